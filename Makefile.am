@@ -1,0 +1,43 @@
+# SPDX-License-Identifier: MIT
+# One make process builds everything; each folder describes itself in its local.mk.
+
+ACLOCAL_AMFLAGS = -I m4
+AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(srcdir)/include -I$(srcdir)/tracepoints \
+	-I$(srcdir)/src -I$(srcdir)/analysis
+AM_CFLAGS = -std=gnu11 -Wall -Wextra $(WERROR) -fvisibility=hidden
+
+# Code that runs inside the traced program must not call what it wraps, and is unwound through.
+IN_PROGRAM_CFLAGS = $(AM_CFLAGS) -fno-builtin -U_FORTIFY_SOURCE -fasynchronous-unwind-tables
+
+# Unit tests are built with these, from the sources that they test.
+SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all
+
+pkgconfigdir = $(libdir)/pkgconfig
+plugindir = $(libdir)/babeltrace2/plugins
+
+bin_PROGRAMS =
+check_PROGRAMS =
+lib_LTLIBRARIES =
+noinst_LTLIBRARIES =
+plugin_LTLIBRARIES =
+pkginclude_HEADERS =
+pkgconfig_DATA =
+dist_man_MANS =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST = LICENSE README.md
+PHONY =
+
+include tracepoints/local.mk
+include src/unwind/local.mk
+include src/runtime/local.mk
+include src/shim/local.mk
+include src/collector/local.mk
+if ANALYSIS
+include analysis/local.mk
+endif
+include src/cli/local.mk
+include tests/local.mk
+include docs/local.mk
+
+.PHONY: $(PHONY)

@@ -1,0 +1,41 @@
+dnl SPDX-License-Identifier: MIT
+AC_PREREQ([2.69])
+AC_INIT([memcaller], [0.1.0])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIR([m4])
+AC_CONFIG_HEADERS([config.h])
+AC_CANONICAL_HOST
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar dist-xz no-dist-gzip -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AM_PROG_AS
+AM_PROG_AR
+AC_SYS_LARGEFILE
+LT_INIT([disable-static])
+PKG_PROG_PKG_CONFIG
+
+dnl MC_REQUIRE(VARIABLE, MODULES, DEBIAN-PACKAGES)
+AC_DEFUN([MC_REQUIRE], [PKG_CHECK_MODULES([$1], [$2], [],
+	[AC_MSG_ERROR([$2 not found. On Debian: apt-get install $3])])])
+
+AC_ARG_ENABLE([analysis],
+	[AS_HELP_STRING([--disable-analysis], [build the recording side alone, for a target])],
+	[], [enable_analysis=yes])
+AM_CONDITIONAL([ANALYSIS], [test "$enable_analysis" = yes])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
+AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
+
+MC_REQUIRE([LTTNG_UST], [lttng-ust >= 2.13], [liblttng-ust-dev])
+MC_REQUIRE([URCU], [liburcu >= 0.13], [liburcu-dev])
+MC_REQUIRE([GLIB], [glib-2.0 >= 2.68], [libglib2.0-dev])
+
+AS_IF([test "$enable_analysis" = yes], [
+	AC_DEFINE([HAVE_ANALYSIS], [1], [Define to build the sink and the commands that read traces.])
+	MC_REQUIRE([BABELTRACE], [babeltrace2 >= 2.0], [libbabeltrace2-dev])
+	MC_REQUIRE([LIBDW], [libdw libelf], [libdw-dev libelf-dev])
+])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

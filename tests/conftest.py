@@ -1,0 +1,32 @@
+"""Gives each test an empty folder, and the toolkit in a prefix that every user can read."""
+
+import os
+import shutil
+import tempfile
+
+import pytest
+
+pytest.register_assert_rewrite("toolkit")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def installed_toolkit():
+    with tempfile.TemporaryDirectory(prefix="memcaller-prefix-") as folder:
+        shutil.copytree(os.environ["MEMCALLER_PREFIX"], folder, symlinks=True, dirs_exist_ok=True)
+        os.chmod(folder, 0o755)
+        os.environ.update(PATH=f"{folder}/bin:{os.environ['PATH']}", DEBUGINFOD_URLS="")
+        yield
+
+
+@pytest.fixture(autouse=True)
+def empty_folder(monkeypatch):
+    with tempfile.TemporaryDirectory(prefix="memcaller-test-") as folder:
+        os.chmod(folder, 0o777)
+        monkeypatch.chdir(folder)
+        yield
+
+
+def pytest_unconfigure(config):
+    stats = config.pluginmanager.get_plugin("terminalreporter").stats
+    passed, failed, errors, skipped = (len(stats.get(key, ())) for key in ("passed", "failed", "error", "skipped"))
+    print(f"{passed} passed, {failed + errors} failed" + (f", {skipped} skipped" if skipped else ""))

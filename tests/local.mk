@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: MIT
+
+# The tests run against an installed copy, as users do.
+STAGE = $(abs_builddir)/stage
+PYTHON = /usr/bin/python3
+TEST_ENVIRONMENT = MEMCALLER_PREFIX='$(STAGE)' MEMCALLER_BUILD='$(abs_builddir)' \
+	PYTHONDONTWRITEBYTECODE=1
+PYTEST = $(TEST_ENVIRONMENT) $(PYTHON) -m pytest -c $(abs_srcdir)/tests/pytest.ini
+
+PHONY += stage
+stage: all
+	$(AM_V_GEN)$(MAKE) $(AM_MAKEFLAGS) -s install DESTDIR= prefix='$(STAGE)' \
+		exec_prefix='$(STAGE)' >stage.log 2>&1 || { cat stage.log; exit 1; }
+
+check-local: stage $(check_PROGRAMS)
+	$(PYTEST) $(abs_srcdir)/tests $(PYTEST_FLAGS)
+
+clean-local:
+	rm -rf '$(STAGE)' stage.log
+
+EXTRA_DIST += tests/conftest.py tests/pytest.ini tests/toolkit.py tests/integration tests/programs \
+	tests/unit
