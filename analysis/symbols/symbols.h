@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Names for addresses: functions, lines and inlined frames.
+ *
+ * A file is used only if it is the one that was recorded, so a name is right or unknown. Files are
+ * opened at a module's first lookup. Everything returned lives as long as the symbolizer, which
+ * is for one thread at a time.
+ */
+#ifndef MC_SYMBOLS_H
+#define MC_SYMBOLS_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* The folder of a trace in which `memcaller bundle` keeps the binaries. */
+#define MC_BUNDLE_FOLDER "memcaller-symbols"
+
+struct mc_symbolizer;
+struct mc_binary;
+
+struct mc_symbolizer_options {
+	/* Where the recorded machine's files are, or NULL. */
+	const char *sysroot;
+	/* Folders of binaries and debug files, separated by colons, or NULL. */
+	const char *debug_path;
+};
+
+/* A module as the trace describes it. */
+struct mc_module_identity {
+	const char *path;
+	const uint8_t *build_id;
+	size_t build_id_size;
+	/* These two identify a file with no build id. */
+	uint64_t file_size;
+	uint64_t file_mtime_ns;
+};
+
+/* Strings are interned: equal ones are the same pointer. They may hold any bytes. */
+struct mc_source_frame {
+	/* Demangled and qualified, without a clone's suffix such as ".cold"; or NULL. */
+	const char *function;
+	/* As addr2line prints it, so usually absolute; or NULL. */
+	const char *file;
+	/* 0 if unknown. */
+	unsigned int line;
+	/* The function was inlined into the next frame. */
+	bool inlined;
+	/* An inlined wrapper, such as a fortified memcpy, that stands for a call by the next frame. */
+	bool artificial;
+};
+
+struct mc_symbolizer *mc_symbolizer_new(const struct mc_symbolizer_options *options);
+void mc_symbolizer_free(struct mc_symbolizer *symbolizer);
+
+/*
+ * Looks for a bundle in `folder` and in the folders above it. Call it for each trace, before any
+ * lookup.
+ */
+void mc_symbolizer_add_trace(struct mc_symbolizer *symbolizer, const char *folder);
+
+/* Never NULL, and the same for equal identities. Opens nothing; copies what it keeps. */
+struct mc_binary *mc_symbolizer_binary(struct mc_symbolizer *symbolizer,
+				       const struct mc_module_identity *identity);
+
+/*
+ * The frames at an ELF address inside an instruction (a return address less the bias, less 1),
+ * innermost first. Returns how many: at least one, and only the last is not inlined. The array is
+ * valid until the next lookup.
+ */
+size_t mc_binary_lookup(struct mc_binary *binary, uint64_t address,
+			const struct mc_source_frame **frames);
+
+/* Sentences about the modules looked up so far, each with its cause and remedy. */
+const GPtrArray *mc_symbolizer_warnings(struct mc_symbolizer *symbolizer);
+
+#endif
