@@ -37,5 +37,18 @@ AS_IF([test "$enable_analysis" = yes], [
 	MC_REQUIRE([LIBDW], [libdw libelf], [libdw-dev libelf-dev])
 ])
 
+dnl The command finds its libraries relative to itself, so that a prefix can be moved.
+AC_DEFUN([MC_EXPAND], [$1=$(
+	test "$prefix" = NONE && prefix=$ac_default_prefix
+	test "$exec_prefix" = NONE && exec_prefix=$prefix
+	eval "folder=\"$2\""
+	eval "echo \"$folder\"")])
+MC_EXPAND([mc_bindir], [$bindir])
+MC_EXPAND([mc_libdir], [$libdir])
+AC_DEFINE_UNQUOTED([MC_BINDIR], ["$mc_bindir"], [Where the command is meant to be installed.])
+mc_bindir_to_libdir=$(realpath -ms --relative-to="$mc_bindir" "$mc_libdir")
+AC_DEFINE_UNQUOTED([MC_BINDIR_TO_LIBDIR], ["$mc_bindir_to_libdir"],
+	[The way from the command's folder to the libraries'.])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

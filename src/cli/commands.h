@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: MIT */
+/* The commands, and what they share. In each, argv[0] is the command's name. */
+#ifndef MC_CLI_COMMANDS_H
+#define MC_CLI_COMMANDS_H
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* Prints "memcaller: MESSAGE" on standard error, with control characters made harmless. */
+void mc_complain(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/*
+ * Parses the options out of argv, and complains about a bad one. The context's usage line then
+ * reads "memcaller COMMAND". What is left is the command's name and its operands.
+ */
+bool mc_parse_options(GOptionContext *context, int *argc, char ***argv);
+
+/* The installed lib folder, found from this executable so that a prefix can be moved. */
+const char *mc_library_dir(void);
+
+#endif /* MC_CLI_COMMANDS_H */

@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: MIT */
+#include <locale.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/commands.h"
+
+#define EXIT_USAGE 2
+
+struct command {
+	const char *name;
+	int (*run)(int argc, char **argv);
+	const char *summary;
+};
+
+static const struct command commands[] = {
+#ifdef HAVE_ANALYSIS
+#endif
+	{ NULL, NULL, NULL },
+};
+
+static void print_usage(FILE *out)
+{
+	fputs("Usage: memcaller COMMAND [OPTION...]\n\n"
+	      "Finds the code behind a program's copies, allocations, mappings, I/O and faults.\n\n"
+	      "Commands:\n",
+	      out);
+	for (const struct command *command = commands; command->name; command++)
+		fprintf(out, "  %-8s %s\n", command->name, command->summary);
+	fputs("\n'memcaller COMMAND --help' lists a command's options.\n", out);
+}
+
+static int dispatch(int argc, char **argv)
+{
+	for (const struct command *command = commands; command->name; command++) {
+		if (strcmp(command->name, argv[0]) == 0) {
+			g_autofree char *name = g_strconcat("memcaller ", command->name, NULL);
+
+			g_set_prgname(name);
+			return command->run(argc, argv);
+		}
+	}
+#ifdef HAVE_ANALYSIS
+	mc_complain("'%s' is not a command. To profile a program: memcaller run -- PROGRAM\n"
+		    "See 'memcaller --help'.",
+		    argv[0]);
+#else
+	mc_complain("'%s' is not a command of this build, which only records. Read traces with a "
+		    "full installation.\nSee 'memcaller --help'.",
+		    argv[0]);
+#endif
+	return EXIT_USAGE;
+}
+
+int main(int argc, char **argv)
+{
+	/* Only the character set: numbers in reports must not follow the locale. */
+	setlocale(LC_CTYPE, "");
+	if (argc < 2) {
+		print_usage(stderr);
+		return EXIT_USAGE;
+	}
+	if (strcmp(argv[1], "help") == 0 && argc > 2)
+		return dispatch(2, (char *[]){ argv[2], "--help", NULL });
+	if (g_strv_contains((const char *[]){ "help", "--help", "-h", NULL }, argv[1])) {
+		print_usage(stdout);
+		return 0;
+	}
+	if (g_strv_contains((const char *[]){ "--version", "-V", NULL }, argv[1])) {
+		puts(PACKAGE_STRING);
+		return 0;
+	}
+	return dispatch(argc - 1, argv + 1);
+}
