@@ -27,6 +27,16 @@ AM_CONDITIONAL([ANALYSIS], [test "$enable_analysis" = yes])
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 
+AC_ARG_ENABLE([generic-arch],
+	[AS_HELP_STRING([--enable-generic-arch], [treat the CPU as one with no file in src/unwind/arch])])
+AS_IF([test "$enable_generic_arch" = yes],
+	[AC_DEFINE([MC_GENERIC_ARCH], [1], [Define to use no code that is specific to the CPU.])])
+
+dnl On MIPS, hooks read their caller's frame pointer straight from its register.
+AS_CASE([$host_cpu,$($CC --version)], [*clang*], [],
+	[mips*], [UNWIND_CFLAGS="-ffixed-fp -fomit-frame-pointer -DMC_FIXED_FP"])
+AC_SUBST([UNWIND_CFLAGS])
+
 MC_REQUIRE([LTTNG_UST], [lttng-ust >= 2.13], [liblttng-ust-dev])
 MC_REQUIRE([URCU], [liburcu >= 0.13], [liburcu-dev])
 MC_REQUIRE([GLIB], [glib-2.0 >= 2.68], [libglib2.0-dev])

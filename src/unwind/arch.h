@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Picks this CPU's file. Each one gives:
+ *
+ * MC_CALLER_FRAME()
+ *	The struct mc_frame of the caller of the function in whose body it is expanded. That
+ *	function must not be inlined. Its fp is 0 where it can't be had cheaply.
+ * MC_ARCH_NAME
+ * MC_ARCH_HAS_RULES
+ *	1 if the CPU's unwind rules are read here, 0 if libgcc walks and no walk is provable.
+ * size_t mc_arch_write_jump(void *code, uintptr_t from, uintptr_t to)
+ *	Writes into code at most MC_ARCH_JUMP_MAX bytes that, copied over the entry of the function
+ *	at from, make it jump to the C function at to. Returns their number, or 0 if it can't.
+ *
+ * A CPU with rules also describes its registers; arch/x86_64.h explains each definition.
+ */
+#ifndef MC_UNWIND_ARCH_H
+#define MC_UNWIND_ARCH_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define MC_ARCH_JUMP_MAX 24
+
+#define MC_RETURN_ADDRESS() ((uintptr_t)__builtin_extract_return_addr(__builtin_return_address(0)))
+#define MC_CFA() ((uintptr_t)__builtin_dwarf_cfa())
+
+/* Appends a little-endian number to the code. */
+static inline uint8_t *mc_emit(uint8_t *code, uint64_t value, unsigned int size)
+{
+	for (unsigned int i = 0; i < size; i++)
+		*code++ = value >> 8 * i;
+	return code;
+}
+
+#if defined(MC_GENERIC_ARCH)
+#include "unwind/arch/generic.h"
+#elif defined(__x86_64__) && defined(__LP64__)
+#include "unwind/arch/x86_64.h"
+#else
+#include "unwind/arch/generic.h"
+#endif
+
+#endif /* MC_UNWIND_ARCH_H */
