@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+/* Names from a trace, made safe and short enough to show. The caller frees each result. */
+#ifndef MC_OUTPUT_NAMES_H
+#define MC_OUTPUT_NAMES_H
+
+#include <stddef.h>
+
+/* Valid UTF-8 on one line: invalid bytes and whatever a terminal would act on become \xNN. */
+char *mc_printable(const char *text);
+
+/* A function without its return type, template arguments, parameters and compiler suffixes. */
+char *mc_short_function(const char *name);
+
+/* The columns that printable text takes in a terminal. */
+size_t mc_text_width(const char *text);
+
+/* Printable text cut to a width, by replacing its middle with "..". */
+char *mc_elide(const char *text, size_t width);
+
+/* What follows the last slash. Points into the path. */
+const char *mc_file_name(const char *path);
+
+#endif /* MC_OUTPUT_NAMES_H */
