@@ -44,6 +44,7 @@ MC_REQUIRE([GLIB], [glib-2.0 >= 2.68], [libglib2.0-dev])
 AS_IF([test "$enable_analysis" = yes], [
 	AC_DEFINE([HAVE_ANALYSIS], [1], [Define to build the sink and the commands that read traces.])
 	MC_REQUIRE([BABELTRACE], [babeltrace2 >= 2.0], [libbabeltrace2-dev])
+	MC_REQUIRE([JSON_C], [json-c >= 0.15], [libjson-c-dev])
 	MC_REQUIRE([LIBDW], [libdw libelf], [libdw-dev libelf-dev])
 ])
 

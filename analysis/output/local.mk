@@ -1,0 +1,7 @@
+# SPDX-License-Identifier: MIT
+
+libanalysis_la_SOURCES += analysis/output/formats.c analysis/output/formats.h
+libanalysis_la_SOURCES += analysis/output/json.c analysis/output/json.h
+ANALYSIS_CFLAGS += $(JSON_C_CFLAGS)
+ANALYSIS_LIBS += $(JSON_C_LIBS)
+libanalysis_la_SOURCES += analysis/output/file.c analysis/output/file.h

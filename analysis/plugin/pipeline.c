@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: MIT
+#include "plugin/pipeline.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "output/file.h"
+#include "output/formats.h"
+
+bool mc_pipeline_check(const struct mc_options *options, FILE *out, GError **error)
+{
+	const struct mc_format *format = mc_format_find(options->format, error);
+
+	if (!format)
+		return false;
+	if (format->binary && !options->output && isatty(fileno(out)))
+		return mc_fail(error, "the %s format is binary: name a file with -o", format->name);
+	if (options->sysroot && !g_file_test(options->sysroot, G_FILE_TEST_IS_DIR))
+		return mc_fail(error, "--sysroot: %s is not a folder", options->sysroot);
+	return mc_output_check(options->output, error);
+}
+
+bool mc_pipeline_analyse(struct mc_profile *profile, struct mc_namer *namer G_GNUC_UNUSED,
+			 const struct mc_options *options G_GNUC_UNUSED,
+			 GError **error G_GNUC_UNUSED)
+{
+	mc_profile_sort_rows(profile);
+	return true;
+}
+
+static void print_warnings(const struct mc_profile *profile)
+{
+	for (unsigned int i = 0; i < profile->warnings->len; i++) {
+		g_autofree char *text = g_strescape(profile->warnings->pdata[i], "\"");
+
+		fprintf(stderr, "memcaller: warning: %s\n", text);
+	}
+}
+
+bool mc_pipeline_write(const struct mc_profile *profile, const struct mc_options *options,
+		       FILE *out, GError **error)
+{
+	const struct mc_format *format = mc_format_find(options->format, error);
+	struct mc_output output;
+
+	if (!format || !mc_output_open(&output, options->output, out, error))
+		return false;
+	if (!format->shows_warnings)
+		print_warnings(profile);
+	return mc_output_close(&output, format->write(profile, options, output.stream, error),
+			       error);
+}
