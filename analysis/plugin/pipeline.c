@@ -6,6 +6,7 @@
 
 #include "output/file.h"
 #include "output/formats.h"
+#include "output/names.h"
 
 bool mc_pipeline_check(const struct mc_options *options, FILE *out, GError **error)
 {
@@ -31,7 +32,7 @@ bool mc_pipeline_analyse(struct mc_profile *profile, struct mc_namer *namer G_GN
 static void print_warnings(const struct mc_profile *profile)
 {
 	for (unsigned int i = 0; i < profile->warnings->len; i++) {
-		g_autofree char *text = g_strescape(profile->warnings->pdata[i], "\"");
+		g_autofree char *text = mc_printable(profile->warnings->pdata[i]);
 
 		fprintf(stderr, "memcaller: warning: %s\n", text);
 	}

@@ -6,4 +6,6 @@ memcaller_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS)
 memcaller_LDADD = $(GLIB_LIBS)
 
 if ANALYSIS
+memcaller_CFLAGS += $(ANALYSIS_CFLAGS)
+memcaller_LDADD += libanalysis.la
 endif
