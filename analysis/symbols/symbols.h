@@ -13,7 +13,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The folder of a trace in which `memcaller bundle` keeps the binaries. */
+/* The folder of a trace in which `memcaller bundle` keeps the names. */
 #define MC_BUNDLE_FOLDER "memcaller-symbols"
 
 struct mc_symbolizer;
@@ -38,7 +38,7 @@ struct mc_module_identity {
 
 /* Strings are interned: equal ones are the same pointer. They may hold any bytes. */
 struct mc_source_frame {
-	/* Demangled and qualified, without a clone's suffix such as ".cold"; or NULL. */
+	/* Demangled and qualified, with no return type or suffix such as ".cold"; or NULL. */
 	const char *function;
 	/* As addr2line prints it, so usually absolute; or NULL. */
 	const char *file;
@@ -46,7 +46,8 @@ struct mc_source_frame {
 	unsigned int line;
 	/* The function was inlined into the next frame. */
 	bool inlined;
-	/* An inlined wrapper, such as a fortified memcpy, that stands for a call by the next frame. */
+	/* An inlined wrapper, such as a fortified memcpy, that stands for a call by the next frame.
+	 */
 	bool artificial;
 };
 
@@ -70,6 +71,14 @@ struct mc_binary *mc_symbolizer_binary(struct mc_symbolizer *symbolizer,
  */
 size_t mc_binary_lookup(struct mc_binary *binary, uint64_t address,
 			const struct mc_source_frame **frames);
+
+/*
+ * Looks up the addresses (a GArray of uint64_t) and adds their names to the bundle in the folder
+ * `trace`. Writes nothing for a module whose files weren't found. Adds to `named` how many of them
+ * have a function.
+ */
+bool mc_binary_bundle(struct mc_binary *binary, const GArray *addresses, const char *trace,
+		      size_t *named, GError **error);
 
 /* Sentences about the modules looked up so far, each with its cause and remedy. */
 const GPtrArray *mc_symbolizer_warnings(struct mc_symbolizer *symbolizer);

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: MIT */
+/* What the debug data says of a function, however often it was inlined. */
+#ifndef MC_FUNCTION_NAMES_H
+#define MC_FUNCTION_NAMES_H
+
+#include <elfutils/libdw.h>
+#include <glib.h>
+#include <stdbool.h>
+
+struct mc_function_name {
+	/* Interned, or NULL. */
+	const char *text;
+	/* It has its namespaces and classes. */
+	bool qualified;
+	bool artificial;
+};
+
+struct mc_function_names;
+
+struct mc_function_names *mc_function_names_new(GStringChunk *strings);
+void mc_function_names_free(struct mc_function_names *names);
+
+/* `die` is a function or an inlined call. Instances of one function give the same pointer. */
+const struct mc_function_name *mc_function_names_get(struct mc_function_names *names,
+						     Dwarf_Die *die);
+
+#endif

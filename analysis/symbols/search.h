@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: MIT */
+/* Finds the files of a module, and accepts only those of the recorded build. */
+#ifndef MC_SEARCH_H
+#define MC_SEARCH_H
+
+#include "symbols/elf-file.h"
+#include "symbols/symbols.h"
+
+struct mc_wanted_file {
+	char *path;
+	/* In hexadecimal. If NULL, the size and the time identify the file. */
+	char *build_id;
+	uint64_t size;
+	uint64_t mtime_ns;
+};
+
+struct mc_found_files {
+	/* Owns each struct mc_elf_file that matched. */
+	GPtrArray *files;
+	/* The one among them with DWARF, or NULL. */
+	struct mc_elf_file *debug;
+	/* The first file that was in the right place but of another build, or NULL. */
+	char *other_build;
+	/* Why a file that exists couldn't be opened, or 0. */
+	int error;
+};
+
+struct mc_search;
+
+struct mc_search *mc_search_new(const struct mc_symbolizer_options *options);
+void mc_search_free(struct mc_search *search);
+
+void mc_search_module(struct mc_search *search, const struct mc_wanted_file *wanted,
+		      struct mc_found_files *found);
+
+/* Finds the file that dwz made of what `debug` shares with others; `link` is its recorded path. */
+void mc_search_shared_debug(struct mc_search *search, const struct mc_elf_file *debug,
+			    const char *link, const char *build_id, struct mc_found_files *found);
+
+void mc_found_files_clear(struct mc_found_files *found);
+
+#endif

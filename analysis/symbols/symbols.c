@@ -1,0 +1,333 @@
+/* SPDX-License-Identifier: MIT */
+#include "symbols/symbols.h"
+
+#include <elfutils/libdwelf.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "symbols/bundle.h"
+#include "symbols/debug-info.h"
+#include "symbols/demangle.h"
+#include "symbols/search.h"
+#include "symbols/symtab.h"
+
+struct mc_symbolizer {
+	struct mc_search *search;
+	GStringChunk *strings;
+	GHashTable *binaries;
+	/* The folders that were searched for a bundle, and the bundles found. */
+	GHashTable *visited;
+	GPtrArray *bundles;
+	GPtrArray *warnings;
+	/* The result of the latest lookup. */
+	GArray *frames;
+};
+
+struct mc_binary {
+	struct mc_symbolizer *symbolizer;
+	struct mc_wanted_file wanted;
+	/* The name of its file in a bundle. */
+	char *bundle_name;
+	/* All that follows is filled in when a lookup needs it. */
+	struct mc_bundled_names *bundled;
+	struct mc_found_files found;
+	struct mc_found_files shared;
+	struct mc_debug_info *debug_info;
+	struct mc_symtab *symtab;
+	bool warned;
+};
+
+/* A module gets one warning at most: the first says what to mend. */
+G_GNUC_PRINTF(2, 3) static void warn(struct mc_binary *binary, const char *format, ...)
+{
+	va_list arguments;
+
+	if (binary->warned)
+		return;
+	binary->warned = true;
+	va_start(arguments, format);
+	g_ptr_array_add(binary->symbolizer->warnings, g_strdup_vprintf(format, arguments));
+	va_end(arguments);
+}
+
+/* The kernel's vdso, for one, has no file to miss. */
+static bool has_file(const char *path)
+{
+	return *path && *path != '[' && !g_str_has_prefix(path, "linux-vdso") &&
+	       !g_str_has_prefix(path, "linux-gate");
+}
+
+static void warn_of_missing_files(struct mc_binary *binary)
+{
+	const struct mc_found_files *found = &binary->found;
+	const char *path = binary->wanted.path;
+
+	if (!found->files->len && has_file(path)) {
+		const char *cause = found->error ? g_strerror(found->error) : "it was not found";
+
+		if (found->other_build)
+			cause = binary->wanted.build_id
+					? "the file here is another build"
+					: "it has no build id, and the file here has another size or time";
+		warn(binary,
+		     "No names for %s: %s. Give the recorded build's place with --sysroot or --debug-path; `memcaller bundle` keeps the names with a trace.",
+		     path, cause);
+	} else if (binary->debug_info && mc_debug_info_missing_file(binary->debug_info)) {
+		warn(binary,
+		     "No inlined frames for some of %s: %s is missing or from another build. Put the .dwo files back where they were built.",
+		     path, mc_debug_info_missing_file(binary->debug_info));
+	}
+}
+
+/* Left to itself, libdw would take a file of any build from the path in the link. */
+static bool attach_shared_debug(struct mc_binary *binary, struct mc_elf_file *debug)
+{
+	g_autofree char *build_id = NULL;
+	const char *link;
+	const void *id;
+	ssize_t id_size = dwelf_dwarf_gnu_debugaltlink(debug->dwarf, &link, &id);
+
+	if (id_size <= 0)
+		return true;
+	build_id = mc_build_id_text(id, id_size);
+	mc_search_shared_debug(binary->symbolizer->search, debug, link, build_id, &binary->shared);
+	if (binary->shared.debug && mc_elf_file_dwarf(binary->shared.debug)) {
+		dwarf_setalt(debug->dwarf, binary->shared.debug->dwarf);
+		return true;
+	}
+	warn(binary,
+	     "No inlined frames for %s: its shared debug file %s is missing or unusable. Give its folder with --debug-path.",
+	     binary->wanted.path, link);
+	return false;
+}
+
+static void close_descriptors(const struct mc_found_files *found)
+{
+	for (size_t i = 0; found->files && i < found->files->len; i++)
+		mc_elf_file_close_descriptor(found->files->pdata[i]);
+}
+
+static void open_files(struct mc_binary *binary)
+{
+	struct mc_symbolizer *symbolizer = binary->symbolizer;
+	struct mc_elf_file *debug;
+
+	mc_search_module(symbolizer->search, &binary->wanted, &binary->found);
+	debug = binary->found.debug;
+	if (debug && mc_elf_file_dwarf(debug))
+		binary->debug_info = mc_debug_info_new(debug, !attach_shared_debug(binary, debug),
+						       symbolizer->strings);
+	else if (debug)
+		warn(binary, "No lines for %s: the debug data in %s is damaged. Install it again.",
+		     binary->wanted.path, debug->path);
+	close_descriptors(&binary->found);
+	close_descriptors(&binary->shared);
+}
+
+/* The symbol table names what DWARF doesn't, and at times names it better. */
+static void consult_symtab(struct mc_binary *binary, uint64_t address,
+			   struct mc_source_frame *frame)
+{
+	struct mc_symbol *symbol;
+	bool is_member, is_public_alias;
+
+	if (!binary->symtab)
+		binary->symtab = mc_symtab_new(binary->found.files);
+	symbol = mc_symtab_find(binary->symtab, address);
+	if (!symbol)
+		return;
+	/* Minimal debug data (-g1) has no namespaces or classes. */
+	is_member = g_str_has_prefix(symbol->name, "_ZN") || g_str_has_prefix(symbol->name, "_ZZ");
+	/* Users know __libc_malloc as malloc. */
+	is_public_alias = frame->function && frame->function[0] == '_' && symbol->exported;
+	if (frame->function && !is_member && !is_public_alias)
+		return;
+	if (!symbol->function)
+		symbol->function = mc_demangle(binary->symbolizer->strings, symbol->name);
+	frame->function = symbol->function;
+}
+
+static void look_in_files(struct mc_binary *binary, uint64_t address, GArray *frames)
+{
+	if (!binary->found.files)
+		open_files(binary);
+	g_array_set_size(frames, binary->debug_info ? 0 : 1);
+	if (!binary->debug_info || !mc_debug_info_lookup(binary->debug_info, address, frames))
+		consult_symtab(binary, address,
+			       &g_array_index(frames, struct mc_source_frame, frames->len - 1));
+}
+
+static void read_bundles(struct mc_binary *binary)
+{
+	const GPtrArray *bundles = binary->symbolizer->bundles;
+
+	binary->bundled = mc_bundled_names_new(binary->symbolizer->strings);
+	for (size_t i = 0; i < bundles->len; i++) {
+		g_autofree char *path =
+			g_build_filename(bundles->pdata[i], binary->bundle_name, NULL);
+		g_autoptr(GError) error = NULL;
+
+		if (g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
+		    !mc_bundled_names_read(binary->bundled, path, &error))
+			warn(binary,
+			     "The bundled names of %s are lost: %s. Bundle the trace again.",
+			     binary->wanted.path, error->message);
+	}
+}
+
+/* A bundle made without debug files can be bettered by a reader who has them. */
+static const GArray *look_up(struct mc_binary *binary, uint64_t address)
+{
+	GArray *frames = binary->symbolizer->frames;
+	const GArray *bundled;
+
+	if (!binary->bundled)
+		read_bundles(binary);
+	bundled = mc_bundled_names_find(binary->bundled, address);
+	if (bundled && g_array_index(bundled, struct mc_source_frame, 0).file)
+		return bundled;
+	g_array_set_size(frames, 0);
+	look_in_files(binary, address, frames);
+	if (!bundled)
+		warn_of_missing_files(binary);
+	return mc_frames_detail(bundled) > mc_frames_detail(frames) ? bundled : frames;
+}
+
+size_t mc_binary_lookup(struct mc_binary *binary, uint64_t address,
+			const struct mc_source_frame **frames)
+{
+	const GArray *found = look_up(binary, address);
+
+	*frames = &g_array_index(found, struct mc_source_frame, 0);
+	return found->len;
+}
+
+bool mc_binary_bundle(struct mc_binary *binary, const GArray *addresses, const char *trace,
+		      size_t *named, GError **error)
+{
+	g_autofree char *folder = g_build_filename(trace, MC_BUNDLE_FOLDER, NULL);
+	g_autofree char *path = g_build_filename(folder, binary->bundle_name, NULL);
+	bool any = false;
+
+	for (size_t i = 0; i < addresses->len; i++) {
+		uint64_t address = g_array_index(addresses, uint64_t, i);
+		const GArray *frames = look_up(binary, address);
+
+		*named += !!g_array_index(frames, struct mc_source_frame, 0).function;
+		if (mc_bundled_names_find(binary->bundled, address) || binary->found.files->len) {
+			mc_bundled_names_add(binary->bundled, address, frames);
+			any = true;
+		}
+	}
+	if (any && mkdir(folder, 0777) && errno != EEXIST) {
+		g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(errno),
+			    "cannot create %s: %s", folder, g_strerror(errno));
+		return false;
+	}
+	return !any || mc_bundled_names_write(binary->bundled, path, error);
+}
+
+static void free_binary(void *data)
+{
+	struct mc_binary *binary = data;
+
+	mc_bundled_names_free(binary->bundled);
+	mc_symtab_free(binary->symtab);
+	mc_debug_info_free(binary->debug_info);
+	mc_found_files_clear(&binary->found);
+	mc_found_files_clear(&binary->shared);
+	g_free(binary->bundle_name);
+	g_free(binary->wanted.build_id);
+	g_free(binary->wanted.path);
+	g_free(binary);
+}
+
+/* Text that differs between builds. */
+static char *describe_build(const struct mc_module_identity *identity)
+{
+	if (identity->build_id_size)
+		return mc_build_id_text(identity->build_id, identity->build_id_size);
+	return g_strdup_printf("%" PRIu64 " %" PRIu64 " %s", identity->file_size,
+			       identity->file_mtime_ns, identity->path);
+}
+
+struct mc_binary *mc_symbolizer_binary(struct mc_symbolizer *symbolizer,
+				       const struct mc_module_identity *identity)
+{
+	g_autofree char *build = describe_build(identity);
+	g_autofree char *key = g_strconcat(build, " ", identity->path, NULL);
+	struct mc_binary *binary = g_hash_table_lookup(symbolizer->binaries, key);
+	g_autofree char *digest = NULL;
+
+	if (binary)
+		return binary;
+	digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, build, -1);
+	binary = g_new0(struct mc_binary, 1);
+	binary->symbolizer = symbolizer;
+	binary->bundle_name = g_strdup_printf("%.32s.names.gz", digest);
+	binary->wanted = (struct mc_wanted_file){
+		.path = g_strdup(identity->path),
+		.build_id = identity->build_id_size ? g_strdup(build) : NULL,
+		.size = identity->file_size,
+		.mtime_ns = identity->file_mtime_ns,
+	};
+	g_hash_table_insert(symbolizer->binaries, g_steal_pointer(&key), binary);
+	return binary;
+}
+
+/* Above the trace there are shared folders, such as /tmp, where anyone could leave a bundle. */
+static bool is_trusted(const char *bundle, const char *folder)
+{
+	struct stat inner, outer;
+
+	return !stat(bundle, &inner) && S_ISDIR(inner.st_mode) && !stat(folder, &outer) &&
+	       (!(outer.st_mode & S_ISVTX) || inner.st_uid == outer.st_uid);
+}
+
+void mc_symbolizer_add_trace(struct mc_symbolizer *symbolizer, const char *folder)
+{
+	char *place = realpath(folder, NULL);
+
+	while (place && g_hash_table_add(symbolizer->visited, place)) {
+		g_autofree char *bundle = g_build_filename(place, MC_BUNDLE_FOLDER, NULL);
+
+		if (is_trusted(bundle, place))
+			g_ptr_array_add(symbolizer->bundles, g_steal_pointer(&bundle));
+		place = g_path_get_dirname(place);
+	}
+}
+
+struct mc_symbolizer *mc_symbolizer_new(const struct mc_symbolizer_options *options)
+{
+	struct mc_symbolizer *symbolizer = g_new0(struct mc_symbolizer, 1);
+
+	symbolizer->search = mc_search_new(options);
+	symbolizer->strings = g_string_chunk_new(65536);
+	symbolizer->binaries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_binary);
+	symbolizer->visited = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	symbolizer->bundles = g_ptr_array_new_with_free_func(g_free);
+	symbolizer->warnings = g_ptr_array_new_with_free_func(g_free);
+	symbolizer->frames = g_array_new(false, true, sizeof(struct mc_source_frame));
+	return symbolizer;
+}
+
+void mc_symbolizer_free(struct mc_symbolizer *symbolizer)
+{
+	if (!symbolizer)
+		return;
+	g_array_unref(symbolizer->frames);
+	g_ptr_array_unref(symbolizer->warnings);
+	g_ptr_array_unref(symbolizer->bundles);
+	g_hash_table_unref(symbolizer->visited);
+	g_hash_table_unref(symbolizer->binaries);
+	g_string_chunk_free(symbolizer->strings);
+	mc_search_free(symbolizer->search);
+	g_free(symbolizer);
+}
+
+const GPtrArray *mc_symbolizer_warnings(struct mc_symbolizer *symbolizer)
+{
+	return symbolizer->warnings;
+}

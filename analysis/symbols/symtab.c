@@ -1,0 +1,135 @@
+/* SPDX-License-Identifier: MIT */
+#include "symbols/symtab.h"
+
+#include "symbols/ranges.h"
+
+struct function {
+	struct mc_symbol symbol;
+	uint64_t start;
+	uint64_t size;
+};
+
+struct mc_symtab {
+	GArray *functions;
+	struct mc_ranges ranges;
+	struct mc_elf_file *embedded;
+	/* On big-endian 64-bit PowerPC, a function's symbol names its descriptor in this section.
+	 */
+	Elf_Data *descriptors;
+	uint64_t descriptors_address;
+};
+
+static void find_descriptors(struct mc_symtab *symtab, const struct mc_elf_file *file)
+{
+	Elf_Scn *section = mc_elf_file_section(file, ".opd");
+	GElf_Shdr header;
+
+	if (file->header.e_machine != EM_PPC64 || !gelf_getshdr(section, &header))
+		return;
+	symtab->descriptors = elf_rawdata(section, NULL);
+	symtab->descriptors_address = header.sh_addr;
+}
+
+static uint64_t entry_point(const struct mc_symtab *symtab, const struct mc_elf_file *file,
+			    uint64_t value)
+{
+	const Elf_Data *descriptors = symtab->descriptors;
+	uint64_t offset = value - symtab->descriptors_address;
+
+	/* Bit 0 selects Thumb, MIPS16 or microMIPS. */
+	if (file->header.e_machine == EM_ARM || file->header.e_machine == EM_MIPS)
+		return value & ~(uint64_t)1;
+	if (!descriptors || offset >= descriptors->d_size ||
+	    descriptors->d_size - offset < sizeof(value))
+		return value;
+	memcpy(&value, (char *)descriptors->d_buf + offset, sizeof(value));
+	return GUINT64_FROM_BE(value);
+}
+
+/* Returns whether the file has such a table. */
+static bool read_table(struct mc_symtab *symtab, const struct mc_elf_file *file, GElf_Word type)
+{
+	Elf_Scn *section = mc_elf_file_section_of_type(file, type);
+	Elf_Data *data = elf_getdata(section, NULL);
+	GElf_Shdr header;
+	GElf_Sym symbol;
+
+	if (!data || !gelf_getshdr(section, &header))
+		return false;
+	for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
+		int kind = GELF_ST_TYPE(symbol.st_info);
+		struct function function = { .size = symbol.st_size };
+
+		if ((kind != STT_FUNC && kind != STT_GNU_IFUNC) || symbol.st_shndx == SHN_UNDEF)
+			continue;
+		function.start = entry_point(symtab, file, symbol.st_value);
+		function.symbol.name = elf_strptr(file->elf, header.sh_link, symbol.st_name);
+		function.symbol.exported = GELF_ST_BIND(symbol.st_info) != STB_LOCAL;
+		if (function.symbol.name && *function.symbol.name)
+			g_array_append_val(symtab->functions, function);
+	}
+	return true;
+}
+
+static void read_tables(struct mc_symtab *symtab, const GPtrArray *files)
+{
+	for (size_t i = 0; i < files->len; i++)
+		if (read_table(symtab, files->pdata[i], SHT_SYMTAB))
+			return;
+	/* MiniDebugInfo leaves out what the dynamic table has. */
+	for (size_t i = 0; i < files->len; i++) {
+		read_table(symtab, files->pdata[i], SHT_DYNSYM);
+		if (!symtab->embedded)
+			symtab->embedded = mc_elf_file_open_embedded(files->pdata[i]);
+	}
+	if (symtab->embedded)
+		read_table(symtab, symtab->embedded, SHT_SYMTAB);
+}
+
+/* Among aliases, "malloc" beats "__libc_malloc", and "free" beats the obsolete "cfree". */
+static int by_address_then_preference(const void *a, const void *b)
+{
+	const struct function *left = a, *right = b;
+	const char *one = left->symbol.name, *other = right->symbol.name;
+	int order;
+
+	if (left->start != right->start)
+		return left->start < right->start ? -1 : 1;
+	order = right->symbol.exported - left->symbol.exported;
+	order = order ?: (int)strspn(one, "_") - (int)strspn(other, "_");
+	order = order ?: (int)strcspn(one, "@") - (int)strcspn(other, "@");
+	return order ?: strcmp(one, other);
+}
+
+struct mc_symtab *mc_symtab_new(const GPtrArray *files)
+{
+	struct mc_symtab *symtab = g_new0(struct mc_symtab, 1);
+
+	symtab->functions = g_array_new(false, false, sizeof(struct function));
+	for (size_t i = 0; i < files->len; i++)
+		find_descriptors(symtab, files->pdata[i]);
+	read_tables(symtab, files);
+	g_array_sort(symtab->functions, by_address_then_preference);
+	for (size_t i = 0; i < symtab->functions->len; i++) {
+		struct function *function = &g_array_index(symtab->functions, struct function, i);
+
+		mc_ranges_add(&symtab->ranges, function->start, function->start + function->size,
+			      &function->symbol);
+	}
+	return symtab;
+}
+
+void mc_symtab_free(struct mc_symtab *symtab)
+{
+	if (!symtab)
+		return;
+	mc_ranges_clear(&symtab->ranges);
+	g_array_unref(symtab->functions);
+	mc_elf_file_free(symtab->embedded);
+	g_free(symtab);
+}
+
+struct mc_symbol *mc_symtab_find(struct mc_symtab *symtab, uint64_t address)
+{
+	return mc_ranges_find(&symtab->ranges, address);
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: MIT */
+/* The functions in the symbol tables of a module's files. */
+#ifndef MC_SYMTAB_H
+#define MC_SYMTAB_H
+
+#include "symbols/elf-file.h"
+
+struct mc_symbol {
+	/* As the file spells it. */
+	const char *name;
+	bool exported;
+	/* For the caller to keep the demangled name in. */
+	const char *function;
+};
+
+struct mc_symtab;
+
+/* `files` holds struct mc_elf_file, all of one build, and must outlive the table. */
+struct mc_symtab *mc_symtab_new(const GPtrArray *files);
+void mc_symtab_free(struct mc_symtab *symtab);
+
+/* The function that covers the address, under its most public name; or NULL. */
+struct mc_symbol *mc_symtab_find(struct mc_symtab *symtab, uint64_t address);
+
+#endif
