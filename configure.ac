@@ -46,6 +46,10 @@ AS_IF([test "$enable_analysis" = yes], [
 	MC_REQUIRE([BABELTRACE], [babeltrace2 >= 2.0], [libbabeltrace2-dev])
 	MC_REQUIRE([JSON_C], [json-c >= 0.15], [libjson-c-dev])
 	MC_REQUIRE([LIBDW], [libdw libelf], [libdw-dev libelf-dev])
+	MC_REQUIRE([COMPRESSION], [libdeflate liblzma libzstd], [libdeflate-dev liblzma-dev libzstd-dev])
+	AC_CHECK_LIB([iberty], [rust_demangle_callback],
+		[AC_SUBST([DEMANGLER_LIBS], ["-liberty -Wl,--exclude-libs,libiberty.a"])],
+		[AC_MSG_ERROR([libiberty not found. On Debian: apt-get install libiberty-dev])])
 ])
 
 dnl The command finds its libraries relative to itself, so that a prefix can be moved.

@@ -13,3 +13,4 @@ ANALYSIS_LIBS = $(GLIB_LIBS) -lm
 include analysis/model/local.mk
 include analysis/output/local.mk
 include analysis/plugin/local.mk
+include analysis/symbols/local.mk

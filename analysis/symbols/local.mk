@@ -26,6 +26,7 @@ libmc_symbols_la_SOURCES = \
 	analysis/symbols/symtab.h
 libmc_symbols_la_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(LIBDW_CFLAGS) $(COMPRESSION_CFLAGS)
 libmc_symbols_la_LIBADD = $(GLIB_LIBS) $(LIBDW_LIBS) $(COMPRESSION_LIBS) $(DEMANGLER_LIBS)
+libanalysis_la_LIBADD += libmc-symbols.la
 
 # Prints the names at addresses, for comparing with other symbolizers.
 check_PROGRAMS += tests/tools/symbolize
