@@ -11,6 +11,7 @@ ANALYSIS_CFLAGS = $(GLIB_CFLAGS)
 ANALYSIS_LIBS = $(GLIB_LIBS) -lm
 
 include analysis/model/local.mk
+include analysis/blame/local.mk
 include analysis/output/local.mk
 include analysis/plugin/local.mk
 include analysis/symbols/local.mk

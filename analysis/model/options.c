@@ -145,15 +145,27 @@ PARSER(parse_window)
 	return true;
 }
 
+PARSER(parse_percent)
+{
+	char *end;
+	double percent = g_ascii_strtod(text, &end);
+
+	if (end == text || end[*end == '%'] || !(percent >= 0 && percent <= 100))
+		return mc_fail(error, "'%s' is not a percentage from 0 to 100", text);
+	*(double *)field = percent;
+	return true;
+}
+
 /* The fields are char *, char **, bool, int and GRegex *. */
 static const struct mc_option_type string = { parse_string, clear_string };
-static const struct mc_option_type strings G_GNUC_UNUSED = { parse_strings, clear_strings };
-static const struct mc_option_type flag G_GNUC_UNUSED = { parse_flag, NULL };
+static const struct mc_option_type strings = { parse_strings, clear_strings };
+static const struct mc_option_type flag = { parse_flag, NULL };
 static const struct mc_option_type count = { parse_count, NULL };
 static const struct mc_option_type regex = { parse_regex, clear_regex };
 
 static const struct mc_option_type kinds = { parse_kinds, NULL };
 static const struct mc_option_type metric = { parse_metric, NULL };
+static const struct mc_option_type percent = { parse_percent, NULL };
 static const struct mc_option_type sort = { parse_sort, clear_string };
 static const struct mc_option_type window = { parse_window, NULL };
 
@@ -172,6 +184,30 @@ const struct mc_option mc_option_table[] = {
 	{ "top", 0, &count, FIELD(top), "N", "Show N entries of each kind" },
 	{ "focus", 0, &regex, FIELD(focus), "REGEX", "Keep only stacks with a frame that matches" },
 	{ "ignore", 0, &regex, FIELD(ignore), "REGEX", "Drop stacks with a frame that matches" },
+	{ "op", 0, &string, FIELD(op), "OPS",
+	  "Only these operations, such as memcpy,mprotect or load" },
+	{ "hide", 0, &regex, FIELD(hide), "REGEX",
+	  "Never blame frames that match: name their callers" },
+	{ "blame", 0, &regex, FIELD(blame), "REGEX", "Blame the innermost frame that matches" },
+	{ "no-split", 0, &flag, FIELD(no_split), NULL, "Name a shared helper, not its callers" },
+	{ "suppressions", 0, &strings, FIELD(suppressions), "FILE",
+	  "Leaks that are not to be reported" },
+	{ "call-graph", 'g', &string, FIELD(call_graph), "ORDER",
+	  "Show a tree: caller (down from main) or callee (up from the calls)" },
+	{ "children", 0, &flag, FIELD(children), NULL,
+	  "Show each function's inclusive and self cost" },
+	{ "cum", 0, &flag, FIELD(children), NULL, "The same as --children" },
+	{ "histogram", 0, &flag, FIELD(histogram), NULL, "Show the sizes of each caller's calls" },
+	{ "list", 0, &regex, FIELD(list), "REGEX",
+	  "Show the source of matching functions, with costs" },
+	{ "source-path", 0, &strings, FIELD(source_path), "DIRS",
+	  "Look for source files in DIRS too" },
+	{ "percent-limit", 0, &percent, FIELD(percent_limit), "PERCENT",
+	  "Leave out entries below this share" },
+	{ "full-names", 0, &flag, FIELD(full_names), NULL,
+	  "Keep template arguments and parameters" },
+	{ "width", 0, &count, FIELD(width), "COLUMNS", "Fit this width, not the terminal's" },
+	{ "color", 0, &string, FIELD(color), "WHEN", "auto (the default), always or never" },
 	{ "time", 0, &window, FIELD(window), "START,STOP",
 	  "Only this window, in seconds after the first event" },
 	{ "sysroot", 0, &string, FIELD(sysroot), "DIR", "Look for the target's binaries in DIR" },
@@ -186,6 +222,7 @@ struct mc_options *mc_options_new(void)
 
 	options->metric = -1;
 	options->top = -1;
+	options->percent_limit = -1;
 	options->window.to_ns = INT64_MAX;
 	return options;
 }

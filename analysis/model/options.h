@@ -24,6 +24,23 @@ struct mc_options {
 	int top;	    /* -1 if not given */
 	GRegex *focus;	    /* compiled with G_REGEX_RAW, since names may hold any bytes */
 	GRegex *ignore;
+	char *op; /* a list with commas */
+	GRegex *hide;
+	GRegex *blame;
+	bool no_split;
+	char **suppressions;
+
+	/* For the text format alone. */
+	char *call_graph;
+	bool children;
+	bool histogram;
+	GRegex *list;
+	char **source_path;
+	double percent_limit; /* negative if not given */
+	bool full_names;
+	int width; /* 0 if not given */
+	char *color;
+
 	struct mc_window window; /* applied while reading */
 	char *sysroot;
 	char *debug_path;

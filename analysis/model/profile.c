@@ -141,6 +141,7 @@ struct mc_profile *mc_profile_new(unsigned int split)
 	profile->stacks = g_ptr_array_new_with_free_func(g_free);
 	profile->processes = g_ptr_array_new_with_free_func(g_free);
 	profile->threads = g_ptr_array_new_with_free_func(g_free);
+	profile->other_rows = g_ptr_array_new();
 	profile->findings = g_array_new(false, true, sizeof(struct mc_finding));
 	profile->blocks = g_array_new(false, true, sizeof(struct mc_block));
 	profile->warnings = g_ptr_array_new();
@@ -175,6 +176,7 @@ void mc_profile_free(struct mc_profile *profile)
 	g_ptr_array_unref(profile->processes);
 	g_ptr_array_unref(profile->threads);
 	g_ptr_array_unref(profile->warnings);
+	g_ptr_array_unref(profile->other_rows);
 	g_array_unref(profile->findings);
 	g_array_unref(profile->blocks);
 	g_free(profile);
@@ -308,7 +310,7 @@ struct mc_row *mc_profile_add_row(struct mc_profile *profile, const struct mc_ro
 	} else {
 		key.row.id = row->id;
 		key.row.sizes = row->sizes;
-		key.row.blame = -1;
+		key.row.blame = key.row.caller = key.row.owner_caller = -1;
 		*row = key.row;
 		filed->listed = true;
 		g_ptr_array_add(profile->rows, row);

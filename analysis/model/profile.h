@@ -100,8 +100,12 @@ struct mc_row {
 	uint64_t worker_calls; /* those made by threads other than their process's first */
 	struct mc_histogram sizes;
 
-	int32_t blame; /* a position in stack->frames, or -1 */
-	uint32_t id;   /* the order of creation; unlike other ids, not an index */
+	int32_t blame;	      /* a position in stack->frames, or -1 */
+	int32_t caller;	      /* the same, or further up where the blame falls on a shared helper */
+	int32_t owner_caller; /* likewise in owner->frames */
+	const struct mc_row *inside; /* a row of the traced call during which this one happened */
+	uint64_t own_ns;	     /* its time, less that of the rows inside it */
+	uint32_t id;		     /* the order of creation; unlike other ids, not an index */
 };
 
 struct mc_finding {
@@ -125,6 +129,7 @@ struct mc_block {
 
 struct mc_profile {
 	GPtrArray *rows; /* struct mc_row; unique. A filter may take rows out: they stay valid. */
+	GPtrArray *other_rows; /* those that --kind and --op took out */
 	GPtrArray *modules;
 	GPtrArray *frames;
 	GPtrArray *stacks;

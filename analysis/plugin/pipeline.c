@@ -4,6 +4,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "blame/blame.h"
+#include "blame/nesting.h"
+#include "blame/select.h"
 #include "output/file.h"
 #include "output/formats.h"
 #include "output/names.h"
@@ -12,7 +15,7 @@ bool mc_pipeline_check(const struct mc_options *options, FILE *out, GError **err
 {
 	const struct mc_format *format = mc_format_find(options->format, error);
 
-	if (!format)
+	if (!format || !mc_select_check(options, error))
 		return false;
 	if (format->binary && !options->output && isatty(fileno(out)))
 		return mc_fail(error, "the %s format is binary: name a file with -o", format->name);
@@ -22,10 +25,13 @@ bool mc_pipeline_check(const struct mc_options *options, FILE *out, GError **err
 }
 
 bool mc_pipeline_analyse(struct mc_profile *profile, struct mc_namer *namer G_GNUC_UNUSED,
-			 const struct mc_options *options G_GNUC_UNUSED,
-			 GError **error G_GNUC_UNUSED)
+			 const struct mc_options *options, GError **error G_GNUC_UNUSED)
 {
 	mc_profile_sort_rows(profile);
+	mc_blame(profile, options);
+	mc_find_nesting(profile);
+	mc_select_stacks(profile, options);
+	mc_select_kinds(profile, options);
 	return true;
 }
 
