@@ -23,6 +23,28 @@
 
 #define MC_ARCH_JUMP_MAX 24
 
+#define MC_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+/* A walk keeps DWARF registers 0 to 31 in columns of the same number, and then these. */
+enum {
+	MC_LINK = 32,
+	MC_PC,
+	MC_COLUMNS
+};
+
+/* A signal trampoline's code, and where it finds the interrupted registers, from its own sp. */
+struct mc_trampoline {
+	union {
+		uint8_t bytes[12];
+		uint32_t words[3];
+	} code;
+	uint8_t size;
+	int8_t stride; /* from one DWARF register to the next */
+	uint16_t registers;
+	uint16_t pc;
+	uint16_t link; /* if it has a column of its own */
+};
+
 #define MC_RETURN_ADDRESS() ((uintptr_t)__builtin_extract_return_addr(__builtin_return_address(0)))
 #define MC_CFA() ((uintptr_t)__builtin_dwarf_cfa())
 
@@ -40,6 +62,16 @@ static inline uint8_t *mc_emit(uint8_t *code, uint64_t value, unsigned int size)
 #include "unwind/arch/x86_64.h"
 #else
 #include "unwind/arch/generic.h"
+#endif
+
+/* A code address without the bits that a CPU keeps in return addresses. */
+#ifndef MC_ARCH_CODE_ADDRESS
+#define MC_ARCH_CODE_ADDRESS(pc) (pc)
+#endif
+
+/* How far the CFA is above the caller's stack pointer. */
+#ifndef MC_ARCH_CFA_BIAS
+#define MC_ARCH_CFA_BIAS 0
 #endif
 
 #endif /* MC_UNWIND_ARCH_H */

@@ -26,6 +26,7 @@ struct mc_unwind_tables {
 	const char *path;
 	struct mc_bytes image; /* the whole file, if the module is another process's */
 	bool owns_image;
+	bool is_loader;
 	struct mc_unwind_file *file; /* set once, by the first walk that needs it */
 };
 

@@ -7,6 +7,15 @@
 #define MC_ARCH_HAS_RULES 0
 #define MC_ARCH_SAMPLE_MASK 0ULL
 
+/* The readers of unwind rules compile with these, but nothing calls them. */
+#define MC_ARCH_REGISTERS 32
+#define MC_ARCH_SP 0
+#define MC_ARCH_FP 1
+
+#ifdef __arm__
+#define MC_ARCH_CODE_ADDRESS(pc) ((pc) & ~1U)
+#endif
+
 #define MC_CALLER_FRAME() ((struct mc_frame){ .pc = MC_RETURN_ADDRESS(), .sp = MC_CFA() })
 
 static inline size_t mc_arch_write_jump(void *code, uintptr_t from, uintptr_t to)

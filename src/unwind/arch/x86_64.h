@@ -9,6 +9,7 @@
 #define MC_ARCH_REGISTERS 16
 #define MC_ARCH_SP 7
 #define MC_ARCH_FP 6
+#define MC_ARCH_PC_NUMBER 16
 
 /* perf_event's sample_regs_user, and the DWARF register that each of its bits selects. */
 #define MC_ARCH_SAMPLE_MASK 0xff01ffULL
@@ -20,7 +21,7 @@
 			    .sp = MC_CFA(),            \
 			    .fp = *(uintptr_t *)__builtin_frame_address(0) })
 
-/* Stores the pc, the stack pointer and the callee-saved registers, by DWARF number. */
+/* Stores the pc, the stack pointer and the callee-saved registers, each in its column. */
 #define MC_ARCH_CAPTURE(values)                     \
 	__asm__ volatile("mov %%rbx, 3*8(%0)\n"     \
 			 "mov %%rbp, 6*8(%0)\n"     \
@@ -29,7 +30,7 @@
 			 "mov %%r\\n, \\n*8(%0)\n"  \
 			 ".endr\n"                  \
 			 "lea 0(%%rip), %%rax\n"    \
-			 "mov %%rax, 16*8(%0)\n"    \
+			 "mov %%rax, 33*8(%0)\n"    \
 			 :                          \
 			 : "D"(values)              \
 			 : "rax", "memory")

@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: MIT */
+#include "unwind/system.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/futex.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#ifndef SYS_futex
+#define SYS_futex SYS_futex_time64
+#endif
+
+static void *map(size_t size, long protection, long flags, long fd)
+{
+#if defined(__s390__)
+	long arguments[] = { 0, size, protection, flags, fd, 0 };
+	long start = syscall(SYS_mmap, arguments);
+#elif defined(SYS_mmap2)
+	long start = syscall(SYS_mmap2, 0L, size, protection, flags, fd, 0L);
+#else
+	long start = syscall(SYS_mmap, 0L, size, protection, flags, fd, 0L);
+#endif
+	return start == -1 ? NULL : (void *)start;
+}
+
+struct mc_bytes mc_map_whole_file(const char *path)
+{
+	int saved_errno = errno;
+	long fd = syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	struct mc_bytes file = { NULL, 0 };
+
+	if (fd >= 0) {
+		off_t size = lseek(fd, 0, SEEK_END);
+
+		if (size > 0 && size == (ssize_t)size)
+			file.data = map(size, PROT_READ, MAP_PRIVATE, fd);
+		file.size = file.data ? size : 0;
+		syscall(SYS_close, fd);
+	}
+	errno = saved_errno;
+	return file;
+}
+
+void *mc_map_zeros(size_t size)
+{
+	int saved_errno = errno;
+	void *start = map(size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+
+	errno = saved_errno;
+	return start;
+}
+
+void mc_unmap(const void *start, size_t size)
+{
+	int saved_errno = errno;
+
+	if (start)
+		syscall(SYS_munmap, start, size);
+	errno = saved_errno;
+}
+
+/*
+ * Asked to requeue no waiter, futex only reads the word. Unlike mincore and msync it notices guard
+ * pages, and any seccomp filter that allows threads allows it.
+ */
+bool mc_is_readable(uintptr_t address)
+{
+	int saved_errno = errno;
+	uintptr_t word = address & -MC_PROBE_SIZE;
+	bool readable = !syscall(SYS_futex, word, FUTEX_CMP_REQUEUE_PRIVATE, 0L, 0L, word, 0L) ||
+			errno == EAGAIN;
+
+	errno = saved_errno;
+	return readable;
+}
