@@ -47,6 +47,10 @@ AS_IF([test "$enable_analysis" = yes], [
 	MC_REQUIRE([JSON_C], [json-c >= 0.15], [libjson-c-dev])
 	MC_REQUIRE([LIBDW], [libdw libelf], [libdw-dev libelf-dev])
 	MC_REQUIRE([COMPRESSION], [libdeflate liblzma libzstd], [libdeflate-dev liblzma-dev libzstd-dev])
+	MC_REQUIRE([PROTOBUF_C], [libprotobuf-c], [libprotobuf-c-dev])
+	AC_CHECK_PROGS([PROTOC_C], [protoc-c protoc])
+	AS_IF([test -z "$PROTOC_C"],
+		[AC_MSG_ERROR([protoc-c not found. On Debian: apt-get install protobuf-c-compiler])])
 	AC_CHECK_LIB([iberty], [rust_demangle_callback],
 		[AC_SUBST([DEMANGLER_LIBS], ["-liberty -Wl,--exclude-libs,libiberty.a"])],
 		[AC_MSG_ERROR([libiberty not found. On Debian: apt-get install libiberty-dev])])

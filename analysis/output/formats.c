@@ -5,6 +5,9 @@
 
 static const struct mc_format formats[] = {
 	{ .name = "json", .write = mc_write_json, .shows_warnings = true },
+	{ .name = "folded", .write = mc_write_folded },
+	{ .name = "callgrind", .write = mc_write_callgrind },
+	{ .name = "pprof", .write = mc_write_pprof, .binary = true },
 };
 
 const struct mc_format *mc_format_find(const char *name, GError **error)

@@ -22,5 +22,8 @@ struct mc_format {
 const struct mc_format *mc_format_find(const char *name, GError **error);
 
 mc_format_writer mc_write_json;
+mc_format_writer mc_write_folded;
+mc_format_writer mc_write_callgrind;
+mc_format_writer mc_write_pprof;
 
 #endif /* MC_OUTPUT_FORMATS_H */

@@ -10,3 +10,4 @@ libanalysis_la_SOURCES += \
 	analysis/output/table.c analysis/output/table.h \
 	analysis/output/terminal.c analysis/output/terminal.h \
 	analysis/output/units.c analysis/output/units.h
+include analysis/output/exports.mk

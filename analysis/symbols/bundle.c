@@ -1,11 +1,11 @@
-/* SPDX-License-Identifier: MIT */
+// SPDX-License-Identifier: MIT
 #include "symbols/bundle.h"
 
 #include <inttypes.h>
-#include <libdeflate.h>
+
+#include "model/gzip.h"
 
 #define FIRST_LINE "memcaller names 1\n"
-#define DEFLATE_RATIO_LIMIT 1032
 
 enum flag {
 	INLINED = 1,
@@ -78,28 +78,6 @@ void mc_bundled_names_add(struct mc_bundled_names *names, uint64_t address, cons
 			      g_array_copy((GArray *)frames));
 }
 
-/* NULL unless the checksum holds. */
-static char *gunzip(const char *packed, size_t packed_size)
-{
-	struct libdeflate_decompressor *inflater;
-	uint32_t size;
-	char *text;
-
-	if (packed_size < sizeof(size))
-		return NULL;
-	memcpy(&size, packed + packed_size - sizeof(size), sizeof(size));
-	size = GUINT32_FROM_LE(size);
-	if (size / DEFLATE_RATIO_LIMIT > packed_size || size == UINT32_MAX)
-		return NULL;
-	inflater = libdeflate_alloc_decompressor();
-	text = g_try_malloc0(size + 1);
-	if (!inflater || !text ||
-	    libdeflate_gzip_decompress(inflater, packed, packed_size, text, size, NULL))
-		g_clear_pointer(&text, g_free);
-	libdeflate_free_decompressor(inflater);
-	return text;
-}
-
 static const char *parse_text(struct mc_bundled_names *names, const char *escaped)
 {
 	g_autofree char *text = g_strcompress(escaped);
@@ -143,7 +121,7 @@ bool mc_bundled_names_read(struct mc_bundled_names *names, const char *path, GEr
 
 	if (!g_file_get_contents(path, &packed, &size, error))
 		return false;
-	text = gunzip(packed, size);
+	text = mc_gunzip(packed, size);
 	if (!text || !g_str_has_prefix(text, FIRST_LINE)) {
 		g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_INVAL,
 			    "%s is damaged, or from a later memcaller", path);
@@ -172,17 +150,10 @@ static gboolean format_frames(void *key, void *value, void *text)
 
 bool mc_bundled_names_write(const struct mc_bundled_names *names, const char *path, GError **error)
 {
-	struct libdeflate_compressor *deflater = libdeflate_alloc_compressor(6);
 	g_autoptr(GString) text = g_string_new(FIRST_LINE);
-	g_autofree char *packed = NULL;
-	size_t size;
+	g_autoptr(GByteArray) packed = NULL;
 
-	if (!deflater)
-		g_error("out of memory");
 	g_tree_foreach(names->addresses, format_frames, text);
-	size = libdeflate_gzip_compress_bound(deflater, text->len);
-	packed = g_malloc(size);
-	size = libdeflate_gzip_compress(deflater, text->str, text->len, packed, size);
-	libdeflate_free_compressor(deflater);
-	return g_file_set_contents(path, packed, size, error);
+	packed = mc_gzip(text->str, text->len);
+	return g_file_set_contents(path, (const char *)packed->data, packed->len, error);
 }

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: MIT */
+// SPDX-License-Identifier: MIT
 #include "symbols/demangle.h"
 
 #define HAVE_DECL_BASENAME 1

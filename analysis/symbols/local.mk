@@ -2,6 +2,8 @@
 
 noinst_LTLIBRARIES += libmc-symbols.la
 libmc_symbols_la_SOURCES = \
+	analysis/model/gzip.c \
+	analysis/model/gzip.h \
 	analysis/symbols/bundle.c \
 	analysis/symbols/bundle.h \
 	analysis/symbols/debug-info.c \

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: MIT */
+// SPDX-License-Identifier: MIT
 #include "symbols/search.h"
 
 #include <elfutils/libdwelf.h>

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: MIT */
+// SPDX-License-Identifier: MIT
 /*
  * symbolize PATH BUILD-ID [SYSROOT [DEBUG-PATH]]
  *
