@@ -26,7 +26,7 @@ pkgconfig_DATA =
 dist_man_MANS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE README.md
+EXTRA_DIST = LICENSE README.md quickstart .ci/run .clang-format .clang-tidy
 PHONY =
 
 include tracepoints/local.mk

@@ -26,7 +26,19 @@ def empty_folder(monkeypatch):
         yield
 
 
+def pytest_addoption(parser):
+    parser.addoption("--thorough", action="store_true", help="also run the tests that are marked thorough")
+
+
+def pytest_collection_modifyitems(config, items):
+    """Thorough tests go first, since they are the longest; or not at all."""
+    thorough = [item for item in items if item.get_closest_marker("thorough")]
+    items[:] = (thorough if config.getoption("thorough") else []) + [item for item in items if item not in thorough]
+
+
 def pytest_unconfigure(config):
+    if hasattr(config, "workerinput"):
+        return
     stats = config.pluginmanager.get_plugin("terminalreporter").stats
     passed, failed, errors, skipped = (len(stats.get(key, ())) for key in ("passed", "failed", "error", "skipped"))
     print(f"{passed} passed, {failed + errors} failed" + (f", {skipped} skipped" if skipped else ""))

@@ -12,11 +12,14 @@ stage: all
 	$(AM_V_GEN)$(MAKE) $(AM_MAKEFLAGS) -s install DESTDIR= prefix='$(STAGE)' \
 		exec_prefix='$(STAGE)' >stage.log 2>&1 || { cat stage.log; exit 1; }
 
-check-local: stage $(check_PROGRAMS)
+PHONY += test-programs
+test-programs: $(check_PROGRAMS)
+
+check-local: stage test-programs
 	$(PYTEST) $(abs_srcdir)/tests $(PYTEST_FLAGS)
 
 clean-local:
 	rm -rf '$(STAGE)' stage.log
 
-EXTRA_DIST += tests/conftest.py tests/pytest.ini tests/toolkit.py tests/integration tests/programs \
+EXTRA_DIST += tests/conftest.py tests/pytest.ini tests/toolkit.py tests/integration tests/lint tests/programs \
 	tests/unit
