@@ -18,3 +18,22 @@ EXTRA_DIST += analysis/output/pprof.proto
 # A pattern rule makes all its targets in one run.
 %.pb-c.c %.pb-c.h: %.proto
 	$(AM_V_GEN)$(PROTOC_C) --proto_path=$(srcdir) --c_out=. $(srcdir)/$*.proto
+
+libanalysis_la_SOURCES += \
+	analysis/output/html.c analysis/output/html.h \
+	analysis/output/html-stacks.c analysis/output/html-stacks.h
+
+PAGE = $(srcdir)/analysis/output/page
+PAGE_JS = $(PAGE)/data.js $(PAGE)/show.js $(PAGE)/tree.js $(PAGE)/flame.js \
+	$(PAGE)/callers.js $(PAGE)/charts.js $(PAGE)/summary.js $(PAGE)/main.js
+BUILT_SOURCES += analysis/output/page-files.h
+CLEANFILES += analysis/output/page-files.h
+EXTRA_DIST += analysis/output/page
+
+analysis/output/page-files.h: $(PAGE)/embed $(PAGE)/head.html $(PAGE)/body.html \
+		$(PAGE)/style.css $(PAGE_JS)
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && { \
+		$(PAGE)/embed page_head $(PAGE)/head.html && \
+		$(PAGE)/embed page_style $(PAGE)/style.css && \
+		$(PAGE)/embed page_body $(PAGE)/body.html && \
+		$(PAGE)/embed page_script $(PAGE_JS); } >$@.new && mv $@.new $@

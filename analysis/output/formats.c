@@ -8,6 +8,7 @@ static const struct mc_format formats[] = {
 	{ .name = "folded", .write = mc_write_folded },
 	{ .name = "callgrind", .write = mc_write_callgrind },
 	{ .name = "pprof", .write = mc_write_pprof, .binary = true },
+	{ .name = "html", .write = mc_write_html, .shows_warnings = true },
 };
 
 const struct mc_format *mc_format_find(const char *name, GError **error)

@@ -25,5 +25,6 @@ mc_format_writer mc_write_json;
 mc_format_writer mc_write_folded;
 mc_format_writer mc_write_callgrind;
 mc_format_writer mc_write_pprof;
+mc_format_writer mc_write_html;
 
 #endif /* MC_OUTPUT_FORMATS_H */

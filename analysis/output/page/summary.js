@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: MIT
+// The top of the page: what was recorded, what costs most, and what to do about it.
+
+const RANKED_CALLERS = 5;
+
+function drawHeading() {
+  const { recording, oldRecording } = data;
+  const recordings = oldRecording ? [oldRecording, recording] : [recording];
+  const sides = comparing ? ["Old: ", "New: "] : [""];
+  const command = [...new Set(recordings.map((each) => each.command))].join(" → ");
+  part("#command").textContent = part("#command").title = command;
+  document.title = `memcaller${comparing ? " diff" : ""} ${command}`;
+  recordings.forEach((each, side) => {
+    part("#remarks").append(element("span", each.complete ? "" : "alert", sides[side] + each.remarks.join(" ")), " ");
+  });
+  part("#remarks").append("A ~ marks an estimate.");
+
+  const warnings = recordings.flatMap((each, side) => each.warnings.map((text) => sides[side] + text));
+  part("#warnings").hidden = !warnings.length;
+  part("#warnings").toggleAttribute("open", recordings.some((each) => !each.complete));
+  part("#warnings summary").textContent = `${warnings.length} warning${warnings.length > 1 ? "s" : ""}`;
+  for (const text of warnings) part("#warnings ul").append(element("li", "", text));
+}
+
+/** @param {Finding[]} findings */
+function drawFindings(findings) {
+  part("#findings").hidden = !findings.length;
+  for (const { id, why, advice, stack } of findings) {
+    const frames = element("ul", "code", ...stack.map((label) => element("li", "", label)));
+    part("#findings").append(
+      element(
+        "article",
+        "",
+        element("h3", "", id),
+        element("p", "", why),
+        element("p", "", element("strong", "", "Try: "), advice),
+        stack.length ? element("details", "", element("summary", "code", stack[0]), frames) : "",
+      ),
+    );
+  }
+}
+
+/** @param {Row[]} rows */
+function ownTime(rows) {
+  return sum(rows, (row) => row.ownNs);
+}
+
+/** @param {Kind[]} kinds @param {(kind: Kind, caller: Frame) => void} choose */
+function drawRanking(kinds, choose) {
+  const entries = kinds
+    .flatMap((kind) => groupByCaller(kind.rows).map(({ frame, rows }) => ({ kind, frame, time: ownTime(rows) })))
+    .filter(({ time }) => time)
+    .sort((one, other) => other.time - one.time);
+  const whole = sum(entries, ({ time }) => time);
+  part("#ranking").hidden = !entries.length;
+  for (const { kind, frame, time } of entries.slice(0, RANKED_CALLERS)) {
+    const label = [element("span", "code", frame.name), " ", element("span", "quiet", frame.place)];
+    part("#ranking ol").append(
+      element(
+        "li",
+        "",
+        shareBar(time, whole),
+        element("span", "number", `~${inUnits(time, "ns")}`),
+        element("span", "", kind.title),
+        button("bare", () => choose(kind, frame), ...label),
+      ),
+    );
+  }
+}
+
+/**
+ * A card with the kind's totals.
+ * @param {Kind} kind
+ * @param {() => void} choose
+ */
+function kindCard(kind, choose) {
+  const estimated = kind.rows.some((row) => row.estimated);
+  const text = (/** @type {Metric} */ metric) =>
+    amountText(totalOf(kind.rows, metric), metric, estimated) + (metric.unit === "count" ? ` ${metric.title}` : "");
+  const usual = kind.usualMetric;
+  const others = kind.metrics.filter((metric) => metric !== usual && ["calls", "time_ns"].includes(metric.name));
+  const note = comparing
+    ? changeText(totalOf(kind.rows, usual, true), totalOf(kind.rows, usual), usual)
+    : others.map(text).join(", ");
+  const card = button(
+    "",
+    choose,
+    element("span", "", kind.title),
+    element("strong", "", text(usual)),
+    element("span", "quiet", note),
+  );
+  card.id = `kind-${kind.name}`;
+  return card;
+}
