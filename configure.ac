@@ -39,7 +39,7 @@ AC_SUBST([UNWIND_CFLAGS])
 
 MC_REQUIRE([LTTNG_UST], [lttng-ust >= 2.13], [liblttng-ust-dev])
 MC_REQUIRE([URCU], [liburcu >= 0.13], [liburcu-dev])
-MC_REQUIRE([GLIB], [glib-2.0 >= 2.68], [libglib2.0-dev])
+MC_REQUIRE([GLIB], [glib-2.0 >= 2.70], [libglib2.0-dev])
 
 AS_IF([test "$enable_analysis" = yes], [
 	AC_DEFINE([HAVE_ANALYSIS], [1], [Define to build the sink and the commands that read traces.])

@@ -12,6 +12,8 @@ ANALYSIS_LIBS = $(GLIB_LIBS) -lm
 
 include analysis/model/local.mk
 include analysis/blame/local.mk
+include analysis/findings/local.mk
 include analysis/output/local.mk
+include analysis/output/text/local.mk
 include analysis/plugin/local.mk
 include analysis/symbols/local.mk

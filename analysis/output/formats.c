@@ -4,6 +4,7 @@
 #include <string.h>
 
 static const struct mc_format formats[] = {
+	{ .name = "text", .write = mc_write_text, .shows_warnings = true },
 	{ .name = "json", .write = mc_write_json, .shows_warnings = true },
 	{ .name = "folded", .write = mc_write_folded },
 	{ .name = "callgrind", .write = mc_write_callgrind },

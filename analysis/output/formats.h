@@ -21,6 +21,7 @@ struct mc_format {
 /* NULL names the default, which is the table's first. */
 const struct mc_format *mc_format_find(const char *name, GError **error);
 
+mc_format_writer mc_write_text;
 mc_format_writer mc_write_json;
 mc_format_writer mc_write_folded;
 mc_format_writer mc_write_callgrind;

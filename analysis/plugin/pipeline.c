@@ -7,15 +7,18 @@
 #include "blame/blame.h"
 #include "blame/nesting.h"
 #include "blame/select.h"
+#include "findings/findings.h"
 #include "output/file.h"
 #include "output/formats.h"
 #include "output/names.h"
+#include "output/text/text.h"
 
 bool mc_pipeline_check(const struct mc_options *options, FILE *out, GError **error)
 {
 	const struct mc_format *format = mc_format_find(options->format, error);
 
-	if (!format || !mc_select_check(options, error))
+	if (!format || !mc_select_check(options, error) || !mc_text_check(options, error) ||
+	    !mc_findings_check(options, error))
 		return false;
 	if (format->binary && !options->output && isatty(fileno(out)))
 		return mc_fail(error, "the %s format is binary: name a file with -o", format->name);
@@ -25,12 +28,14 @@ bool mc_pipeline_check(const struct mc_options *options, FILE *out, GError **err
 }
 
 bool mc_pipeline_analyse(struct mc_profile *profile, struct mc_namer *namer G_GNUC_UNUSED,
-			 const struct mc_options *options, GError **error G_GNUC_UNUSED)
+			 const struct mc_options *options, GError **error)
 {
 	mc_profile_sort_rows(profile);
 	mc_blame(profile, options);
 	mc_find_nesting(profile);
 	mc_select_stacks(profile, options);
+	if (!mc_find(profile, options, error))
+		return false;
 	mc_select_kinds(profile, options);
 	return true;
 }

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: MIT
-// lost_sessions [tidy|killed]: sessions that are never freed. A "tidy" run leaves only a table
-// made once and the runtimes' own blocks; a "killed" one dies with its sessions in use.
+// lost_sessions [tidy]: sessions that are never freed. A "tidy" run leaves only a table made once
+// and the runtimes' own blocks.
 #include <clocale>
-#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 
@@ -45,7 +44,5 @@ int main(int argc, char **argv)
 	setlocale(LC_ALL, "C.UTF-8");
 	fill_environment();
 	serve_clients(MODE_IS("tidy"));
-	if (MODE_IS("killed"))
-		raise(SIGKILL);
 	return puts("served") < 0;
 }

@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: MIT
+/* Large blocks go back to the kernel when freed, so each new one is faulted in and zeroed again. */
+#include "findings/diagnosis.h"
+
+#define FEWEST_FAULTS 4096
+#define FEWEST_BUFFERS 3
+#define SMALLEST_BUFFER (64 << 10)
+
+static bool concerns(const struct mc_case *suspect G_GNUC_UNUSED, const struct mc_row *row)
+{
+	return row->owner && row->owner->depth && mc_row_is(row, "minor");
+}
+
+/* The rows that allocated the memory which the faults touched. */
+static struct mc_group *allocations_of(const struct mc_case *suspect)
+{
+	g_autoptr(GHashTable) owners = g_hash_table_new(NULL, NULL);
+	g_autoptr(GPtrArray) rows = g_ptr_array_new();
+
+	for (unsigned int i = 0; i < suspect->group->rows->len; i++)
+		g_hash_table_add(owners,
+				 (void *)((struct mc_row *)suspect->group->rows->pdata[i])->owner);
+	for (unsigned int i = 0; i < suspect->profile->rows->len; i++) {
+		struct mc_row *row = mc_profile_row(suspect->profile, i);
+
+		if (row->kind == MEMCALLER_KIND_HEAP && !mc_row_is(row, "realloc") &&
+		    g_hash_table_contains(owners, row->stack))
+			g_ptr_array_add(rows, row);
+	}
+	return mc_group_all(rows, MC_METRIC_CALLS);
+}
+
+static bool diagnose(struct mc_case *suspect)
+{
+	uint64_t touched = suspect->group->metrics[MC_METRIC_BYTES], size, held;
+	g_autoptr(mc_group_t) buffers = NULL;
+
+	if (suspect->group->value < FEWEST_FAULTS)
+		return false;
+	buffers = allocations_of(suspect);
+	if (buffers->value < FEWEST_BUFFERS)
+		return false;
+	size = buffers->metrics[MC_METRIC_BYTES] / buffers->value;
+	/* Buffers that are in use together can't be one buffer. */
+	held = MAX(buffers->metrics[MC_METRIC_PEAK_BYTES], buffers->metrics[MC_METRIC_LIVE_BYTES]);
+	if (size < SMALLEST_BUFFER || held > buffers->metrics[MC_METRIC_BYTES] / 2 ||
+	    touched < 2 * MAX(held, size))
+		return false;
+	g_string_printf(suspect->why,
+			"%s allocated and freed %s buffers of %s, and the kernel had to supply and "
+			"zero each anew: %s%s in %s faults",
+			suspect->caller, mc_count(buffers->value).text, mc_size(size).text,
+			suspect->about, mc_bytes(touched).text,
+			mc_count(suspect->group->value).text);
+	g_string_assign(suspect->advice,
+			"reuse one buffer, or have malloc keep freed memory: MALLOC_MMAP_MAX_=0 "
+			"MALLOC_TRIM_THRESHOLD_=2147483647");
+	return true;
+}
+
+const struct mc_diagnosis mc_fresh_buffers = {
+	"fresh-buffers", MEMCALLER_KIND_FAULT, MC_METRIC_CALLS, MC_KEY_OWNER, concerns, diagnose,
+};

@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: MIT
+/* Blocks that outlive their process. A table that is made once and kept is no cause for alarm. */
+#include "blame/origin.h"
+#include "findings/diagnosis.h"
+#include "findings/suppressions.h"
+
+#define FEWEST_BLOCKS 8
+#define FEWEST_BYTES (64 << 10)
+#define BYTES_OF_FEW_BLOCKS (16 << 20)
+
+static bool has_ended(const struct mc_profile *profile, const struct mc_row *row)
+{
+	if (row->process)
+		return row->process->ended;
+	for (unsigned int i = 0; i < profile->processes->len; i++)
+		if (!((const struct mc_process *)profile->processes->pdata[i])->ended)
+			return false;
+	return true;
+}
+
+static bool has_word(const char *name, const char *const *words)
+{
+	for (; name && *words; words++)
+		if (strstr(name, *words))
+			return true;
+	return false;
+}
+
+static bool belongs_to_runtime(const struct mc_row *row)
+{
+	/* The functions of libc whose result the caller must release. */
+	static const char *const handing_over[] = {
+		"dup",		"asprintf",
+		"getline",	"getdelim",
+		"realpath",	"canonicalize",
+		"getcwd",	"get_current",
+		"fopen",	"fdopen",
+		"popen",	"memstream",
+		"opendir",	"scandir",
+		"glob",		"getaddrinfo",
+		"getifaddrs",	"regcomp",
+		"obstack",	"tsearch",
+		"reallocarray", "backtrace_symbols",
+		NULL,
+	};
+	static const char *const keeping[] = { "std::locale", "std::ios_base", "__cxa_", "GOMP_",
+					       NULL };
+	const struct mc_frame *entry = mc_runtime_entry(row->stack);
+
+	if (row->blame < 0)
+		return true;
+	if (entry && mc_frame_is_libc(entry))
+		return !has_word(entry->function, handing_over);
+	return entry && has_word(entry->function, keeping);
+}
+
+static bool concerns(const struct mc_case *suspect, const struct mc_row *row)
+{
+	return row->metrics[MC_METRIC_LIVE_BYTES] && !suspect->profile->partial &&
+	       !mc_row_is(row, "pool_alloc") && has_ended(suspect->profile, row) &&
+	       !belongs_to_runtime(row) && !mc_is_suppressed(suspect->suppressed, row->stack);
+}
+
+static bool diagnose(struct mc_case *suspect)
+{
+	const struct mc_group *group = suspect->group;
+	uint64_t blocks = group->metrics[MC_METRIC_LIVE_BLOCKS];
+
+	if (group->value < (blocks < FEWEST_BLOCKS ? BYTES_OF_FEW_BLOCKS : FEWEST_BYTES))
+		return false;
+	g_string_printf(suspect->why,
+			"%s%s in %s block%s from %s had not been freed when the process ended",
+			suspect->about, mc_bytes(group->value).text, mc_count(blocks).text,
+			mc_plural(blocks), suspect->caller);
+	g_string_assign(suspect->advice, "free each after its last use or, if they are meant to "
+					 "stay, name the function in a --suppressions file");
+	suspect->time_ns = 0;
+	return true;
+}
+
+const struct mc_diagnosis mc_leak = {
+	"leak", MEMCALLER_KIND_HEAP, MC_METRIC_LIVE_BYTES, MC_KEY_LINE, concerns, diagnose,
+};

@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: MIT
+#include "output/text/reserved.h"
+
+#include <string.h>
+
+#include "blame/labels.h"
+
+/* One fault may bring in a huge page, so it must be taken to touch this much. */
+#define HUGE_PAGE (2 << 20)
+#define HARDLY 0.25
+#define SMALLEST_UNTOUCHED (16 << 20)
+
+struct reservation {
+	char *owner;
+	uint64_t reserved;
+	uint64_t fresh; /* straight from the kernel, so it can't be used without a fault */
+	uint64_t touched;
+	uint64_t faults;
+	bool estimated;
+};
+
+static void free_reservation(void *reservation)
+{
+	g_free(((struct reservation *)reservation)->owner);
+	g_free(reservation);
+}
+
+static struct reservation *reservation_of(GHashTable *known, GPtrArray *all,
+					  const struct mc_frame *frame)
+{
+	g_autofree char *owner = mc_frame_label(frame);
+	struct reservation *reservation = g_hash_table_lookup(known, owner);
+
+	if (!reservation) {
+		reservation = g_new0(struct reservation, 1);
+		reservation->owner = g_steal_pointer(&owner);
+		g_hash_table_insert(known, reservation->owner, reservation);
+		g_ptr_array_add(all, reservation);
+	}
+	return reservation;
+}
+
+static void add_row(GHashTable *known, GPtrArray *all, const struct mc_row *row)
+{
+	bool mapped = row->kind == MEMCALLER_KIND_MAP && !g_strcmp0(row->op, "mmap");
+	uint64_t bytes = row->metrics[MC_METRIC_BYTES];
+	struct reservation *reservation;
+
+	if (row->kind == MEMCALLER_KIND_FAULT && mc_row_owner(row)) {
+		reservation = reservation_of(known, all, mc_row_owner(row));
+		reservation->touched += bytes;
+		reservation->faults += row->metrics[MC_METRIC_CALLS];
+		reservation->estimated |= row->estimated;
+	} else if (row->stack->depth && (mapped || row->kind == MEMCALLER_KIND_HEAP)) {
+		reservation = reservation_of(known, all, mc_row_caller(row));
+		reservation->reserved += mapped && row->inside ? 0 : bytes;
+		reservation->fresh += mapped && row->inside ? bytes : 0;
+	}
+}
+
+static int compare_reserved(const void *first, const void *second)
+{
+	const struct reservation *a = *(void *const *)first, *b = *(void *const *)second;
+
+	if (a->reserved != b->reserved)
+		return a->reserved > b->reserved ? -1 : 1;
+	return strcmp(a->owner, b->owner);
+}
+
+GPtrArray *mc_reservations(const struct mc_profile *profile)
+{
+	g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
+	GPtrArray *all = g_ptr_array_new_with_free_func(free_reservation);
+	const GPtrArray *lists[] = { profile->rows, profile->other_rows };
+	uint64_t owned = 0, unexplained = 0;
+
+	for (size_t list = 0; list < G_N_ELEMENTS(lists); list++) {
+		for (unsigned int i = 0; i < lists[list]->len; i++) {
+			const struct mc_row *row = lists[list]->pdata[i];
+
+			add_row(known, all, row);
+			if (row->kind == MEMCALLER_KIND_FAULT && (row->owner || !row->stack->depth))
+				*(row->owner ? &owned : &unexplained) +=
+					row->metrics[MC_METRIC_BYTES];
+		}
+	}
+	/* Faults that were never traced to their memory might have touched any of it. */
+	if (!owned || unexplained > MAX(owned, SMALLEST_UNTOUCHED))
+		g_ptr_array_set_size(all, 0);
+	g_ptr_array_sort(all, compare_reserved);
+	return all;
+}
+
+static bool is_untouched(const struct reservation *reservation)
+{
+	return reservation->reserved >= SMALLEST_UNTOUCHED &&
+	       reservation->fresh >= reservation->reserved &&
+	       (double)reservation->faults * HUGE_PAGE < HARDLY * reservation->reserved;
+}
+
+void mc_drop_untouched(struct mc_section *heap, const GPtrArray *reservations)
+{
+	for (unsigned int i = 0; i < reservations->len; i++) {
+		const struct reservation *reservation = reservations->pdata[i];
+
+		for (unsigned int j = heap->groups->len; is_untouched(reservation) && j--;) {
+			const struct mc_group *group = heap->groups->pdata[j];
+			g_autofree char *label = mc_frame_label(mc_row_caller(group->heaviest));
+
+			if (strcmp(label, reservation->owner) != 0)
+				continue;
+			heap->all->value -= MIN(heap->all->value, group->value);
+			g_ptr_array_remove_index(heap->groups, j);
+		}
+	}
+}
+
+void mc_write_untouched(const struct mc_view *view, const GPtrArray *reservations)
+{
+	const struct reservation *largest = NULL;
+	g_autofree char *others = NULL;
+	unsigned int more = 0;
+
+	for (unsigned int i = 0; i < reservations->len; i++) {
+		if (!is_untouched(reservations->pdata[i]))
+			continue;
+		more += largest != NULL;
+		largest = largest ?: reservations->pdata[i];
+	}
+	if (!largest)
+		return;
+	others = g_strdup_printf("; %u more in --kind fault", more);
+	mc_paragraph(&view->terminal, MC_NOTE, "  idle: ", "%s reserved %s and touched %s%s",
+		     largest->owner, mc_bytes(largest->reserved).text,
+		     mc_amount(MC_METRIC_BYTES, largest->touched, largest->estimated).text,
+		     more ? others : "");
+}
+
+void mc_write_reservations(const struct mc_view *view, const GPtrArray *reservations)
+{
+	g_autoptr(mc_table) table = mc_table_new("rre");
+
+	if (!reservations->len)
+		return;
+	mc_table_add(table, MC_BOLD, "reserved");
+	mc_table_add(table, MC_BOLD, "faulted in");
+	mc_table_add(table, MC_BOLD, "owner");
+	for (unsigned int i = 0; i < MIN(reservations->len, view->entries); i++) {
+		const struct reservation *each = reservations->pdata[i];
+
+		if (!mc_view_lists(view, each->reserved,
+				   ((const struct reservation *)reservations->pdata[0])->reserved))
+			break;
+		mc_table_add(table, MC_PLAIN, mc_bytes(each->reserved).text);
+		mc_table_add(table, MC_PLAIN,
+			     mc_amount(MC_METRIC_BYTES, each->touched, each->estimated).text);
+		mc_table_add(table, MC_NAME, each->owner);
+	}
+	mc_view_gap(view);
+	mc_table_print(table, &view->terminal);
+}

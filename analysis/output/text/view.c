@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: MIT
+#include "output/text/view.h"
+
+#include "blame/labels.h"
+#include "blame/origin.h"
+#include "blame/select.h"
+
+#define USUAL_PERCENT_LIMIT 0.5
+
+void mc_section_init(struct mc_section *section, const struct mc_view *view,
+		     enum memcaller_kind kind)
+{
+	g_autoptr(GPtrArray) rows = mc_rows_of(view->profile, MC_KIND_BIT(kind));
+	struct mc_order *order = &section->order;
+
+	section->kind = kind;
+	mc_order_parse(order, view->options, NULL);
+	order->metric = mc_metric_for(kind, view->options);
+	if (!order->key_count) {
+		order->keys[order->key_count++] = MC_KEY_LINE;
+		if (kind == MEMCALLER_KIND_MAP || kind == MEMCALLER_KIND_KERNEL)
+			order->keys[order->key_count++] = MC_KEY_OP;
+		if (kind == MEMCALLER_KIND_FAULT)
+			order->keys[order->key_count++] = MC_KEY_OWNER;
+	}
+	section->all = mc_group_all(rows, order->metric);
+	section->groups = mc_group_rows(rows, order);
+}
+
+void mc_section_clear(struct mc_section *section)
+{
+	mc_group_free(section->all);
+	g_ptr_array_unref(section->groups);
+}
+
+struct mc_number mc_amount(enum mc_metric metric, uint64_t value, bool estimated)
+{
+	enum mc_unit unit = mc_metrics[metric].unit;
+	struct mc_number plain = unit == MC_UNIT_BYTES ? mc_bytes(value) : mc_count(value), marked;
+
+	if (unit == MC_UNIT_NS)
+		return mc_duration(value);
+	g_snprintf(marked.text, sizeof(marked.text), "%s%s", estimated ? "~" : "", plain.text);
+	return marked;
+}
+
+bool mc_view_lists(const struct mc_view *view, uint64_t value, uint64_t whole)
+{
+	double limit = view->options->percent_limit;
+
+	if (limit < 0)
+		limit = view->options->top < 0 ? USUAL_PERCENT_LIMIT : 0;
+	return (value || !whole) && 100.0 * value >= limit * whole;
+}
+
+void mc_view_gap(const struct mc_view *view)
+{
+	if (!view->compact)
+		fputc('\n', view->terminal.out);
+}
+
+/* A frame with no name is easier to place by the nearest one above it that has. */
+static char *nearest_name(const struct mc_row *row)
+{
+	for (uint32_t i = row->caller + 1; i < row->stack->depth; i++) {
+		const struct mc_frame *frame = row->stack->frames[i];
+		g_autofree char *name = NULL;
+
+		if (!frame->function || mc_frame_origin(frame) == MC_ORIGIN_RUNTIME)
+			continue;
+		name = mc_frame_name(frame, false);
+		return g_strconcat("under ", name, NULL);
+	}
+	return NULL;
+}
+
+void mc_add_caller(struct mc_table *table, const struct mc_view *view, const struct mc_row *row,
+		   bool with_line)
+{
+	const struct mc_frame *caller = mc_row_caller(row);
+	g_autofree char *name = mc_caller_name(row, view->options->full_names), *place = NULL;
+
+	if (caller && !caller->function && !caller->file)
+		place = nearest_name(row);
+	else if (caller)
+		place = mc_frame_place(caller);
+	if (place && caller->file && caller->line && !with_line)
+		*strrchr(place, ':') = '\0';
+	mc_table_add(table, MC_NAME, name);
+	mc_table_add(table, MC_PLAIN, place);
+}
+
+void mc_row_span(const struct mc_row *row, uint32_t *first, uint32_t *end)
+{
+	*first = row->kind == MEMCALLER_KIND_KERNEL ? 0 : MAX(row->blame, 0);
+	*end = row->stack->depth;
+	/* An unnamed last frame above the runtime is a stripped program's entry point. */
+	if (*end > *first + 2 && !row->stack->frames[*end - 1]->function &&
+	    mc_frame_is_libc(row->stack->frames[*end - 2]))
+		--*end;
+	while (row->blame >= 0 && *end > (uint32_t)row->blame + 1 &&
+	       mc_frame_origin(row->stack->frames[*end - 1]) == MC_ORIGIN_RUNTIME)
+		--*end;
+}
+
+const char **mc_view_frame_names(const struct mc_view *view)
+{
+	const GPtrArray *frames = view->profile->frames;
+	const char **names = g_new(const char *, frames->len);
+
+	for (unsigned int i = 0; i < frames->len; i++) {
+		g_autofree char *name = mc_frame_name(frames->pdata[i], view->options->full_names);
+
+		names[i] = g_intern_string(name);
+	}
+	return names;
+}
