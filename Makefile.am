@@ -30,6 +30,7 @@ EXTRA_DIST = LICENSE README.md quickstart .ci/run .clang-format .clang-tidy
 PHONY =
 
 include tracepoints/local.mk
+include src/common/local.mk
 include src/unwind/local.mk
 include src/runtime/local.mk
 include src/shim/local.mk

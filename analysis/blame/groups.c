@@ -112,7 +112,8 @@ char *mc_key_label(const struct mc_row *row, enum mc_key key, bool full_names)
 	case MC_KEY_OP:
 		return g_strdup(row->op ?: "?");
 	case MC_KEY_OWNER:
-		return mc_row_owner(row) ? mc_frame_label(mc_row_owner(row)) : g_strdup("");
+		return mc_row_owner(row) ? mc_frame_label(mc_row_owner(row))
+					 : g_strdup(row->data_symbol ?: "");
 	case MC_KEY_LEVEL:
 		return g_strdup(row->level ?: "");
 	case MC_KEY_SNOOP:

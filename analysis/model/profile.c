@@ -110,6 +110,7 @@ static guint hash_row(const void *key)
 	uint64_t hash = mc_hash_pointer(mc_hash_pointer(row->kind, row->stack), row->op);
 
 	hash = mc_hash_pointer(mc_hash_pointer(hash, row->scope), row->owner);
+	hash = mc_hash_pointer(hash, row->data_symbol);
 	return mc_hash_pointer(mc_hash_pointer(hash, row->level), filed->apart);
 }
 
@@ -120,6 +121,7 @@ static gboolean same_row(const void *left, const void *right)
 	return a->stack == b->stack && a->kind == b->kind && a->op == b->op &&
 	       a->scope == b->scope && a->owner == b->owner && a->level == b->level &&
 	       a->snoop == b->snoop && a->tlb == b->tlb && a->locked == b->locked &&
+	       a->data_symbol == b->data_symbol && a->data_object == b->data_object &&
 	       a->overflow == b->overflow && a->estimated == b->estimated &&
 	       ((const struct filed_row *)left)->apart == ((const struct filed_row *)right)->apart;
 }
@@ -380,6 +382,8 @@ static int order_rows(const void *left, const void *right)
 	order = order ?: order_strings(a->level, b->level);
 	order = order ?: order_strings(a->snoop, b->snoop);
 	order = order ?: order_strings(a->tlb, b->tlb);
+	order = order ?: order_strings(a->data_symbol, b->data_symbol);
+	order = order ?: order_strings(a->data_object, b->data_object);
 	order = order ?: ORDER(a->locked, b->locked);
 	order = order ?: ORDER(a->estimated, b->estimated);
 	order = order ?: ORDER(a->overflow, b->overflow);

@@ -84,9 +84,11 @@ struct mc_row {
 	const char *scope;
 	const struct mc_stack *stack; /* never NULL */
 	const struct mc_stack *owner; /* faults and accesses: who allocated the memory, or NULL */
-	const char *level;	      /* these four are for accesses */
+	const char *level;	      /* these six are for accesses */
 	const char *snoop;
 	const char *tlb;
+	const char *data_symbol; /* with no owner: the variable, or else the address */
+	const char *data_object; /* the file or the kind of mapping that the data is in */
 	bool locked;
 	bool overflow; /* calls whose stacks found no room */
 	bool estimated;

@@ -175,6 +175,8 @@ static struct json_object *row_value(struct writer *writer, const struct mc_row 
 		mc_json_add(object, "snoop", mc_json_string(row->snoop));
 		mc_json_add(object, "tlb", mc_json_string(row->tlb));
 		mc_json_add(object, "locked", json_object_new_boolean(row->locked));
+		mc_json_add(object, "data_symbol", mc_json_string(row->data_symbol));
+		mc_json_add(object, "data_object", mc_json_string(row->data_object));
 	}
 	add_if_known(object, "scope", row->scope);
 	add_if_known(object, "cut", cuts[MIN(row->stack->end, G_N_ELEMENTS(cuts) - 1)]);

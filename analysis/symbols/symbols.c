@@ -36,6 +36,7 @@ struct mc_binary {
 	struct mc_found_files shared;
 	struct mc_debug_info *debug_info;
 	struct mc_symtab *symtab;
+	struct mc_symtab *variables;
 	bool warned;
 };
 
@@ -134,7 +135,7 @@ static void consult_symtab(struct mc_binary *binary, uint64_t address,
 	bool is_member, is_public_alias;
 
 	if (!binary->symtab)
-		binary->symtab = mc_symtab_new(binary->found.files);
+		binary->symtab = mc_symtab_new(binary->found.files, STT_FUNC);
 	symbol = mc_symtab_find(binary->symtab, address);
 	if (!symbol)
 		return;
@@ -204,6 +205,44 @@ size_t mc_binary_lookup(struct mc_binary *binary, uint64_t address,
 	return found->len;
 }
 
+bool mc_binary_bias(struct mc_binary *binary, uint64_t start, uint64_t size, uint64_t offset,
+		    uint64_t *bias)
+{
+	if (!binary->found.files)
+		open_files(binary);
+	for (size_t i = 0; i < binary->found.files->len; i++) {
+		const struct mc_elf_file *file = binary->found.files->pdata[i];
+		GElf_Phdr code;
+
+		/* A debug file keeps the segments, but not their offsets. */
+		if (file == binary->found.debug && !mc_elf_file_section(file, ".text"))
+			continue;
+		for (int j = 0; gelf_getphdr(file->elf, j, &code); j++) {
+			if (code.p_type != PT_LOAD || !(code.p_flags & PF_X) ||
+			    code.p_offset >= offset + size ||
+			    code.p_offset + code.p_filesz <= offset)
+				continue;
+			*bias = start - offset + code.p_offset - code.p_vaddr;
+			return true;
+		}
+	}
+	return false;
+}
+
+const char *mc_binary_variable(struct mc_binary *binary, uint64_t address)
+{
+	struct mc_symbol *symbol;
+
+	if (!binary->found.files)
+		open_files(binary);
+	if (!binary->variables)
+		binary->variables = mc_symtab_new(binary->found.files, STT_OBJECT);
+	symbol = mc_symtab_find(binary->variables, address);
+	if (symbol && !symbol->function)
+		symbol->function = mc_demangle(binary->symbolizer->strings, symbol->name);
+	return symbol ? symbol->function : NULL;
+}
+
 bool mc_binary_bundle(struct mc_binary *binary, const GArray *addresses, const char *trace,
 		      size_t *named, GError **error)
 {
@@ -235,6 +274,7 @@ static void free_binary(void *data)
 
 	mc_bundled_names_free(binary->bundled);
 	mc_symtab_free(binary->symtab);
+	mc_symtab_free(binary->variables);
 	mc_debug_info_free(binary->debug_info);
 	mc_found_files_clear(&binary->found);
 	mc_found_files_clear(&binary->shared);

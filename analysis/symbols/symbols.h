@@ -73,6 +73,16 @@ size_t mc_binary_lookup(struct mc_binary *binary, uint64_t address,
 			const struct mc_source_frame **frames);
 
 /*
+ * Where the file was loaded, given that these bytes of it were mapped as code from `start`. False
+ * if the file wasn't found.
+ */
+bool mc_binary_bias(struct mc_binary *binary, uint64_t start, uint64_t size, uint64_t offset,
+		    uint64_t *bias);
+
+/* The variable that covers an ELF address, or NULL. */
+const char *mc_binary_variable(struct mc_binary *binary, uint64_t address);
+
+/*
  * Looks up the addresses (a GArray of uint64_t) and adds their names to the bundle in the folder
  * `trace`. Writes nothing for a module whose files weren't found. Adds to `named` how many of them
  * have a function.

@@ -10,6 +10,7 @@ struct function {
 };
 
 struct mc_symtab {
+	int kind;
 	GArray *functions;
 	struct mc_ranges ranges;
 	struct mc_elf_file *embedded;
@@ -60,9 +61,11 @@ static bool read_table(struct mc_symtab *symtab, const struct mc_elf_file *file,
 		int kind = GELF_ST_TYPE(symbol.st_info);
 		struct function function = { .size = symbol.st_size };
 
-		if ((kind != STT_FUNC && kind != STT_GNU_IFUNC) || symbol.st_shndx == SHN_UNDEF)
+		if ((kind == STT_GNU_IFUNC ? STT_FUNC : kind) != symtab->kind ||
+		    symbol.st_shndx == SHN_UNDEF)
 			continue;
-		function.start = entry_point(symtab, file, symbol.st_value);
+		function.start = kind == STT_OBJECT ? symbol.st_value
+						    : entry_point(symtab, file, symbol.st_value);
 		function.symbol.name = elf_strptr(file->elf, header.sh_link, symbol.st_name);
 		function.symbol.exported = GELF_ST_BIND(symbol.st_info) != STB_LOCAL;
 		if (function.symbol.name && *function.symbol.name)
@@ -101,10 +104,11 @@ static int by_address_then_preference(const void *a, const void *b)
 	return order ?: strcmp(one, other);
 }
 
-struct mc_symtab *mc_symtab_new(const GPtrArray *files)
+struct mc_symtab *mc_symtab_new(const GPtrArray *files, int kind)
 {
 	struct mc_symtab *symtab = g_new0(struct mc_symtab, 1);
 
+	symtab->kind = kind;
 	symtab->functions = g_array_new(false, false, sizeof(struct function));
 	for (size_t i = 0; i < files->len; i++)
 		find_descriptors(symtab, files->pdata[i]);

@@ -15,8 +15,11 @@ struct mc_symbol {
 
 struct mc_symtab;
 
-/* `files` holds struct mc_elf_file, all of one build, and must outlive the table. */
-struct mc_symtab *mc_symtab_new(const GPtrArray *files);
+/*
+ * `files` holds struct mc_elf_file, all of one build, and must outlive the table. `kind` is
+ * STT_FUNC, or STT_OBJECT for a table of variables instead.
+ */
+struct mc_symtab *mc_symtab_new(const GPtrArray *files, int kind);
 void mc_symtab_free(struct mc_symtab *symtab);
 
 /* The function that covers the address, under its most public name; or NULL. */

@@ -1,0 +1,8 @@
+# SPDX-License-Identifier: MIT
+# What both the samplers and the reader of perf.data need.
+
+noinst_LTLIBRARIES += libcommon.la
+libcommon_la_SOURCES = \
+	src/common/kallsyms.c src/common/kallsyms.h \
+	src/common/regions.c src/common/regions.h
+libcommon_la_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS)
