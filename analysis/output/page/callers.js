@@ -18,7 +18,11 @@ function groupByCaller(rows) {
   /** @type {Map<Frame, Caller>} */
   const callers = new Map();
   for (const row of rows) {
-    const caller = ensure(callers, row.caller, () => ({ frame: row.caller, rows: [], estimated: false }));
+    const caller = ensure(callers, row.caller, () => ({
+      frame: row.caller,
+      rows: [],
+      estimated: false,
+    }));
     caller.rows.push(row);
     if (row.estimated) caller.estimated = true;
   }
@@ -29,7 +33,8 @@ function groupByCaller(rows) {
 function mainDetail(/** @type {Caller} */ caller, /** @type {Metric} */ metric) {
   /** @type {Map<string, number>} */
   const amounts = new Map();
-  for (const row of caller.rows) amounts.set(row.detail, (amounts.get(row.detail) ?? 0) + amountOf(row, metric));
+  for (const row of caller.rows)
+    amounts.set(row.detail, (amounts.get(row.detail) ?? 0) + amountOf(row, metric));
   const [[detail]] = [...amounts].sort((one, other) => other[1] - one[1]);
   return amounts.size > 1 ? `${detail || "unknown"} and ${amounts.size - 1} more` : detail;
 }
@@ -37,7 +42,12 @@ function mainDetail(/** @type {Caller} */ caller, /** @type {Metric} */ metric) 
 /** @param {string} title @param {Metric} metric @returns {Column} */
 function metricColumn(title, metric, old = false) {
   const key = (/** @type {Caller} */ caller) => totalOf(caller.rows, metric, old);
-  return { title, className: "number", key, show: (caller) => amountText(key(caller), metric, caller.estimated) };
+  return {
+    title,
+    className: "number",
+    key,
+    show: (caller) => amountText(key(caller), metric, caller.estimated),
+  };
 }
 
 /** @param {Metric} metric @returns {Column[]} */
@@ -75,7 +85,12 @@ function columnsFor(/** @type {Kind} */ kind, /** @type {Metric} */ metric) {
   const whole = totalOf(kind.rows, metric);
   const amount = (/** @type {Caller} */ caller) => totalOf(caller.rows, metric);
   return [
-    { title: "share", className: "", key: amount, show: (caller) => shareBar(amount(caller), whole) },
+    {
+      title: "share",
+      className: "",
+      key: amount,
+      show: (caller) => shareBar(amount(caller), whole),
+    },
     name,
     { title: "place", className: "quiet", key: (caller) => caller.frame.place },
     detail,
@@ -107,10 +122,16 @@ class CallerTable {
   /** @param {Kind} kind @param {Metric} metric */
   setColumns(kind, metric) {
     this.columns = columnsFor(kind, metric);
-    this.sortedBy = this.columns.findIndex(({ title }) => title === (comparing ? "change" : metric.title));
+    this.sortedBy = this.columns.findIndex(
+      ({ title }) => title === (comparing ? "change" : metric.title),
+    );
     this.reversed = false;
     const headings = this.columns.map(({ title, className }, index) =>
-      element("th", className === "number" ? className : "", button("bare", () => this.sortBy(index), title)),
+      element(
+        "th",
+        className === "number" ? className : "",
+        button("bare", () => this.sortBy(index), title),
+      ),
     );
     part("#callers thead").replaceChildren(element("tr", "", ...headings));
   }
@@ -131,13 +152,17 @@ class CallerTable {
 
   /** Numbers start with the greatest, and text with the first. */
   sort() {
-    const keyed = this.callers.map((caller) => ({ caller, key: this.columns[this.sortedBy].key(caller) }));
+    const keyed = this.callers.map((caller) => ({
+      caller,
+      key: this.columns[this.sortedBy].key(caller),
+    }));
     const ascending = (typeof keyed[0]?.key === "string") !== this.reversed;
     const order = ascending ? 1 : -1;
     keyed.sort((one, other) => (one.key > other.key ? order : one.key < other.key ? -order : 0));
     this.callers = keyed.map(({ caller }) => caller);
     document.querySelectorAll("#callers th").forEach((heading, index) => {
-      if (index === this.sortedBy) heading.setAttribute("aria-sort", ascending ? "ascending" : "descending");
+      if (index === this.sortedBy)
+        heading.setAttribute("aria-sort", ascending ? "ascending" : "descending");
       else heading.removeAttribute("aria-sort");
     });
     this.draw();
@@ -146,8 +171,12 @@ class CallerTable {
   /** @param {Caller} caller */
   lineFor(caller) {
     const cells = this.columns.map((column) => {
-      const cell = element("td", column.className, column.show?.(caller) ?? String(column.key(caller)));
-      cell.title = column.title === "caller" ? caller.frame.fullName : cell.textContent ?? "";
+      const cell = element(
+        "td",
+        column.className,
+        column.show?.(caller) ?? String(column.key(caller)),
+      );
+      cell.title = column.title === "caller" ? caller.frame.fullName : (cell.textContent ?? "");
       return cell;
     });
     const line = element("tr", "", ...cells);
@@ -157,7 +186,9 @@ class CallerTable {
 
   draw() {
     const left = this.callers.length - this.shown;
-    this.lines = new Map(this.callers.slice(0, this.shown).map((caller) => [caller.frame, this.lineFor(caller)]));
+    this.lines = new Map(
+      this.callers.slice(0, this.shown).map((caller) => [caller.frame, this.lineFor(caller)]),
+    );
     part("#callers tbody").replaceChildren(...this.lines.values());
     part("#more").hidden = left <= 0;
     part("#more").textContent = `Show more (${inUnits(left, "count")} left)`;

@@ -70,7 +70,8 @@ function bucketText(bucket) {
 function drawSizes(rows, subject) {
   /** @type {number[]} */
   const counts = new Array(SIZE_BUCKETS).fill(0);
-  for (const row of rows) row.sizes.forEach((count, index) => (counts[row.firstBucket + index] += count));
+  for (const row of rows)
+    row.sizes.forEach((count, index) => (counts[row.firstBucket + index] += count));
   const used = counts.flatMap((count, bucket) => (count ? [bucket] : []));
   const first = Math.max(0, Math.min(...used) - 2);
   const end = Math.min(SIZE_BUCKETS, Math.max(...used) + 3);
@@ -80,7 +81,8 @@ function drawSizes(rows, subject) {
     subject,
     values: counts.slice(first, end),
     ends: [bucketStart(first), bucketStart(end)],
-    describe: (index) => `${bucketText(first + index)}: ${about}${inUnits(counts[first + index], "count")}`,
+    describe: (index) =>
+      `${bucketText(first + index)}: ${about}${inUnits(counts[first + index], "count")}`,
   });
 }
 
@@ -101,6 +103,7 @@ function drawTimelines({ stepNs, heap, copied }) {
     subject: "whole recording, averaged",
     values: copied,
     ends,
-    describe: (index) => `~${inUnits((copied[index] * 1e9) / stepNs, "bytes")}/s at ${after(index + 1)}`,
+    describe: (index) =>
+      `~${inUnits((copied[index] * 1e9) / stepNs, "bytes")}/s at ${after(index + 1)}`,
   });
 }

@@ -99,7 +99,8 @@ function combine(metric, one, other) {
  */
 function totalOf(rows, metric, old = false) {
   let total = 0;
-  for (const row of rows) if (row.old === old) total = combine(metric, total, amountOf(row, metric));
+  for (const row of rows)
+    if (row.old === old) total = combine(metric, total, amountOf(row, metric));
   return total;
 }
 

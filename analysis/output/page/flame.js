@@ -19,7 +19,9 @@ class Flame {
     this.marks = null;
 
     this.view.addEventListener("click", (event) => this.zoom(this.branches.get(event.target)));
-    this.view.addEventListener("mouseover", (event) => this.describe(this.branches.get(event.target)));
+    this.view.addEventListener("mouseover", (event) =>
+      this.describe(this.branches.get(event.target)),
+    );
     this.view.addEventListener("mouseleave", () => this.describe(this.current));
     this.view.addEventListener("keydown", (event) => this.press(event));
     part("#reset").addEventListener("click", () => this.zoom(this.root));
@@ -79,7 +81,8 @@ class Flame {
         left += child.width / whole;
       }
       const rest = sum(narrow, (child) => child.width) / whole;
-      if (rest * pixels >= 1) layer.append(placeBox(this.restFor(narrow), branch.depth + 1, left, rest));
+      if (rest * pixels >= 1)
+        layer.append(placeBox(this.restFor(narrow), branch.depth + 1, left, rest));
     };
 
     this.boxes.clear();
@@ -144,7 +147,8 @@ class Flame {
     const { value, old, metric, estimated } = branch;
     const places = [...new Set(branch.frames.map((frame) => frame.place))].slice(0, 4).join(", ");
     let amount = amountText(value, metric, estimated);
-    if (comparing) amount = `${amountText(old, metric, estimated)} → ${amount}, ${changeText(old, value, metric)}`;
+    if (comparing)
+      amount = `${amountText(old, metric, estimated)} → ${amount}, ${changeText(old, value, metric)}`;
     else if (metric.adds) amount += `, ${percentText(value, this.root.value)}`;
     part("#detail").replaceChildren(
       element("strong", "", amount),

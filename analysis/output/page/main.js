@@ -11,7 +11,8 @@ function searchFor(/** @type {string} */ text) {
   } catch {
     // The plain search stands.
   }
-  return (/** @type {Frame} */ frame) => matches(frame.name) || matches(frame.place) || frame.fullName === text;
+  return (/** @type {Frame} */ frame) =>
+    matches(frame.name) || matches(frame.place) || frame.fullName === text;
 }
 
 class Explorer {
@@ -32,7 +33,9 @@ class Explorer {
   }
 
   listen() {
-    this.metrics.addEventListener("change", () => this.setMetric(this.kind.metrics[this.metrics.selectedIndex]));
+    this.metrics.addEventListener("change", () =>
+      this.setMetric(this.kind.metrics[this.metrics.selectedIndex]),
+    );
     this.direction.addEventListener("change", () => this.growFlame());
     this.search.addEventListener("input", () => this.filter());
     this.search.addEventListener("keydown", ({ key }) => {
@@ -58,7 +61,9 @@ class Explorer {
       card.setAttribute("aria-pressed", String(card.id === `kind-${kind.name}`));
     }
     this.metrics.replaceChildren(
-      ...kind.metrics.map((metric) => new Option(metric.title, metric.name, false, metric === kind.usualMetric)),
+      ...kind.metrics.map(
+        (metric) => new Option(metric.title, metric.name, false, metric === kind.usualMetric),
+      ),
     );
     this.setMetric(kind.usualMetric);
   }
@@ -84,9 +89,20 @@ class Explorer {
   filter() {
     const rows = this.matchingRows();
     const amount = totalOf(rows, this.metric);
-    const share = this.metric.adds ? `, ${percentText(amount, totalOf(this.kind.rows, this.metric))}` : "";
-    const matched = amountText(amount, this.metric, rows.some((row) => row.estimated)) + share;
-    part("#matched").textContent = !this.searched ? "" : rows.length ? `${matched}; Enter zooms` : "no match";
+    const share = this.metric.adds
+      ? `, ${percentText(amount, totalOf(this.kind.rows, this.metric))}`
+      : "";
+    const matched =
+      amountText(
+        amount,
+        this.metric,
+        rows.some((row) => row.estimated),
+      ) + share;
+    part("#matched").textContent = !this.searched
+      ? ""
+      : rows.length
+        ? `${matched}; Enter zooms`
+        : "no match";
     this.table.setRows(rows);
     this.choose(null);
   }
@@ -126,7 +142,9 @@ function main() {
   part("#explorer").hidden = part("#sizes").hidden = !kinds.length;
   if (!kinds.length) return;
 
-  const costliest = kinds.reduce((best, kind) => (ownTime(kind.rows) > ownTime(best.rows) ? kind : best));
+  const costliest = kinds.reduce((best, kind) =>
+    ownTime(kind.rows) > ownTime(best.rows) ? kind : best,
+  );
   const explorer = new Explorer(kinds, comparing ? kinds[0] : costliest);
   if (comparing) return;
   drawRanking(kinds, (kind, caller) => {

@@ -11,14 +11,23 @@ function drawHeading() {
   part("#command").textContent = part("#command").title = command;
   document.title = `memcaller${comparing ? " diff" : ""} ${command}`;
   recordings.forEach((each, side) => {
-    part("#remarks").append(element("span", each.complete ? "" : "alert", sides[side] + each.remarks.join(" ")), " ");
+    part("#remarks").append(
+      element("span", each.complete ? "" : "alert", sides[side] + each.remarks.join(" ")),
+      " ",
+    );
   });
   part("#remarks").append("A ~ marks an estimate.");
 
-  const warnings = recordings.flatMap((each, side) => each.warnings.map((text) => sides[side] + text));
+  const warnings = recordings.flatMap((each, side) =>
+    each.warnings.map((text) => sides[side] + text),
+  );
   part("#warnings").hidden = !warnings.length;
-  part("#warnings").toggleAttribute("open", recordings.some((each) => !each.complete));
-  part("#warnings summary").textContent = `${warnings.length} warning${warnings.length > 1 ? "s" : ""}`;
+  part("#warnings").toggleAttribute(
+    "open",
+    recordings.some((each) => !each.complete),
+  );
+  part("#warnings summary").textContent =
+    `${warnings.length} warning${warnings.length > 1 ? "s" : ""}`;
   for (const text of warnings) part("#warnings ul").append(element("li", "", text));
 }
 
@@ -48,7 +57,9 @@ function ownTime(rows) {
 /** @param {Kind[]} kinds @param {(kind: Kind, caller: Frame) => void} choose */
 function drawRanking(kinds, choose) {
   const entries = kinds
-    .flatMap((kind) => groupByCaller(kind.rows).map(({ frame, rows }) => ({ kind, frame, time: ownTime(rows) })))
+    .flatMap((kind) =>
+      groupByCaller(kind.rows).map(({ frame, rows }) => ({ kind, frame, time: ownTime(rows) })),
+    )
     .filter(({ time }) => time)
     .sort((one, other) => other.time - one.time);
   const whole = sum(entries, ({ time }) => time);
@@ -76,9 +87,12 @@ function drawRanking(kinds, choose) {
 function kindCard(kind, choose) {
   const estimated = kind.rows.some((row) => row.estimated);
   const text = (/** @type {Metric} */ metric) =>
-    amountText(totalOf(kind.rows, metric), metric, estimated) + (metric.unit === "count" ? ` ${metric.title}` : "");
+    amountText(totalOf(kind.rows, metric), metric, estimated) +
+    (metric.unit === "count" ? ` ${metric.title}` : "");
   const usual = kind.usualMetric;
-  const others = kind.metrics.filter((metric) => metric !== usual && ["calls", "time_ns"].includes(metric.name));
+  const others = kind.metrics.filter(
+    (metric) => metric !== usual && ["calls", "time_ns"].includes(metric.name),
+  );
   const note = comparing
     ? changeText(totalOf(kind.rows, usual, true), totalOf(kind.rows, usual), usual)
     : others.map(text).join(", ");

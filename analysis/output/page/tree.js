@@ -42,7 +42,8 @@ class Branch {
     const byName = new Map();
     for (const trail of this.trails) {
       const frame = trail.path[this.depth];
-      if (frame) ensure(byName, frame.fullName, () => new Branch(frame, this, this.metric)).add(trail);
+      if (frame)
+        ensure(byName, frame.fullName, () => new Branch(frame, this, this.metric)).add(trail);
     }
     return (this.grown = [...byName.values()].sort((one, other) => other.width - one.width));
   }
