@@ -1,0 +1,137 @@
+/* SPDX-License-Identifier: MIT */
+#include "cli/daemon/daemon.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cli/daemon/keeper.h"
+#include "cli/daemon/relay.h"
+#include "cli/system.h"
+
+static bool check_installed(const char *program, GError **error)
+{
+	g_autofree char *path = g_find_program_in_path(program);
+
+	return path ||
+	       mc_launch_fail(error, 0, "%s isn't in PATH. On Debian: apt-get install lttng-tools",
+			      program);
+}
+
+static bool make_home(struct mc_daemon *daemon, const struct mc_daemon_options *options,
+		      GError **error)
+{
+	g_autofree char *sockets = NULL;
+
+	daemon->home = mc_make_temporary_folder(error);
+	if (!daemon->home)
+		return false;
+	daemon->folder = options->folder ? g_strdup(options->folder)
+					 : g_build_filename(daemon->home, "trace", NULL);
+	sockets = g_build_filename(daemon->home, ".lttng", NULL);
+	if ((!options->folder && mkdir(daemon->folder, 0700) != 0) || mkdir(sockets, 0700) != 0)
+		return mc_launch_fail(error, errno, "can't write in %s", daemon->home);
+	if (options->per_call && options->group != (gid_t)-1 &&
+	    (chown(daemon->home, -1, options->group) != 0 || chmod(daemon->home, 0710) != 0 ||
+	     chown(sockets, -1, options->group) != 0 || chmod(sockets, 0710) != 0))
+		return mc_launch_fail(error, errno,
+				      "with --calls, --allow-group needs a group that you are in");
+	return true;
+}
+
+static bool start_keeper(struct mc_daemon *daemon, const struct mc_daemon_options *options,
+			 GError **error)
+{
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+		return mc_launch_fail(error, errno, "can't start the session daemon");
+	daemon->keeper = fork();
+	if (daemon->keeper == 0)
+		mc_keeper_run(options, daemon->home, daemon->folder, ends[1]);
+	close(ends[1]);
+	daemon->socket = ends[0];
+	return daemon->keeper > 0 || mc_launch_fail(error, errno, "can't start the session daemon");
+}
+
+struct mc_daemon *mc_daemon_start(const struct mc_daemon_options *options, GError **error)
+{
+	struct mc_daemon *daemon = g_new0(struct mc_daemon, 1);
+
+	daemon->faults = g_string_new(NULL);
+	daemon->socket = -1;
+	if (check_installed("lttng-sessiond", error) &&
+	    (!options->live || check_installed("lttng-relayd", error)) &&
+	    make_home(daemon, options, error) && start_keeper(daemon, options, error))
+		return daemon;
+	mc_daemon_close(daemon);
+	return NULL;
+}
+
+int mc_daemon_fd(const struct mc_daemon *daemon)
+{
+	return daemon->state == MC_DAEMON_ENDED ? -1 : daemon->socket;
+}
+
+void mc_daemon_read(struct mc_daemon *daemon)
+{
+	char message[MC_KEEPER_MESSAGE_SIZE] = "";
+
+	if (TEMP_FAILURE_RETRY(recv(daemon->socket, message, sizeof(message) - 1, 0)) <= 0) {
+		g_string_append(daemon->faults,
+				"The process that kept memcaller's session daemon was killed, so "
+				"the recording ended early.\n");
+		daemon->state = MC_DAEMON_ENDED;
+	} else if (message[0] == MC_KEEPER_READY) {
+		daemon->live_url = g_strdup(message + 1);
+		daemon->state = MC_DAEMON_READY;
+		daemon->was_ready = true;
+	} else if (message[0] == MC_KEEPER_FAULT) {
+		g_string_append_printf(daemon->faults, "%s\n",
+				       g_strdelimit(message + 1, "\n", ' '));
+	} else {
+		daemon->state = MC_DAEMON_ENDED;
+	}
+}
+
+bool mc_daemon_wait_ready(struct mc_daemon *daemon, GError **error)
+{
+	while (daemon->state == MC_DAEMON_STARTING)
+		mc_daemon_read(daemon);
+	return daemon->was_ready ||
+	       mc_launch_fail(error, 0, "%.*s", (int)strcspn(daemon->faults->str, "\n"),
+			      daemon->faults->str);
+}
+
+void mc_daemon_wait_for_viewer(const struct mc_daemon *daemon)
+{
+	mc_relay_wait_for_viewer(daemon->live_url, true);
+}
+
+void mc_daemon_finish(struct mc_daemon *daemon)
+{
+	send(daemon->socket, &(char){ MC_KEEPER_FINISH }, 1, MSG_NOSIGNAL);
+	while (daemon->state != MC_DAEMON_ENDED)
+		mc_daemon_read(daemon);
+}
+
+void mc_daemon_close(struct mc_daemon *daemon)
+{
+	if (daemon->socket >= 0) {
+		shutdown(daemon->socket, SHUT_RDWR);
+		close(daemon->socket);
+	}
+	if (daemon->keeper > 0)
+		TEMP_FAILURE_RETRY(waitpid(daemon->keeper, NULL, 0));
+	if (daemon->home)
+		mc_remove_tree(daemon->home);
+	g_string_free(daemon->faults, true);
+	g_free(daemon->live_url);
+	g_free(daemon->folder);
+	g_free(daemon->home);
+	g_free(daemon);
+}

@@ -1,0 +1,119 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * LTTng goes by the uid. Root's daemon is the system's, which every program on the machine joins;
+ * and any other daemon wakes all of its user's programs through a futex in /dev/shm. So ours runs
+ * under an alias, a uid that no account has. In order of choice:
+ *
+ * 1. A user namespace, where the alias is only a name for ourselves.
+ * 2. For root, a real change of uid, with the folders lent to the alias until the end.
+ * 3. For anyone else, no alias: LTTNG_HOME alone keeps the daemon apart.
+ */
+#include "cli/daemon/identity.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <grp.h>
+#include <sched.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cli/system.h"
+
+/* Neither Debian nor systemd hands these out. The second suits a container with 65,536 uids. */
+#define FIRST_ALIAS 0x70000000U
+#define SMALL_ALIAS 65533U
+
+static bool write_setting(const char *path, const char *text)
+{
+	int fd = open(path, O_WRONLY | O_CLOEXEC);
+	bool written = fd >= 0 && write(fd, text, strlen(text)) > 0;
+
+	if (fd >= 0)
+		close(fd);
+	return written;
+}
+
+static bool enter_namespace(uid_t alias)
+{
+	g_autofree char *users = g_strdup_printf("%u %u 1", alias, geteuid());
+	g_autofree char *groups = g_strdup_printf("%u %u 1", alias, getegid());
+
+	return unshare(CLONE_NEWUSER) == 0 && write_setting("/proc/self/setgroups", "deny") &&
+	       write_setting("/proc/self/uid_map", users) &&
+	       write_setting("/proc/self/gid_map", groups);
+}
+
+/* Some systems allow the namespace but not its maps, and there is no way back out of it. */
+static bool namespace_works(uid_t alias)
+{
+	pid_t trial = fork();
+	int status;
+
+	if (trial == 0)
+		_exit(!enter_namespace(alias));
+	return trial > 0 && waitpid(trial, &status, 0) == trial && status == 0;
+}
+
+static void return_folders(const struct mc_identity *identity, const char *home)
+{
+	mc_chown_tree(home, identity->alias, 0);
+	mc_chown_tree(".", identity->alias, identity->folder_owner);
+}
+
+static bool change_uid(struct mc_identity *identity, const char *home, uid_t alias)
+{
+	identity->alias = alias;
+	if (chown(".", alias, (gid_t)-1) != 0)
+		return false;
+	mc_chown_tree(home, 0, alias);
+	/* The daemons lose the saved uid 0 at their exec. */
+	identity->borrowed_folders = setgroups(0, NULL) == 0 && setresuid(alias, alias, 0) == 0;
+	if (!identity->borrowed_folders)
+		return_folders(identity, home);
+	return identity->borrowed_folders;
+}
+
+bool mc_identity_assume(struct mc_identity *identity, const char *home, GError **error)
+{
+	uid_t alias = FIRST_ALIAS + getpid();
+	bool root = geteuid() == 0;
+	struct stat folder;
+
+	if (stat(".", &folder) != 0)
+		return mc_launch_fail(error, errno, "can't read the trace folder");
+	*identity = (struct mc_identity){ .folder_owner = folder.st_uid };
+	/* From inside a namespace, root can't write in another user's folder. */
+	if ((!root || folder.st_uid == 0) && namespace_works(alias) && enter_namespace(alias)) {
+		identity->alias = alias;
+		return true;
+	}
+	if (!root || change_uid(identity, home, alias) || change_uid(identity, home, SMALL_ALIAS))
+		return true;
+	return mc_launch_fail(
+		error, 0,
+		"Root's private session daemon needs a user namespace or a change of "
+		"uid, and neither is allowed here. Run memcaller as an ordinary user.");
+}
+
+static void remove_futex_file(uid_t alias)
+{
+	g_autofree char *pattern = g_strdup_printf("/dev/shm/lttng-ust-wait-*-%u", alias);
+	glob_t found;
+
+	if (glob(pattern, 0, NULL, &found) != 0)
+		return;
+	for (size_t i = 0; i < found.gl_pathc; i++)
+		unlink(found.gl_pathv[i]);
+	globfree(&found);
+}
+
+void mc_identity_leave(const struct mc_identity *identity, const char *home)
+{
+	if (identity->alias)
+		remove_futex_file(identity->alias);
+	if (identity->borrowed_folders && seteuid(0) == 0)
+		return_folders(identity, home);
+}

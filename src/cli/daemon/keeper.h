@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: MIT */
+/* The keeper process, and its messages: each is one of these letters, and then any text. */
+#ifndef MC_CLI_DAEMON_KEEPER_H
+#define MC_CLI_DAEMON_KEEPER_H
+
+#include "cli/daemon/daemon.h"
+
+#define MC_KEEPER_MESSAGE_SIZE 1024
+
+enum mc_keeper_message {
+	MC_KEEPER_READY = 'R', /* with the live session's URL */
+	MC_KEEPER_FAULT = 'F',
+	MC_KEEPER_ENDED = 'E',
+	MC_KEEPER_FINISH = 'Q', /* from the launcher; closing the socket does as well */
+};
+
+G_NORETURN void mc_keeper_run(const struct mc_daemon_options *options, const char *home,
+			      const char *folder, int socket);
+
+#endif /* MC_CLI_DAEMON_KEEPER_H */

@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: MIT */
+#include "cli/daemon/relay.h"
+
+#include <errno.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/daemon/services.h"
+#include "cli/system.h"
+
+#define VIEWER_WAIT_US (2 * G_USEC_PER_SEC)
+#define VIEWER_POLL_US 20000
+#define START_POLL_US 2000
+
+enum {
+	CONTROL,
+	DATA,
+	LIVE,
+	PORT_COUNT
+};
+
+/* Looks in the kernel's table, since the relay daemon would take a probe for a peer. */
+static bool has_socket(unsigned int port, unsigned int state)
+{
+	g_autofree char *pattern = g_strdup_printf(": %08X:%04X [0-9A-F:]+ %02X ",
+						   htonl(INADDR_LOOPBACK), port, state);
+	g_autofree char *table = NULL;
+
+	return g_file_get_contents("/proc/net/tcp", &table, NULL, NULL) &&
+	       g_regex_match_simple(pattern, table, 0, 0);
+}
+
+/* The socket holds a port for the relay daemon, which can still bind it: neither listens yet. */
+static int reserve_port(unsigned int *port)
+{
+	struct sockaddr_in address = { .sin_family = AF_INET,
+				       .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
+	int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+
+	if (fd < 0)
+		return -1;
+	if (bind(fd, (struct sockaddr *)&address, sizeof(address)) != 0 ||
+	    setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)) != 0 ||
+	    getsockname(fd, (struct sockaddr *)&address, &(socklen_t){ sizeof(address) }) != 0) {
+		close(fd);
+		return -1;
+	}
+	*port = ntohs(address.sin_port);
+	return fd;
+}
+
+static bool spawn_and_wait(const unsigned int *ports, GError **error)
+{
+	g_autofree char *control = g_strdup_printf("-Ctcp://127.0.0.1:%u", ports[CONTROL]);
+	g_autofree char *data = g_strdup_printf("-Dtcp://127.0.0.1:%u", ports[DATA]);
+	g_autofree char *live = g_strdup_printf("-Ltcp://127.0.0.1:%u", ports[LIVE]);
+	const char *const command[] = { "lttng-relayd", control, data, live, "--output=.", NULL };
+	pid_t pid = mc_services_spawn(command, error);
+
+	for (int i = 0; pid && i < PORT_COUNT; i++) {
+		while (!has_socket(ports[i], TCP_LISTEN)) {
+			if (mc_process_state(pid) == 'Z')
+				return mc_launch_fail(error, 0, "lttng-relayd ended at once.");
+			g_usleep(START_POLL_US);
+		}
+	}
+	return pid != 0;
+}
+
+bool mc_relay_start(struct mc_relay *relay, const char *session, GError **error)
+{
+	unsigned int ports[PORT_COUNT];
+
+	/* The reservations last as long as the keeper. */
+	for (int i = 0; i < PORT_COUNT; i++) {
+		if (reserve_port(&ports[i]) < 0)
+			return mc_launch_fail(error, errno, "can't find a port on 127.0.0.1");
+	}
+	relay->url = g_strdup_printf("net://127.0.0.1:%u:%u", ports[CONTROL], ports[DATA]);
+	relay->viewer_url = g_strdup_printf("net://127.0.0.1:%u/host/%s/%s", ports[LIVE],
+					    g_get_host_name(), session);
+	return spawn_and_wait(ports, error);
+}
+
+void mc_relay_wait_for_viewer(const char *viewer_url, bool connected)
+{
+	unsigned int port = strtoul(viewer_url + strlen("net://127.0.0.1:"), NULL, 10);
+	gint64 deadline = g_get_monotonic_time() + VIEWER_WAIT_US;
+
+	while (has_socket(port, TCP_ESTABLISHED) != connected && g_get_monotonic_time() < deadline)
+		g_usleep(VIEWER_POLL_US);
+}

@@ -1,0 +1,285 @@
+/* SPDX-License-Identifier: MIT */
+#include "cli/daemon/services.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cli/system.h"
+
+#define CONSUMER_POLL_US 500
+#define DESCRIPTORS_PER_CPU 32
+#define DESCRIPTORS_PER_PROCESS 4
+#define HIGH_DESCRIPTOR 255
+#define KEPT_LOG_SIZE 4096
+
+static volatile sig_atomic_t group;
+static volatile sig_atomic_t timed_out;
+static const char *home;
+static pid_t sessiond;
+static pid_t consumer;
+static GThread *consumer_finder;
+static int consumer_expected;
+static int log_pipe[2] = { -1, -1 };
+static GString *log_text;
+static char *fault;
+
+static void on_deadline(int number G_GNUC_UNUSED)
+{
+	timed_out = true;
+	if (group)
+		kill(-group, SIGKILL);
+}
+
+static void set_environment(void)
+{
+	static const char *const others[] = { "LD_PRELOAD", "LTTNG_RUNDIR", "LTTNG_UST_CTL_PATH" };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
+		g_unsetenv(others[i]);
+	g_setenv("LTTNG_HOME", home, true);
+	g_setenv("LC_ALL", "C", true);
+	/* LTTng 2.15 prefers CTF 2, which babeltrace 2.0 can't read. Every release reads 1.8. */
+	g_setenv("LTTNG_SESSIOND_DEFAULT_TRACE_FORMAT", "ctf-1.8", true);
+}
+
+/* The daemons close every possible descriptor as they start, and a limit can be a billion. */
+static void limit_descriptors(unsigned int processes)
+{
+	rlim_t needed = 256 + DESCRIPTORS_PER_CPU * sysconf(_SC_NPROCESSORS_CONF) +
+			DESCRIPTORS_PER_PROCESS * processes;
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+		limit.rlim_cur = MIN(limit.rlim_max, needed);
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
+}
+
+bool mc_services_init(const char *home_folder, unsigned int processes, GError **error)
+{
+	const struct sigaction deadline = { .sa_handler = on_deadline };
+	sigset_t alarm_only;
+
+	home = home_folder;
+	log_text = g_string_new(NULL);
+	set_environment();
+	limit_descriptors(processes);
+	sigaction(SIGALRM, &deadline, NULL);
+	sigemptyset(&alarm_only);
+	sigaddset(&alarm_only, SIGALRM);
+	sigprocmask(SIG_UNBLOCK, &alarm_only, NULL);
+	/* The consumer is our grandchild, and a container's init may not reap it. */
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	return pipe2(log_pipe, O_CLOEXEC | O_NONBLOCK) == 0 ||
+	       mc_launch_fail(error, errno, "can't make a pipe");
+}
+
+void mc_services_deadline(unsigned int seconds)
+{
+	alarm(seconds);
+}
+
+static G_NORETURN void exec_service(const char *const *command)
+{
+	int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+	sigset_t none;
+
+	setpgid(0, group);
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	for (int number = 1; number < NSIG; number++)
+		signal(number, number == SIGXFSZ ? SIG_IGN : SIG_DFL);
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	dup2(null, STDIN_FILENO);
+	dup2(null, STDOUT_FILENO);
+	dup2(log_pipe[1], STDERR_FILENO);
+	/* Growing its descriptor table would cost a daemon with threads an RCU grace period. */
+	dup2(null, HIGH_DESCRIPTOR);
+	execvp(command[0], (char *const *)command);
+	g_printerr("%s: %s\n", command[0], g_strerror(errno));
+	_exit(EXIT_FAILURE);
+}
+
+pid_t mc_services_spawn(const char *const *command, GError **error)
+{
+	pid_t pid = fork();
+
+	if (pid == 0)
+		exec_service(command);
+	if (pid < 0) {
+		mc_launch_fail(error, errno, "can't start %s", command[0]);
+		return 0;
+	}
+	setpgid(pid, group);
+	group = group ?: pid;
+	return pid;
+}
+
+static bool has_ended(pid_t pid)
+{
+	char state = pid ? mc_process_state(pid) : 'S';
+
+	return state == 'Z' || state == 'X';
+}
+
+bool mc_services_start_sessiond(GError **error)
+{
+	g_autofree char *no_sessions = g_build_filename(home, "sessions", NULL);
+	/* Port 1 is out of its reach, which keeps Java and Python agents away from it. */
+	const char *const command[] = {
+		"lttng-sessiond", "--no-kernel", "--sig-parent", "--agent-tcp-port=1", "--load",
+		no_sessions,	  NULL
+	};
+	sigset_t news;
+
+	/* Left to itself, it would load the operator's saved sessions. */
+	if (mkdir(no_sessions, 0700) != 0)
+		return mc_launch_fail(error, errno, "can't write in %s", home);
+	sessiond = mc_services_spawn(command, error);
+	if (!sessiond)
+		return false;
+	sigemptyset(&news);
+	sigaddset(&news, SIGUSR1);
+	sigaddset(&news, SIGCHLD);
+	while (sigwaitinfo(&news, NULL) != SIGUSR1) {
+		if (has_ended(sessiond))
+			return mc_launch_fail(error, 0, "%s", mc_services_fault());
+	}
+	return true;
+}
+
+/* The pid behind a health socket, once its thread has served a connection; or 0. */
+static pid_t ask_health_socket(const struct sockaddr_un *address)
+{
+	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	struct ucred peer = { 0 };
+	char byte;
+
+	if (fd < 0)
+		return 0;
+	if (connect(fd, (const struct sockaddr *)address, sizeof(*address)) == 0 &&
+	    shutdown(fd, SHUT_WR) == 0 && recv(fd, &byte, 1, 0) == 0)
+		getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) });
+	close(fd);
+	return peer.pid;
+}
+
+static void *find_consumer(void *unused G_GNUC_UNUSED)
+{
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	bool expected;
+
+	g_snprintf(address.sun_path, sizeof(address.sun_path), "%s/.lttng/ustconsumerd%zu/health",
+		   home, 8 * sizeof(long));
+	do {
+		expected = g_atomic_int_get(&consumer_expected);
+		g_usleep(CONSUMER_POLL_US);
+		consumer = ask_health_socket(&address);
+	} while (!consumer && expected);
+#ifdef CONSUMER_IGNORES_FIRST_SIGINT
+	/*
+	 * Its main thread sleeps for 100 ms while the health thread starts, which is most of a
+	 * short recording. Any signal ends the sleep, and it ignores its first SIGINT by design.
+	 */
+	if (consumer && expected)
+		tgkill(consumer, consumer, SIGINT);
+#endif
+	return NULL;
+}
+
+void mc_services_expect_consumer(void)
+{
+	g_atomic_int_set(&consumer_expected, true);
+	consumer_finder = g_thread_try_new("mc-keeper", find_consumer, NULL, NULL);
+}
+
+void mc_services_found_consumer(void)
+{
+	g_atomic_int_set(&consumer_expected, false);
+	if (consumer_finder)
+		g_thread_join(g_steal_pointer(&consumer_finder));
+}
+
+int mc_services_log_fd(void)
+{
+	return log_pipe[0];
+}
+
+static void read_log(void)
+{
+	char text[KEPT_LOG_SIZE];
+
+	if (log_text->len > KEPT_LOG_SIZE)
+		g_string_erase(log_text, 0, (gssize)log_text->len - KEPT_LOG_SIZE);
+	for (ssize_t size; (size = read(log_pipe[0], text, sizeof(text))) > 0;)
+		g_string_append_len(log_text, text, size);
+}
+
+/* A consumer that can't write drops the stream and carries on: only its log tells. */
+static char *find_logged_fault(void)
+{
+	static const int write_errors[] = { ENOSPC, EDQUOT, EFBIG, EROFS, EIO };
+	g_auto(GStrv) lines = g_strsplit(log_text->str, "\n", 0);
+
+	for (char **line = lines; *line; line++) {
+		for (size_t i = 0; i < G_N_ELEMENTS(write_errors); i++) {
+			if (strstr(*line, strerror(write_errors[i])))
+				return g_strdup_printf(
+					"%s couldn't be written (%s). Make room, or record "
+					"elsewhere.",
+					strcasestr(*line, "zero_file") ? "buffers in /dev/shm"
+								       : "the trace",
+					strerror(write_errors[i]));
+		}
+		if (strcasestr(*line, "Cleaning up relayd"))
+			return g_strdup("the connection to the relay daemon was lost.");
+	}
+	return NULL;
+}
+
+static char *describe_death(const char *name)
+{
+	g_autofree char *text = g_strstrip(g_strdup(log_text->str));
+	const char *last_line = strrchr(text, '\n');
+
+	/* Once it has run, what it logged last is seldom the reason. */
+	if (consumer || !*text)
+		return g_strdup_printf("%s died.", name);
+	return g_strdup_printf("%s died after saying: %s", name, last_line ? last_line + 1 : text);
+}
+
+const char *mc_services_fault(void)
+{
+	if (fault || !log_text)
+		return fault;
+	read_log();
+	fault = find_logged_fault();
+	if (!fault && timed_out)
+		fault = g_strdup("LTTng's daemons stopped answering.");
+	if (!fault && has_ended(sessiond))
+		fault = describe_death("the session daemon (lttng-sessiond)");
+	if (!fault && has_ended(consumer))
+		fault = describe_death("the consumer daemon (lttng-consumerd)");
+	return fault;
+}
+
+/* Their own way out polls for half a second, and all that they hold is flushed or private. */
+void mc_services_stop(void)
+{
+	mc_services_deadline(0);
+	if (group)
+		kill(-group, SIGKILL);
+	while (wait(NULL) > 0)
+		;
+	group = 0;
+}

@@ -1,0 +1,248 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Buffers are per user, so that a short process costs only its registration. Calls have a channel
+ * of their own: a process killed inside an event wedges its buffer, and the collector's events,
+ * which tell a reader what is missing, must still get through.
+ */
+#include "cli/daemon/session.h"
+
+#include <glob.h>
+#include <lttng/lttng.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "cli/system.h"
+
+#define KIB UINT64_C(1024)
+#define MIB (1024 * KIB)
+
+#define TOTALS_CHANNEL "totals"
+#define CALLS_CHANNEL "calls"
+#define SUBBUFFERS 8
+#define SMALLEST_SUBBUFFER (32 * KIB)
+#define BLOCKING_TIMEOUT_US 5000000
+#define FLUSH_PERIOD_US 1000000
+#define LIVE_PERIOD_US 200000
+#define POLL_US 1000
+
+/*
+ * Left to itself, LTTng writes the metadata only when the session stops, so a fault before then
+ * leaves nothing readable; and the stop then sleeps for 200 ms. A timer has it written first.
+ */
+#define METADATA_PERIOD_US 25000
+
+/* The daemons share our current folder, even when its own path is closed to them. */
+#define TRACE_PATH "/proc/self/cwd"
+
+static const char *const call_events[] = {
+	"memcaller:copy", "memcaller:fill", "memcaller:heap",
+	"memcaller:free", "memcaller:map",  "memcaller:io",
+};
+
+static bool check(int result, GError **error)
+{
+	return result >= 0 || mc_launch_fail(error, 0, "%s.", lttng_strerror(result));
+}
+
+static struct lttng_domain domain = { .type = LTTNG_DOMAIN_UST, .buf_type = LTTNG_BUFFER_PER_UID };
+
+static bool create(const struct mc_session_options *session, GError **error)
+{
+	struct lttng_session_descriptor *descriptor;
+	enum lttng_error_code result;
+
+	if (session->live)
+		descriptor = lttng_session_descriptor_live_network_create(
+			session->name, session->url, NULL, LIVE_PERIOD_US);
+	else if (session->url)
+		descriptor =
+			lttng_session_descriptor_network_create(session->name, session->url, NULL);
+	else
+		descriptor = lttng_session_descriptor_local_create(session->name, TRACE_PATH);
+	if (!descriptor)
+		return mc_launch_fail(
+			error, 0,
+			"the URL must be net://HOST[:CONTROL-PORT[:DATA-PORT]][/PATH], "
+			"with a host that is known.");
+	result = lttng_create_session_ext(descriptor);
+	lttng_session_descriptor_destroy(descriptor);
+	return result == LTTNG_OK || check(-(int)result, error);
+}
+
+static uint64_t bytes_for(uint64_t subbuffer)
+{
+	/* Each CPU has its own buffer, and the reader has one more sub-buffer in each. */
+	return subbuffer * (SUBBUFFERS + 1) * sysconf(_SC_NPROCESSORS_CONF);
+}
+
+static uint64_t fit(uint64_t subbuffer, uint64_t budget)
+{
+	while (subbuffer > SMALLEST_SUBBUFFER && bytes_for(subbuffer) > budget)
+		subbuffer /= 2;
+	return subbuffer;
+}
+
+/* Returns the room for buffers. Where /dev/shm has next to none, they go in the home's files. */
+static uint64_t place_buffers(const struct mc_session_options *session)
+{
+	g_autofree char *path = g_build_filename(session->home, "buffers", NULL);
+	uint64_t least = 2 * bytes_for(SMALLEST_SUBBUFFER) + MIB;
+	struct statvfs shm;
+
+	if (statvfs("/dev/shm", &shm) == 0) {
+		/* Half is left for the program. A tmpfs with no limit has no blocks. */
+		uint64_t room =
+			shm.f_blocks ? (uint64_t)shm.f_bavail * shm.f_frsize / 2 : UINT64_MAX;
+
+		if (room >= least)
+			return room;
+	}
+	lttng_set_session_shm_path(session->name, path);
+	return 4 * least;
+}
+
+static bool enable_channel(struct lttng_handle *handle, const char *name, uint64_t subbuffer,
+			   bool live, GError **error)
+{
+	struct lttng_channel *channel = lttng_channel_create(&domain);
+	int result;
+
+	g_strlcpy(channel->name, name, sizeof(channel->name));
+	channel->attr.overwrite = 0;
+	channel->attr.subbuf_size = subbuffer;
+	lttng_channel_set_monitor_timer_interval(channel, 0);
+	if (strcmp(name, "metadata") == 0) {
+		channel->attr.num_subbuf = 2;
+		channel->attr.switch_timer_interval = METADATA_PERIOD_US;
+	} else {
+		channel->attr.num_subbuf = SUBBUFFERS;
+		channel->attr.switch_timer_interval = live ? 0 : FLUSH_PERIOD_US;
+		lttng_channel_set_blocking_timeout(channel, BLOCKING_TIMEOUT_US);
+	}
+	result = lttng_enable_channel(handle, channel);
+	lttng_channel_destroy(channel);
+	return check(result, error);
+}
+
+static bool enable_event(struct lttng_handle *handle, const char *channel, const char *pattern,
+			 int exclusions, GError **error)
+{
+	struct lttng_event *event = lttng_event_create();
+	int result;
+
+	g_strlcpy(event->name, pattern, sizeof(event->name));
+	event->type = LTTNG_EVENT_TRACEPOINT;
+	event->loglevel = -1;
+	result = lttng_enable_event_with_exclusions(handle, event, channel, NULL, exclusions,
+						    (char **)call_events);
+	lttng_event_destroy(event);
+	return check(result, error);
+}
+
+static bool enable_all(const struct mc_session_options *session, struct lttng_handle *handle,
+		       GError **error)
+{
+	uint64_t room = place_buffers(session);
+	uint64_t totals = fit(512 * KIB, MIN(room / 4, 16 * MIB));
+	/* A writer that finds no room sleeps for 100 ms, so calls get all that they can use. */
+	uint64_t calls = fit(2 * MIB, MIN(room - bytes_for(totals), 128 * MIB));
+	int exclusions = G_N_ELEMENTS(call_events);
+
+	if (!enable_channel(handle, TOTALS_CHANNEL, totals, session->live, error) ||
+	    !enable_event(handle, TOTALS_CHANNEL, "memcaller:*", exclusions, error))
+		return false;
+	if (!session->live && !enable_channel(handle, "metadata", 64 * KIB, false, error))
+		return false;
+	if (!session->per_call)
+		return true;
+	if (!enable_channel(handle, CALLS_CHANNEL, calls, session->live, error))
+		return false;
+	for (size_t i = 0; i < G_N_ELEMENTS(call_events); i++) {
+		if (!enable_event(handle, CALLS_CHANNEL, call_events[i], 0, error))
+			return false;
+	}
+	return true;
+}
+
+bool mc_session_start(const struct mc_session_options *session, GError **error)
+{
+	struct lttng_handle *handle;
+	bool started;
+
+	/* For a member of the tracing group, the library would choose the system's daemon. */
+	lttng_set_tracing_group(":");
+	if (!create(session, error))
+		return false;
+	handle = lttng_create_handle(session->name, &domain);
+	started = enable_all(session, handle, error) &&
+		  check(lttng_start_tracing(session->name), error);
+	lttng_destroy_handle(handle);
+	if (!started && session->url && !session->live)
+		g_prefix_error(error, "is lttng-relayd listening at %s? ", session->url);
+	return started;
+}
+
+bool mc_session_losses(const struct mc_session_options *session, struct mc_session_losses *losses,
+		       GError **error)
+{
+	struct lttng_handle *handle = lttng_create_handle(session->name, &domain);
+	struct lttng_channel *channels = NULL;
+	int count = lttng_list_channels(handle, &channels);
+
+	*losses = (struct mc_session_losses){ 0 };
+	for (int i = 0; i < count; i++) {
+		bool calls = strcmp(channels[i].name, CALLS_CHANNEL) == 0;
+
+		lttng_channel_get_discarded_event_count(&channels[i],
+							calls ? &losses->calls : &losses->totals);
+	}
+	free(channels);
+	lttng_destroy_handle(handle);
+	return check(count, error);
+}
+
+void mc_session_abandon_calls(const struct mc_session_options *session)
+{
+	struct lttng_handle *handle = lttng_create_handle(session->name, &domain);
+
+	lttng_disable_channel(handle, CALLS_CHANNEL);
+	lttng_destroy_handle(handle);
+}
+
+static bool has_metadata(void)
+{
+	struct stat status;
+	glob_t found;
+	bool written;
+
+	if (glob("ust/uid/*/*/metadata", 0, NULL, &found) != 0)
+		return false;
+	written = stat(found.gl_pathv[0], &status) == 0 && status.st_size > 0;
+	globfree(&found);
+	return written;
+}
+
+bool mc_session_finish(const struct mc_session_options *session, GError **error)
+{
+	int pending;
+
+	for (int waited = 0; !session->url && waited < 2 * METADATA_PERIOD_US && !has_metadata();
+	     waited += POLL_US)
+		g_usleep(POLL_US);
+	if (!check(lttng_stop_tracing_no_wait(session->name), error))
+		return false;
+	while ((pending = lttng_data_pending(session->name)) > 0)
+		g_usleep(POLL_US);
+	if (!check(pending, error))
+		return false;
+	/* A relay daemon takes a session that isn't destroyed for one that crashed. */
+	if (session->url)
+		return check(lttng_destroy_session(session->name), error);
+	return has_metadata() ||
+	       mc_launch_fail(
+		       error, 0,
+		       "no event reached LTTng. Is /dev/shm writable? Try 'memcaller doctor'.");
+}

@@ -1,0 +1,162 @@
+/* SPDX-License-Identifier: MIT */
+/* Says what works here. Where it can, it finds out by trying. */
+#include <stdio.h>
+#include <string.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "cli/launch/launch.h"
+#include "cli/launch/trace_folder.h"
+#include "collector/perf/probe.h"
+
+#define EXIT_USAGE 2
+#define LINE_WIDTH 100
+#define INDENT 21
+#define ROOMY_SHM (UINT64_C(256) << 20)
+
+/* The kinds that the preload counts, which the trial recording tests. */
+#define PRELOAD_KINDS ((1U << MEMCALLER_KIND_FAULT) - 1)
+
+struct trial {
+	bool recorded;
+	GString *remarks;
+};
+
+static void say(const char *verdict, const char *subject, const char *text)
+{
+	g_auto(GStrv) words = g_strsplit_set(text, " \n", 0);
+	size_t column = printf("%-8s %-*s", verdict, INDENT - 10, subject);
+
+	for (char **word = words; *word; word++) {
+		if (column > INDENT && column + 1 + strlen(*word) > LINE_WIDTH)
+			column = printf("\n%*s", INDENT - 1, "") - 1;
+		if (**word)
+			column += printf(" %s", *word);
+	}
+	putchar('\n');
+}
+
+static bool note_trial(const char *folder, const GPtrArray *notices, void *data)
+{
+	g_autofree char *path = g_build_filename(folder, MC_NOTICES_FILE, NULL);
+	g_autofree char *faults = NULL;
+	struct trial *trial = data;
+
+	trial->recorded = !g_file_get_contents(path, &faults, NULL, NULL);
+	g_string_append(trial->remarks, faults ?: "");
+	for (unsigned int i = 0; i < notices->len; i++) {
+		const struct memcaller_notice *notice = notices->pdata[i];
+
+		g_string_append_printf(trial->remarks, "%s ", notice->message);
+		trial->recorded &= !notice->lossy;
+	}
+	return true;
+}
+
+static bool check_recording(void)
+{
+	g_autoptr(GString) remarks = g_string_new(NULL);
+	struct trial trial = { .remarks = remarks };
+	struct mc_launch_options options;
+
+	g_option_context_free(mc_launch_context(&options, NULL));
+	options.collector.kinds = PRELOAD_KINDS;
+	options.destination = MC_TO_TEMPORARY_FOLDER;
+	options.keep_descriptors = true;
+	options.command = (char *[]){ "/proc/self/exe", "doctor", "--be-recorded", NULL };
+	if (mc_launch(&options, note_trial, &trial) != 0 || !trial.recorded) {
+		say("no", "recording",
+		    remarks->len ? remarks->str : "A trial failed: standard error says why.");
+		return false;
+	}
+	say("yes", "recording", "A private session daemon recorded a trial program.");
+	say("yes", "copy fill",
+	    "Calls that reach libc. For inlined ones, build with memcaller-inline.");
+	say("yes", "heap", "Every allocator that the dynamic loader can interpose.");
+	say(remarks->len ? "partly" : "yes", "map io",
+	    remarks->len ? remarks->str : "libc's own calls included.");
+	return true;
+}
+
+static void check_sampling(enum memcaller_kind kind, const char *usage)
+{
+	g_autofree char *obstacle = mc_perf_obstacle(kind);
+
+	say(obstacle ? "no" : "yes", memcaller_kind_name(kind), obstacle ?: usage);
+}
+
+static void check_program(const char *name, const char *subject, const char *use,
+			  const char *package)
+{
+	g_autofree char *path = g_find_program_in_path(name);
+	g_autofree char *text =
+		path ? g_strdup_printf("%s, for %s.", path, use)
+		     : g_strdup_printf("%s isn't in PATH, and is needed for %s. On Debian: "
+				       "apt-get install %s",
+				       name, use, package);
+
+	say(path ? "yes" : "no", subject, text);
+}
+
+static void check_buffer_room(void)
+{
+	struct statvfs shm = { .f_blocks = 1 };
+	g_autofree char *size = NULL;
+	g_autofree char *text = NULL;
+	uint64_t room;
+
+	statvfs("/dev/shm", &shm);
+	room = (uint64_t)shm.f_bavail * shm.f_frsize;
+	if (room >= ROOMY_SHM || !shm.f_blocks) {
+		say("yes", "--calls", "/dev/shm has room for full-size buffers.");
+		return;
+	}
+	size = g_format_size_full(room, G_FORMAT_SIZE_IEC_UNITS);
+	text = g_strdup_printf("/dev/shm has %s free, so buffers may be smaller and the program "
+			       "slower. In Docker, pass --shm-size=256m.",
+			       size);
+	say("partly", "--calls", text);
+}
+
+static bool examine(void)
+{
+	g_autofree char *limits = mc_perf_limits();
+	bool records = check_recording();
+
+	check_sampling(MEMCALLER_KIND_FAULT, "Page faults, with the code and the memory's owner.");
+	check_sampling(MEMCALLER_KIND_KERNEL, "With --kernel.");
+	check_sampling(MEMCALLER_KIND_ACCESS, "With --accesses.");
+	check_buffer_room();
+	check_program("lttng-relayd", "live", "top and record --live", "lttng-tools");
+#ifdef HAVE_ANALYSIS
+	check_program("babeltrace2", "babeltrace2", "the stock way to run the sink", "babeltrace2");
+#else
+	say("no", "reports", "This build only records. Read its traces with a full installation.");
+#endif
+	printf("\n%s\n", limits);
+	return records;
+}
+
+int mc_cmd_doctor(int argc, char **argv)
+{
+	g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+	gboolean be_recorded = false;
+	const GOptionEntry entries[] = {
+		{ "be-recorded", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &be_recorded, NULL,
+		  NULL },
+		{ 0 },
+	};
+
+	g_option_context_set_summary(context,
+				     "Says what works on this machine, and how to get the rest.\n"
+				     "Exits 1 if nothing can be recorded.");
+	g_option_context_add_main_entries(context, entries, NULL);
+	if (!mc_parse_options(context, &argc, &argv))
+		return EXIT_USAGE;
+	if (argc > 1) {
+		mc_complain("doctor takes no arguments, and '%s' is one.", argv[1]);
+		return EXIT_USAGE;
+	}
+	return be_recorded || examine() ? 0 : 1;
+}

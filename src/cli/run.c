@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: MIT */
+#include "cli/commands.h"
+#include "cli/launch/launch.h"
+#include "plugin/load.h"
+#include "plugin/pipeline.h"
+
+static bool report(const char *folder, const GPtrArray *notices G_GNUC_UNUSED, void *options)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (mc_report((const char *[]){ folder, NULL }, options, stderr, &error))
+		return true;
+	mc_complain("%s", error->message);
+	return false;
+}
+
+static int check_and_launch(struct mc_launch_options *launch, struct mc_options *options)
+{
+	g_autoptr(GError) error = NULL;
+
+	/* A bad report option must not cost the user a whole run. */
+	if (!mc_pipeline_check(options, stderr, &error)) {
+		mc_complain("%s", error->message);
+		return MC_EXIT_OWN_FAILURE;
+	}
+	launch->destination = launch->output ? MC_TO_FOLDER : MC_TO_TEMPORARY_FOLDER;
+	launch->keep_descriptors = options->output != NULL;
+	return mc_launch(launch, report, options);
+}
+
+int mc_cmd_run(int argc, char **argv)
+{
+	g_autoptr(mc_options_t) options = mc_options_new();
+	struct mc_launch_options launch;
+	const GOptionEntry entries[] = {
+		{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &launch.output,
+		  "Keep the trace, in DIR, which is new or empty", "DIR" },
+		{ "report-file", 0, 0, G_OPTION_ARG_FILENAME, &options->output,
+		  "Write the report to FILE", "FILE" },
+		{ 0 },
+	};
+	g_autoptr(GOptionContext) context = mc_launch_context(
+		&launch, "Runs a command, and reports on it and its children on standard error.");
+	int status = MC_EXIT_OWN_FAILURE;
+
+	g_option_context_add_main_entries(context, entries, NULL);
+	g_option_context_add_group(context,
+				   mc_options_group(options, (const char *[]){ "output", NULL }));
+	if (mc_launch_parse(context, &launch, argc, argv))
+		status = check_and_launch(&launch, options);
+	mc_launch_options_clear(&launch);
+	return status;
+}
