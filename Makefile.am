@@ -17,6 +17,7 @@ pkgconfigdir = $(libdir)/pkgconfig
 plugindir = $(libdir)/babeltrace2/plugins
 
 bin_PROGRAMS =
+check_LTLIBRARIES =
 check_PROGRAMS =
 lib_LTLIBRARIES =
 noinst_LTLIBRARIES =

@@ -32,13 +32,26 @@ enum {
 	MC_COLUMNS
 };
 
-/* A signal trampoline's code, and where it finds the interrupted registers, from its own sp. */
+#define MC_1_TO_15 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+#define MC_16_TO_25 16, 17, 18, 19, 20, 21, 22, 23, 24, 25
+
+enum mc_trampoline_kind {
+	MC_SIGNAL_RETURN,
+	MC_THREAD_EXIT,	 /* where clone's call returns */
+	MC_CONTEXT_EXIT, /* what makecontext plants as a return address */
+};
+
+/*
+ * Code of the kernel's or glibc's that is returned to, and that no table describes. A signal's says
+ * where the interrupted registers are, from its own sp.
+ */
 struct mc_trampoline {
 	union {
 		uint8_t bytes[12];
 		uint32_t words[3];
 	} code;
 	uint8_t size;
+	uint8_t kind;
 	int8_t stride; /* from one DWARF register to the next */
 	uint16_t registers;
 	uint16_t pc;
@@ -60,6 +73,22 @@ static inline uint8_t *mc_emit(uint8_t *code, uint64_t value, unsigned int size)
 #include "unwind/arch/generic.h"
 #elif defined(__x86_64__) && defined(__LP64__)
 #include "unwind/arch/x86_64.h"
+#elif defined(__i386__)
+#include "unwind/arch/i386.h"
+#elif defined(__riscv) && __riscv_xlen == 64
+#include "unwind/arch/riscv64.h"
+#elif defined(__clang__) /* on the other CPUs, its __builtin_dwarf_cfa() isn't the CFA */
+#include "unwind/arch/generic.h"
+#elif defined(__aarch64__) && defined(__LP64__) && defined(__AARCH64EL__)
+#include "unwind/arch/arm64.h"
+#elif defined(__arm__) && (defined(__thumb2__) || !defined(__thumb__))
+#include "unwind/arch/arm.h"
+#elif defined(__mips__) && _MIPS_SIM != _ABIN32 && __mips_isa_rev < 6
+#include "unwind/arch/mips.h"
+#elif defined(__powerpc64__) && _CALL_ELF == 2
+#include "unwind/arch/ppc64.h"
+#elif defined(__s390x__)
+#include "unwind/arch/s390x.h"
 #else
 #include "unwind/arch/generic.h"
 #endif

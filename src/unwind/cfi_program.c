@@ -245,6 +245,6 @@ bool mc_fde_row(const struct mc_section *section, const struct mc_fde *fde, uint
 	if (!run(&machine, fde->common_program, address))
 		return false;
 	copy_rules(&scratch->initial, row);
-	return run(&machine, fde->program, address) &&
+	return run(&machine, fde->program, address) && row->return_column < MC_COLUMNS &&
 	       (row->cfa.how == MC_IS_EXPRESSION || row->cfa_column < MC_COLUMNS);
 }

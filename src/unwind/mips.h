@@ -1,9 +1,35 @@
 /* SPDX-License-Identifier: MIT */
-/* MIPS code is compiled without unwind tables by default. Addresses here are the file's. */
+/*
+ * MIPS code is compiled without unwind tables by default, so its frames are found from .pdr and
+ * from its instructions. Addresses here are the file's.
+ */
 #ifndef MC_UNWIND_MIPS_H
 #define MC_UNWIND_MIPS_H
 
 #include "unwind/cfi.h"
+
+enum {
+	MC_MIPS_T9 = 25,
+	MC_MIPS_GP = 28,
+	MC_MIPS_SP,
+	MC_MIPS_FP,
+	MC_MIPS_RA
+};
+
+/* A function's frame once its prologue has run. Saved registers lie under the CFA; 0 is unsaved. */
+struct mc_mips_frame {
+	unsigned int base; /* sp or fp */
+	int32_t size;
+	int32_t ra_offset;
+	int32_t fp_offset;
+};
+
+struct mc_mips_module {
+	struct mc_section code;
+	/* Gives the .pdr record of the last function that starts at or before the address. */
+	const uint8_t *(*find_record)(void *context, uintptr_t address);
+	void *context;
+};
 
 /* The assembler describes each function's frame in .pdr, and strip leaves that section. */
 #define MC_PDR_SIZE 32
@@ -12,5 +38,15 @@ static inline uintptr_t mc_pdr_start(struct mc_bytes pdr, size_t offset)
 {
 	return pdr.size - offset < MC_PDR_SIZE ? 0 : mc_number_at(pdr.data + offset, 4);
 }
+
+/* The frame of the function that makes the call at this address, by .pdr or by its prologue. */
+bool mc_mips_frame_at_call(const struct mc_mips_module *module, uintptr_t call,
+			   struct mc_mips_frame *frame);
+
+/* The pc is a return address unless the frame was interrupted. */
+bool mc_mips_row(const struct mc_mips_module *module, uintptr_t pc, bool interrupted,
+		 struct mc_row *row);
+
+bool mc_mips_is_return_address(const struct mc_section *code, uintptr_t pc);
 
 #endif /* MC_UNWIND_MIPS_H */

@@ -8,6 +8,7 @@
 enum mc_verdict {
 	MC_HAS_ROW,
 	MC_NO_ROW,
+	MC_NOT_A_FRAME, /* no call returns here, so the last step was a wrong guess */
 	MC_OUTERMOST,
 	MC_PLANTED, /* outermost too: the start of a function, which makecontext made a return
 		       address */
@@ -24,7 +25,7 @@ struct mc_rule_search {
 enum mc_verdict mc_find_row(struct mc_unwind_tables *tables, uintptr_t pc, bool interrupted,
 			    struct mc_rule_search *search);
 
-/* Knows the kernel's signal trampolines by their code, since most have no unwind rules. */
-bool mc_trampoline_row(struct mc_bytes code, struct mc_row *row);
+/* Gives MC_NO_ROW unless the code starts with one of the CPU's trampolines. */
+enum mc_verdict mc_trampoline_row(struct mc_bytes code, struct mc_row *row);
 
 #endif /* MC_UNWIND_RULES_H */

@@ -52,8 +52,12 @@ static enum mc_shortcut_kind kind_of(const struct mc_row *row)
 	    row->rules[row->return_column].how != MC_AT_OFFSET ||
 	    (fp != MC_UNCHANGED && fp != MC_AT_OFFSET))
 		return MC_NO_SHORTCUT;
-	if (row->cfa_column == MC_ARCH_SP)
-		return MC_FROM_SP;
+	if (row->cfa_column == MC_ARCH_SP) {
+		bool in_epilogue = fp == MC_AT_OFFSET &&
+				   (int64_t)row->cfa.value + row->rules[MC_ARCH_FP].value < 0;
+
+		return in_epilogue ? MC_NO_SHORTCUT : MC_FROM_SP;
+	}
 	return row->cfa_column == MC_ARCH_FP ? MC_FROM_FP : MC_NO_SHORTCUT;
 }
 

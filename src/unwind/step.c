@@ -93,6 +93,11 @@ static struct mc_register recover(struct mc_walker *walker, unsigned int column,
 	case MC_UNCHANGED:
 		return walker->registers[column];
 	case MC_AT_OFFSET:
+#ifdef MC_ARCH_POPS_REGISTERS
+		if (walker->stack.is_copy &&
+		    cfa + rule->value < walker->registers[MC_ARCH_SP].value)
+			return walker->registers[column];
+#endif
 		return (struct mc_register){ cfa + rule->value, MC_SAVED };
 	case MC_IS_OFFSET:
 		return (struct mc_register){ cfa + rule->value, MC_PROVED };
@@ -142,7 +147,7 @@ static bool follow_row(struct mc_walker *walker)
 	if (!use(walker, sp) || !use(walker, pc))
 		return false;
 	/* Only a signal can change stacks, and only an interrupted function can have no frame. */
-	if (!row->signal && sp->value < now[MC_ARCH_SP].value + !walker->interrupted)
+	if (!row->signal && pc->value && sp->value < now[MC_ARCH_SP].value + !walker->interrupted)
 		return stop(walker, MEMCALLER_STACK_UNREADABLE);
 	for (unsigned int column = 0; column < MC_PC; column++) {
 		now[column] = next[column];
@@ -180,7 +185,7 @@ static bool step_outside_modules(struct mc_walker *walker)
 	struct mc_bytes code = { (const uint8_t *)pc, LONGEST_TRAMPOLINE };
 
 	if (!walker->stack.is_copy && mc_is_readable(pc) && mc_is_readable(pc + code.size - 1) &&
-	    mc_trampoline_row(code, &walker->search.row))
+	    mc_trampoline_row(code, &walker->search.row) == MC_HAS_ROW)
 		return follow_row(walker);
 #endif
 	return stop(walker, MEMCALLER_STACK_NO_MODULE);
@@ -194,9 +199,10 @@ static inline void note_generation(struct mc_walker *walker, uint32_t generation
 
 static bool stop_for(struct mc_walker *walker, enum mc_verdict verdict)
 {
-	walker->planted = verdict == MC_PLANTED;
-	return stop(walker,
-		    verdict == MC_NO_ROW ? MEMCALLER_STACK_NO_RULE : MEMCALLER_STACK_COMPLETE);
+	bool outermost = verdict == MC_OUTERMOST || verdict == MC_PLANTED;
+
+	walker->verdict = verdict;
+	return stop(walker, outermost ? MEMCALLER_STACK_COMPLETE : MEMCALLER_STACK_NO_RULE);
 }
 
 /* For a new address, an unusual frame, or a process whose modules the shortcuts may not be for. */
@@ -252,8 +258,8 @@ unsigned int mc_walker_collect(struct mc_walker *walker, uintptr_t *frames, unsi
 	for (unsigned int depth = 0; depth < max_depth;) {
 		frames[depth++] = mc_walker_frame(walker);
 		if (!step(walker)) {
-			frames[depth - 1] += walker->planted;
-			return depth;
+			frames[depth - 1] += walker->verdict == MC_PLANTED;
+			return depth - (walker->verdict == MC_NOT_A_FRAME && depth > 1);
 		}
 	}
 	stop(walker, MEMCALLER_STACK_DEPTH_LIMIT);

@@ -39,7 +39,7 @@ static void begin(struct mc_walker *walker, bool thorough, struct mc_slot *slots
 	walker->provable = slots;
 	walker->generation = 0;
 	walker->lacked_register = false;
-	walker->planted = false;
+	walker->verdict = MC_HAS_ROW;
 }
 
 static bool is_at(const struct mc_walker *walker, uintptr_t pc, uintptr_t sp)

@@ -56,7 +56,7 @@ static _Unwind_Reason_Code on_frame(struct _Unwind_Context *context, void *argum
 
 	if (!visit->started) {
 		visit->started =
-			sp == visit->from->sp && pc == MC_ARCH_CODE_ADDRESS(visit->from->pc);
+			sp >= visit->from->sp && pc == MC_ARCH_CODE_ADDRESS(visit->from->pc);
 		return _URC_NO_REASON;
 	}
 	visit->at_bottom = !pc;
@@ -124,7 +124,7 @@ void mc_walk_self(struct mc_walker *walker, const struct mc_frame *from, struct 
 static bool compare(struct visit *visit, uintptr_t pc, uintptr_t sp, bool interrupted)
 {
 	visit->passed_signal |= interrupted;
-	if (pc != visit->wanted.pc || sp != visit->wanted.sp)
+	if (pc != visit->wanted.pc || sp < visit->wanted.sp)
 		return true;
 	visit->ancestry = visit->passed_signal ? MC_ANCESTOR_INTERRUPTED : MC_ANCESTOR_CALLED;
 	return false;

@@ -45,7 +45,7 @@ struct mc_walker {
 	/* Why the last step failed. */
 	enum memcaller_stack_end end;
 	bool lacked_register;
-	bool planted;
+	enum mc_verdict verdict;
 
 	struct mc_register next[MC_COLUMNS];
 	uintptr_t captured[MC_COLUMNS];

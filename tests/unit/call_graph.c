@@ -2,6 +2,7 @@
 #include "call_graph.h"
 
 #include <alloca.h>
+#include <dlfcn.h>
 #include <signal.h>
 #include <stdlib.h>
 
@@ -168,24 +169,73 @@ AS_WRITTEN void graph_run(struct graph *graph)
 	DESCEND(graph);
 }
 
-void graph_check(const struct graph *graph, const struct mc_walk *walk)
+static void fail_with(const struct mc_walk *walk, const char *fault)
+{
+	for (unsigned int i = 0; i < walk->depth; i++) {
+		Dl_info module = { .dli_fname = "?" };
+
+		dladdr((void *)walk->frames[i], &module);
+		g_test_message("%u: %s+%#" G_GINTPTR_MODIFIER "x", i, module.dli_fname,
+			       walk->frames[i] - (uintptr_t)module.dli_fbase);
+	}
+	g_error("%s; its end is %d", fault, walk->end);
+}
+
+void assert_complete(const struct mc_walk *walk)
+{
+#ifdef __arm__
+	Dl_info last;
+
+	/* Debian's ARM libraries have no tables for g_test_run or start_thread. */
+	if (walk->end == MEMCALLER_STACK_NO_RULE &&
+	    dladdr((void *)walk->frames[walk->depth - 1], &last) && strstr(last.dli_fname, ".so"))
+		return;
+#endif
+	if (walk->end != MEMCALLER_STACK_COMPLETE)
+		fail_with(walk, "the walk stopped early");
+}
+
+bool graph_is_in(const struct graph *graph, const struct mc_walk *walk)
 {
 	unsigned int missing = graph->depth;
 
 	for (unsigned int i = 0; i < walk->depth && missing; i++)
 		missing -= walk->frames[i] == graph->returns[missing - 1];
-	g_assert_cmpuint(missing, ==, 0);
+	return !missing;
+}
+
+void graph_check(const struct graph *graph, const struct mc_walk *walk)
+{
+	if (!graph_is_in(graph, walk))
+		fail_with(walk, "the walk missed a frame");
 }
 
 static struct mc_unwind_tables modules[64];
 static unsigned int module_count;
 
-static int add_module(struct dl_phdr_info *info, size_t size, void *unused)
+static void open_file(struct mc_unwind_tables *tables, const struct dl_phdr_info *info)
 {
-	(void)size, (void)unused;
+	const char *path = !*info->dlpi_name		  ? "/proc/self/exe"
+			   : strchr(info->dlpi_name, '/') ? info->dlpi_name
+							  : "[vdso]";
+	const ElfW(Phdr) *code = info->dlpi_phdr;
+
+	while (code->p_type != PT_LOAD || !(code->p_flags & PF_X))
+		code++;
+	g_assert_true(mc_unwind_tables_open(tables, path, (info->dlpi_addr + code->p_vaddr) & -4096,
+					    code->p_offset & -4096));
+	g_assert_cmphex(tables->bias, ==, info->dlpi_addr);
+}
+
+static int add_module(struct dl_phdr_info *info, size_t size, void *from_files)
+{
+	(void)size;
 	g_assert_cmpuint(module_count, <, G_N_ELEMENTS(modules));
-	mc_unwind_tables_init(&modules[module_count], info->dlpi_addr, info->dlpi_phdr,
-			      info->dlpi_phnum, info->dlpi_name);
+	if (from_files)
+		open_file(&modules[module_count], info);
+	else
+		mc_unwind_tables_init(&modules[module_count], info->dlpi_addr, info->dlpi_phdr,
+				      info->dlpi_phnum, info->dlpi_name);
 	modules[module_count].generation = module_count + 1;
 	module_count++;
 	return 0;
@@ -205,10 +255,20 @@ static struct mc_unwind_tables *find_module(void *unused, uintptr_t address)
 	return NULL;
 }
 
-struct mc_walker *walker_for_self(void)
+static struct mc_walker *make_walker(bool from_files)
 {
 	while (module_count)
 		mc_unwind_tables_release(&modules[--module_count]);
-	dl_iterate_phdr(add_module, NULL);
+	dl_iterate_phdr(add_module, GINT_TO_POINTER(from_files));
 	return mc_walker_init(g_malloc0(mc_walker_size()), find_module, NULL);
+}
+
+struct mc_walker *walker_for_self(void)
+{
+	return make_walker(false);
+}
+
+struct mc_walker *walker_for_samples(void)
+{
+	return make_walker(true);
 }

@@ -26,10 +26,18 @@ struct graph {
 /* Calls the leaf at the end of one random chain of calls. */
 void graph_run(struct graph *graph);
 
-/* Asserts that the graph's own return addresses are among the walk's frames, in order. */
+/* Whether the graph's own return addresses are among the walk's frames, in order. */
+bool graph_is_in(const struct graph *graph, const struct mc_walk *walk);
+
+/* Asserts that. */
 void graph_check(const struct graph *graph, const struct mc_walk *walk);
+
+void assert_complete(const struct mc_walk *walk);
 
 /* A walker that knows the modules that were loaded when it was made. Free it with g_free(). */
 struct mc_walker *walker_for_self(void);
+
+/* The same, but it reads the modules' files, as it would for another process. */
+struct mc_walker *walker_for_samples(void);
 
 #endif /* CALL_GRAPH_H */

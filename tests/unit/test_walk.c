@@ -32,6 +32,9 @@ struct result {
 	unsigned int expected_depth;
 };
 
+/* The one that AddressSanitizer gives each thread is too small for the graphs. */
+static const stack_t no_signal_stack = { .ss_flags = SS_DISABLE };
+
 static struct mc_walker *walker;
 static struct result latest;
 
@@ -79,7 +82,7 @@ AS_WRITTEN static void check_frames(struct graph *graph)
 {
 	hook(DEPTH);
 	graph_check(graph, &latest.walk);
-	g_assert_cmpint(latest.walk.end, ==, MEMCALLER_STACK_COMPLETE);
+	assert_complete(&latest.walk);
 	g_assert_cmpuint(latest.walk.generation, >, 1);
 	check_against_libgcc();
 	KEEP(0);
@@ -117,8 +120,9 @@ static void *run_in_thread(void *signal_stack)
 {
 	stack_t stack = { .ss_sp = signal_stack, .ss_size = STACK_SIZE }, before;
 
+	g_assert_no_errno(sigaltstack(&no_signal_stack, &before));
 	run_graphs(check_frames, 100, true);
-	g_assert_no_errno(sigaltstack(&stack, &before));
+	g_assert_no_errno(sigaltstack(&stack, NULL));
 	run_graphs(check_frames, 200, true);
 	sigaltstack(&before, NULL);
 	return NULL;
@@ -158,7 +162,7 @@ AS_WRITTEN static void check_own_frames(struct graph *graph)
 	hook(DEPTH);
 	graph_check(graph, &latest.walk);
 	if (MC_ARCH_HAS_RULES)
-		g_assert_cmpint(latest.walk.end, ==, MEMCALLER_STACK_COMPLETE);
+		assert_complete(&latest.walk);
 }
 
 static void coroutine(void)
@@ -184,7 +188,7 @@ AS_WRITTEN static void check_depth_limit(struct graph *graph)
 	hook(DEPTH);
 	depth = latest.walk.depth;
 	hook(depth);
-	g_assert_cmpint(latest.walk.end, ==, MEMCALLER_STACK_COMPLETE);
+	assert_complete(&latest.walk);
 	hook(depth - 1);
 	g_assert_cmpint(latest.walk.end, ==, MEMCALLER_STACK_DEPTH_LIMIT);
 	g_assert_cmpuint(latest.walk.depth, ==, depth - 1);
@@ -367,6 +371,7 @@ int main(int argc, char **argv)
 	int status;
 
 	g_test_init(&argc, &argv, NULL);
+	sigaltstack(&no_signal_stack, NULL);
 	walker = walker_for_self();
 	g_test_add_func("/walk/graphs", test_graphs);
 	g_test_add_func("/walk/threads-and-signal-stacks", test_threads_and_signal_stacks);

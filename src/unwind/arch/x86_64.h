@@ -5,6 +5,9 @@
 #define MC_ARCH_NAME "x86-64"
 #define MC_ARCH_HAS_RULES 1
 
+/* A saved register's word under the stack pointer has been popped back into the register. */
+#define MC_ARCH_POPS_REGISTERS
+
 /* The walk follows DWARF registers 0 to MC_ARCH_REGISTERS - 1, among them these two. */
 #define MC_ARCH_REGISTERS 16
 #define MC_ARCH_SP 7

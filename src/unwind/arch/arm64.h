@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef MC_UNWIND_ARCH_ARM64_H
+#define MC_UNWIND_ARCH_ARM64_H
+
+#define MC_ARCH_NAME "arm64"
+#define MC_ARCH_HAS_RULES 1
+
+#define MC_ARCH_REGISTERS 32
+#define MC_ARCH_SP 31
+#define MC_ARCH_FP 29
+
+#define MC_ARCH_SAMPLE_MASK 0x1ffffffffULL
+#define MC_ARCH_SAMPLE_ORDER 0, MC_1_TO_15, MC_16_TO_25, 26, 27, 28, 29, 30, 31, MC_PC
+
+#define MC_CALLER_FRAME()                              \
+	((struct mc_frame){ .pc = MC_RETURN_ADDRESS(), \
+			    .sp = MC_CFA(),            \
+			    .fp = *(uintptr_t *)__builtin_frame_address(0) })
+
+#define MC_ARCH_CAPTURE(values)                                                     \
+	__asm__ volatile(".irp n, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30\n" \
+			 "str x\\n, [%0, \\n*8]\n"                                  \
+			 ".endr\n"                                                  \
+			 "mov x9, sp\n"                                             \
+			 "str x9, [%0, 31*8]\n"                                     \
+			 "adr x9, .\n"                                              \
+			 "str x9, [%0, 33*8]\n"                                     \
+			 :                                                          \
+			 : "r"(values)                                              \
+			 : "x9", "memory")
+
+/* xpaclri strips a pointer's authentication code, and does nothing on CPUs that have none. */
+static inline uintptr_t mc_arch_strip(uintptr_t pc)
+{
+	register uintptr_t link __asm__("x30") = pc;
+
+	__asm__("hint 7" : "+r"(link));
+	return link;
+}
+
+#define MC_ARCH_CODE_ADDRESS(pc) mc_arch_strip(pc)
+
+/* mov x8, #139; svc #0 */
+#define MC_ARCH_TRAMPOLINES                                                              \
+	{                                                                                \
+		.code.words = { 0xd2801168, 0xd4000001 }, .size = 8, .stride = 8,        \
+		.registers = sizeof(siginfo_t) + offsetof(ucontext_t, uc_mcontext.regs), \
+		.pc = sizeof(siginfo_t) + offsetof(ucontext_t, uc_mcontext.pc)           \
+	}
+
+static inline size_t mc_arch_write_jump(void *code, uintptr_t from, uintptr_t to)
+{
+	const uint32_t bti_c = 0xd503245f, paciasp = 0xd503233f, pacibsp = 0xd503237f;
+	uint32_t first = *(const uint32_t *)from;
+	uint8_t *start = code, *next = code;
+
+	if (first == bti_c || first == paciasp || first == pacibsp)
+		next = mc_emit(next, bti_c, 4);
+	next = mc_emit(next, 0x58000050, 4); /* ldr x16, .+8 */
+	next = mc_emit(next, 0xd61f0200, 4); /* br x16 */
+	return mc_emit(next, to, 8) - start;
+}
+
+#endif /* MC_UNWIND_ARCH_ARM64_H */
