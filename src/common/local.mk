@@ -6,3 +6,8 @@ libcommon_la_SOURCES = \
 	src/common/kallsyms.c src/common/kallsyms.h \
 	src/common/regions.c src/common/regions.h
 libcommon_la_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS)
+
+check_PROGRAMS += tests/unit/test_regions
+tests_unit_test_regions_SOURCES = tests/unit/test_regions.c src/common/regions.c
+tests_unit_test_regions_CFLAGS = $(libcommon_la_CFLAGS) $(SANITIZE)
+tests_unit_test_regions_LDADD = $(GLIB_LIBS)

@@ -29,7 +29,8 @@ void mc_regions_clear(GTree *regions, uint64_t start, uint64_t end)
 {
 	struct mc_region *region;
 
-	while (start < end && (region = first_ending_after(regions, start)) && region->start < end) {
+	while (start < end && (region = first_ending_after(regions, start)) &&
+	       region->start < end) {
 		struct mc_region before = *region;
 
 		if (region->end > end)

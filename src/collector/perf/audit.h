@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Makes the totals exact. The records that arrived are checked against the kernel's counters and
+ * against rusage, and whatever has no stack to go to gets a row that says why.
+ */
+#ifndef MC_PERF_AUDIT_H
+#define MC_PERF_AUDIT_H
+
+#include <sys/resource.h>
+
+#include "collector/perf/process.h"
+
+struct mc_audit {
+	struct mc_sampled_rows *rows;
+	uint64_t before_exec[MC_FAULT_TYPES];
+	uint64_t sampled[MC_FAULT_TYPES];
+	uint64_t in_io[MC_FAULT_TYPES];
+	uint64_t kernel_samples;
+	uint64_t lost_kernel_samples;
+	bool lost_tasks;
+};
+
+void mc_audit_init(struct mc_audit *audit, pid_t child);
+void mc_audit_clear(struct mc_audit *audit);
+
+void mc_audit_lost(struct mc_audit *audit, const struct mc_event *event);
+
+/* Takes over what a process counted while it had no image. */
+void mc_audit_unrecorded(struct mc_audit *audit, struct mc_sampled_process *process);
+
+/* Call it once, after the last record. The usage is the program's, or NULL if it still runs. */
+void mc_audit_close(struct mc_audit *audit, struct mc_collector *collector,
+		    const struct mc_events *events, const struct rusage *usage);
+
+#endif /* MC_PERF_AUDIT_H */

@@ -1,0 +1,366 @@
+/* SPDX-License-Identifier: MIT */
+#include "collector/perf/events.h"
+
+#include <errno.h>
+#include <sys/epoll.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/sysinfo.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "collector/perf/probe.h"
+#include "collector/perf/ring.h"
+
+#define KIB ((size_t)1024)
+#define MOST_LOCKED_BYTES (64 * KIB * KIB)
+
+/* Rings are halved until they fit. Past the first limit, a fault's stack no longer does. */
+#define MOST_HALVINGS_WITH_STACKS 6
+#define MOST_HALVINGS 9
+
+struct stream_shape {
+	uint64_t config;
+	uint64_t period;
+	size_t ring_bytes; /* 0 to share the ring of the stream before */
+	size_t stack_bytes;
+};
+
+static const struct stream_shape shapes[MC_STREAM_COUNT] = {
+	[MC_STREAM_MAJOR_FAULTS] = { PERF_COUNT_SW_PAGE_FAULTS_MAJ, 1, 256 * KIB, 0 },
+	[MC_STREAM_MINOR_FAULTS] = { PERF_COUNT_SW_PAGE_FAULTS_MIN, 1, 2048 * KIB, 0 },
+	[MC_STREAM_DENSE_STACKS] = { PERF_COUNT_SW_PAGE_FAULTS_MIN, 1, 1024 * KIB, 8 * KIB },
+	[MC_STREAM_SPARSE_STACKS] = { PERF_COUNT_SW_PAGE_FAULTS_MIN, MC_SPARSE_STACK_PERIOD,
+				      1024 * KIB, 16 * KIB },
+	[MC_STREAM_MAJOR_STACKS] = { PERF_COUNT_SW_PAGE_FAULTS_MAJ, 1, 0, 16 * KIB },
+	[MC_STREAM_KERNEL] = { PERF_COUNT_SW_CPU_CLOCK, MC_KERNEL_PERIOD_NS, 8192 * KIB, 16 * KIB },
+};
+
+/* One stream on one CPU. */
+struct source {
+	enum mc_stream stream;
+	int fd;
+	struct mc_ring ring;
+	uint64_t next_ns; /* the time of its oldest record */
+};
+
+struct mc_events {
+	pid_t pid;
+	bool faults;
+	bool kernel;
+	unsigned int halvings;
+	int epoll;
+	struct perf_event_attr attrs[MC_STREAM_COUNT];
+	GArray *sources;
+	GPtrArray *ready;
+	uint64_t spare[MC_RING_MAX_RECORD / sizeof(uint64_t)];
+};
+
+#define for_each_source(each, events)                                                             \
+	for (struct source *each = (void *)(events)->sources->data;                               \
+	     each &&                                                                              \
+	     each - (struct source *)(events)->sources->data < (ptrdiff_t)(events)->sources->len; \
+	     (each)++)
+
+int mc_event_open(struct perf_event_attr *attr, pid_t pid, int cpu)
+{
+	attr->size = sizeof(*attr);
+	return syscall(SYS_perf_event_open, attr, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+bool mc_events_has(const struct mc_events *events, enum mc_stream stream)
+{
+	if (stream == MC_STREAM_MAJOR_FAULTS)
+		return true;
+	if (stream == MC_STREAM_KERNEL)
+		return events->kernel;
+	if (stream == MC_STREAM_MINOR_FAULTS)
+		return events->faults;
+	return events->faults && MC_SAMPLE_REGS_MASK != 0 &&
+	       events->halvings <= MOST_HALVINGS_WITH_STACKS;
+}
+
+static size_t ring_bytes(const struct mc_events *events, enum mc_stream stream)
+{
+	if (!shapes[stream].ring_bytes)
+		stream--;
+	return MAX(shapes[stream].ring_bytes >> events->halvings, (size_t)getpagesize());
+}
+
+/* The bit of sample_regs_user that selects the stack pointer, or 0. */
+static uint64_t stack_pointer_bit(void)
+{
+	uint64_t bits = MC_SAMPLE_REGS_MASK;
+#ifdef MC_ARCH_SAMPLE_ORDER
+	static const int order[] = { MC_ARCH_SAMPLE_ORDER };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(order) && order[i] != MC_ARCH_SP; i++)
+		bits &= bits - 1;
+#endif
+	return bits & -bits;
+}
+
+static struct perf_event_attr describe(const struct mc_events *events, enum mc_stream stream)
+{
+	const struct stream_shape *shape = &shapes[stream];
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.config = shape->config,
+		.sample_period = shape->period,
+		.sample_type = MC_SAMPLE_BASICS,
+		.sample_regs_user = shape->stack_bytes ? MC_SAMPLE_REGS_MASK : stack_pointer_bit(),
+		.disabled = 1,
+		.enable_on_exec = 1,
+		.inherit = 1,
+		.exclude_kernel = 1, /* even as root: the runtime counts the faults in io calls */
+		.exclude_hv = 1,
+		.sample_id_all = 1,
+		.use_clockid = 1,
+		.clockid = CLOCK_MONOTONIC,
+		.watermark = 1,
+		.wakeup_watermark = ring_bytes(events, stream) / 4,
+	};
+
+	if (attr.sample_regs_user)
+		attr.sample_type |= PERF_SAMPLE_REGS_USER;
+	if (!shape->stack_bytes) {
+		attr.sample_type |= MC_SAMPLE_PAGE_SIZE;
+	} else if (attr.sample_regs_user) {
+		attr.sample_type |= PERF_SAMPLE_STACK_USER;
+		attr.sample_stack_user = MIN(shape->stack_bytes, ring_bytes(events, stream) / 4);
+	}
+	if (stream == MC_STREAM_MAJOR_FAULTS) {
+		attr.task = attr.comm = attr.comm_exec = attr.mmap = attr.mmap2 = 1;
+		if (!events->faults)
+			attr.config = PERF_COUNT_SW_DUMMY;
+	} else if (stream == MC_STREAM_KERNEL) {
+		attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
+		attr.exclude_kernel = 0;
+		attr.exclude_user = 1;
+		attr.exclude_callchain_user = attr.sample_regs_user != 0;
+	}
+	return attr;
+}
+
+static int open_source(struct mc_events *events, enum mc_stream stream, int cpu)
+{
+	struct perf_event_attr *attr = &events->attrs[stream];
+	int fd = mc_event_open(attr, events->pid, cpu);
+
+	if (fd >= 0 || errno != EINVAL || !(attr->sample_type & MC_SAMPLE_PAGE_SIZE))
+		return fd;
+	attr->sample_type &= ~(uint64_t)MC_SAMPLE_PAGE_SIZE;
+	return mc_event_open(attr, events->pid, cpu);
+}
+
+static bool add_source(struct mc_events *events, enum mc_stream stream, int cpu)
+{
+	struct source opened = { .stream = stream, .fd = open_source(events, stream, cpu) };
+	/* By edge, since the event of a process that has ended is always readable. */
+	struct epoll_event interest = { .events = EPOLLIN | EPOLLET };
+	struct source *source;
+
+	if (opened.fd < 0)
+		return false;
+	g_array_append_val(events->sources, opened);
+	source = &g_array_index(events->sources, struct source, events->sources->len - 1);
+	if (!shapes[stream].ring_bytes)
+		return ioctl(source->fd, PERF_EVENT_IOC_SET_OUTPUT, source[-1].fd) == 0;
+	if (!mc_ring_map(&source->ring, source->fd, ring_bytes(events, stream))) {
+		if (errno == EPERM || errno == ENOMEM)
+			errno = ENOBUFS;
+		return false;
+	}
+	return epoll_ctl(events->epoll, EPOLL_CTL_ADD, source->fd, &interest) == 0;
+}
+
+static void remove_sources(struct mc_events *events)
+{
+	for_each_source(source, events)
+	{
+		mc_ring_unmap(&source->ring);
+		close(source->fd);
+	}
+	g_array_set_size(events->sources, 0);
+}
+
+/* Returns 0 or an errno value. An inherited event can have a ring only if it is for one CPU. */
+static int add_sources(struct mc_events *events)
+{
+	int cpus = get_nprocs_conf();
+
+	for (enum mc_stream stream = 0; stream < MC_STREAM_COUNT; stream++)
+		events->attrs[stream] = describe(events, stream);
+	for (int cpu = 0; cpu < cpus; cpu++) {
+		for (enum mc_stream stream = 0; stream < MC_STREAM_COUNT; stream++) {
+			if (!mc_events_has(events, stream) || add_source(events, stream, cpu))
+				continue;
+			if (errno != ENODEV) /* the CPU is offline */
+				return errno;
+			break;
+		}
+	}
+	return events->sources->len ? 0 : ENODEV;
+}
+
+static uint64_t locked_bytes(const struct mc_events *events)
+{
+	uint64_t bytes = 0;
+
+	for (enum mc_stream stream = 0; stream < MC_STREAM_COUNT; stream++)
+		if (mc_events_has(events, stream) && shapes[stream].ring_bytes)
+			bytes += ring_bytes(events, stream) + getpagesize();
+	return bytes * get_nprocs_conf();
+}
+
+/* The program has been forked already, and keeps its own limits. */
+static uint64_t raise_limit(int resource)
+{
+	struct rlimit limit = { 0 };
+
+	getrlimit(resource, &limit);
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(resource, &limit);
+	return limit.rlim_max;
+}
+
+/* The user's recordings share one allowance. Taking part of it leaves room for the next. */
+static uint64_t locked_budget(void)
+{
+	uint64_t own = raise_limit(RLIMIT_MEMLOCK);
+	uint64_t shared = MAX(mc_perf_setting("perf_event_mlock_kb", 0), 0) * KIB * get_nprocs();
+
+	if (geteuid() == 0 || own >= MOST_LOCKED_BYTES)
+		return MOST_LOCKED_BYTES;
+	return own + shared * 3 / 4;
+}
+
+struct mc_events *mc_events_open(pid_t pid, bool faults, bool kernel)
+{
+	struct mc_events *events = g_new0(struct mc_events, 1);
+	uint64_t budget = locked_budget();
+	int cause;
+
+	raise_limit(RLIMIT_NOFILE);
+	events->pid = pid;
+	events->faults = faults;
+	events->kernel = kernel;
+	events->sources = g_array_new(FALSE, FALSE, sizeof(struct source));
+	events->ready = g_ptr_array_new();
+	events->epoll = epoll_create1(EPOLL_CLOEXEC);
+	while (events->halvings < MOST_HALVINGS && locked_bytes(events) > budget)
+		events->halvings++;
+	while ((cause = add_sources(events)) == ENOBUFS && events->halvings < MOST_HALVINGS) {
+		remove_sources(events);
+		events->halvings++;
+	}
+	if (!cause)
+		return events;
+	mc_events_close(events);
+	errno = cause;
+	return NULL;
+}
+
+void mc_events_close(struct mc_events *events)
+{
+	remove_sources(events);
+	close(events->epoll);
+	g_array_unref(events->sources);
+	g_ptr_array_unref(events->ready);
+	g_free(events);
+}
+
+int mc_events_fd(const struct mc_events *events)
+{
+	return events->epoll;
+}
+
+static bool has_record(struct source *source, uint64_t until_ns)
+{
+	const struct perf_event_header *header = mc_ring_peek(&source->ring);
+
+	if (!header)
+		return false;
+	source->next_ns = mc_ring_word(&source->ring, header->type == PERF_RECORD_SAMPLE
+							      ? MC_SAMPLE_TIME_OFFSET
+							      : header->size - sizeof(uint64_t));
+	return source->next_ns <= until_ns;
+}
+
+/* Where a coarse clock gives two records one time, a stack still comes before its fault. */
+static bool precedes(const struct source *a, const struct source *b)
+{
+	if (a->next_ns != b->next_ns)
+		return a->next_ns < b->next_ns;
+	return b->stream == MC_STREAM_MINOR_FAULTS;
+}
+
+static unsigned int earliest(const GPtrArray *ready)
+{
+	unsigned int first = 0;
+
+	for (unsigned int i = 1; i < ready->len; i++)
+		if (precedes(ready->pdata[i], ready->pdata[first]))
+			first = i;
+	return first;
+}
+
+static void find_ready(struct mc_events *events, uint64_t until_ns)
+{
+	struct epoll_event edges[64];
+
+	while (epoll_wait(events->epoll, edges, G_N_ELEMENTS(edges), 0) == G_N_ELEMENTS(edges))
+		continue;
+	for_each_source(source, events)
+	{
+		if (!source->ring.control)
+			continue;
+		mc_ring_refresh(&source->ring);
+		if (has_record(source, until_ns))
+			g_ptr_array_add(events->ready, source);
+	}
+}
+
+void mc_events_read(struct mc_events *events, uint64_t until_ns, mc_event_fn deliver, void *context)
+{
+	find_ready(events, until_ns);
+	while (events->ready->len) {
+		unsigned int index = earliest(events->ready);
+		struct source *source = events->ready->pdata[index];
+		struct mc_event event;
+
+		event.stream = source->stream;
+		event.time_ns = source->next_ns;
+		event.record = mc_ring_record(&source->ring, events->spare);
+		if (event.record->type == PERF_RECORD_SAMPLE)
+			mc_sample_parse(&event.sample, event.record, &events->attrs[event.stream]);
+		deliver(context, &event);
+		mc_ring_consume(&source->ring);
+		if (!has_record(source, until_ns))
+			g_ptr_array_remove_index_fast(events->ready, index);
+	}
+}
+
+void mc_events_enable(struct mc_events *events, enum mc_stream stream, bool enabled)
+{
+	for_each_source(source, events)
+	{
+		if (source->stream == stream)
+			ioctl(source->fd, enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE,
+			      0);
+	}
+}
+
+uint64_t mc_events_count(const struct mc_events *events, enum mc_stream stream)
+{
+	uint64_t total = 0, count;
+
+	for_each_source(source, events)
+	{
+		if (source->stream == stream &&
+		    read(source->fd, &count, sizeof(count)) == sizeof(count))
+			total += count;
+	}
+	return total;
+}

@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: MIT */
+/* The perf events that follow a program with its threads and children, read in time order. */
+#ifndef MC_PERF_EVENTS_H
+#define MC_PERF_EVENTS_H
+
+#include <glib.h>
+
+#include "collector/perf/record.h"
+
+/* Not round, so as not to keep step with the program's timers or loops. */
+#define MC_KERNEL_PERIOD_NS 499000
+#define MC_SPARSE_STACK_PERIOD 61
+
+/*
+ * A stream is one event on each CPU. Small records count the faults and large ones carry their
+ * stacks, in separate rings, so that a flood of stacks loses no count. The kernel delivers a fault
+ * to the newest event first: a stack comes just before the record that counts its fault.
+ */
+enum mc_stream {
+	MC_STREAM_MAJOR_FAULTS, /* also forks, execs, exits and mappings of code */
+	MC_STREAM_MINOR_FAULTS,
+	MC_STREAM_DENSE_STACKS, /* of every minor fault, while it is enabled */
+	MC_STREAM_SPARSE_STACKS,
+	MC_STREAM_MAJOR_STACKS, /* delivered as sparse stacks */
+	MC_STREAM_KERNEL,
+	MC_STREAM_COUNT
+};
+
+struct mc_events;
+
+struct mc_event {
+	enum mc_stream stream;
+	uint64_t time_ns;
+	const struct perf_event_header *record;
+	struct mc_sample sample; /* if the record is one */
+};
+
+typedef void (*mc_event_fn)(void *context, const struct mc_event *event);
+
+/* Returns a descriptor, or -1 with errno set. */
+int mc_event_open(struct perf_event_attr *attr, pid_t pid, int cpu);
+
+/*
+ * The events start at the process's next exec. Returns NULL with errno set if it fails: ENOBUFS
+ * if even the smallest rings are over the locked-memory limit.
+ */
+struct mc_events *mc_events_open(pid_t pid, bool faults, bool kernel);
+void mc_events_close(struct mc_events *events);
+
+/* False if the locked-memory limit left no room for the stream. */
+bool mc_events_has(const struct mc_events *events, enum mc_stream stream);
+
+/* Becomes readable when a ring is filling. */
+int mc_events_fd(const struct mc_events *events);
+
+/* Delivers the records up to a time, which must have passed unless no more can come. */
+void mc_events_read(struct mc_events *events, uint64_t until_ns, mc_event_fn deliver,
+		    void *context);
+
+void mc_events_enable(struct mc_events *events, enum mc_stream stream, bool enabled);
+
+/* The kernel's own count, which no full ring affects. */
+uint64_t mc_events_count(const struct mc_events *events, enum mc_stream stream);
+
+#endif /* MC_PERF_EVENTS_H */
