@@ -11,6 +11,8 @@ ANALYSIS_CFLAGS = $(GLIB_CFLAGS)
 ANALYSIS_LIBS = $(GLIB_LIBS) -lm
 
 include analysis/model/local.mk
+include analysis/ledger/local.mk
+include analysis/traces/local.mk
 include analysis/blame/local.mk
 include analysis/findings/local.mk
 include analysis/output/local.mk

@@ -12,6 +12,7 @@
 struct mc_window {
 	int64_t from_ns;
 	int64_t to_ns; /* INT64_MAX for the end */
+	bool given;
 };
 
 struct mc_options {

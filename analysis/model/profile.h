@@ -34,6 +34,12 @@ struct mc_module {
 	uint32_t id;
 };
 
+/* An address inside an instruction, less its module's bias. With no module, just an address. */
+struct mc_site {
+	const struct mc_module *module;
+	uint64_t offset;
+};
+
 struct mc_frame {
 	const char *function;		/* demangled, or NULL */
 	const char *file;		/* or NULL */

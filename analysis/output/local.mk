@@ -11,3 +11,4 @@ libanalysis_la_SOURCES += \
 	analysis/output/terminal.c analysis/output/terminal.h \
 	analysis/output/units.c analysis/output/units.h
 include analysis/output/exports.mk
+libanalysis_la_SOURCES += analysis/output/kernel_phrases.c analysis/output/kernel_phrases.h

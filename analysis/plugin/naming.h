@@ -5,16 +5,19 @@
 
 #include "model/options.h"
 
-/* An address inside an instruction, less its module's bias. With no module, just an address. */
-struct mc_site {
-	const struct mc_module *module;
-	uint64_t offset;
-};
-
 struct mc_namer;
 
 struct mc_namer *mc_namer_new(struct mc_profile *profile, const struct mc_options *options);
 void mc_namer_free(struct mc_namer *namer);
+
+/* Says where a trace lies, in case its binaries are bundled with it. */
+void mc_namer_add_trace(struct mc_namer *namer, const char *folder);
+
+/* Adds warnings about the binaries that couldn't be used to the profile. */
+void mc_namer_warn(struct mc_namer *namer);
+
+/* The module as symbols/symbols.h knows it. */
+struct mc_binary *mc_namer_binary(struct mc_namer *namer, const struct mc_module *module);
 
 /* Sites are innermost first. Inlined frames are added, and memcaller's own are dropped. */
 const struct mc_stack *mc_namer_stack(struct mc_namer *namer, const struct mc_site *sites,

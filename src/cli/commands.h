@@ -6,6 +6,8 @@
 #include <glib.h>
 #include <stdbool.h>
 
+int mc_cmd_report(int argc, char **argv);
+
 /* Prints "memcaller: MESSAGE" on standard error, with control characters made harmless. */
 void mc_complain(const char *format, ...) G_GNUC_PRINTF(1, 2);
 

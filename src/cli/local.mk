@@ -8,4 +8,5 @@ memcaller_LDADD = $(GLIB_LIBS)
 if ANALYSIS
 memcaller_CFLAGS += $(ANALYSIS_CFLAGS)
 memcaller_LDADD += libanalysis.la
+memcaller_SOURCES += src/cli/report.c
 endif

@@ -15,6 +15,7 @@ struct command {
 
 static const struct command commands[] = {
 #ifdef HAVE_ANALYSIS
+	{ "report", mc_cmd_report, "Report on traces" },
 #endif
 	{ NULL, NULL, NULL },
 };

@@ -1,0 +1,353 @@
+// SPDX-License-Identifier: MIT
+/* What the numbers cover: their span of time, what was lost, and where stacks fall short. */
+#include "ledger/image.h"
+#include "output/names.h"
+#include "output/units.h"
+
+/* A collector's first events come sooner than this after its program starts. */
+#define START_UP_NS (1500 * MC_NS_PER_MS)
+
+/* A smaller share of short stacks isn't worth a warning. */
+#define SHORT_SHARE 0.01
+
+struct gaps {
+	uint64_t rows, calls;	 /* sent, but not in the trace */
+	uint64_t filtered_calls; /* the same, in a session of the operator's */
+	uint64_t cut_short;	 /* processes that lack their end in a session of ours */
+	uint64_t running;	 /* the same in another */
+	uint64_t undescribed;
+	int64_t earliest_ns; /* of the processes with totals */
+	bool predating;
+	bool calls_predating;
+};
+
+static bool is_private(const struct mc_ledger *ledger, const struct mc_ledger_image *image)
+{
+	const struct mc_recording *recording =
+		g_hash_table_lookup(ledger->recordings, &image->recording);
+
+	return recording && recording->flags & MEMCALLER_RECORDING_PRIVATE;
+}
+
+bool mc_image_predates_trace(const struct mc_ledger *ledger, const struct mc_ledger_image *image)
+{
+	if (!image->described)
+		return true;
+	return !is_private(ledger, image) &&
+	       (image->start_ns < ledger->stream_beginnings.first_ns ||
+		image->start_ns < ledger->sources[MC_SOURCE_OWN].span.first_ns - START_UP_NS);
+}
+
+/* In one session, the kernel's and the libc wrapper's events repeat calls that ours have. */
+bool mc_source_is_reported(const struct mc_ledger *ledger, enum mc_source source)
+{
+	const struct mc_span *own = &ledger->sources[MC_SOURCE_OWN].span;
+	const struct mc_span *foreign = &ledger->sources[MC_SOURCE_FOREIGN].span;
+
+	return source == MC_SOURCE_OWN || !own->set ||
+	       (foreign->set && (foreign->last_ns < own->first_ns - START_UP_NS ||
+				 foreign->first_ns > own->last_ns));
+}
+
+static uint64_t shortfall(uint64_t sent, uint64_t seen)
+{
+	return sent > seen ? sent - seen : 0;
+}
+
+static void find_gaps(struct mc_ledger *ledger, const struct mc_ledger_image *image,
+		      struct gaps *gaps)
+{
+	bool private = is_private(ledger, image);
+	uint64_t *calls = private ? &gaps->calls : &gaps->filtered_calls;
+
+	gaps->rows = mc_saturating_add(gaps->rows, shortfall(image->rows_sent, image->rows_seen));
+	*calls = mc_saturating_add(*calls, shortfall(image->calls_sent, image->calls_seen));
+	if (!image->end_ns)
+		++*(private ? &gaps->cut_short : &gaps->running);
+	gaps->undescribed += !image->described && image->rows_seen && !image->end_ns;
+	if (image->described && image->rows_seen) {
+		gaps->earliest_ns = MIN(gaps->earliest_ns, image->start_ns);
+		gaps->predating |= mc_image_predates_trace(ledger, image);
+	}
+	gaps->calls_predating |= image->calls_seen && mc_image_predates_trace(ledger, image);
+	for (int kind = 0; image->claims && kind <= MEMCALLER_KIND_IO; kind++) {
+		if (mc_claim_missed_calls(&image->claims[kind]))
+			mc_warn_of_missed_calls(ledger->profile);
+	}
+}
+
+static void report_discards(struct mc_profile *profile, const struct mc_discards *discards)
+{
+	static const char remedy[] = "Give the channel larger buffers, or record totals with "
+				     "'memcaller record' or 'memcaller exec'.";
+	bool counted = (int64_t)discards->events > 0;
+
+	if (counted) {
+		profile->lost_events = mc_saturating_add(profile->lost_events, discards->events);
+		mc_profile_lose(profile, "LTTng lost %s event%s when its buffers were full. %s",
+				mc_count(discards->events).text, mc_plural(discards->events),
+				remedy);
+	} else if (discards->events || discards->uncounted) {
+		mc_profile_lose(profile, "LTTng lost events when its buffers were full. %s",
+				remedy);
+	}
+	if (discards->packets)
+		mc_profile_lose(
+			profile,
+			"%s packet%s of events were overwritten, or lie in a chunk that wasn't "
+			"given. %s",
+			mc_count(discards->packets).text, mc_plural(discards->packets), remedy);
+}
+
+static void report_recordings(struct mc_ledger *ledger)
+{
+	struct mc_profile *profile = ledger->profile;
+	uint64_t processes = 0, cut = 0;
+	GHashTableIter recordings;
+	void *key;
+
+	g_hash_table_iter_init(&recordings, ledger->recordings);
+	while (g_hash_table_iter_next(&recordings, &key, NULL)) {
+		const struct mc_recording *recording = key;
+		uint64_t absent = shortfall(recording->processes_sent, recording->processes_seen);
+		bool ended = recording->flags & MEMCALLER_RECORDING_ENDED;
+
+		profile->partial |= absent || !ended;
+		if (recording->flags & MEMCALLER_RECORDING_PRIVATE) {
+			processes = mc_saturating_add(processes, absent);
+			cut += !ended;
+		}
+	}
+	if (cut)
+		mc_profile_lose(profile, "The trace stops before its recording did: memcaller was "
+					 "killed, the disk filled up, or the trace was cut since.");
+	if (processes)
+		mc_profile_lose(profile, "%s recorded process%s missing from the trace.",
+				mc_count(processes).text, processes == 1 ? " is" : "es are");
+}
+
+static void report_gaps(struct mc_profile *profile, const struct gaps *gaps, bool running)
+{
+	profile->lost_events =
+		MAX(profile->lost_events, mc_saturating_add(gaps->rows, gaps->calls));
+	if (gaps->rows)
+		mc_profile_lose(profile, "The trace lacks %s row%s of totals that were sent to it.",
+				mc_count(gaps->rows).text, mc_plural(gaps->rows));
+	if (gaps->calls)
+		mc_profile_lose(profile, "The trace lacks %s call%s that were sent to it.",
+				mc_count(gaps->calls).text, mc_plural(gaps->calls));
+	if (gaps->filtered_calls)
+		mc_profile_lose(
+			profile,
+			"The trace lacks %s call%s: filtered out, lost, or made outside its "
+			"span. Live bytes may be too high.",
+			mc_count(gaps->filtered_calls).text, mc_plural(gaps->filtered_calls));
+	if (running)
+		return;
+	if (gaps->cut_short)
+		mc_profile_lose(profile, "The trace lacks the last counts of %s process%s.",
+				mc_count(gaps->cut_short).text, gaps->cut_short == 1 ? "" : "es");
+	if (gaps->undescribed)
+		mc_profile_lose(
+			profile,
+			"For %s process%s the trace has only rows that changed. All rows and "
+			"modules are repeated now and then: take a longer or a larger trace.",
+			mc_count(gaps->undescribed).text, gaps->undescribed == 1 ? "" : "es");
+}
+
+static void append_time(GString *note, const char *before, int64_t ns)
+{
+	g_autoptr(GDateTime) time = g_date_time_new_from_unix_local(ns / (1000 * MC_NS_PER_MS));
+	g_autofree char *text = time ? g_date_time_format(time, "%F %T") : NULL;
+
+	g_string_append_printf(note, "%s%s.%03d", before, text ?: "?",
+			       (int)(ns / MC_NS_PER_MS % 1000));
+}
+
+static void describe_span(struct mc_ledger *ledger, const struct gaps *gaps, int64_t first_ns)
+{
+	struct mc_profile *profile = ledger->profile;
+	g_autoptr(GString) note = g_string_new(NULL);
+
+	append_time(note, "Covers ", profile->begin_ns);
+	append_time(note, " to ", profile->end_ns);
+	g_string_append_printf(note, " (%s).",
+			       mc_duration(profile->end_ns - profile->begin_ns).text);
+	if (ledger->window.given && gaps->earliest_ns != INT64_MAX)
+		g_string_append(
+			note, " Totals go out once a second, so the window's ends are that rough.");
+	else if (gaps->predating)
+		g_string_append_printf(
+			note,
+			" Totals count from each process's start, up to %s before the "
+			"first event; '--time 0,' counts from that event.",
+			mc_duration(first_ns - profile->begin_ns).text);
+	if (gaps->calls_predating)
+		g_string_append(note, " Earlier calls aren't in the trace.");
+	if (gaps->running)
+		g_string_append_printf(note, " %s process%s not seen to end.",
+				       mc_count(gaps->running).text,
+				       gaps->running == 1 ? " was" : "es were");
+	profile->span_note = mc_profile_string(profile, note->str);
+}
+
+static void publish_span(struct mc_ledger *ledger, const struct gaps *gaps, bool running)
+{
+	struct mc_profile *profile = ledger->profile;
+	struct mc_span span = { 0 };
+
+	for (int source = 0; source < MC_SOURCE_COUNT; source++) {
+		const struct mc_span *seen = &ledger->sources[source].span;
+
+		if (!seen->set || !mc_source_is_reported(ledger, source))
+			continue;
+		mc_span_cover(&span, seen->first_ns);
+		mc_span_cover(&span, seen->last_ns);
+		profile->partial |= source == MC_SOURCE_FOREIGN;
+	}
+	if (!span.set)
+		return;
+	profile->begin_ns = MIN(span.first_ns, gaps->earliest_ns);
+	profile->end_ns = MIN(span.last_ns, ledger->window_ns.last_ns);
+	if (ledger->window.from_ns || (ledger->window.given && gaps->predating))
+		profile->begin_ns = MAX(span.first_ns, ledger->window_ns.first_ns);
+	if (profile->begin_ns > profile->end_ns) {
+		mc_profile_warn(profile, "--time starts after the last event, which is at %.3f s.",
+				(span.last_ns - span.first_ns) / 1e9);
+		profile->begin_ns = profile->end_ns;
+	}
+	profile->partial |= ledger->window.given || gaps->running || gaps->calls_predating ||
+			    gaps->filtered_calls;
+	if ((profile->partial || gaps->predating) && !running)
+		describe_span(ledger, gaps, span.first_ns);
+}
+
+struct short_stacks {
+	double all, by_end[MEMCALLER_STACK_UNREADABLE + 1], without_modules;
+	double *by_module; /* those that end for want of a rule */
+};
+
+static void weigh_stack(struct short_stacks *calls, const struct mc_row *row)
+{
+	const struct mc_stack *stack = row->stack;
+	const struct mc_frame *last = stack->depth ? stack->frames[stack->depth - 1] : NULL;
+	double count = row->metrics[MC_METRIC_CALLS];
+
+	calls->all += count;
+	calls->by_end[stack->end] += count;
+	if (last && last->module && stack->end == MEMCALLER_STACK_NO_RULE)
+		calls->by_module[last->module->id] += count;
+	if (last && !stack->frames[0]->module &&
+	    (stack->depth > 1 || stack->end != MEMCALLER_STACK_NO_MODULE))
+		calls->without_modules += count;
+}
+
+static const char *worst_module(const struct mc_profile *profile, const double *calls)
+{
+	const struct mc_module *worst = NULL;
+
+	for (unsigned int id = 0; id < profile->modules->len; id++) {
+		if (calls[id] > (worst ? calls[worst->id] : 0))
+			worst = profile->modules->pdata[id];
+	}
+	return worst ? mc_file_name(worst->path) : "code";
+}
+
+static void report_short_stacks(struct mc_profile *profile)
+{
+	g_autofree double *by_module = g_new0(double, profile->modules->len + 1);
+	struct short_stacks calls = { .by_module = by_module };
+	const double *by_end = calls.by_end;
+	double least;
+
+	/* The stacks of samples are copies of a fixed size, and often short by design. */
+	for (unsigned int i = 0; i < profile->rows->len; i++) {
+		if (mc_profile_row(profile, i)->kind <= MEMCALLER_KIND_IO)
+			weigh_stack(&calls, mc_profile_row(profile, i));
+	}
+	least = calls.all * SHORT_SHARE;
+	if (by_end[MEMCALLER_STACK_NO_RULE] > least)
+		mc_profile_warn(
+			profile,
+			"%s of calls have stacks cut short, most in %s, which has no unwind "
+			"tables there. Build it with -funwind-tables.",
+			mc_percent(by_end[MEMCALLER_STACK_NO_RULE], calls.all).text,
+			worst_module(profile, by_module));
+	if (by_end[MEMCALLER_STACK_DEPTH_LIMIT] > least)
+		mc_profile_warn(
+			profile,
+			"%s of calls have stacks cut short at the depth limit. Record with a "
+			"larger --depth, up to %d.",
+			mc_percent(by_end[MEMCALLER_STACK_DEPTH_LIMIT], calls.all).text,
+			MEMCALLER_MAX_DEPTH);
+	if (by_end[MEMCALLER_STACK_NO_MODULE] > least)
+		mc_profile_warn(
+			profile,
+			"%s of calls have stacks cut short in code that is in no file, such as "
+			"a JIT compiler's.",
+			mc_percent(by_end[MEMCALLER_STACK_NO_MODULE], calls.all).text);
+	if (by_end[MEMCALLER_STACK_UNREADABLE] > least)
+		mc_profile_warn(
+			profile,
+			"%s of calls have stacks cut short where they lead off the thread's "
+			"stack, as a coroutine's do.",
+			mc_percent(by_end[MEMCALLER_STACK_UNREADABLE], calls.all).text);
+	if (calls.without_modules > least)
+		mc_profile_warn(
+			profile,
+			"%s of calls come from addresses whose modules aren't in the trace. Enable "
+			"all of 'memcaller:*' (for the libc wrapper, 'lttng_ust_statedump:*' and "
+			"'lttng_ust_lib:*'), and add the session's earlier chunks.",
+			mc_percent(calls.without_modules, calls.all).text);
+}
+
+static void report_rows(struct mc_profile *profile)
+{
+	uint64_t overflow = 0;
+
+	profile->exact = !profile->sample_bytes;
+	for (unsigned int i = 0; i < profile->rows->len; i++) {
+		const struct mc_row *row = mc_profile_row(profile, i);
+
+		profile->kinds |= MC_KIND_BIT(row->kind);
+		profile->exact &= !row->estimated || row->kind > MEMCALLER_KIND_IO;
+		if (row->overflow)
+			overflow = mc_saturating_add(overflow, row->metrics[MC_METRIC_CALLS]);
+	}
+	if (overflow)
+		mc_profile_lose(profile,
+				"%s call%s have no stack, for want of room. Record with a larger "
+				"--arena-size.",
+				mc_count(overflow).text, mc_plural(overflow));
+	report_short_stacks(profile);
+}
+
+void mc_coverage_publish(struct mc_ledger *ledger, bool running)
+{
+	struct mc_profile *profile = ledger->profile;
+	struct gaps gaps = { .earliest_ns = INT64_MAX };
+
+	profile->lost_events = 0;
+	profile->partial = running;
+	profile->span_note = NULL;
+	for (int source = 0; source < MC_SOURCE_COUNT; source++) {
+		if (mc_source_is_reported(ledger, source))
+			report_discards(profile, &ledger->sources[source].discards);
+		else if (ledger->sources[source].span.set)
+			mc_profile_warn(
+				profile,
+				"Kernel and libc-wrapper events are left out, since they repeat "
+				"memcaller's. Report on their folder alone to see them.");
+	}
+	for (unsigned int i = 0; i < ledger->images->len; i++) {
+		const struct mc_ledger_image *image = ledger->images->pdata[i];
+
+		if (image->source == MC_SOURCE_OWN && image->process)
+			find_gaps(ledger, image, &gaps);
+	}
+	if (!running)
+		report_recordings(ledger);
+	report_gaps(profile, &gaps, running);
+	publish_span(ledger, &gaps, running);
+	report_rows(profile);
+}

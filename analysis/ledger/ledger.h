@@ -1,0 +1,135 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Keeps the books while traces are read: counts by process and by stack of raw addresses. Its
+ * memory follows the distinct stacks and the live blocks, never the events. Addresses get their
+ * modules and names only when a profile is published, since events may come in any order.
+ */
+#ifndef MC_LEDGER_LEDGER_H
+#define MC_LEDGER_LEDGER_H
+
+#include "model/options.h"
+
+struct mc_ledger;
+struct mc_ledger_image;
+
+enum mc_source {
+	MC_SOURCE_OWN,	   /* memcaller's events */
+	MC_SOURCE_FOREIGN, /* LTTng's libc wrapper and kernel tracer */
+	MC_SOURCE_COUNT
+};
+
+/* When and where the next event happened. */
+struct mc_moment {
+	int64_t ns;	   /* since the epoch; from 0 to MC_LATEST_NS */
+	uint64_t clock_ns; /* the same on the host's CLOCK_MONOTONIC */
+	uint64_t session;  /* tells traces apart, except for the chunks and snapshots of one */
+	enum mc_source source;
+};
+
+#define MC_LATEST_NS (INT64_MAX / 2)
+
+/* As struct memcaller_stack, for a target of any word size. */
+struct mc_addresses {
+	const uint64_t *frames;
+	uint32_t generation;
+	uint16_t depth;
+	uint8_t end;
+};
+
+struct mc_ledger_call {
+	enum memcaller_kind kind;
+	const char *op;
+	const char *scope;  /* "" for none */
+	const char *thread; /* or NULL */
+	int32_t tid;
+	uint8_t flags; /* MEMCALLER_CALL_* */
+	uint64_t size;
+	uint64_t address;
+	uint64_t source;
+	uint64_t duration_ns;
+	struct mc_addresses stack;
+};
+
+/* What a row of totals counts. */
+struct mc_ledger_row {
+	enum memcaller_kind kind;
+	const char *op;
+	const char *scope;
+	const char *kernel_stack;
+	struct mc_addresses stack;
+	struct mc_addresses owner;
+};
+
+/* What it has counted so far. */
+struct mc_ledger_counts {
+	uint64_t row;
+	const char *thread;
+	int32_t tid;
+	uint8_t flags; /* MEMCALLER_TOTALS_* */
+	uint64_t metrics[MC_METRIC_COUNT];
+	struct mc_histogram sizes;
+};
+
+/* Strings, modules and processes go into the profile at once; rows, when they are published. */
+struct mc_ledger *mc_ledger_new(struct mc_profile *profile, const struct mc_options *options);
+void mc_ledger_free(struct mc_ledger *ledger);
+
+void mc_ledger_advance(struct mc_ledger *ledger, const struct mc_moment *now);
+
+/* Some stream holds events from this time on. */
+void mc_ledger_stream_began(struct mc_ledger *ledger, int64_t ns);
+
+/* Never NULL, and valid as long as the ledger. */
+struct mc_ledger_image *mc_ledger_image(struct mc_ledger *ledger, uint64_t id);
+
+void mc_ledger_recording(struct mc_ledger *ledger, const struct memcaller_recording *recording);
+void mc_ledger_process(struct mc_ledger *ledger, const struct memcaller_process *process);
+void mc_ledger_process_end(struct mc_ledger *ledger, const struct memcaller_process_end *end);
+void mc_ledger_module(struct mc_ledger *ledger, const struct memcaller_module *module);
+void mc_ledger_block(struct mc_ledger *ledger, const struct memcaller_block *block);
+
+/* Makes every address of the image the kernel's. */
+void mc_ledger_kernel_image(struct mc_ledger *ledger, struct mc_ledger_image *image);
+
+void mc_ledger_call(struct mc_ledger *ledger, struct mc_ledger_image *image,
+		    const struct mc_ledger_call *call);
+
+/* Uses the call's tid, address and flags. */
+void mc_ledger_release(struct mc_ledger *ledger, struct mc_ledger_image *image,
+		       const struct mc_ledger_call *call);
+
+/* Returns false for a row that has yet to be opened, so that stacks are decoded only once. */
+bool mc_ledger_count(struct mc_ledger *ledger, struct mc_ledger_image *image,
+		     const struct mc_ledger_counts *counts);
+void mc_ledger_open_row(struct mc_ledger *ledger, struct mc_ledger_image *image, uint64_t row,
+			const struct mc_ledger_row *key);
+
+/* What LTTng says that it dropped. Counts wrap, since a trace's may run backwards. */
+struct mc_discards {
+	uint64_t events;
+	uint64_t packets;
+	bool uncounted;
+};
+
+struct mc_discards *mc_ledger_discards(struct mc_ledger *ledger, enum mc_source source);
+
+/* A warning for every profile to be published. A lossy one makes it incomplete. */
+void mc_ledger_warn(struct mc_ledger *ledger, bool lossy, const char *format, ...)
+	G_GNUC_PRINTF(3, 4);
+
+/* Whether any event has been of use. */
+bool mc_ledger_has_events(const struct mc_ledger *ledger);
+
+/* Call it between traces. Processes that are over are added up, and their own rows freed. */
+void mc_ledger_next_trace(struct mc_ledger *ledger);
+
+typedef const struct mc_stack *mc_stack_namer(void *namer, const struct mc_site *sites,
+					      size_t count, enum memcaller_stack_end end);
+
+/*
+ * Replaces the profile's rows, warnings, span and timeline with the state so far. While "running",
+ * more is to come, and a missing end is no loss.
+ */
+void mc_ledger_publish(struct mc_ledger *ledger, mc_stack_namer *name, void *namer, bool running);
+
+#endif /* MC_LEDGER_LEDGER_H */

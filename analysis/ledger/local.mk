@@ -1,0 +1,11 @@
+# SPDX-License-Identifier: MIT
+
+libanalysis_la_SOURCES += \
+	analysis/ledger/blocks.c \
+	analysis/ledger/calls.c \
+	analysis/ledger/coverage.c \
+	analysis/ledger/image.c analysis/ledger/image.h \
+	analysis/ledger/ledger.c analysis/ledger/ledger.h \
+	analysis/ledger/live.c analysis/ledger/live.h \
+	analysis/ledger/publish.c \
+	analysis/ledger/totals.c

@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: MIT
+#include "plugin/graph.h"
+#include "plugin/load.h"
+
+struct mc_live {
+	struct mc_reader *reader;
+	bt_graph *graph; /* NULL once the session has ended */
+	char *url;
+};
+
+struct mc_live *mc_live_open(const char *url, const struct mc_options *options, bool wait,
+			     GError **error)
+{
+	struct mc_live *live = g_new0(struct mc_live, 1);
+	g_autoptr(GPtrArray) inputs = g_ptr_array_new();
+	struct mc_graph_source source = { .class_name = "lttng-live",
+					  .inputs = inputs,
+					  .if_no_session = wait ? "continue" : "fail" };
+
+	live->url = g_strdup(url);
+	live->reader = mc_reader_new(options);
+	g_ptr_array_add(inputs, live->url);
+	live->graph = mc_graph_new(&source, live->reader, error);
+	if (live->graph)
+		return live;
+	g_prefix_error(error,
+		       "cannot follow %s (as in net://HOST/host/TRACED-HOST/SESSION): ", url);
+	mc_live_close(live);
+	return NULL;
+}
+
+void mc_live_close(struct mc_live *live)
+{
+	bt_graph_put_ref(live->graph);
+	mc_reader_free(live->reader);
+	g_free(live->url);
+	g_free(live);
+}
+
+enum mc_live_status mc_live_read(struct mc_live *live, int budget_ms, GError **error)
+{
+	int64_t deadline_us = g_get_monotonic_time() + budget_ms * INT64_C(1000);
+	bt_graph_run_once_status status;
+
+	if (!live->graph)
+		return MC_LIVE_ENDED;
+	while ((status = bt_graph_run_once(live->graph)) == BT_GRAPH_RUN_ONCE_STATUS_OK) {
+		if (g_get_monotonic_time() >= deadline_us)
+			return MC_LIVE_MORE;
+	}
+	if (status == BT_GRAPH_RUN_ONCE_STATUS_AGAIN)
+		return MC_LIVE_IDLE;
+	if (status != BT_GRAPH_RUN_ONCE_STATUS_END) {
+		mc_graph_fail(error);
+		g_prefix_error(error, "cannot follow %s: ", live->url);
+	}
+	BT_GRAPH_PUT_REF_AND_RESET(live->graph);
+	return status == BT_GRAPH_RUN_ONCE_STATUS_END ? MC_LIVE_ENDED : MC_LIVE_FAILED;
+}
+
+struct mc_profile *mc_live_profile(struct mc_live *live, GError **error)
+{
+	return mc_reader_peek(live->reader, error);
+}

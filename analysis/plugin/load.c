@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Traces are read one after another, each in a graph of its own. A single graph would hold a
+ * descriptor for every stream, and its muxer would look at each of them for every event.
+ */
+#include "plugin/load.h"
+
+#include "output/terminal.h"
+#include "plugin/graph.h"
+#include "plugin/pipeline.h"
+#include "traces/traces.h"
+
+#define BATCHES_PER_UPDATE 1024
+
+struct load {
+	struct mc_reader *reader;
+	struct mc_progress progress;
+	uint64_t packets;
+	unsigned int batches;
+};
+
+static bool run_graph(struct load *load, const struct mc_graph_source *source, GError **error)
+{
+	bt_graph *graph = mc_graph_new(source, load->reader, error);
+	bt_graph_run_once_status status;
+
+	if (!graph)
+		return false;
+	while ((status = bt_graph_run_once(graph)) == BT_GRAPH_RUN_ONCE_STATUS_OK) {
+		struct mc_reader_progress done;
+
+		if (load->batches++ % BATCHES_PER_UPDATE)
+			continue;
+		done = mc_reader_progress(load->reader);
+		mc_progress_update(&load->progress, done.events,
+				   done.packets <= load->packets && load->packets
+					   ? (double)done.packets / load->packets
+					   : -1);
+	}
+	if (status != BT_GRAPH_RUN_ONCE_STATUS_END)
+		mc_graph_fail(error);
+	bt_graph_put_ref(graph);
+	return status == BT_GRAPH_RUN_ONCE_STATUS_END;
+}
+
+/* A recording that met a fault has said so, and whatever can be read of it is wanted. */
+static bool excuse(struct load *load, const struct mc_trace *trace, GError *failure, GError **error)
+{
+	const struct mc_folder *first = trace->folders->pdata[0];
+
+	if (!g_error_matches(failure, MC_GRAPH_ERROR, 0))
+		return mc_fail(error, "%s: %s", first->path, failure->message);
+	if (!first->faulted)
+		return mc_fail(error,
+			       "%s: its metadata or a stream is damaged (babeltrace2 says: %s). "
+			       "Leave this folder out to read the rest",
+			       first->path, failure->message);
+	mc_ledger_warn(mc_reader_ledger(load->reader), true, "%s could not be read to its end: %s.",
+		       first->path, failure->message);
+	return true;
+}
+
+static bool read_trace(struct load *load, const struct mc_trace *trace, GError **error)
+{
+	g_autoptr(GPtrArray) inputs = g_ptr_array_new();
+	struct mc_graph_source source = { .class_name = "fs", .inputs = inputs };
+	unsigned int cut_streams = 0, failed_streams = 0;
+	g_autoptr(GError) failure = NULL;
+
+	for (unsigned int i = 0; i < trace->folders->len && !failure; i++) {
+		struct mc_folder *folder = trace->folders->pdata[i];
+
+		mc_reader_add_folder(load->reader, folder->path);
+		g_ptr_array_add(inputs, (void *)mc_folder_open(folder, &failure));
+		cut_streams += folder->cut_streams;
+	}
+	source.failed_streams = cut_streams ? &failed_streams : NULL;
+	if (!failure && run_graph(load, &source, &failure) && failed_streams > cut_streams)
+		g_set_error(&failure, MC_GRAPH_ERROR, 0, "cannot decode an event");
+	for (unsigned int i = 0; i < trace->folders->len; i++)
+		mc_folder_close(trace->folders->pdata[i]);
+	return !failure || excuse(load, trace, failure, error);
+}
+
+static bool read_traces(struct mc_reader *reader, const struct mc_traces *found, GError **error)
+{
+	struct load load = { .reader = reader, .packets = found->packets };
+	bool read = true;
+
+	for (unsigned int i = 0; i < found->losses->len; i++)
+		mc_ledger_warn(mc_reader_ledger(reader), true, "%s",
+			       (char *)found->losses->pdata[i]);
+	for (unsigned int i = 0; read && i < found->traces->len; i++) {
+		if (i)
+			mc_reader_next_trace(reader);
+		read = read_trace(&load, found->traces->pdata[i], error);
+	}
+	mc_progress_end(&load.progress);
+	return read;
+}
+
+struct mc_profile *mc_load_profile(const char *const *paths, const struct mc_options *options,
+				   GError **error)
+{
+	g_autoptr(mc_traces_t) found = mc_traces_find(paths, error);
+	g_autoptr(mc_reader_t) reader = found ? mc_reader_new(options) : NULL;
+	struct mc_profile *profile;
+	bool empty;
+
+	if (!found || !read_traces(reader, found, error))
+		return NULL;
+	empty = !mc_ledger_has_events(mc_reader_ledger(reader)) && !options->perf_data;
+	profile = mc_reader_finish(reader, error);
+	if (!profile && empty && paths[0] && !paths[1])
+		g_prefix_error(error, "%s: ", paths[0]);
+	return profile;
+}
+
+bool mc_report(const char *const *paths, const struct mc_options *options, FILE *out,
+	       GError **error)
+{
+	g_autoptr(mc_profile_t) profile = mc_load_profile(paths, options, error);
+
+	return profile && mc_pipeline_write(profile, options, out, error);
+}

@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: MIT
+#include "plugin/sink.h"
+
+#include "output/names.h"
+#include "plugin/pipeline.h"
+#include "plugin/reader.h"
+
+struct sink {
+	struct mc_options *options; /* NULL if the reader is borrowed */
+	struct mc_reader *reader;
+	bt_message_iterator *input;
+	bool owes_report;
+};
+
+static struct sink *sink_of(bt_self_component_sink *self)
+{
+	return bt_self_component_get_data(bt_self_component_sink_as_self_component(self));
+}
+
+static void free_sink(struct sink *sink)
+{
+	bt_message_iterator_put_ref(sink->input);
+	if (sink->options && sink->reader)
+		mc_reader_free(sink->reader);
+	mc_options_free(sink->options);
+	g_free(sink);
+}
+
+static void append_cause(bt_self_component_sink *self, const GError *error)
+{
+	g_autofree char *text = mc_printable(error->message);
+
+	BT_CURRENT_THREAD_ERROR_APPEND_CAUSE_FROM_COMPONENT(
+		bt_self_component_sink_as_self_component(self), "%s", text);
+}
+
+/* A parameter is what the flag's argument would be. An array repeats the flag. */
+static bool set_parameter(struct mc_options *options, const char *name, const bt_value *value,
+			  GError **error)
+{
+	char text[G_ASCII_DTOSTR_BUF_SIZE];
+
+	switch (bt_value_get_type(value)) {
+	case BT_VALUE_TYPE_STRING:
+		return mc_options_set(options, name, bt_value_string_get(value), error);
+	case BT_VALUE_TYPE_BOOL:
+		return mc_options_set(options, name, bt_value_bool_get(value) ? "true" : "false",
+				      error);
+	case BT_VALUE_TYPE_SIGNED_INTEGER:
+		g_snprintf(text, sizeof(text), "%" G_GINT64_FORMAT,
+			   bt_value_integer_signed_get(value));
+		return mc_options_set(options, name, text, error);
+	case BT_VALUE_TYPE_UNSIGNED_INTEGER:
+		g_snprintf(text, sizeof(text), "%" G_GUINT64_FORMAT,
+			   bt_value_integer_unsigned_get(value));
+		return mc_options_set(options, name, text, error);
+	case BT_VALUE_TYPE_REAL:
+		g_ascii_dtostr(text, sizeof(text), bt_value_real_get(value));
+		return mc_options_set(options, name, text, error);
+	case BT_VALUE_TYPE_ARRAY:
+		for (uint64_t i = 0; i < bt_value_array_get_length(value); i++) {
+			if (!set_parameter(options, name,
+					   bt_value_array_borrow_element_by_index_const(value, i),
+					   error))
+				return false;
+		}
+		return true;
+	default:
+		return mc_fail(error, "the parameter '%s' must be a string, a number or a boolean",
+			       name);
+	}
+}
+
+struct parameters {
+	struct mc_options *options;
+	GError **error;
+};
+
+static bt_value_map_foreach_entry_const_func_status
+take_parameter(const char *key, const bt_value *value, void *data)
+{
+	const struct parameters *parameters = data;
+	g_autofree char *name = g_strdelimit(g_strdup(key), "_", '-');
+
+	if (!set_parameter(parameters->options, name, value, parameters->error))
+		return BT_VALUE_MAP_FOREACH_ENTRY_CONST_FUNC_STATUS_INTERRUPT;
+	return BT_VALUE_MAP_FOREACH_ENTRY_CONST_FUNC_STATUS_OK;
+}
+
+static bool configure(struct sink *sink, const bt_value *values, GError **error)
+{
+	struct parameters parameters = { sink->options = mc_options_new(), error };
+
+	if (bt_value_map_foreach_entry_const(values, take_parameter, &parameters) ||
+	    !mc_pipeline_check(sink->options, stdout, error))
+		return false;
+	sink->reader = mc_reader_new(sink->options);
+	return true;
+}
+
+bt_component_class_initialize_method_status
+mc_sink_initialize(bt_self_component_sink *self,
+		   bt_self_component_sink_configuration *configuration G_GNUC_UNUSED,
+		   const bt_value *parameters, void *reader)
+{
+	struct sink *sink = g_new0(struct sink, 1);
+	g_autoptr(GError) error = NULL;
+
+	sink->reader = reader;
+	if ((!reader && !configure(sink, parameters, &error)) ||
+	    bt_self_component_sink_add_input_port(self, "in", NULL, NULL)) {
+		if (error)
+			append_cause(self, error);
+		free_sink(sink);
+		return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_ERROR;
+	}
+	bt_self_component_set_data(bt_self_component_sink_as_self_component(self), sink);
+	return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_OK;
+}
+
+bt_component_class_sink_graph_is_configured_method_status
+mc_sink_graph_is_configured(bt_self_component_sink *self)
+{
+	bt_self_component_port_input *port =
+		bt_self_component_sink_borrow_input_port_by_index(self, 0);
+	struct sink *sink = sink_of(self);
+	g_autoptr(GError) error = NULL;
+
+	if (!bt_port_is_connected(bt_port_input_as_port_const(
+		    bt_self_component_port_input_as_port_input(port)))) {
+		mc_fail(&error, "the port 'in' is not connected");
+		append_cause(self, error);
+	} else if (!bt_message_iterator_create_from_sink_component(self, port, &sink->input)) {
+		sink->owes_report = sink->options;
+		return BT_COMPONENT_CLASS_SINK_GRAPH_IS_CONFIGURED_METHOD_STATUS_OK;
+	}
+	return BT_COMPONENT_CLASS_SINK_GRAPH_IS_CONFIGURED_METHOD_STATUS_ERROR;
+}
+
+static bool report(struct sink *sink, GError **error)
+{
+	g_autoptr(mc_profile_t) profile = mc_reader_finish(sink->reader, error);
+
+	return profile && mc_pipeline_write(profile, sink->options, stdout, error);
+}
+
+bt_component_class_sink_consume_method_status mc_sink_consume(bt_self_component_sink *self)
+{
+	struct sink *sink = sink_of(self);
+	g_autoptr(GError) error = NULL;
+	bt_message_array_const messages;
+	uint64_t count = 0;
+
+	switch (bt_message_iterator_next(sink->input, &messages, &count)) {
+	case BT_MESSAGE_ITERATOR_NEXT_STATUS_OK:
+		for (uint64_t i = 0; i < count; i++) {
+			if (!error)
+				mc_reader_take(sink->reader, messages[i], &error);
+			bt_message_put_ref(messages[i]);
+		}
+		if (!error)
+			return BT_COMPONENT_CLASS_SINK_CONSUME_METHOD_STATUS_OK;
+		break;
+	case BT_MESSAGE_ITERATOR_NEXT_STATUS_END:
+		if (sink->owes_report && !report(sink, &error))
+			break;
+		sink->owes_report = false;
+		return BT_COMPONENT_CLASS_SINK_CONSUME_METHOD_STATUS_END;
+	case BT_MESSAGE_ITERATOR_NEXT_STATUS_AGAIN:
+		return BT_COMPONENT_CLASS_SINK_CONSUME_METHOD_STATUS_AGAIN;
+	default:
+		return BT_COMPONENT_CLASS_SINK_CONSUME_METHOD_STATUS_ERROR;
+	}
+	sink->owes_report = false;
+	append_cause(self, error);
+	return BT_COMPONENT_CLASS_SINK_CONSUME_METHOD_STATUS_ERROR;
+}
+
+/* A graph that is interrupted, or whose source fails, never ends: it is only destroyed. */
+void mc_sink_finalize(bt_self_component_sink *self)
+{
+	struct sink *sink = sink_of(self);
+	g_autoptr(GError) error = NULL;
+
+	if (sink->owes_report && mc_ledger_has_events(mc_reader_ledger(sink->reader))) {
+		mc_ledger_warn(mc_reader_ledger(sink->reader), true,
+			       "Reading was interrupted, so later events are missing.");
+		if (!report(sink, &error)) {
+			g_autofree char *text = mc_printable(error->message);
+
+			fprintf(stderr, "memcaller: %s\n", text);
+		}
+	}
+	free_sink(sink);
+}

@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: MIT */
+/* Faults that a trace couldn't hold, such as a full disk. The recorder leaves them beside it. */
+#ifndef MC_TRACES_NOTICES_H
+#define MC_TRACES_NOTICES_H
+
+/* The notices of the recording that the folder is, or is in; NULL if none. Use g_strfreev(). */
+char **mc_notices_for(const char *folder);
+
+#endif /* MC_TRACES_NOTICES_H */

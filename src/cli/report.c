@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: MIT
+#include <signal.h>
+
+#include "cli/commands.h"
+#include "plugin/load.h"
+#include "plugin/pipeline.h"
+
+#define EXIT_ERROR 2
+
+int mc_cmd_report(int argc, char **argv)
+{
+	g_autoptr(GOptionContext) context = g_option_context_new("TRACE...");
+	g_autoptr(mc_options_t) options = mc_options_new();
+	g_autoptr(GError) error = NULL;
+	const char *const *paths;
+
+	g_option_context_set_summary(context,
+				     "Adds up the traces under each folder, and says which "
+				     "code is behind what they hold.");
+	g_option_context_set_description(context, "See memcaller-report(1).\n");
+	g_option_context_set_main_group(context, mc_options_group(options, NULL));
+	if (!mc_parse_options(context, &argc, &argv))
+		return EXIT_ERROR;
+	paths = (const char *const *)argv + 1;
+	if (*paths && g_str_equal(*paths, "--"))
+		paths++;
+	if (!*paths && !options->perf_data) {
+		mc_complain(
+			"name a trace: memcaller report TRACE. To make one: memcaller record -o "
+			"TRACE -- PROGRAM");
+		return EXIT_ERROR;
+	}
+	/* Past a file size limit, a write should fail and be cleaned up after, not kill. */
+	signal(SIGXFSZ, SIG_IGN);
+	if (!mc_pipeline_check(options, stdout, &error) ||
+	    !mc_report(paths, options, stdout, &error)) {
+		mc_complain("%s", error->message);
+		return EXIT_ERROR;
+	}
+	return 0;
+}

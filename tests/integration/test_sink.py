@@ -1,0 +1,240 @@
+"""What the sink makes of memcaller's events, on traces written event by event."""
+
+import json
+import os
+import random
+import stat
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from ctf import Trace
+from toolkit import Report, prefix, report, run
+
+FAILED, POOL = 1, 2
+PRIVATE, ENDED = 1, 2
+
+
+def site(number):
+    return [0x2001 + number]
+
+
+def by_site(result, metric, kind="heap"):
+    totals = Counter()
+    for row in result.rows(kind):
+        totals[result.frames(row["stack"])[0]["offset"] - 0x2000] += row[metric]
+    return +totals
+
+
+def warned(result, words):
+    return any(words in warning for warning in result["warnings"])
+
+
+def one_row(**fields):
+    row = dict(calls=3, bytes=30, frames=site(0)) | fields
+    return Trace().start().own("totals", **row).own("process_end", rows=1)
+
+
+def babeltrace(trace, parameters, **how):
+    plugins = f"--plugin-path={prefix()}/lib/babeltrace2/plugins"
+    return run("babeltrace2", plugins, trace, "-c", "sink.memcaller.callers", "-p", parameters, **how)
+
+
+class Heap:
+    """The definitions of docs/trace-format.md, worked out the slow way."""
+
+    def __init__(self):
+        self.live, self.latest, self.temporary, self.at_peak = {}, {}, Counter(), Counter()
+
+    def held(self):
+        return sum((Counter({where: size}) for where, size in self.live.values()), Counter())
+
+    def allocate(self, tid, key, where, size):
+        self.live[key] = where, size
+        self.latest = {thread: block for thread, block in self.latest.items() if block != key} | {tid: key}
+        self.at_peak = max(self.at_peak, self.held(), key=Counter.total)
+
+    def free(self, tid, key):
+        where, _ = self.live.pop(key)
+        self.temporary[where] += self.latest.get(tid) == key
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_heap_metrics_follow_their_definitions(seed):
+    dice, trace, heap = random.Random(seed), Trace(big_endian=seed == 1).start(), Heap()
+    for _ in range(3000):
+        tid, where, size = dice.randrange(100, 103), dice.randrange(8), dice.choice([0, 24, 5000, 5 << 30])
+        key = address, flags = 16 * dice.randrange(1, 3 if seed == 0 else 60), dice.choice([0, POOL])
+        call = dict(cpu=tid % 2, tid=tid, frames=site(where), size=size)
+        if key not in heap.live:
+            trace.own("heap", op="malloc", address=address, flags=flags, **call)
+            heap.allocate(tid, key, where, size)
+            continue
+        trace.own("free", cpu=tid % 2, tid=tid, address=address, flags=flags)
+        if not flags and dice.random() < 0.2:
+            trace.own("heap", op="realloc", source=address, flags=FAILED, **call)
+        else:
+            heap.free(tid, key)
+    result = report(trace.write())
+    assert by_site(result, "live_bytes") == +heap.held()
+    assert by_site(result, "peak_bytes") == +heap.at_peak
+    assert by_site(result, "temporary") == +heap.temporary
+    assert result.sum("live_blocks", "heap") == len(heap.live)
+    assert result.sum("failed", "heap") == result.sum("calls", "heap", op="realloc") > 0
+    assert result.sum("bytes", "heap", op="realloc") == 0
+
+
+def test_calls_and_totals_add_up_across_address_layouts():
+    trace = Trace().start(image=1).own("process", image=2)
+    trace.own("copy", op="memcpy", size=100, duration_ns=7, frames=site(0))
+    trace.own("copy", op="memcpy", size=5, duration_ns=9, caller=site(0)[0])
+    trace.own("totals", image=2, calls=3, bytes=30, max_ns=4, first_bucket=4, sizes=[3], frames=[0x702001])
+    trace.own("module", image=2, start=0x701000, end=0x800000, bias=0x700000, path="/elsewhere/demo")
+    (row,) = report(trace.write())["rows"]
+    assert (row["calls"], row["bytes"], row["time_ns"], row["max_ns"]) == (5, 135, 16, 9)
+    assert row["sizes"] == [[4, 1], [8, 3], [64, 1]]
+
+
+def test_generations_and_own_frames():
+    trace = Trace().own("process")
+    trace.own("module", start=0x500, end=0x600, flags=1, build_id=[3], path="/libmemcaller.so")
+    for generation in (1, 5):
+        trace.own("module", generation=generation, build_id=[generation], path=f"/lib{generation}.so")
+    for generation in (0, 4, 5, 2**31):
+        trace.own("copy", op="memcpy", size=generation + 1, generation=generation, frames=[0x501, *site(0)])
+    trace.own("fill", op="memset", generation=5, frames=site(0), stack_end=3)
+    result = report(trace.write())
+    modules = {row["bytes"]: [frame["module"] for frame in result.frames(row["stack"])] for row in result["rows"]}
+    assert modules == {1: [None], 5: ["/lib1.so"], 2**31 + 7: ["/lib5.so"], 0: [None]}
+
+
+def test_an_empty_scope_is_not_an_earlier_one():
+    trace = Trace().start()
+    for number in range(200):
+        trace.own("copy", op="memcpy", size=1, scope="request" if number < 50 else "", frames=site(0))
+    assert {row.get("scope"): row["calls"] for row in report(trace.write())["rows"]} == {"request": 50, None: 150}
+
+
+def test_json_is_valid_and_harmless_for_any_bytes():
+    name = bytes(range(1, 256)) + "\u009b\u00e9".encode()
+    trace = one_row(scope=name, kind="kernel", kernel_stack=name).own("notice", message=name)
+    run("memcaller", "report", "--format=json", "-o", "out.json", trace.write())
+    text = Path("out.json").read_text()
+    assert not any(0x7F <= ord(letter) <= 0x9F or (letter < " " and letter != "\n") for letter in text)
+    scope = json.loads(text)["rows"][0]["scope"]
+    assert scope.startswith(name[:127].decode()) and scope.endswith("\ufffd\u009b\u00e9")
+
+
+def test_estimates_carry_their_error():
+    trace = Trace().start(sample_bytes=4096)
+    for row, error in ((1, 30), (2, 40)):
+        trace.own("totals", row=row, tid=100 + row, flags=1, calls=9, bytes=900, bytes_error=error, frames=site(0))
+    result = report(trace.write())
+    assert not result["exact"]
+    assert [(row["estimated"], row["bytes"], row["bytes_error"]) for row in result["rows"]] == [(True, 1800, 50)]
+    assert report(one_row(kind="fault", op="minor", flags=1).write("faults"))["exact"]
+
+
+def test_short_stacks_give_a_share_and_a_remedy():
+    trace = one_row().own("totals", row=2, calls=1, frames=site(1), stack_end=2)
+    result = report(trace.write())
+    assert result["complete"] and warned(result, "25.0% of calls") and warned(result, "-funwind-tables")
+
+
+def discard(trace, count):
+    trace.end_packets().discarded = count
+    return trace.own("module")
+
+
+LOSSES = {
+    "lost 12 events": lambda trace: discard(trace, 12),
+    "lost 3 events": lambda trace: discard(discard(trace, 9), 3),
+    "lacks 2 rows": lambda trace: trace.own("process_end", rows=3),
+    "lacks 5 calls": lambda trace: trace.own("process_end", calls=5),
+    "stops before its recording": lambda trace: trace.own("recording", flags=PRIVATE, processes=0),
+    "2 recorded processes": lambda trace: trace.own("recording", flags=PRIVATE | ENDED, processes=2),
+    "last counts of 1 process": lambda trace: trace.start(2, recording=7).own("recording", flags=PRIVATE | ENDED),
+    "the arena is full": lambda trace: trace.own("notice", lossy=1, message="the arena is full"),
+    "4 calls have no stack": lambda trace: trace.own("totals", row=2, flags=2, calls=4),
+    "only rows that changed": lambda trace: trace.own("totals", image=2, kind="fill"),
+}
+
+
+@pytest.mark.parametrize("words", LOSSES)
+def test_every_loss_is_reported(words):
+    result = report(LOSSES[words](one_row()).write())
+    assert not result["complete"] and warned(result, words)
+    assert result.sum("bytes", "copy") == 30
+
+
+def test_a_whole_recording_is_complete():
+    trace = Trace().start(recording=7).own("notice", message="no faults here").own("process_end")
+    result = report(trace.own("recording", flags=PRIVATE | ENDED).write())
+    assert result["complete"] and not result["span"]["partial"] and result["warnings"] == ["no faults here"]
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"frames": [1] * 513},
+        {"stack_end": 5},
+        {"time_ns": -1},
+        {"tid": 2**31},
+        {"first_bucket": 30, "sizes": [1, 1, 1]},
+        {"kind": "novel"},
+        {"row": 0},
+    ],
+    ids=lambda fields: next(iter(fields)),
+)
+def test_values_out_of_range_are_left_out(fields):
+    result = report(one_row().own("totals", **{"row": 2, "bytes": 1} | fields).write())
+    assert not result["complete"] and warned(result, "out of range")
+    assert result.sum("bytes", "copy") == 30
+
+
+@pytest.mark.parametrize("fields", [{"calls": "many"}, {"frames": 1}, {"op": 1}, {"bytes": None}], ids=str)
+def test_fields_of_the_wrong_type_are_refused(fields):
+    message = run("memcaller", "report", one_row(**fields).write(), status=2).stderr
+    assert f"'{next(iter(fields))}' of the event memcaller:totals" in message
+
+
+@pytest.mark.parametrize("changes", [{}, {"pid": None}])
+def test_a_newer_format_is_refused(changes):
+    assert "format 2" in run("memcaller", "report", Trace().start(format=2, **changes).write(), status=2).stderr
+
+
+def test_unknown_events_and_fields_are_ignored():
+    result = report(one_row(novelty="x").event("memcaller:novel", size=1).write())
+    assert result["complete"] and result.counts("copy") == (3, 30)
+
+
+def test_babeltrace_takes_the_options_as_parameters():
+    trace = one_row().own("totals", row=2, kind="fill", calls=1).write()
+    ours = report(trace, "--kind=copy", "--top=3")
+    assert Report(babeltrace(trace, 'format=json,kind="copy",top=3').stdout) == ours and len(ours["rows"]) == 1
+    assert babeltrace(trace, "format=text").stdout == run("memcaller", "report", trace).stdout
+    assert "unknown option 'kinds'" in " ".join(babeltrace(trace, "kinds=copy", status=1).stderr.split())
+
+
+@pytest.mark.parametrize("option", ["--format=xml", "--kind=stack", "--metric=x", "--top=-1", "--time=2,1", "--focus=("])
+def test_bad_options_are_named(option):
+    assert option.split("=")[0] in run("memcaller", "report", option, "absent", status=2).stderr
+
+
+def test_a_failed_write_is_an_error_and_changes_nothing():
+    trace, folder = one_row().write(), Path("out")
+    folder.mkdir()
+    (folder / "report").write_text("before")
+    failed = run("prlimit", "--fsize=100", "memcaller", "report", "--format=json", "-o", "out/report", trace, status=2)
+    assert "cannot write out/report" in failed.stderr
+    assert {file.name: file.read_text() for file in folder.iterdir()} == {"report": "before"}
+    assert "No space" in run("sh", "-c", 'memcaller report "$0" >/dev/full', trace, status=2).stderr
+    assert "absent/report" in run("memcaller", "report", "-o", "absent/report", trace, status=2).stderr
+
+
+def test_the_output_keeps_its_link_and_mode():
+    Path("private").touch(0o600)
+    os.symlink("private", "link")
+    run("memcaller", "report", "--format=json", "-o", "link", one_row().write())
+    assert Report(Path("private").read_text()).counts("copy") == (3, 30)
+    assert Path("link").is_symlink() and stat.S_IMODE(os.stat("private").st_mode) == 0o600
