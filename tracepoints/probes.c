@@ -25,6 +25,17 @@ DEFINE_PROBE(totals, const struct memcaller_totals *)
 DEFINE_PROBE(block, const struct memcaller_block *)
 DEFINE_PROBE(notice, const struct memcaller_notice *)
 
+/*
+ * Other threads may be inside a probe while the process exits, and would crash if its destructors
+ * took the probes away. One more reference to each keeps them. The library is never unloaded.
+ */
+__attribute__((constructor)) static void stay_registered(void)
+{
+	lttng_ust__tracepoints__init();
+	lttng_ust__tracepoints__ptrs_init();
+	lttng_ust__events_init__memcaller();
+}
+
 #define STATE(event) (&lttng_ust_tracepoint_memcaller___##event.state)
 
 const struct mc_probes memcaller_probes = {

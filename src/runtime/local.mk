@@ -1,1 +1,28 @@
 # SPDX-License-Identifier: MIT
+
+noinst_LTLIBRARIES += libruntime.la
+libruntime_la_CFLAGS = $(IN_PROGRAM_CFLAGS) $(URCU_CFLAGS) -include base/own-strings.h
+libruntime_la_LIBADD = libunwinder.la
+libruntime_la_SOURCES = \
+	src/base/bytes.h src/base/compiler.h src/base/own-strings.h \
+	src/base/index.c src/base/index.h \
+	src/base/pool.c src/base/pool.h \
+	src/unwind/layout.c src/unwind/layout.h \
+	src/runtime/arena.c src/runtime/arena.h src/runtime/arena-format.h \
+	src/runtime/blocks.c src/runtime/blocks.h \
+	src/runtime/call.c src/runtime/call.h \
+	src/runtime/clock.c src/runtime/clock.h \
+	src/runtime/dynamic.c src/runtime/dynamic.h \
+	src/runtime/events.c \
+	src/runtime/heap.c src/runtime/heap.h \
+	src/runtime/image.c src/runtime/image.h \
+	src/runtime/lane.c src/runtime/lane.h \
+	src/runtime/memory.c src/runtime/memory.h \
+	src/runtime/module-file.c src/runtime/module-file.h \
+	src/runtime/modules.c src/runtime/modules.h \
+	src/runtime/ops.h \
+	src/runtime/rows.c src/runtime/rows.h \
+	src/runtime/sampling.c src/runtime/sampling.h \
+	src/runtime/scope.c src/runtime/scope.h \
+	src/runtime/state.c src/runtime/state.h \
+	src/runtime/tracer.c src/runtime/tracer.h

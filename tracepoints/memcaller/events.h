@@ -47,8 +47,8 @@ static inline const char *memcaller_kind_name(enum memcaller_kind kind)
 enum memcaller_stack_end {
 	MEMCALLER_STACK_COMPLETE,
 	MEMCALLER_STACK_DEPTH_LIMIT,
-	MEMCALLER_STACK_NO_RULE, /* the last frame's module doesn't say how to unwind it */
-	MEMCALLER_STACK_NO_MODULE, /* the last frame is in no module, and must not be named */
+	MEMCALLER_STACK_NO_RULE,    /* the last frame's module doesn't say how to unwind it */
+	MEMCALLER_STACK_NO_MODULE,  /* the last frame is in no module, and must not be named */
 	MEMCALLER_STACK_UNREADABLE, /* the next frame lay outside the stack, or its copy */
 };
 

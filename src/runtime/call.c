@@ -1,0 +1,228 @@
+/* SPDX-License-Identifier: MIT */
+#include "runtime/call.h"
+
+#include <errno.h>
+#include <sys/resource.h>
+
+#include "runtime/clock.h"
+#include "runtime/heap.h"
+#include "runtime/rows.h"
+#include "runtime/tracer.h"
+
+/* In the long run one small call in this many is timed. The first ones are timed more often. */
+#define CALLS_PER_PROBE 256
+/* A probe that took longer was interrupted or faulted, and the excess speaks for no other call. */
+#define TYPICAL_NS 1000
+#define TYPICAL_IO_NS 50000
+/* Transfers from this size up are always timed, and checked for page faults. */
+#define LARGE_IO 4096
+
+void mc_count(enum mc_op op, size_t size, uintptr_t pc, uintptr_t sp, uintptr_t fp)
+{
+	struct mc_lane *lane = mc_lane_enter(pc, sp, fp);
+	struct mc_row *row = likely(lane) ? mc_row_find(lane, pc, sp, op) : NULL;
+
+	if (likely(row)) {
+		mc_counters_changing(&row->live.sequence);
+		mc_row_add(row, size);
+		mc_counters_changed(&row->live.sequence);
+	} else {
+		mc_arena_overflow(op, 1, size);
+	}
+	if (likely(lane))
+		mc_lane_leave(lane);
+}
+
+/* The gap is random, so that no loop keeps in step with it. */
+static enum mc_timing probe(struct mc_timer *timer)
+{
+	if (timer->probes < 2 * CALLS_PER_PROBE)
+		timer->probes++;
+	timer->countdown = 1 + mc_random() % timer->probes;
+	return MC_PROBED;
+}
+
+static enum mc_timing choose_timing(const struct mc_call *call)
+{
+	enum memcaller_kind kind = mc_op_kind(call->op);
+
+	if (kind == MEMCALLER_KIND_IO && mc_process.sandboxed)
+		return MC_UNTIMED;
+	if (call->mode != MC_MODE_TOTALS || kind == MEMCALLER_KIND_MAP)
+		return MC_TIMED;
+	if (kind != MEMCALLER_KIND_IO)
+		return call->size < mc_process.always_timed_size ? probe(&mc_self.memory_timer)
+								 : MC_TIMED;
+	if (call->size >= LARGE_IO)
+		return MC_TIMED;
+	return --mc_self.io_timer.countdown > 0 ? MC_UNTIMED : probe(&mc_self.io_timer);
+}
+
+static enum mc_mode choose_mode(const struct mc_call *call)
+{
+	enum memcaller_kind kind = mc_op_kind(call->op);
+	enum mc_mode mode = mc_gate(kind);
+
+	if (mode == MC_MODE_EVENTS)
+		return mc_tracer_mode(kind, call->frame.pc);
+	if (mode == MC_MODE_SAMPLES && !mc_sample_taken(call->size))
+		return MC_MODE_OFF;
+	return mode;
+}
+
+/* perf_event hides the faults that the kernel takes, unless one has privilege. This counts them. */
+static void read_faults(long *minor, long *major)
+{
+	struct rusage usage;
+
+	if (!getrusage(RUSAGE_THREAD, &usage)) {
+		*minor = usage.ru_minflt;
+		*major = usage.ru_majflt;
+	}
+}
+
+void mc_call_begin_untimed(struct mc_call *call, enum mc_op op, uint64_t size, uintptr_t pc,
+			   uintptr_t sp, uintptr_t fp)
+{
+	call->size = size;
+	call->address = call->source = 0;
+	call->flags = 0;
+	call->maps = false;
+	call->op = op;
+	call->frame = (struct mc_frame){ .pc = pc, .sp = sp, .fp = fp };
+	call->minor_faults = -1;
+	call->started_ns = 0;
+	call->timing = MC_UNTIMED;
+	call->mode = choose_mode(call);
+}
+
+void mc_call_begin(struct mc_call *call, enum mc_op op, uint64_t size, uintptr_t pc, uintptr_t sp,
+		   uintptr_t fp)
+{
+	bool io = mc_op_kind(op) == MEMCALLER_KIND_IO;
+
+	mc_call_begin_untimed(call, op, size, pc, sp, fp);
+	if (call->mode == MC_MODE_OFF)
+		return;
+	call->timing = choose_timing(call);
+	if (call->timing == MC_UNTIMED)
+		return;
+
+	if (io && size >= LARGE_IO && mc_tracks(MEMCALLER_KIND_FAULT))
+		read_faults(&call->minor_faults, &call->major_faults);
+	call->started_ns = mc_now();
+	if (io)
+		call->started_cpu_ns = mc_clock_read(MC_CLOCK_CPU);
+}
+
+static uint64_t stop_clock(const struct mc_call *call)
+{
+	if (call->timing == MC_UNTIMED)
+		return 0;
+	if (mc_op_kind(call->op) != MEMCALLER_KIND_IO)
+		return mc_clock_elapsed(MC_CLOCK_WALL, call->started_ns, mc_now());
+	return mc_clock_elapsed(MC_CLOCK_CPU, call->started_cpu_ns, mc_clock_read(MC_CLOCK_CPU));
+}
+
+static void add_time(struct mc_row_counts *counts, const struct mc_call *call, uint64_t duration,
+		     uint64_t calls)
+{
+	uint64_t typical = mc_op_kind(call->op) == MEMCALLER_KIND_IO ? TYPICAL_IO_NS : TYPICAL_NS;
+
+	typical += call->size / 4;
+	if (typical > duration)
+		typical = duration;
+	if (call->timing == MC_PROBED) {
+		counts->probed_calls++;
+		counts->probed_ns += typical;
+	} else if (call->timing == MC_TIMED) {
+		counts->timed_calls += calls;
+		counts->timed_ns += typical * calls;
+	}
+	counts->timed_ns += duration - typical;
+	if (duration > counts->max_ns)
+		counts->max_ns = duration;
+}
+
+static void add_to_row(struct mc_lane *lane, struct mc_row *row, const struct mc_call *call,
+		       uint64_t duration)
+{
+	struct mc_weight weight = { .calls = 1, .bytes = call->size };
+	bool failed = call->flags & MEMCALLER_CALL_FAILED;
+
+	if (call->mode == MC_MODE_SAMPLES)
+		mc_sample_weigh(call->size, &weight);
+	if (!row) {
+		mc_arena_overflow(call->op, weight.calls, failed ? 0 : weight.bytes);
+		return;
+	}
+
+	mc_counters_changing(&row->live.sequence);
+	row->counts.calls += weight.calls;
+	if (failed) {
+		row->counts.failed += weight.calls;
+	} else {
+		row->counts.bytes += weight.bytes;
+		row->counts.sizes[memcaller_size_bucket(call->size)] += weight.calls;
+		if (call->mode == MC_MODE_SAMPLES)
+			row->counts.bytes_variance += weight.variance;
+	}
+	add_time(&row->counts, call, duration, weight.calls);
+	mc_counters_changed(&row->live.sequence);
+
+	if (mc_op_kind(call->op) == MEMCALLER_KIND_HEAP && call->address)
+		mc_heap_track(lane, call->address, call->flags & MEMCALLER_CALL_POOL,
+			      (struct mc_block){ call->size, mc_ref_of(row) });
+}
+
+/* Returns whether the call belongs in the history. */
+static bool describe(const struct mc_call *call, struct mc_history_entry *entry)
+{
+	long minor = call->minor_faults, major = call->major_faults;
+
+	if (call->flags & MEMCALLER_CALL_FAILED)
+		return false;
+	*entry = (struct mc_history_entry){ .address = call->address, .size = call->size };
+	if (call->minor_faults >= 0) {
+		read_faults(&minor, &major);
+		entry->type = MC_HISTORY_IO_FAULTS;
+		entry->minor_faults = minor - call->minor_faults;
+		entry->major_faults = major - call->major_faults;
+		return entry->minor_faults || entry->major_faults;
+	}
+	entry->type = call->maps ? MC_HISTORY_MAPPED : MC_HISTORY_ALLOCATED;
+	return call->maps || (mc_op_kind(call->op) == MEMCALLER_KIND_HEAP && call->address &&
+			      call->size >= mc_process.history_size);
+}
+
+void mc_call_end(struct mc_call *call)
+{
+	struct mc_history_entry history;
+	struct mc_row *row = NULL;
+	struct mc_lane *lane;
+	uint64_t duration;
+	int saved_errno;
+	bool historic;
+
+	if (call->mode == MC_MODE_OFF)
+		return;
+	duration = stop_clock(call);
+	saved_errno = errno;
+	historic = mc_history_wanted() && describe(call, &history);
+
+	lane = mc_lane_enter(MC_FRAME_WORDS(call->frame));
+	if (lane && (call->mode != MC_MODE_EVENTS || historic))
+		row = mc_row_find(lane, call->frame.pc, call->frame.sp, call->op);
+	if (call->mode == MC_MODE_EVENTS)
+		mc_tracer_emit(lane, call, duration);
+	else
+		add_to_row(lane, row, call, duration);
+	if (historic) {
+		history.time_ns = call->started_ns ? call->started_ns : mc_now();
+		history.row = row ? mc_ref_of(row) : 0;
+		mc_history_add(&history);
+	}
+	if (lane)
+		mc_lane_leave(lane);
+	errno = saved_errno;
+}

@@ -1,0 +1,233 @@
+/* SPDX-License-Identifier: MIT */
+#include "runtime/modules.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/stat.h>
+
+#define URCU_INLINE_SMALL_FUNCTIONS
+#include <urcu/pointer.h>
+
+#include "runtime/dynamic.h"
+#include "runtime/image.h"
+#include "runtime/memory.h"
+#include "runtime/module-file.h"
+
+#define for_each_module(module) \
+	for (struct mc_module *module = mc_modules_first(); module; module = module->next)
+
+struct program_headers {
+	const ElfW(Phdr) * first;
+	unsigned int count;
+};
+
+uint32_t mc_modules_version;
+
+static struct mc_module *modules;
+static uint32_t generations;
+
+struct mc_module *mc_modules_first(void)
+{
+	return rcu_dereference(modules);
+}
+
+static bool is_program(const struct link_map *map)
+{
+	return !map->l_prev && !map->l_name[0];
+}
+
+static struct program_headers headers_of(const struct dl_find_object *found)
+{
+	const ElfW(Ehdr) *header = found->dlfo_map_start;
+
+	if (is_program(found->dlfo_link_map))
+		return (struct program_headers){ (void *)getauxval(AT_PHDR), getauxval(AT_PHNUM) };
+	if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0)
+		return (struct program_headers){ 0 };
+	return (struct program_headers){ (void *)((char *)header + header->e_phoff),
+					 header->e_phnum };
+}
+
+static void read_build_id(struct mc_module_identity *identity, const ElfW(Phdr) * segment)
+{
+	const char *next = (const char *)(uintptr_t)(identity->bias + segment->p_vaddr);
+	const char *end = next + segment->p_memsz;
+	size_t align = segment->p_align == 8 ? 8 : 4;
+
+	while (end - next >= (ptrdiff_t)sizeof(ElfW(Nhdr))) {
+		const ElfW(Nhdr) *note = (const void *)next;
+		const char *value = next + MC_ROUND_UP(sizeof(*note) + note->n_namesz, align);
+
+		if (value <= next || value > end || note->n_descsz > (size_t)(end - value))
+			return;
+		if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof("GNU") &&
+		    !memcmp(note + 1, "GNU", sizeof("GNU")) &&
+		    note->n_descsz <= MC_BUILD_ID_BYTES) {
+			identity->build_id_size = note->n_descsz;
+			mc_copy_bytes(identity->build_id, value, note->n_descsz);
+		}
+		next = value + MC_ROUND_UP(note->n_descsz, align);
+	}
+}
+
+static void identify(struct mc_module_identity *identity, char *path, const struct link_map *map,
+		     struct program_headers headers)
+{
+	struct stat file;
+
+	mc_clear_words(identity, sizeof(*identity));
+	identity->bias = map->l_addr;
+	identity->start = UINTPTR_MAX;
+	for (const ElfW(Phdr) *each = headers.first; each < headers.first + headers.count; each++) {
+		uintptr_t start = map->l_addr + each->p_vaddr;
+
+		if (each->p_type == PT_NOTE)
+			read_build_id(identity, each);
+		if (each->p_type == PT_LOAD && start < identity->start)
+			identity->start = start;
+		if (each->p_type == PT_LOAD && start + each->p_memsz > identity->end)
+			identity->end = start + each->p_memsz;
+	}
+
+	if (is_program(map)) {
+		identity->flags = MEMCALLER_MODULE_PROGRAM;
+		mc_copy_text(path, mc_image.path, PATH_MAX);
+	} else {
+		if (mc_is_own_library(map))
+			identity->flags = MEMCALLER_MODULE_OWN;
+		mc_library_path(path, map->l_name, identity->start);
+	}
+	if (!identity->build_id_size && !mc_process.sandboxed && !stat(path, &file)) {
+		identity->file_size = file.st_size;
+		identity->file_mtime_ns =
+			file.st_mtim.tv_sec * UINT64_C(1000000000) + file.st_mtim.tv_nsec;
+	}
+}
+
+static bool is_same_file(const struct mc_module *module, struct mc_module_identity *identity,
+			 const char *path)
+{
+	identity->generation = module->identity.generation;
+	return !memcmp(&module->identity, identity, sizeof(*identity)) &&
+	       !strcmp(module->path, path);
+}
+
+/* Returns the entry that this very library had here before, or else gives it a generation. */
+static struct mc_module *succeed(struct mc_module *first, struct mc_module_identity *identity,
+				 const char *path)
+{
+	bool reused = false;
+
+	for (struct mc_module *old = first; old; old = old->next) {
+		if (old->identity.start >= identity->end || identity->start >= old->identity.end)
+			continue;
+		if (!mc_load(&old->replaced) && is_same_file(old, identity, path))
+			return old;
+		mc_store(&old->replaced, true);
+		mc_store(&old->link_map, NULL);
+		reused = true;
+	}
+	identity->generation = reused ? mc_fetch_add(&generations, 1) + 1 : 0;
+	return NULL;
+}
+
+static struct mc_module *add(struct mc_lane *lane, const struct dl_find_object *found)
+{
+	struct program_headers headers = headers_of(found);
+	struct mc_module *module, *first;
+	struct mc_module_identity identity;
+	char *path = lane->path_buffer;
+
+	if (!path)
+		path = lane->path_buffer = mc_pool_take(&lane->pool, PATH_MAX);
+	if (!path || !headers.count)
+		return NULL;
+	identify(&identity, path, found->dlfo_link_map, headers);
+
+	/* If another thread publishes this module first, the next round finds its entry. */
+	do {
+		first = mc_modules_first();
+		module = succeed(first, &identity, path);
+		if (module)
+			break;
+		module = mc_take_lasting(sizeof(*module) + strlen(path) + 1);
+		if (!module)
+			return NULL;
+		module->next = first;
+		mc_copy_bytes(&module->identity, &identity, sizeof(identity));
+		mc_copy_text(module->path, path, PATH_MAX);
+		mc_unwind_tables_init(&module->tables, identity.bias, headers.first, headers.count,
+				      module->path);
+		module->tables.generation = identity.generation;
+	} while (rcu_cmpxchg_pointer(&modules, first, module) != first);
+
+	rcu_assign_pointer(module->link_map, found->dlfo_link_map);
+	mc_fetch_add(&mc_modules_version, 1);
+	return module;
+}
+
+static void announce(struct mc_lane *lane, struct mc_module *module)
+{
+	size_t length = strlen(module->path), size = sizeof(struct mc_module_record) + length + 1;
+	struct mc_module_record *record = mc_record_begin(&lane->writer, MC_RECORD_MODULE, size);
+
+	if (!record)
+		return;
+	mc_copy_bytes(&record->fixed, &module->identity, sizeof(record->fixed));
+	mc_copy_text(record->path, module->path, length + 1);
+	mc_record_publish(&lane->writer, &record->header, size);
+	mc_store(&module->announced_in, mc_image.serial);
+}
+
+static bool covers(const struct mc_module *module, uintptr_t address)
+{
+	return address >= module->identity.start && address < module->identity.end;
+}
+
+static struct mc_module *find_loaded(uintptr_t address)
+{
+	for_each_module(module)
+		if (covers(module, address) && rcu_dereference(module->link_map))
+			return module;
+	return NULL;
+}
+
+struct mc_module *mc_module_at(struct mc_lane *lane, uintptr_t address)
+{
+	struct mc_module *module = find_loaded(address);
+	int saved_errno = errno;
+	struct dl_find_object found;
+
+	if (!module && !_dl_find_object((void *)address, &found))
+		module = add(lane, &found);
+	if (module && mc_arena && mc_load(&module->announced_in) != mc_image.serial)
+		announce(lane, module);
+	errno = saved_errno;
+	return module && covers(module, address) ? module : NULL;
+}
+
+static void unload(struct mc_module *module)
+{
+	rcu_assign_pointer(module->link_map, NULL);
+	mc_image_raise_epoch();
+}
+
+void mc_modules_recheck(void)
+{
+	for_each_module(module) {
+		const struct link_map *map = rcu_dereference(module->link_map);
+
+		if (map && !(module->identity.flags & MEMCALLER_MODULE_PROGRAM) &&
+		    map != mc_link_map_at((void *)(uintptr_t)module->identity.start))
+			unload(module);
+	}
+}
+
+void mc_modules_loader_frees(const void *block)
+{
+	for_each_module(module)
+		if (rcu_dereference(module->link_map) == block)
+			unload(module);
+}

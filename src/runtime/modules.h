@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The module map: each program or library that a stack has passed through.
+ *
+ * Modules are published with liburcu's primitives and never freed, so readers need no lock and
+ * writers no grace period, which neither a signal handler nor a forked child could wait for. A
+ * library that is loaded again at the same address gets its old entry back.
+ */
+#ifndef MC_RUNTIME_MODULES_H
+#define MC_RUNTIME_MODULES_H
+
+#include "runtime/lane.h"
+
+struct mc_module {
+	struct mc_module *next;
+	const struct link_map *link_map; /* NULL while it is unloaded */
+	uint32_t announced_in;		 /* an image's serial */
+	bool replaced;			 /* another module has had some of its addresses since */
+	struct mc_module_identity identity;
+	struct mc_unwind_tables tables;
+	char path[];
+};
+
+/* Rises whenever a module is added. */
+extern uint32_t mc_modules_version MC_HIDDEN;
+
+/* Finds or adds the module, and makes sure that the arena has it. The lane must be entered. */
+struct mc_module *mc_module_at(struct mc_lane *lane, uintptr_t address);
+
+struct mc_module *mc_modules_first(void);
+
+/* Notices libraries that have been unloaded. */
+void mc_modules_recheck(void);
+
+/* The loader frees a library's link_map before it lets another take the addresses. */
+void mc_modules_loader_frees(const void *block);
+
+#endif /* MC_RUNTIME_MODULES_H */

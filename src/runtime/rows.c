@@ -1,0 +1,127 @@
+/* SPDX-License-Identifier: MIT */
+#include "runtime/rows.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "runtime/sampling.h"
+
+struct entry {
+	struct mc_link link;
+	uint32_t key; /* a row's tag, or the ref of the row that was released */
+	void *record;
+};
+
+static void add_entry(struct mc_lane *lane, struct mc_index *index, uint32_t hash, uint32_t key,
+		      void *record)
+{
+	struct entry *entry = mc_pool_take(&lane->pool, sizeof(*entry));
+
+	if (!entry)
+		return;
+	entry->key = key;
+	entry->record = record;
+	mc_index_add(index, &lane->pool, &entry->link, hash);
+}
+
+static uint32_t hash_walk(const struct mc_walk *walk, uint32_t tag)
+{
+	uint64_t hash = tag;
+
+	for (unsigned int i = 0; i < walk->depth; i++)
+		hash = (hash << 7 | hash >> 57) * 5 + walk->frames[i];
+	return mc_mix(hash, walk->generation);
+}
+
+static bool has_stack(const struct mc_row *row, const struct mc_walk *walk)
+{
+	return row->fixed.depth == walk->depth && row->fixed.end == walk->end &&
+	       row->fixed.generation == walk->generation &&
+	       !memcmp(row->frames, walk->frames, walk->depth * sizeof(*walk->frames));
+}
+
+static struct mc_row *create_row(struct mc_lane *lane, uint32_t tag, uint32_t hash)
+{
+	const struct mc_walk *walk = &lane->walk;
+	const char *scope = mc_scope_name(tag);
+	size_t size = sizeof(struct mc_row) + walk->depth * sizeof(uintptr_t) + strlen(scope) + 1;
+	struct mc_row *row = mc_record_begin(&lane->writer, MC_RECORD_ROW, size);
+	enum mc_op op = tag & MC_TAG_OP_MASK;
+
+	if (!row)
+		return NULL;
+	row->fixed = (struct mc_row_key){
+		.lane = lane->record ? mc_ref_of(lane->record) : 0,
+		.generation = walk->generation,
+		.op = op,
+		.depth = walk->depth,
+		.end = walk->end,
+		.estimated = mc_is_sampled(op),
+	};
+	for (unsigned int i = 0; i < walk->depth; i++)
+		row->frames[i] = walk->frames[i];
+	mc_copy_text((char *)&row->frames[walk->depth], scope, MC_SCOPE_BYTES);
+	mc_record_publish(&lane->writer, &row->header, size);
+
+	add_entry(lane, &lane->rows, hash, tag, row);
+	if (!(lane->rows.count & (lane->rows.count - 1)) && lane->rows.count > 1)
+		mc_lane_read_name(lane);
+	return row;
+}
+
+static struct mc_row *row_of_walk(struct mc_lane *lane, uint32_t tag)
+{
+	uint32_t hash = hash_walk(&lane->walk, tag);
+
+	for (struct mc_link *link = mc_index_chain(&lane->rows, hash); link; link = link->next) {
+		struct entry *entry = mc_index_entry(link, struct entry);
+
+		if (link->hash == hash && entry->key == tag &&
+		    has_stack(entry->record, &lane->walk))
+			return entry->record;
+	}
+	return create_row(lane, tag, hash);
+}
+
+struct mc_row *mc_row_by_walking(struct mc_lane *lane, uint32_t tag)
+{
+	int saved_errno = errno;
+	struct mc_row *row;
+
+	mc_lane_walk(lane);
+	row = row_of_walk(lane, tag);
+	if (row)
+		mc_lane_remember(lane, tag, row);
+	errno = saved_errno;
+	return row;
+}
+
+static MC_COLD struct mc_live_counts *create_releases(struct mc_lane *lane, uint32_t row,
+						      uint32_t hash)
+{
+	int saved_errno = errno;
+	struct mc_releases *releases;
+
+	releases = mc_record_begin(&lane->writer, MC_RECORD_RELEASES, sizeof(*releases));
+	if (releases) {
+		releases->fixed.row = row;
+		mc_record_publish(&lane->writer, &releases->header, sizeof(*releases));
+		add_entry(lane, &lane->releases, hash, row, &releases->live);
+	}
+	errno = saved_errno;
+	return releases ? &releases->live : NULL;
+}
+
+struct mc_live_counts *mc_releases_of(struct mc_lane *lane, uint32_t row)
+{
+	uint32_t hash = mc_mix(0, row);
+
+	for (struct mc_link *link = mc_index_chain(&lane->releases, hash); link;
+	     link = link->next) {
+		struct entry *entry = mc_index_entry(link, struct entry);
+
+		if (entry->key == row)
+			return entry->record;
+	}
+	return create_releases(lane, row, hash);
+}

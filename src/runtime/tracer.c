@@ -1,0 +1,186 @@
+/* SPDX-License-Identifier: MIT */
+/* Loads LTTng-UST, keeps it alive across fork, and keeps its own calls out of the trace. */
+#include "runtime/tracer.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+
+#include "runtime/dynamic.h"
+#include "runtime/image.h"
+
+/* A symbol from each library whose calls are the tracer's. */
+static const char *const landmarks[] = { "lttng_ust_before_fork", "lttng_ust_add_fd_to_tracker",
+					 "lttng_ust_tracepoint_module_register", MC_PROBES_SYMBOL };
+
+struct mc_range mc_loader;
+const struct mc_probes *mc_probes;
+
+static struct {
+	struct mc_range code[MC_ARRAY_SIZE(landmarks)];
+	void (*init_thread)(void);
+	void (*before_fork)(sigset_t *);
+	void (*after_fork_parent)(sigset_t *);
+	void (*after_fork_child)(sigset_t *);
+	sigset_t fork_signals;
+	bool muted_before_fork;
+	bool finished;
+} tracer;
+
+static struct mc_range range_of_module_at(const void *address)
+{
+	struct dl_find_object found;
+
+	if (!address || _dl_find_object((void *)address, &found))
+		return (struct mc_range){ 0 };
+	return (struct mc_range){ (uintptr_t)found.dlfo_map_start,
+				  (char *)found.dlfo_map_end - (char *)found.dlfo_map_start };
+}
+
+void mc_loader_locate(void)
+{
+	mc_loader = range_of_module_at((void *)_r_debug.r_brk);
+}
+
+bool mc_tracer_has_code(uintptr_t address)
+{
+	for (size_t i = 0; i < MC_ARRAY_SIZE(tracer.code); i++)
+		if (mc_range_has(&tracer.code[i], address))
+			return true;
+	return false;
+}
+
+void mc_tracer_prepare_thread(void)
+{
+	int saved_errno = errno;
+	bool muted;
+
+	if (!mc_load_acquire(&mc_probes))
+		return;
+	muted = mc_mute();
+	tracer.init_thread();
+	mc_self.tracer_ready = true;
+	mc_self.muted = muted;
+	errno = saved_errno;
+}
+
+enum mc_mode mc_tracer_mode(unsigned int event, uintptr_t caller)
+{
+	const struct mc_probes *probes = mc_load_acquire(&mc_probes);
+	enum mc_mode fallback = mc_arena ? MC_MODE_TOTALS : MC_MODE_OFF;
+
+	if (mc_self.muted || mc_tracer_has_code(caller))
+		return MC_MODE_OFF;
+	/* The loader may be in the middle of resizing the very table that finds the tracer's TLS.
+	 */
+	if (!probes || !mc_load(probes->call_enabled[event]) || mc_range_has(&mc_loader, caller) ||
+	    (mc_arena && mc_load(&tracer.finished)))
+		return fallback;
+	if (unlikely(!mc_self.tracer_ready)) {
+		if (event == MEMCALLER_KIND_MAP)
+			return fallback;
+		mc_tracer_prepare_thread();
+	}
+	return MC_MODE_EVENTS;
+}
+
+/* The tracer's lock, which it holds from the first of these to the others, guards the fields. */
+static void before_fork(void)
+{
+	bool muted = mc_mute();
+	sigset_t signals;
+
+	tracer.before_fork(&signals);
+	tracer.fork_signals = signals;
+	tracer.muted_before_fork = muted;
+}
+
+static void after_fork(void (*resume)(sigset_t *))
+{
+	bool muted = tracer.muted_before_fork;
+	sigset_t signals = tracer.fork_signals, all;
+	int saved_errno = errno;
+
+	/* Signals stay blocked until we listen again, or a handler's calls would go uncounted. */
+	sigfillset(&all);
+	resume(&all);
+	mc_self.muted = muted;
+	pthread_sigmask(SIG_SETMASK, &signals, NULL);
+	errno = saved_errno;
+}
+
+static void after_fork_in_parent(void)
+{
+	after_fork(tracer.after_fork_parent);
+}
+
+static void after_fork_in_child(void)
+{
+	after_fork(tracer.after_fork_child);
+}
+
+static void follow_forks(void *library)
+{
+	struct link_map *wrapper = mc_link_map_at(mc_symbol_anywhere("fork"));
+
+	/* The program's own liblttng-ust-fork does this, and the tracer's lock can't be taken
+	 * twice. */
+	if (wrapper && strstr(wrapper->l_name, "liblttng-ust-fork"))
+		return;
+	tracer.before_fork = dlsym(library, "lttng_ust_before_fork");
+	tracer.after_fork_parent = dlsym(library, "lttng_ust_after_fork_parent");
+	tracer.after_fork_child = dlsym(library, "lttng_ust_after_fork_child");
+	pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+}
+
+/* The probes are installed beside us, wherever that has been moved or linked from. */
+static void *open_probes(void)
+{
+	static char path[PATH_MAX + sizeof(MC_PROBES_LIBRARY)];
+	const struct link_map *self = mc_link_map_at(&tracer);
+	void *library = NULL;
+
+	if (self && realpath(self->l_name, path)) {
+		mc_copy_text(strrchr(path, '/') + 1, MC_PROBES_LIBRARY, sizeof(MC_PROBES_LIBRARY));
+		library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+	}
+	return library ? library : dlopen(MC_PROBES_LIBRARY, RTLD_NOW | RTLD_LOCAL);
+}
+
+void mc_tracer_load(void)
+{
+	const struct mc_probes *probes = NULL;
+	bool muted = mc_mute();
+	void *library;
+
+	library = open_probes();
+	if (library) {
+		for (size_t i = 0; i < MC_ARRAY_SIZE(landmarks); i++)
+			tracer.code[i] = range_of_module_at(dlsym(library, landmarks[i]));
+		tracer.init_thread = dlsym(library, "lttng_ust_init_thread");
+		probes = dlsym(library, MC_PROBES_SYMBOL);
+	}
+	if (probes && tracer.init_thread) {
+		follow_forks(library);
+		mc_store_release(&mc_probes, probes);
+		mc_tracer_prepare_thread();
+	} else {
+		mc_image_trouble(MC_TROUBLE_NO_PROBES);
+	}
+	dlerror();
+
+	/* With no totals to fall back on, an idle hook need only read its tracepoint's state. */
+	for (unsigned int event = 0; mc_probes && !mc_arena && event < MC_CALL_EVENTS; event++)
+		mc_store_release(&mc_process.gates[event], probes->call_enabled[event]);
+	mc_self.muted = muted;
+}
+
+void mc_tracer_finish(void)
+{
+	if (mc_probes && !mc_arena)
+		mc_tracer_describe(UINT64_MAX);
+	mc_store(&tracer.finished, true);
+}

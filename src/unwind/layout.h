@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Remembered stack layouts: the fast path, which recognises a stack without unwinding it.
+ *
+ * A layout is the proof that a slow walk left (see struct mc_walk), filed under the call's pc and
+ * sp. Slots are checked in order, so each is read only once those before it have shown that its
+ * frame exists. That makes a layout safe on any stack, a coroutine's included.
+ *
+ * The layouts of one pc and sp form a trie. A layout's parent is the first layout that shared its
+ * leading slots, and "fork" is the slot where the two differ. A search therefore reads each slot
+ * once, however many stacks share the call site.
+ *
+ * A cache belongs to one thread at a time.
+ */
+#ifndef MC_UNWIND_LAYOUT_H
+#define MC_UNWIND_LAYOUT_H
+
+#include "base/bytes.h"
+#include "base/compiler.h"
+#include "base/index.h"
+#include "unwind/walk.h"
+
+#define MC_LAYOUT_GUESS_BITS 12
+
+struct mc_layout {
+	struct mc_link link;
+	struct mc_layout *parent;
+	uint32_t fork;
+
+	uint32_t tag; /* the user's part of the key */
+	uintptr_t pc;
+	uintptr_t sp;
+	void *value;
+	/* The last one never matches, so that checking them needs no count. */
+	struct mc_slot slots[];
+};
+
+/* A zeroed cache is empty. */
+struct mc_layout_cache {
+	struct mc_layout *latest;
+	struct mc_index index;
+	struct mc_pool pool;
+	/* Programs repeat themselves: what followed the latest layout, last time, at this site. */
+	struct mc_layout *guesses[1 << MC_LAYOUT_GUESS_BITS];
+};
+
+extern const uintptr_t mc_layout_end MC_HIDDEN;
+
+MC_INLINE bool mc_slot_holds(const struct mc_slot *slot)
+{
+	return *slot->address == slot->value;
+}
+
+/* Returns the first slot, from this one on, that the stack doesn't match. */
+MC_INLINE const struct mc_slot *mc_first_difference(const struct mc_slot *slot)
+{
+	for (;; slot += 4) {
+		if (!mc_slot_holds(slot))
+			return slot;
+		if (!mc_slot_holds(slot + 1))
+			return slot + 1;
+		if (!mc_slot_holds(slot + 2))
+			return slot + 2;
+		if (!mc_slot_holds(slot + 3))
+			return slot + 3;
+	}
+}
+
+MC_INLINE struct mc_layout **mc_layout_guess(struct mc_layout_cache *cache, uintptr_t pc,
+					     uintptr_t sp)
+{
+	uint32_t context = pc + sp * 8 + ((uintptr_t)cache->latest >> 4);
+
+	return &cache->guesses[context * (uint32_t)(MC_GOLDEN_RATIO >> 32) >>
+			       (32 - MC_LAYOUT_GUESS_BITS)];
+}
+
+struct mc_layout *mc_layout_search(struct mc_layout_cache *cache, uintptr_t pc, uintptr_t sp,
+				   uint32_t tag, struct mc_layout *near,
+				   const struct mc_slot *difference);
+
+/* Returns the layout of the stack that is now above this frame, or NULL. */
+MC_INLINE struct mc_layout *mc_layout_find(struct mc_layout_cache *cache, uintptr_t pc,
+					   uintptr_t sp, uint32_t tag)
+{
+	struct mc_layout **guess = mc_layout_guess(cache, pc, sp);
+	struct mc_layout *layout = *guess;
+	const struct mc_slot *difference = NULL;
+
+	if (likely(layout && layout->pc == pc && layout->sp == sp && layout->tag == tag)) {
+		difference = mc_first_difference(layout->slots);
+		if (likely(difference->address == &mc_layout_end))
+			return cache->latest = layout;
+	}
+	layout = mc_layout_search(cache, pc, sp, tag, layout, difference);
+	if (layout)
+		cache->latest = *guess = layout;
+	return layout;
+}
+
+/* Remembers a provable walk of the stack that is now above this frame, if there is room. */
+void mc_layout_add(struct mc_layout_cache *cache, const struct mc_frame *from, uint32_t tag,
+		   const struct mc_walk *walk, void *value);
+
+/* Forgets every layout, and whatever else was taken from the cache's pool. */
+void mc_layout_clear(struct mc_layout_cache *cache);
+
+#endif /* MC_UNWIND_LAYOUT_H */
