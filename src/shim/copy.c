@@ -1,0 +1,122 @@
+/* SPDX-License-Identifier: MIT */
+/* Copies and fills. */
+#include <string.h>
+#include <wchar.h>
+
+#include "shim/hook.h"
+
+/* The parameters name the destination "to", and the source, if there is one, "from". */
+#define DEFINE_COPY(name, op, type, parameters, arguments, bytes)                              \
+	MC_HOOK(type, name, parameters)                                                        \
+	{                                                                                      \
+		enum mc_mode mode = mc_shim_mode(mc_op_kind(MC_OP_##op));                      \
+                                                                                               \
+		if (mode != MC_MODE_OFF) {                                                     \
+			struct mc_frame frame = MC_CALLER_FRAME();                             \
+			size_t size = (bytes);                                                 \
+			enum mc_route route = mc_route(mode, size);                            \
+                                                                                               \
+			if (route == MC_ROUTE_COUNT) {                                         \
+				mc_count(MC_OP_##op, size, MC_FRAME_WORDS(frame));             \
+			} else if (route == MC_ROUTE_MEASURE) {                                \
+				struct mc_call call __attribute__((cleanup(mc_call_end)));     \
+                                                                                               \
+				mc_call_begin(&call, MC_OP_##op, size, MC_FRAME_WORDS(frame)); \
+				call.address = (uintptr_t)to;                                  \
+				call.source = (uintptr_t)from;                                 \
+				return MC_REAL(name) arguments;                                \
+			}                                                                      \
+		}                                                                              \
+		return MC_REAL(name) arguments;                                                \
+	}
+
+#define COPY(name, ...) DEFINE_COPY(name, name, __VA_ARGS__)
+
+/* The function, and the variant that _FORTIFY_SOURCE calls with the destination's size. */
+#define CHECKED(name, type, parameters, arguments, bytes)                            \
+	COPY(name, type, parameters, arguments, bytes)                               \
+	DEFINE_COPY(__##name##_chk, name, type, (MC_UNWRAP parameters, size_t room), \
+		    (MC_UNWRAP arguments, room), bytes)
+
+#define WIDE(count) ((count) * sizeof(wchar_t))
+
+/* For the functions that have no such parameter. */
+static const void *const to, *const from;
+
+static size_t up_to_byte(const void *bytes, int stop, size_t limit)
+{
+	const char *found = memchr(bytes, stop, limit);
+
+	return found ? (size_t)(found - (const char *)bytes) + 1 : limit;
+}
+
+/* A row for each function. The bytes are those that it writes, so strncpy's padding counts. */
+/* clang-format off */
+CHECKED(memcpy, void *, (void *to, const void *from, size_t n), (to, from, n), n)
+CHECKED(memmove, void *, (void *to, const void *from, size_t n), (to, from, n), n)
+CHECKED(mempcpy, void *, (void *to, const void *from, size_t n), (to, from, n), n)
+DEFINE_COPY(__mempcpy, mempcpy, void *, (void *to, const void *from, size_t n), (to, from, n), n)
+COPY(bcopy, void, (const void *from, void *to, size_t n), (from, to, n), n)
+COPY(memccpy, void *, (void *to, const void *from, int stop, size_t n), (to, from, stop, n),
+     up_to_byte(from, stop, n))
+
+CHECKED(strcpy, char *, (char *to, const char *from), (to, from), strlen(from) + 1)
+CHECKED(stpcpy, char *, (char *to, const char *from), (to, from), strlen(from) + 1)
+CHECKED(strcat, char *, (char *to, const char *from), (to, from), strlen(from) + 1)
+CHECKED(strncpy, char *, (char *to, const char *from, size_t n), (to, from, n), n)
+CHECKED(stpncpy, char *, (char *to, const char *from, size_t n), (to, from, n), n)
+CHECKED(strncat, char *, (char *to, const char *from, size_t n), (to, from, n),
+	strnlen(from, n) + 1)
+COPY(strdup, char *, (const char *from), (from), strlen(from) + 1)
+COPY(strndup, char *, (const char *from, size_t n), (from, n), strnlen(from, n) + 1)
+DEFINE_COPY(__strdup, strdup, char *, (const char *from), (from), strlen(from) + 1)
+DEFINE_COPY(__strndup, strndup, char *, (const char *from, size_t n), (from, n),
+	    strnlen(from, n) + 1)
+
+CHECKED(wmemcpy, wchar_t *, (wchar_t *to, const wchar_t *from, size_t n), (to, from, n), WIDE(n))
+CHECKED(wmemmove, wchar_t *, (wchar_t *to, const wchar_t *from, size_t n), (to, from, n), WIDE(n))
+CHECKED(wmempcpy, wchar_t *, (wchar_t *to, const wchar_t *from, size_t n), (to, from, n), WIDE(n))
+CHECKED(wcscpy, wchar_t *, (wchar_t *to, const wchar_t *from), (to, from), WIDE(wcslen(from) + 1))
+CHECKED(wcpcpy, wchar_t *, (wchar_t *to, const wchar_t *from), (to, from), WIDE(wcslen(from) + 1))
+CHECKED(wcscat, wchar_t *, (wchar_t *to, const wchar_t *from), (to, from), WIDE(wcslen(from) + 1))
+CHECKED(wcsncpy, wchar_t *, (wchar_t *to, const wchar_t *from, size_t n), (to, from, n), WIDE(n))
+CHECKED(wcpncpy, wchar_t *, (wchar_t *to, const wchar_t *from, size_t n), (to, from, n), WIDE(n))
+CHECKED(wcsncat, wchar_t *, (wchar_t *to, const wchar_t *from, size_t n), (to, from, n),
+	WIDE(wcsnlen(from, n) + 1))
+COPY(wcsdup, wchar_t *, (const wchar_t *from), (from), WIDE(wcslen(from) + 1))
+
+#if __GLIBC_PREREQ(2, 38)
+/* What fits of a string and its terminator, in the room that is left. */
+#define FITTING(length, left) ((left) ? length(from, (left) - 1) + 1 : 0)
+
+CHECKED(strlcpy, size_t, (char *to, const char *from, size_t n), (to, from, n),
+	FITTING(strnlen, n))
+CHECKED(strlcat, size_t, (char *to, const char *from, size_t n), (to, from, n),
+	FITTING(strnlen, n - strnlen(to, n)))
+CHECKED(wcslcpy, size_t, (wchar_t *to, const wchar_t *from, size_t n), (to, from, n),
+	WIDE(FITTING(wcsnlen, n)))
+CHECKED(wcslcat, size_t, (wchar_t *to, const wchar_t *from, size_t n), (to, from, n),
+	WIDE(FITTING(wcsnlen, n - wcsnlen(to, n))))
+#endif
+
+CHECKED(memset, void *, (void *to, int byte, size_t n), (to, byte, n), n)
+CHECKED(wmemset, wchar_t *, (wchar_t *to, wchar_t letter, size_t n), (to, letter, n), WIDE(n))
+CHECKED(explicit_bzero, void, (void *to, size_t n), (to, n), n)
+COPY(bzero, void, (void *to, size_t n), (to, n), n)
+
+#define NOTRACE(name, type, parameters, arguments)            \
+	MC_EXPORT type memcaller_##name##_notrace parameters  \
+	{                                                     \
+		mc_shim_start();                              \
+		return MC_REAL(name) arguments;               \
+	}
+
+NOTRACE(memcpy, void *, (void *to, const void *from, size_t n), (to, from, n))
+NOTRACE(memmove, void *, (void *to, const void *from, size_t n), (to, from, n))
+NOTRACE(mempcpy, void *, (void *to, const void *from, size_t n), (to, from, n))
+NOTRACE(memset, void *, (void *to, int byte, size_t n), (to, byte, n))
+NOTRACE(strcpy, char *, (char *to, const char *from), (to, from))
+NOTRACE(strncpy, char *, (char *to, const char *from, size_t n), (to, from, n))
+NOTRACE(strcat, char *, (char *to, const char *from), (to, from))
+NOTRACE(strncat, char *, (char *to, const char *from, size_t n), (to, from, n))
+/* clang-format on */

@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: MIT */
+/* malloc, free and their kin. */
+#include "shim/heap.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "runtime/modules.h"
+#include "runtime/tracer.h"
+
+struct mc_block mc_release_by_event(uintptr_t block, bool pool, uintptr_t pc, uintptr_t sp,
+				    uintptr_t fp)
+{
+	/* Some blocks are in the totals even so: those whose calls couldn't be events. */
+	struct mc_region *region = mc_blocks_near(block);
+	struct mc_block released = { 0 };
+
+	if (region)
+		released = mc_heap_release(region, block, pool, pc, sp, fp);
+	if (!released.row && mc_tracer_mode(MC_EVENT_FREE, pc) == MC_MODE_EVENTS)
+		mc_tracer_emit_free(block, pool ? MEMCALLER_CALL_POOL : 0, pc, sp, fp);
+	return released;
+}
+
+void mc_allocation_failed(struct mc_call *call, bool begun, enum mc_op op, size_t size, void *old,
+			  struct mc_block released, struct mc_frame frame)
+{
+	/* realloc(block, 0) frees the block and returns NULL, which is no failure. */
+	bool failed = !old || size;
+	struct mc_lane *lane;
+
+	if (failed && released.row && (lane = mc_lane_enter(MC_FRAME_WORDS(frame)))) {
+		mc_heap_track(lane, (uintptr_t)old, false, released);
+		mc_lane_leave(lane);
+	}
+	if (!call)
+		return;
+	if (!begun)
+		mc_call_begin_untimed(call, op, size, MC_FRAME_WORDS(frame));
+	call->source = (uintptr_t)old;
+	call->flags = failed ? MEMCALLER_CALL_FAILED : 0;
+	mc_call_end(call);
+}
+
+#define ALLOCATE_ALIGNED(caller, real)                                          \
+	({                                                                      \
+		int error = 0;                                                  \
+                                                                                \
+		MC_ALLOCATE(posix_memalign, NULL, n, caller,                    \
+			    (error = real(result, align, n)) ? NULL : *result); \
+		error;                                                          \
+	})
+
+MC_ALLOCATORS(MC_BIND_ALLOCATOR)
+MC_NEWS(MC_BIND_ALLOCATOR)
+MC_DELETES(MC_BIND_RELEASER)
+MC_BIND_RELEASER(free, "free", (void *block), (block))
+
+MC_BOUND(int, posix_memalign, MC_POSIX_MEMALIGN_PARAMETERS)
+{
+	return ALLOCATE_ALIGNED(*frame, real);
+}
+
+#ifdef MC_PRELOAD
+
+#define INTERPOSE_ALLOCATOR(id, symbol, parameters, arguments, op, old, size)                \
+	MC_INTERPOSE(void *, id, parameters)                                                 \
+	{                                                                                    \
+		return MC_ALLOCATE(op, old, size, MC_CALLER_FRAME(), MC_REAL(id) arguments); \
+	}
+
+MC_ALLOCATORS(INTERPOSE_ALLOCATOR)
+
+MC_INTERPOSE(int, posix_memalign, MC_POSIX_MEMALIGN_PARAMETERS)
+{
+	return ALLOCATE_ALIGNED(MC_CALLER_FRAME(), MC_REAL(posix_memalign));
+}
+
+MC_INTERPOSE(void, free, (void *block))
+{
+	/* This sees the libraries that libc unloads for itself, which dlclose's hook doesn't. */
+	if (unlikely(mc_range_has(&mc_loader, MC_RETURN_ADDRESS())) && block)
+		mc_modules_loader_frees(block);
+	mc_release(block, false, MC_CALLER_FRAME());
+	MC_REAL(free)(block);
+}
+
+#endif /* MC_PRELOAD */

@@ -1,0 +1,135 @@
+/* SPDX-License-Identifier: MIT */
+/* What allocating and releasing mean, for every function and every binding. */
+#ifndef MC_SHIM_HEAP_H
+#define MC_SHIM_HEAP_H
+
+#include "runtime/heap.h"
+#include "shim/heap-table.h"
+#include "shim/hook.h"
+
+struct mc_block mc_release_by_event(uintptr_t block, bool pool, uintptr_t pc, uintptr_t sp,
+				    uintptr_t fp);
+
+/* Runs before the real function, after which another thread may be given the address. */
+MC_INLINE struct mc_block mc_release(const void *block, bool pool, struct mc_frame frame)
+{
+	enum mc_mode mode = mc_shim_mode(MC_EVENT_FREE);
+	uintptr_t address = (uintptr_t)block;
+	struct mc_region *region;
+
+	if (mode == MC_MODE_OFF || !address || unlikely(address == mc_self.releasing))
+		return (struct mc_block){ 0 };
+	if (mode == MC_MODE_EVENTS)
+		return mc_release_by_event(address, pool, MC_FRAME_WORDS(frame));
+	region = mc_blocks_near(address);
+	return region ? mc_heap_release(region, address, pool, MC_FRAME_WORDS(frame))
+		      : (struct mc_block){ 0 };
+}
+
+struct mc_allocation {
+	enum mc_route route;
+	enum mc_op op;
+	size_t size;
+	struct mc_frame frame;
+	void *block, *old;
+	struct mc_block released;
+	struct mc_call *call;
+};
+
+/* Returns false if the call is not ours to record. */
+MC_INLINE bool mc_allocation_wanted(enum mc_mode mode, struct mc_frame frame)
+{
+	return mode != MC_MODE_OFF &&
+	       !(unlikely(mc_self.allocating_sp) && mc_heap_is_nested(MC_FRAME_WORDS(frame)));
+}
+
+MC_INLINE struct mc_allocation mc_allocation_begin(struct mc_call *call, enum mc_mode mode,
+						   enum mc_op op, void *old, size_t size,
+						   struct mc_frame frame)
+{
+	struct mc_block released = { 0 };
+	enum mc_route route = mc_route(mode, size);
+
+	if (old) {
+		released = mc_release(old, false, frame);
+		mc_self.releasing = (uintptr_t)old;
+	}
+	if (unlikely(route == MC_ROUTE_MEASURE))
+		mc_call_begin(call, op, size, MC_FRAME_WORDS(frame));
+	mc_self.allocating_pc = frame.pc;
+	mc_self.allocating_sp = frame.sp;
+	return (struct mc_allocation){ route, op, size, frame, NULL, old, released, call };
+}
+
+void mc_allocation_failed(struct mc_call *call, bool begun, enum mc_op op, size_t size, void *old,
+			  struct mc_block released, struct mc_frame frame);
+
+/* Also runs when operator new throws, and then finds no block. */
+MC_INLINE void mc_allocation_end(const struct mc_allocation *allocation)
+{
+	uintptr_t block = (uintptr_t)allocation->block;
+	struct mc_call *call = allocation->call;
+
+	mc_self.allocating_sp = 0;
+	if (allocation->old)
+		mc_self.releasing = 0;
+
+	if (unlikely(!block)) {
+		mc_allocation_failed(allocation->route == MC_ROUTE_SKIP ? NULL : call,
+				     allocation->route == MC_ROUTE_MEASURE, allocation->op,
+				     allocation->size, allocation->old, allocation->released,
+				     allocation->frame);
+		return;
+	}
+	mc_self.latest_block = block;
+	if (likely(allocation->route == MC_ROUTE_COUNT)) {
+		mc_heap_count(allocation->op, block, allocation->size,
+			      MC_FRAME_WORDS(allocation->frame));
+	} else if (allocation->route == MC_ROUTE_MEASURE) {
+		call->address = block;
+		call->source = (uintptr_t)allocation->old;
+		mc_call_end(call);
+	}
+}
+
+/* Evaluates the real call, which gives the block, and records it. */
+#define MC_ALLOCATE(op, old, size, caller, real_call)                                              \
+	({                                                                                         \
+		enum mc_mode mode = mc_shim_mode(MEMCALLER_KIND_HEAP);                             \
+		void *new_block;                                                                   \
+                                                                                                   \
+		if (mc_allocation_wanted(mode, caller)) {                                          \
+			struct mc_call call;                                                       \
+			struct mc_allocation allocation                                            \
+				__attribute__((cleanup(mc_allocation_end))) = mc_allocation_begin( \
+					&call, mode, MC_OP_##op, old, size, caller);               \
+                                                                                                   \
+			new_block = allocation.block = (real_call);                                \
+		} else {                                                                           \
+			new_block = (real_call);                                                   \
+		}                                                                                  \
+		new_block;                                                                         \
+	})
+
+/* For a function that may pass the block on to another that we wrap. */
+#define MC_RELEASE(block, caller, real_call)            \
+	do {                                            \
+		mc_release(block, false, caller);       \
+		mc_self.releasing = (uintptr_t)(block); \
+		real_call;                              \
+		mc_self.releasing = 0;                  \
+	} while (0)
+
+#define MC_BIND_ALLOCATOR(id, symbol, parameters, arguments, op, old, size) \
+	MC_BOUND(void *, id, parameters)                                    \
+	{                                                                   \
+		return MC_ALLOCATE(op, old, size, *frame, real arguments);  \
+	}
+
+#define MC_BIND_RELEASER(id, symbol, parameters, arguments) \
+	MC_BOUND(void, id, parameters)                      \
+	{                                                   \
+		MC_RELEASE(block, *frame, real arguments);  \
+	}
+
+#endif /* MC_SHIM_HEAP_H */

@@ -1,0 +1,248 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The system calls that map memory or copy it across the kernel's boundary.
+ *
+ * libc calls some of them itself, out of an interposer's sight, so their entries are patched to
+ * jump here, where the system call is made directly. Their hooks then only pass the call on.
+ */
+#include <errno.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <sys/single_threaded.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "runtime/arena.h"
+#include "runtime/clock.h"
+#include "runtime/memory.h"
+#include "shim/hook.h"
+#include "shim/patch.h"
+
+/* The size of a vector isn't known until the kernel has checked it. */
+#define UNKNOWN_SIZE UINT32_MAX
+
+extern void *__curbrk;
+
+static bool failed(struct mc_call *call, intptr_t result)
+{
+	if (result == -1)
+		call->flags = MEMCALLER_CALL_FAILED;
+	return result == -1;
+}
+
+static void transferred(struct mc_call *call, ssize_t result, int fd, const void *buffer)
+{
+	/* With MSG_TRUNC the result is the datagram's size, which may be more than was copied. */
+	if (!failed(call, result) && (size_t)result < call->size)
+		call->size = result;
+	call->address = (uintptr_t)buffer;
+	call->source = fd;
+}
+
+static void transferred_messages(struct mc_call *call, int result, int fd,
+				 const struct mmsghdr *messages)
+{
+	call->size = 0;
+	for (int i = 0; i < result; i++)
+		call->size += messages[i].msg_len;
+	call->source = fd;
+	failed(call, result);
+}
+
+static void changed(struct mc_call *call, intptr_t result, const void *address, bool maps)
+{
+	call->address = (uintptr_t)address;
+	call->maps = !failed(call, result) && maps;
+}
+
+static void remapped(struct mc_call *call, void *result, const void *old)
+{
+	changed(call, (intptr_t)result, result, true);
+	call->source = (uintptr_t)old;
+}
+
+/* The call's size is the break before it. */
+static void moved_break(struct mc_call *call, intptr_t result)
+{
+	uintptr_t now = (uintptr_t)__curbrk, before = call->size ? call->size : now;
+
+	call->size = now > before ? now - before : before - now;
+	changed(call, result, (void *)(now > before ? before : now), now > before);
+}
+
+/* Before the call, since afterwards another thread may map the same addresses. */
+static size_t unmapping(const void *address, size_t size)
+{
+	if (mc_history_wanted())
+		mc_history_add(&(struct mc_history_entry){ .type = MC_HISTORY_UNMAPPED,
+							   .time_ns = mc_now(),
+							   .address = (uintptr_t)address,
+							   .size = size });
+	return size;
+}
+
+/* As in libc: cancellation is asynchronous while the thread may sleep in the kernel. */
+static long cancellable(long number, int fd, const void *buffer, size_t size)
+{
+	long result;
+	int type;
+
+	if (__libc_single_threaded)
+		return syscall(number, fd, buffer, size);
+	pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, &type);
+	result = syscall(number, fd, buffer, size);
+	pthread_setcanceltype(type, NULL);
+	return result;
+}
+
+static int raw_brk(void *end)
+{
+	__curbrk = (void *)syscall(SYS_brk, end);
+	if (__curbrk >= end)
+		return 0;
+	errno = ENOMEM;
+	return -1;
+}
+
+static void *raw_mremap(void *old, size_t old_size, size_t size, int flags, void *target)
+{
+	/* The fifth argument is whatever a register held, unless a flag asks for it. */
+	return (void *)syscall(SYS_mremap, old, old_size, size, flags,
+			       flags & ~MREMAP_MAYMOVE ? target : NULL);
+}
+
+static bool can_be_patched(enum mc_op op)
+{
+	return mc_op_kind(op) == MEMCALLER_KIND_MAP || op == MC_OP_read || op == MC_OP_write;
+}
+
+/* "asked" is the size before the call; "outcome" completes the call from its result. */
+#define RECORD(type, op, asked, real_call, outcome)                                 \
+	struct mc_call call;                                                        \
+	type result;                                                                \
+                                                                                    \
+	mc_call_begin(&call, MC_OP_##op, asked, MC_FRAME_WORDS(MC_CALLER_FRAME())); \
+	result = real_call;                                                         \
+	outcome
+
+#define HOOK_CALLING(callee, name, op, type, parameters, arguments, asked, outcome)                \
+	MC_HOOK(type, name, parameters)                                                            \
+	{                                                                                          \
+		if (mc_shim_mode(mc_op_kind(MC_OP_##op)) != MC_MODE_OFF && !real_##name.patched) { \
+			uint32_t patched_calls = mc_self.patched_calls;                            \
+			RECORD(type, op, asked, callee arguments, outcome);                        \
+                                                                                                   \
+			/* What we called may have been a layer over a patched entry. */           \
+			if (!can_be_patched(MC_OP_##op) || mc_self.patched_calls == patched_calls) \
+				mc_call_end(&call);                                                \
+			return result;                                                             \
+		}                                                                                  \
+		return callee arguments;                                                           \
+	}
+
+#define HOOK(name, ...) HOOK_CALLING(MC_REAL(name), name, __VA_ARGS__)
+
+#define PATCH(name, raw_call, op, type, parameters, arguments, asked, outcome) \
+	MC_PATCH(type, name, MC_OP_##op, parameters)                           \
+	{                                                                      \
+		if (mc_gate(mc_op_kind(MC_OP_##op)) != MC_MODE_OFF) {          \
+			RECORD(type, op, asked, (type)(raw_call), outcome);    \
+			mc_self.patched_calls++;                               \
+			mc_call_end(&call);                                    \
+			return result;                                         \
+		}                                                              \
+		return (type)(raw_call);                                       \
+	}
+
+#define PATCHED(name, raw_call, ...) \
+	HOOK(name, __VA_ARGS__)      \
+	PATCH(name, raw_call, __VA_ARGS__)
+
+/* clang-format off */
+#define MMAP(offset_type) \
+	mc_raw_mmap(address, n, protection, flags, fd, offset), mmap, void *, \
+	(void *address, size_t n, int protection, int flags, int fd, offset_type offset), \
+	(address, n, protection, flags, fd, offset), n, \
+	changed(&call, (intptr_t)result, result, true)
+
+#define MREMAP \
+	mremap, void *, (void *old, size_t old_size, size_t n, int flags, void *target), \
+	(old, old_size, n, flags, target), n, remapped(&call, result, old)
+
+#define WITH_BUFFER(op, more_parameters, more_arguments) \
+	op, ssize_t, (int fd, void *buffer, size_t n MC_UNWRAP more_parameters), \
+	(fd, buffer, n MC_UNWRAP more_arguments), n, transferred(&call, result, fd, buffer)
+
+#define WITH_VECTOR(op, more_parameters, more_arguments) \
+	op, ssize_t, (int fd, const struct iovec *vector, int n MC_UNWRAP more_parameters), \
+	(fd, vector, n MC_UNWRAP more_arguments), UNKNOWN_SIZE, \
+	transferred(&call, result, fd, result > 0 ? vector->iov_base : NULL)
+
+#define WITH_MESSAGE(op) \
+	op, ssize_t, (int fd, struct msghdr *message, int flags), (fd, message, flags), \
+	UNKNOWN_SIZE, transferred(&call, result, fd, \
+				  result > 0 && message->msg_iovlen ? message->msg_iov->iov_base : NULL)
+
+/* Expands its arguments first, so that a row can share them with another. */
+#define ROW(kind, ...) kind(__VA_ARGS__)
+
+ROW(PATCHED, mmap, MMAP(long))
+ROW(PATCHED, mmap64, MMAP(int64_t))
+ROW(PATCH, mremap, raw_mremap(old, old_size, n, flags, target), MREMAP)
+ROW(HOOK_CALLING, ((__typeof__(mremap) *)real_mremap.function), mremap, MREMAP)
+PATCHED(munmap, syscall(SYS_munmap, address, n), munmap, int, (void *address, size_t n),
+	(address, n), unmapping(address, n), changed(&call, result, address, false))
+PATCHED(mprotect, syscall(SYS_mprotect, address, n, protection), mprotect, int,
+	(void *address, size_t n, int protection), (address, n, protection), n,
+	changed(&call, result, address, protection & PROT_WRITE))
+PATCHED(madvise, syscall(SYS_madvise, address, n, advice), madvise, int,
+	(void *address, size_t n, int advice), (address, n, advice), n,
+	changed(&call, result, address, false))
+PATCHED(brk, raw_brk(end), brk, int, (void *end), (end), (uintptr_t)__curbrk,
+	moved_break(&call, result))
+
+ROW(PATCHED, read, cancellable(SYS_read, fd, buffer, n), WITH_BUFFER(read, (), ()))
+ROW(PATCHED, write, cancellable(SYS_write, fd, buffer, n), WITH_BUFFER(write, (), ()))
+ROW(PATCH, __read_nocancel, syscall(SYS_read, fd, buffer, n), WITH_BUFFER(read, (), ()))
+ROW(PATCH, __write_nocancel, syscall(SYS_write, fd, buffer, n), WITH_BUFFER(write, (), ()))
+ROW(HOOK, __read_chk, WITH_BUFFER(read, (, size_t room), (, room)))
+
+ROW(HOOK, pread, WITH_BUFFER(pread, (, long at), (, at)))
+ROW(HOOK, pread64, WITH_BUFFER(pread, (, int64_t at), (, at)))
+ROW(HOOK, __pread_chk, WITH_BUFFER(pread, (, long at, size_t room), (, at, room)))
+ROW(HOOK, __pread64_chk, WITH_BUFFER(pread, (, int64_t at, size_t room), (, at, room)))
+ROW(HOOK, pwrite, WITH_BUFFER(pwrite, (, long at), (, at)))
+ROW(HOOK, pwrite64, WITH_BUFFER(pwrite, (, int64_t at), (, at)))
+
+ROW(HOOK, readv, WITH_VECTOR(readv, (), ()))
+ROW(HOOK, writev, WITH_VECTOR(writev, (), ()))
+ROW(HOOK, preadv, WITH_VECTOR(preadv, (, long at), (, at)))
+ROW(HOOK, preadv64, WITH_VECTOR(preadv, (, int64_t at), (, at)))
+ROW(HOOK, preadv2, WITH_VECTOR(preadv, (, long at, int flags), (, at, flags)))
+ROW(HOOK, preadv64v2, WITH_VECTOR(preadv, (, int64_t at, int flags), (, at, flags)))
+ROW(HOOK, pwritev, WITH_VECTOR(pwritev, (, long at), (, at)))
+ROW(HOOK, pwritev64, WITH_VECTOR(pwritev, (, int64_t at), (, at)))
+ROW(HOOK, pwritev2, WITH_VECTOR(pwritev, (, long at, int flags), (, at, flags)))
+ROW(HOOK, pwritev64v2, WITH_VECTOR(pwritev, (, int64_t at, int flags), (, at, flags)))
+
+ROW(HOOK, recv, WITH_BUFFER(recv, (, int flags), (, flags)))
+ROW(HOOK, __recv_chk, WITH_BUFFER(recv, (, size_t room, int flags), (, room, flags)))
+ROW(HOOK, recvfrom, WITH_BUFFER(recvfrom, (, int flags, void *peer, socklen_t *peer_size),
+				(, flags, peer, peer_size)))
+ROW(HOOK, __recvfrom_chk,
+    WITH_BUFFER(recvfrom, (, size_t room, int flags, void *peer, socklen_t *peer_size),
+		(, room, flags, peer, peer_size)))
+ROW(HOOK, send, WITH_BUFFER(send, (, int flags), (, flags)))
+ROW(HOOK, sendto, WITH_BUFFER(sendto, (, int flags, const void *peer, socklen_t peer_size),
+			      (, flags, peer, peer_size)))
+ROW(HOOK, recvmsg, WITH_MESSAGE(recvmsg))
+ROW(HOOK, sendmsg, WITH_MESSAGE(sendmsg))
+HOOK(recvmmsg, recvmmsg, int,
+     (int fd, struct mmsghdr *messages, unsigned int n, int flags, void *timeout),
+     (fd, messages, n, flags, timeout), UNKNOWN_SIZE,
+     transferred_messages(&call, result, fd, messages))
+HOOK(sendmmsg, sendmmsg, int, (int fd, struct mmsghdr *messages, unsigned int n, int flags),
+     (fd, messages, n, flags), UNKNOWN_SIZE, transferred_messages(&call, result, fd, messages))
+/* clang-format on */
