@@ -17,12 +17,12 @@
 
 struct mc_collector_options {
 	const char *library_dir; /* holds the preload and the probes */
-	const char *command; /* as the report should show it */
-	uint32_t kinds; /* a bit for each enum memcaller_kind */
+	const char *command;	 /* as the report should show it */
+	uint32_t kinds;		 /* a bit for each enum memcaller_kind */
 	unsigned int depth;
 	uint64_t sample_bytes; /* 0 for exact counts */
-	uint64_t arena_bytes; /* 0 for the default */
-	gid_t arena_group; /* whose members may record too; (gid_t)-1 for none */
+	uint64_t arena_bytes;  /* 0 for the default */
+	gid_t arena_group;     /* whose members may record too; (gid_t)-1 for none */
 	bool per_call;
 	bool patch_libc;
 	bool private_session; /* else the sessions come and go, and all rows are repeated */

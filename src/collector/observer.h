@@ -4,6 +4,7 @@
 #define MC_COLLECTOR_OBSERVER_H
 
 #include "collector/collector.h"
+#include "runtime/arena-format.h"
 
 /* Rows with this bit in their number are the samplers'. */
 #define MC_SAMPLER_ROW (UINT64_C(1) << 63)
@@ -12,19 +13,10 @@
 struct mc_image {
 	uint64_t id;
 	uint64_t start_ns; /* when the runtime began in it, a little after its fork or exec */
-	pid_t pid; /* in the image's own pid namespace */
+	pid_t pid;	   /* in the image's own pid namespace */
 	bool same_pid_namespace;
 	GPtrArray *modules; /* struct memcaller_module: those that a stack has needed so far */
 	void *sampler_data;
-};
-
-enum mc_history_type {
-	MC_HISTORY_ALLOCATED, /* a heap block */
-	MC_HISTORY_FREED,
-	MC_HISTORY_MAPPED, /* by mmap, mremap or brk */
-	MC_HISTORY_UNMAPPED,
-	MC_HISTORY_OWN, /* memcaller's own memory, whose faults aren't the program's */
-	MC_HISTORY_IO_FAULTS, /* the kernel faulted on this buffer during a system call */
 };
 
 /* Its time is from before the call that allocated, mapped or released the memory. */
@@ -38,6 +30,9 @@ struct mc_history {
 	uint32_t minor_faults;
 	uint32_t major_faults;
 };
+
+/* Stands for no process, and ends after all the others. It holds rows that belong to none. */
+struct mc_image *mc_collector_spare_image(struct mc_collector *collector);
 
 /* Returns false if there is no such row. The frames last until the next call. */
 bool mc_image_row_stack(struct mc_image *image, uint64_t row, struct memcaller_stack *stack);

@@ -1,0 +1,381 @@
+/* SPDX-License-Identifier: MIT */
+/* Follows images from their start to their end, and decides when their totals go out. */
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "collector/execs.h"
+#include "collector/private.h"
+
+#define NS_PER_MS UINT64_C(1000000)
+#define STEP_MS 50
+#define BUSY_STEP_MS 2
+/* Totals go out at 1/8, 1/4, 1/2 and 1 s, which gives a short run a timeline, then each second. */
+#define FIRST_EMIT_NS (125 * NS_PER_MS)
+#define EMIT_NS (1000 * NS_PER_MS)
+#define REPEAT_NS (5000 * NS_PER_MS)
+/* Lets the stragglers of a command finish exiting. */
+#define GRACE_MS 200
+#define GRACE_STEP_MS 5
+
+static const struct {
+	const char *id;
+	bool lossy;
+	const char *message;
+} troubles[MC_TROUBLE_COUNT] = {
+	[MC_TROUBLE_NO_MEMORY] = { "no-memory", true,
+				   "A process had no memory left for memcaller's own tables, so some of its stacks or "
+				   "live bytes are missing. Raise its limit on memory." },
+	[MC_TROUBLE_BLOCK_MISSED] = { "block-missed", true,
+				      "Some blocks couldn't be tracked, because a signal handler interrupted malloc or free "
+				      "or a thread was suspended inside one. Calls and bytes are exact; live bytes are not." },
+	[MC_TROUBLE_UNPATCHED] = { "unpatched", false,
+				   "libc wasn't patched (--no-patch, a W^X policy or an unsupported CPU), so map and io "
+				   "lack the calls that libc makes itself, as in malloc, pthread_create and stdio." },
+	[MC_TROUBLE_NO_PROBES] = { "no-probes", false,
+				   "A process couldn't load LTTng-UST, so it has totals and no per-call events." },
+	[MC_TROUBLE_ARENA_FULL] = { "arena-full", true,
+				    "The memory for counters filled up: later stacks were counted in overflow rows. "
+				    "Raise --arena-size, or lower --depth." },
+	[MC_TROUBLE_SANDBOXED] = { "sandboxed", false,
+				   "A process may have installed a seccomp filter, so from then on its io wasn't timed "
+				   "or checked for page faults." },
+};
+
+static uint64_t now_ns(void)
+{
+	return g_get_monotonic_time() * UINT64_C(1000);
+}
+
+struct mc_collector *mc_collector_create(const struct mc_collector_options *options, GError **error)
+{
+	struct mc_collector *collector = g_new0(struct mc_collector, 1);
+	struct mc_settings settings = {
+		.recording = ((uint64_t)g_random_int() << 32 | g_random_int()) | 1,
+		.sample_bytes = options->sample_bytes,
+		.kinds = options->kinds,
+		.depth = CLAMP(options->depth, 1, MEMCALLER_MAX_DEPTH),
+		.per_call = options->per_call,
+		.patch_libc = options->patch_libc,
+	};
+	struct stat status;
+
+	if (!mc_segment_create(&collector->segment, options, error)) {
+		g_free(collector);
+		return NULL;
+	}
+	collector->options = *options;
+	collector->options.library_dir = g_strdup(options->library_dir);
+	collector->options.command = g_strdup(options->command);
+	collector->reader =
+		mc_reader_new(collector->segment.memory, collector->segment.size, &settings);
+	collector->reader->arena->owner_uid = geteuid();
+	collector->pid_namespace = stat("/proc/self/ns/pid", &status) ? 0 : status.st_ino;
+	collector->execs = mc_execs_new(collector, collector->pid_namespace);
+	collector->running = g_hash_table_new(NULL, NULL);
+	collector->notices = g_ptr_array_new();
+	collector->start_ns = now_ns();
+	collector->next_emit_ns = collector->start_ns + FIRST_EMIT_NS;
+
+	collector->spare_image = mc_reader_image(collector->reader, settings.recording - 1);
+	collector->spare_image->collector = collector;
+	collector->spare_image->begun = true;
+	collector->spare_image->image.start_ns = collector->start_ns;
+	return collector;
+}
+
+struct mc_image *mc_collector_spare_image(struct mc_collector *collector)
+{
+	return &collector->spare_image->image;
+}
+
+char **mc_collector_environ(const struct mc_collector *collector, char **envp)
+{
+	g_autofree char *id = g_strdup_printf("%d", collector->segment.id);
+
+	return g_environ_setenv(envp, MC_ARENA_VARIABLE, id, TRUE);
+}
+
+bool mc_collector_watch(struct mc_collector *collector, pid_t child, const char *path,
+			GError **error)
+{
+	struct mc_exec_entry entry = { .time_ns = now_ns(), .pid = child };
+
+	(void)error;
+	g_strlcpy(entry.path, path, sizeof(entry.path));
+	mc_execs_started(collector->execs, &entry);
+	return true;
+}
+
+int mc_collector_fd(const struct mc_collector *collector)
+{
+	return collector->observer ? collector->observer->fd : -1;
+}
+
+static void report_troubles(struct mc_collector *collector, uint32_t bits)
+{
+	if (bits >> MC_TROUBLE_COUNT)
+		collector->reader->damaged = true;
+	for (unsigned int i = 0; i < MC_TROUBLE_COUNT && !collector->reader->damaged; i++)
+		if (bits & 1U << i)
+			mc_collector_notice(collector, troubles[i].id, troubles[i].lossy, "%s",
+					    troubles[i].message);
+}
+
+static int by_start(const void *a, const void *b)
+{
+	uint64_t one = (*(struct mc_image *const *)a)->start_ns;
+	uint64_t other = (*(struct mc_image *const *)b)->start_ns;
+
+	return (one > other) - (one < other);
+}
+
+/* A pid has one image at a time, so the older of two has ended. */
+static void succeed(struct mc_collector *collector, struct mc_recorded_image *image)
+{
+	void *pid = GINT_TO_POINTER(image->image.pid);
+	struct mc_recorded_image *other = g_hash_table_lookup(collector->running, pid);
+
+	if (other && other->image.start_ns > image->image.start_ns) {
+		image->ending = true;
+		return;
+	}
+	if (other)
+		other->ending = true;
+	g_hash_table_insert(collector->running, pid, image);
+}
+
+static void welcome_new_images(struct mc_collector *collector)
+{
+	GPtrArray *images = collector->reader->new_images;
+
+	g_ptr_array_sort(images, by_start);
+	for (guint i = 0; i < images->len; i++) {
+		struct mc_recorded_image *image = images->pdata[i];
+
+		image->collector = collector;
+		image->begun = true;
+		image->image.same_pid_namespace =
+			collector->pid_namespace &&
+			image->identity.pid_namespace == collector->pid_namespace;
+		collector->images++;
+		if (image->image.same_pid_namespace)
+			succeed(collector, image);
+		mc_execs_reported_in(collector->execs, &image->identity);
+		if (collector->observer)
+			collector->observer->image_began(collector->observer->context,
+							 &image->image);
+	}
+	g_ptr_array_set_size(images, 0);
+}
+
+/* Returns how many records there were. */
+static uint64_t pass_on_history(struct mc_collector *collector, uint32_t head, bool final)
+{
+	const struct mc_observer *observer = collector->observer;
+	struct mc_history_entry entry;
+	uint64_t lost = 0, count = 0;
+
+	while (mc_reader_next_history(collector->reader, head, final, &entry, &lost)) {
+		struct mc_recorded_image *image =
+			g_hash_table_lookup(collector->reader->images, &entry.image);
+		struct mc_history record = { entry.type,	 entry.tid,	    entry.time_ns,
+					     entry.address,	 entry.size,	    entry.row,
+					     entry.minor_faults, entry.major_faults };
+
+		if (image && image->begun)
+			observer->history(observer->context, &image->image, &record);
+		count++;
+	}
+	if (lost)
+		observer->history(observer->context, NULL,
+				  &(struct mc_history){ .type = MC_HISTORY_LOST, .size = lost });
+	return count + lost;
+}
+
+static void read_execs(struct mc_collector *collector, bool final)
+{
+	uint32_t head = mc_load_acquire(&collector->reader->arena->exec_head);
+	struct mc_exec_entry entry;
+	uint64_t lost = 0;
+
+	while (mc_reader_next_exec(collector->reader, head, final, &entry, &lost))
+		mc_execs_started(collector->execs, &entry);
+	if (lost && !collector->reader->damaged)
+		mc_collector_notice(collector, "execs-lost", true,
+				    "Programs were started faster than memcaller could follow, so "
+				    "some may have gone unrecorded unnoticed.");
+	mc_execs_judge(collector->execs, final);
+}
+
+/* An image counts as ended only if it had before the scan, which then misses nothing of it. */
+static void find_ended(struct mc_collector *collector, bool final)
+{
+	GHashTableIter iterator;
+	struct mc_recorded_image *image;
+
+	g_hash_table_iter_init(&iterator, collector->reader->images);
+	while (g_hash_table_iter_next(&iterator, NULL, (void **)&image))
+		image->ended |= image->ending || (image->image.same_pid_namespace &&
+						  mc_process_has_ended(image->image.pid, final));
+	mc_execs_find_ended(collector->execs);
+}
+
+/* Returns whether the history is filling quickly. */
+static bool read_arena(struct mc_collector *collector, bool final)
+{
+	const struct mc_observer *observer = collector->observer;
+	uint64_t history = 0;
+	uint32_t head;
+
+	find_ended(collector, final);
+	head = mc_load_acquire(&collector->reader->arena->history_head);
+	mc_reader_scan(collector->reader);
+	welcome_new_images(collector);
+	if (observer) {
+		history = pass_on_history(collector, head, final);
+		observer->drain(observer->context, final);
+	}
+	read_execs(collector, final);
+	return history > MC_HISTORY_ENTRIES / 64;
+}
+
+static void check_troubles(struct mc_collector *collector, struct mc_recorded_image *image)
+{
+	const struct mc_process_record *record =
+		mc_reader_record(collector->reader, image->process);
+	uint32_t bits =
+		mc_load(image->process ? &record->troubles : &collector->reader->arena->troubles);
+
+	if (bits & ~image->reported_troubles)
+		report_troubles(collector, bits);
+	image->reported_troubles |= bits;
+}
+
+static void release(struct mc_collector *collector, struct mc_recorded_image *image)
+{
+	void *pid = GINT_TO_POINTER(image->image.pid);
+
+	if (collector->observer && image->begun)
+		collector->observer->image_ended(collector->observer->context, &image->image);
+	if (g_hash_table_lookup(collector->running, pid) == image)
+		g_hash_table_remove(collector->running, pid);
+	mc_reader_release(collector->reader, image);
+}
+
+enum round {
+	ENDED_IMAGES,
+	CHANGED_ROWS,
+	ALL_ROWS,
+};
+
+static void emit_images(struct mc_collector *collector, enum round round)
+{
+	g_autoptr(GList) images = g_hash_table_get_values(collector->reader->images);
+	bool shared = !collector->options.private_session;
+
+	for (GList *each = images; each; each = each->next) {
+		struct mc_recorded_image *image = each->data;
+
+		image->collector = collector;
+		check_troubles(collector, image);
+		if (image->ended || round != ENDED_IMAGES)
+			mc_emit_image(image, round == ALL_ROWS || (image->ended && shared));
+		if (image->ended)
+			release(collector, image);
+	}
+	if (collector->reader->damaged)
+		mc_collector_notice(
+			collector, "arena-damaged", true,
+			"The program wrote over memcaller's counters, so some are missing. "
+			"That is a wild write in the program: look for it with a memory "
+			"checker.");
+}
+
+static enum round choose_round(struct mc_collector *collector, uint64_t now)
+{
+	bool enabled = mc_load(collector->probes->totals_enabled),
+	     was_enabled = collector->was_enabled;
+
+	collector->was_enabled = enabled;
+	if (!collector->options.private_session &&
+	    (now >= collector->next_repeat_ns || (enabled && !was_enabled))) {
+		collector->next_repeat_ns = now + REPEAT_NS;
+		return ALL_ROWS;
+	}
+	if (now < collector->next_emit_ns)
+		return ENDED_IMAGES;
+	while (collector->next_emit_ns <= now)
+		collector->next_emit_ns +=
+			MIN(collector->next_emit_ns - collector->start_ns, EMIT_NS);
+	return CHANGED_ROWS;
+}
+
+int mc_collector_step(struct mc_collector *collector)
+{
+	bool busy = read_arena(collector, false);
+	enum round round;
+
+	if (collector->probes) {
+		round = choose_round(collector, now_ns());
+		if (round != ENDED_IMAGES && !collector->options.private_session)
+			mc_emit_recording(collector, false);
+		if (round == ALL_ROWS)
+			mc_emit_notices(collector);
+		emit_images(collector, round);
+	}
+	return busy ? BUSY_STEP_MS : STEP_MS;
+}
+
+static bool anything_runs(const struct mc_collector *collector)
+{
+	return mc_segment_in_use(&collector->segment) || mc_execs_pending(collector->execs);
+}
+
+void mc_collector_finish(struct mc_collector *collector)
+{
+	GHashTableIter iterator;
+	struct mc_recorded_image *image;
+	bool running = mc_segment_in_use(&collector->segment);
+
+	read_arena(collector, false);
+	running |= anything_runs(collector);
+	for (int waited = 0; running && waited < GRACE_MS; waited += GRACE_STEP_MS) {
+		g_usleep(GRACE_STEP_MS * 1000);
+		read_arena(collector, false);
+		running = anything_runs(collector);
+	}
+	read_arena(collector, true);
+	if (mc_segment_in_use(&collector->segment))
+		mc_collector_notice(
+			collector, "outlived", true,
+			"Some processes outlived the command, and are counted only up to "
+			"its end. Use --wait to wait for them.");
+	if (!collector->probes)
+		return;
+
+	g_hash_table_iter_init(&iterator, collector->reader->images);
+	while (!running && g_hash_table_iter_next(&iterator, NULL, (void **)&image))
+		image->ended = image != collector->spare_image;
+	emit_images(collector, collector->options.private_session ? CHANGED_ROWS : ALL_ROWS);
+	collector->spare_image->ended = true;
+	mc_emit_image(collector->spare_image, !collector->options.private_session);
+	if (!collector->options.private_session)
+		mc_emit_notices(collector);
+	mc_emit_recording(collector, true);
+}
+
+void mc_collector_destroy(struct mc_collector *collector)
+{
+	if (!collector)
+		return;
+	if (collector->observer)
+		collector->observer->destroy(collector->observer->context);
+	mc_execs_free(collector->execs);
+	mc_reader_free(collector->reader);
+	mc_segment_destroy(&collector->segment);
+	g_hash_table_unref(collector->running);
+	g_ptr_array_unref(collector->notices);
+	g_free((void *)collector->options.library_dir);
+	g_free((void *)collector->options.command);
+	g_free(collector);
+}

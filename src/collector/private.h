@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: MIT */
+/* What the collector's own files share. */
+#ifndef MC_COLLECTOR_PRIVATE_H
+#define MC_COLLECTOR_PRIVATE_H
+
+#include <sys/utsname.h>
+
+#include "collector/reader.h"
+#include "collector/segment.h"
+#include "probes.h"
+
+struct mc_collector {
+	struct mc_collector_options options;
+	struct mc_segment segment;
+	struct mc_reader *reader;
+	struct mc_execs *execs;
+	struct mc_observer *observer;
+	struct mc_recorded_image *spare_image;
+	GHashTable *running; /* the latest image of each pid in our namespace */
+	uint64_t pid_namespace;
+	uint64_t start_ns, next_emit_ns, next_repeat_ns;
+	uint64_t images;
+
+	const struct mc_probes *probes;
+	struct utsname machine;
+	GPtrArray *notices;
+	size_t unpaced_bytes;
+	bool was_enabled;
+};
+
+void mc_emit_recording(const struct mc_collector *collector, bool ended);
+void mc_emit_notices(const struct mc_collector *collector);
+
+/* Emits what has changed, or everything. An image that has ended is closed. */
+void mc_emit_image(struct mc_recorded_image *image, bool everything);
+
+#endif /* MC_COLLECTOR_PRIVATE_H */
