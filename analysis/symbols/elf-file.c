@@ -6,8 +6,6 @@
 #include <fcntl.h>
 #include <libdeflate.h>
 #include <lzma.h>
-#include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zstd.h>
@@ -17,7 +15,6 @@
 #endif
 
 #define EMBEDDED_SIZE_LIMIT (1U << 30)
-#define HUGE_PAGE (2U << 20)
 
 char *mc_build_id_text(const uint8_t *bytes, size_t size)
 {
@@ -207,20 +204,6 @@ static bool decode(unsigned int method, const void *in, size_t in_size, void *ou
 	return done;
 }
 
-/* Faulting in megabytes a small page at a time takes as long as decompressing them. */
-static void *allocate_section(uint64_t size)
-{
-	size_t rounded = (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
-	void *buffer;
-
-	if (size < HUGE_PAGE / 4)
-		return malloc(size);
-	buffer = rounded >= size ? aligned_alloc(HUGE_PAGE, rounded) : NULL;
-	if (buffer)
-		madvise(buffer, rounded, MADV_HUGEPAGE);
-	return buffer;
-}
-
 /* libelf would do this itself, but several times slower, and before 0.189 not for zstd. */
 static bool decompress(struct mc_elf_file *file, Elf_Scn *section, GElf_Shdr *header)
 {
@@ -231,7 +214,7 @@ static bool decompress(struct mc_elf_file *file, Elf_Scn *section, GElf_Shdr *he
 
 	if (!data || !gelf_getchdr(section, &compression) || data->d_size < skipped)
 		return false;
-	plain = allocate_section(compression.ch_size);
+	plain = g_try_malloc(compression.ch_size);
 	if (!plain)
 		return false;
 	g_ptr_array_add(file->buffers, plain);
