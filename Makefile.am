@@ -41,6 +41,7 @@ include analysis/local.mk
 endif
 include src/cli/local.mk
 include tests/local.mk
+include tests/cross/local.mk
 include docs/local.mk
 
 .PHONY: $(PHONY)

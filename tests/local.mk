@@ -22,4 +22,4 @@ clean-local:
 	rm -rf '$(STAGE)' stage.log
 
 EXTRA_DIST += tests/conftest.py tests/ctf.py tests/pytest.ini tests/toolkit.py tests/integration tests/lint tests/programs \
-	tests/unit
+	tests/fuzz tests/unit
