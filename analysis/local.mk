@@ -13,6 +13,7 @@ ANALYSIS_LIBS = $(GLIB_LIBS) -lm
 include analysis/model/local.mk
 include analysis/ledger/local.mk
 include analysis/traces/local.mk
+include analysis/access/local.mk
 include analysis/blame/local.mk
 include analysis/findings/local.mk
 include analysis/output/local.mk

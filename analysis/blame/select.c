@@ -103,3 +103,16 @@ enum mc_metric mc_metric_for(enum memcaller_kind kind, const struct mc_options *
 	return kind == MEMCALLER_KIND_MAP || kind >= MEMCALLER_KIND_FAULT ? MC_METRIC_CALLS
 									  : MC_METRIC_BYTES;
 }
+
+enum mc_metric mc_metric_in(const struct mc_profile *profile, enum memcaller_kind kind,
+			    const struct mc_options *options)
+{
+	enum mc_metric metric = mc_metric_for(kind, options);
+
+	if (kind != MEMCALLER_KIND_ACCESS || metric != MC_METRIC_WEIGHT)
+		return metric;
+	for (unsigned int i = 0; i < profile->rows->len; i++)
+		if (mc_profile_row(profile, i)->metrics[metric])
+			return metric;
+	return MC_METRIC_CALLS;
+}

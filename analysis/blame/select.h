@@ -20,4 +20,8 @@ GPtrArray *mc_rows_of(const struct mc_profile *profile, unsigned int kinds);
 /* What ranks a kind: --metric or the metric in --sort, or else the kind's usual one. */
 enum mc_metric mc_metric_for(enum memcaller_kind kind, const struct mc_options *options);
 
+/* The same, but samples where accesses have no latency to be ranked by, as with most stores. */
+enum mc_metric mc_metric_in(const struct mc_profile *profile, enum memcaller_kind kind,
+			    const struct mc_options *options);
+
 #endif /* MC_BLAME_SELECT_H */

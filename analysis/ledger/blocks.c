@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Who owned which memory when: what perf's data addresses are matched with. */
+#include "common/regions.h"
 #include "ledger/image.h"
 
 void mc_blocks_record(struct mc_ledger_image *image, const struct mc_block_record *record)
@@ -16,86 +17,93 @@ static int order_records(const void *left, const void *right)
 	return (a->time_ns > b->time_ns) - (a->time_ns < b->time_ns);
 }
 
-/* "open" maps an address to the index of the block that starts there and hasn't ended. */
-static void open_block(GArray *blocks, struct mc_live_table *open, const struct mc_block *block)
+/*
+ * The blocks that haven't ended. Heap blocks lie within mappings and end whole, while a mapping may
+ * lose any part. A region's value is its block's index.
+ */
+struct open_blocks {
+	GArray *blocks;
+	GTree *heap;
+	GTree *mappings;
+};
+
+static void open_block(struct open_blocks *open, GTree *layer, struct mc_block block)
 {
-	if (!block->address)
+	struct mc_region region = { block.address, mc_saturating_add(block.address, block.size), 0,
+				    GUINT_TO_POINTER(open->blocks->len) };
+
+	if (!block.address || !block.size)
 		return;
-	mc_live_put(open, &(struct mc_live_block){ block->address, 0, blocks->len });
-	g_array_append_vals(blocks, block, 1);
+	mc_regions_set(layer, &region);
+	g_array_append_val(open->blocks, block);
 }
 
-/* Returns the block that it ended, or NULL. */
-static const struct mc_block *end_block(GArray *blocks, struct mc_live_table *open,
-					uint64_t address, uint64_t time_ns)
+/* Ends the blocks in a range. What a mapping had outside it goes on as new blocks. */
+static void release(struct open_blocks *open, GTree *layer, uint64_t start, uint64_t end,
+		    uint64_t time_ns)
 {
-	struct mc_live_block found;
+	const struct mc_region *found;
 
-	if (!address || !mc_live_take(open, address, &found))
-		return NULL;
-	g_array_index(blocks, struct mc_block, found.owner).end_ns = time_ns;
-	return &g_array_index(blocks, struct mc_block, found.owner);
-}
+	while (start < end && (found = mc_regions_below(layer, end - 1)) && found->end > start) {
+		struct mc_region region = *found;
+		struct mc_block *ended = &g_array_index(open->blocks, struct mc_block,
+							GPOINTER_TO_UINT(region.value));
+		struct mc_block before = *ended, after;
 
-static void release(GArray *blocks, struct mc_live_table *open, const struct memcaller_block *event)
-{
-	const struct mc_block *ended = end_block(blocks, open, event->address, event->time_ns);
-	struct mc_block rest;
-
-	if (!ended || !event->size || event->size >= ended->size)
-		return;
-	/* Only the head of a mapping went. */
-	rest = (struct mc_block){ ended->process,
-				  ended->owner,
-				  ended->address + event->size,
-				  ended->size - event->size,
-				  event->time_ns,
-				  UINT64_MAX };
-	end_block(blocks, open, rest.address, event->time_ns);
-	open_block(blocks, open, &rest);
-}
-
-static void release_all(GArray *blocks, struct mc_live_table *open, unsigned int first,
-			uint64_t time_ns)
-{
-	for (unsigned int i = first; i < blocks->len; i++) {
-		struct mc_block *block = &g_array_index(blocks, struct mc_block, i);
-
-		block->end_ns = MIN(block->end_ns, time_ns);
+		ended->end_ns = before.start_ns = time_ns;
+		mc_regions_clear(layer, region.start, region.end);
+		if (layer == open->heap)
+			continue;
+		after = before;
+		after.address = end;
+		after.size = region.end - MIN(end, region.end);
+		before.size = start - MIN(start, region.start);
+		open_block(open, layer, before);
+		open_block(open, layer, after);
 	}
-	mc_live_clear(open);
+}
+
+static void play(struct open_blocks *open, const struct mc_ledger_image *image,
+		 const struct memcaller_block *event, const struct mc_entry *entry)
+{
+	uint64_t end = mc_saturating_add(event->address, event->size);
+	const struct mc_region *freed = mc_regions_find(open->heap, event->address);
+
+	if (entry && entry->stack->named) {
+		GTree *layer = entry->kind == MEMCALLER_KIND_MAP ? open->mappings : open->heap;
+
+		release(open, layer, event->address, end, event->time_ns);
+		open_block(open, layer,
+			   (struct mc_block){ image->process, entry->stack->named, event->address,
+					      event->size, event->time_ns, UINT64_MAX });
+	} else if (freed && freed->start == event->address) {
+		release(open, open->heap, freed->start, freed->end, event->time_ns);
+	} else {
+		release(open, open->mappings, event->address, end, event->time_ns);
+		if (end == UINT64_MAX)
+			release(open, open->heap, event->address, end, event->time_ns);
+	}
 }
 
 void mc_blocks_publish(struct mc_profile *profile, struct mc_ledger_image *image)
 {
-	struct mc_live_table open = { 0 };
-	unsigned int first_open = profile->blocks->len;
+	struct open_blocks open;
 
 	if (!image->blocks)
 		return;
+	open = (struct open_blocks){ profile->blocks, mc_regions_new(), mc_regions_new() };
 	g_array_sort(image->blocks, order_records);
 	for (unsigned int i = 0; i < image->blocks->len; i++) {
 		const struct mc_block_record *record =
 			&g_array_index(image->blocks, struct mc_block_record, i);
-		const struct memcaller_block *event = &record->block;
 		const struct mc_entry *entry = record->entry;
 
-		if (event->row && image->rows)
-			entry = g_hash_table_lookup(image->rows, &event->row);
-		if (!entry && !event->address && event->size == UINT64_MAX) {
-			release_all(profile->blocks, &open, first_open, event->time_ns);
-			first_open = profile->blocks->len;
-		}
-		if (!entry || !entry->stack->named) {
-			release(profile->blocks, &open, event);
-			continue;
-		}
-		end_block(profile->blocks, &open, event->address, event->time_ns);
-		open_block(profile->blocks, &open,
-			   &(struct mc_block){ image->process, entry->stack->named, event->address,
-					       event->size, event->time_ns, UINT64_MAX });
+		if (record->block.row && image->rows)
+			entry = g_hash_table_lookup(image->rows, &record->block.row);
+		play(&open, image, &record->block, entry);
 	}
-	mc_live_clear(&open);
+	g_tree_unref(open.heap);
+	g_tree_unref(open.mappings);
 }
 
 static int order_blocks(const void *left, const void *right)

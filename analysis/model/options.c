@@ -210,6 +210,8 @@ const struct mc_option mc_option_table[] = {
 	{ "color", 0, &string, FIELD(color), "WHEN", "auto (the default), always or never" },
 	{ "time", 0, &window, FIELD(window), "START,STOP",
 	  "Only this window, in seconds after the first event" },
+	{ "perf-data", 0, &string, FIELD(perf_data), "FILE",
+	  "Add the memory accesses that perf mem record wrote" },
 	{ "sysroot", 0, &string, FIELD(sysroot), "DIR", "Look for the target's binaries in DIR" },
 	{ "debug-path", 0, &string, FIELD(debug_path), "DIRS",
 	  "Look for binaries and debug files in DIRS, separated by colons" },

@@ -55,7 +55,8 @@ static struct json_object *describe_metrics(void)
 	return array;
 }
 
-static struct json_object *describe_kinds(const struct mc_options *options)
+static struct json_object *describe_kinds(const struct mc_profile *profile,
+					  const struct mc_options *options)
 {
 	struct json_object *array = json_object_new_array();
 
@@ -63,7 +64,8 @@ static struct json_object *describe_kinds(const struct mc_options *options)
 		struct json_object *kind = json_object_new_object();
 
 		mc_json_add(kind, "name", mc_json_string(memcaller_kind_name(number)));
-		mc_json_add(kind, "metric", json_object_new_int(mc_metric_for(number, options)));
+		mc_json_add(kind, "metric",
+			    json_object_new_int(mc_metric_in(profile, number, options)));
 		json_object_array_add(array, kind);
 	}
 	return array;
@@ -126,7 +128,7 @@ static void write_data(const struct mc_profile *profile, const struct mc_profile
 	fputs("{\"metrics\":", out);
 	mc_json_put(describe_metrics(), out);
 	fputs(",\n\"kinds\":", out);
-	mc_json_put(describe_kinds(options), out);
+	mc_json_put(describe_kinds(profile, options), out);
 	fputs(",\n\"recording\":", out);
 	mc_json_put(describe_recording(profile), out);
 	fputs(",\n\"oldRecording\":", out);

@@ -5,6 +5,7 @@
  */
 #include "plugin/load.h"
 
+#include "access/access.h"
 #include "output/terminal.h"
 #include "plugin/graph.h"
 #include "plugin/pipeline.h"
@@ -99,8 +100,8 @@ static bool read_traces(struct mc_reader *reader, const struct mc_traces *found,
 	return read;
 }
 
-struct mc_profile *mc_load_profile(const char *const *paths, const struct mc_options *options,
-				   GError **error)
+static struct mc_profile *load(const char *const *paths, const struct mc_options *options,
+			       GError **error)
 {
 	g_autoptr(mc_traces_t) found = mc_traces_find(paths, error);
 	g_autoptr(mc_reader_t) reader = found ? mc_reader_new(options) : NULL;
@@ -113,6 +114,33 @@ struct mc_profile *mc_load_profile(const char *const *paths, const struct mc_opt
 	profile = mc_reader_finish(reader, error);
 	if (!profile && empty && paths[0] && !paths[1])
 		g_prefix_error(error, "%s: ", paths[0]);
+	return profile;
+}
+
+/* record --accesses leaves perf's file in the trace. A report can join one such file. */
+struct mc_profile *mc_load_profile(const char *const *paths, const struct mc_options *options,
+				   GError **error)
+{
+	struct mc_options with_accesses = *options;
+	g_autofree char *first = NULL;
+	struct mc_profile *profile;
+	bool more = false;
+
+	for (const char *const *path = paths; *path && !options->perf_data; path++) {
+		g_autofree char *file = g_build_filename(*path, MC_ACCESSES_FILE, NULL);
+
+		if (!g_file_test(file, G_FILE_TEST_IS_REGULAR))
+			continue;
+		more = first;
+		if (!first)
+			with_accesses.perf_data = first = g_steal_pointer(&file);
+	}
+	profile = load(paths, &with_accesses, error);
+	if (profile && more)
+		mc_profile_warn(
+			profile,
+			"Only the accesses in %s are shown. Report each trace by itself for the others.",
+			first);
 	return profile;
 }
 

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "access/access.h"
 #include "blame/blame.h"
 #include "blame/nesting.h"
 #include "blame/select.h"
@@ -27,9 +28,11 @@ bool mc_pipeline_check(const struct mc_options *options, FILE *out, GError **err
 	return mc_output_check(options->output, error);
 }
 
-bool mc_pipeline_analyse(struct mc_profile *profile, struct mc_namer *namer G_GNUC_UNUSED,
+bool mc_pipeline_analyse(struct mc_profile *profile, struct mc_namer *namer,
 			 const struct mc_options *options, GError **error)
 {
+	if (options->perf_data && !mc_read_accesses(profile, namer, options->perf_data, error))
+		return false;
 	mc_profile_sort_rows(profile);
 	mc_blame(profile, options);
 	mc_find_nesting(profile);

@@ -57,6 +57,8 @@ static void append_accuracy(GString *text, const struct mc_profile *profile)
 	if (!profile->exact)
 		g_string_append_printf(text, "Sampled every %s: times and ~ are estimates",
 				       mc_size(profile->sample_bytes).text);
+	else if (profile->kinds == MC_KIND_BIT(MEMCALLER_KIND_ACCESS))
+		g_string_append(text, "These are perf's samples, not every access");
 	else if (estimated)
 		g_string_append(text, "Times and ~ (sampled stacks) are estimates, the rest exact");
 	else

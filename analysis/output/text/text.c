@@ -177,7 +177,10 @@ static void write_section(const struct report *report, const struct mc_section *
 	bool everything = detail->findings == ALL;
 
 	mc_view_gap(view);
-	mc_write_callers(view, section);
+	if (section->kind == MEMCALLER_KIND_ACCESS)
+		mc_write_accesses(view, section);
+	else
+		mc_write_callers(view, section);
 	if (section->kind == MEMCALLER_KIND_KERNEL)
 		mc_write_kernel_chains(view, section,
 				       everything	      ? ALL
@@ -291,6 +294,8 @@ static struct detail choose_detail(struct report *report)
 	if (options->top >= 0)
 		full.entries = options->top ? (unsigned int)options->top : ALL;
 	if (options->top >= 0 || options->kinds || options->op || count_views(options))
+		return full;
+	if (report->section_count == 1 && report->sections[0].kind == MEMCALLER_KIND_ACCESS)
 		return full;
 	/* The shell's prompt takes a line. */
 	if (!ioctl(fileno(report->view.terminal.out), TIOCGWINSZ, &size) && size.ws_row)

@@ -15,7 +15,11 @@ void mc_section_init(struct mc_section *section, const struct mc_view *view,
 
 	section->kind = kind;
 	mc_order_parse(order, view->options, NULL);
-	order->metric = mc_metric_for(kind, view->options);
+	order->metric = mc_metric_in(view->profile, kind, view->options);
+	if (!order->key_count && kind == MEMCALLER_KIND_ACCESS)
+		*order = *MC_ORDER(order->metric, MC_KEY_OP, MC_KEY_LEVEL, MC_KEY_LINE,
+				   MC_KEY_MODULE, MC_KEY_OWNER, MC_KEY_SNOOP, MC_KEY_TLB,
+				   MC_KEY_LOCKED);
 	if (!order->key_count) {
 		order->keys[order->key_count++] = MC_KEY_LINE;
 		if (kind == MEMCALLER_KIND_MAP || kind == MEMCALLER_KIND_KERNEL)

@@ -53,6 +53,7 @@ void mc_write_overview(const struct mc_view *view, const GPtrArray *callers);
 
 /* The ways to show a section. */
 void mc_write_callers(const struct mc_view *view, const struct mc_section *section);
+void mc_write_accesses(const struct mc_view *view, const struct mc_section *section);
 void mc_write_tree(const struct mc_view *view, const struct mc_section *section);
 void mc_write_inclusive(const struct mc_view *view, const struct mc_section *section);
 void mc_write_histograms(const struct mc_view *view, const struct mc_section *section);

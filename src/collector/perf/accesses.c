@@ -36,7 +36,7 @@ static void prepare_child(void *unused G_GNUC_UNUSED)
 static bool spawn_perf(struct mc_accesses *accesses, pid_t pid, const char *folder, int control)
 {
 	g_autofree char *target = g_strdup_printf("--pid=%d", pid);
-	g_autofree char *output = g_strdup_printf("--output=%s/perf.data", folder);
+	g_autofree char *output = g_strdup_printf("--output=%s/memcaller-accesses.data", folder);
 	const char *argv[] = { "perf",
 			       "mem",
 			       "record",

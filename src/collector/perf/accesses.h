@@ -9,7 +9,7 @@
 
 struct mc_accesses;
 
-/* Returns once perf is recording the process and its children into the folder's perf.data. */
+/* Returns once perf is recording the process and its children into a file in the folder. */
 struct mc_accesses *mc_accesses_start(pid_t pid, const char *folder, GError **error);
 
 /* Waits for perf to finish its file, and frees the rest. Fails if perf did. */

@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: MIT
+/* page_touchers MODE: takes known numbers of page faults, from known callers, on known memory. */
+#define _GNU_SOURCE
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "keep.h"
+#include "mode.h"
+
+#define PAGE ((size_t)getpagesize())
+#define CALLER(name, call)                          \
+	KEEP_FUNCTION static void name(char *pages) \
+	{                                           \
+		call;                               \
+		KEEP(pages);                        \
+	}
+
+KEEP_FUNCTION static char *map_pages(size_t count)
+{
+	char *pages = mmap(NULL, count * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+			   -1, 0);
+
+	KEEP(pages);
+	return pages;
+}
+
+/* The page with the allocator's header is left out. */
+KEEP_FUNCTION static char *allocate_pages(size_t count)
+{
+	return (char *)malloc((count + 1) * PAGE) + PAGE; /* @allocate */
+}
+
+KEEP_FUNCTION static void touch(char *pages, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		((volatile char *)pages)[i * PAGE] = 1; /* @touch */
+}
+
+/* A pause lets the collector empty its buffers, however busy the machine is. */
+KEEP_FUNCTION static void touch_calmly(char *pages, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		usleep(2000);
+		touch(pages + i * PAGE, 1);
+	}
+}
+
+CALLER(few, touch_calmly(pages, 7))
+CALLER(several, touch_calmly(pages, 40))
+CALLER(many, touch(pages, 6000))
+CALLER(most, touch(pages, 12000))
+CALLER(in_thread, touch(pages, 3000))
+CALLER(in_child, touch(pages, 2000))
+CALLER(in_flood, touch(pages, 20000))
+CALLER(by_read, KEEP(read(open("/dev/zero", O_RDONLY), pages, 1000 * PAGE)))
+CALLER(by_populate, KEEP(mlock(pages, 500 * PAGE)))
+
+static void small(void)
+{
+	char *pages = map_pages(47);
+
+	usleep(100000);
+	few(pages);
+	several(pages + 7 * PAGE);
+}
+
+/* The second block reuses the address of the first. */
+static void large(void)
+{
+	char *pages = map_pages(12000);
+
+	many(pages);
+	munmap(pages, 12000 * PAGE);
+	most(allocate_pages(12000));
+	KEEP(allocate_pages(100000));
+}
+
+KEEP_FUNCTION static void small_blocks(void)
+{
+	for (size_t i = 0; i < 2000; i++)
+		KEEP(malloc(PAGE - 16));
+}
+
+static void *work(void *pages)
+{
+	pthread_setname_np(pthread_self(), "toucher");
+	in_thread(pages);
+	return NULL;
+}
+
+static void family(const char *program)
+{
+	char *inherited = allocate_pages(2000);
+	pthread_t threads[2];
+
+	for (int i = 0; i < 2; i++)
+		pthread_create(&threads[i], NULL, work, map_pages(3000));
+	for (int i = 0; i < 2; i++)
+		pthread_join(threads[i], NULL);
+	if (fork() == 0) {
+		in_child(inherited);
+		execl(program, program, "blocks", NULL);
+	}
+	wait(NULL);
+}
+
+/* Fails where the filesystem has no storage to drop its pages to. */
+KEEP_FUNCTION static int from_storage(const char *path)
+{
+	int file = open(path, O_RDWR | O_CREAT, 0600);
+	char *pages = map_pages(20);
+	struct rusage before, after;
+
+	if (write(file, pages, 20 * PAGE) < 0 || fsync(file) ||
+	    posix_fadvise(file, 0, 0, POSIX_FADV_DONTNEED))
+		return 3;
+	pages = mmap(NULL, 20 * PAGE, PROT_READ, MAP_SHARED, file, 0);
+	madvise(pages, 20 * PAGE, MADV_RANDOM);
+	getrusage(RUSAGE_SELF, &before);
+	for (size_t i = 0; i < 20; i++)
+		KEEP(((volatile char *)pages)[i * PAGE]);
+	getrusage(RUSAGE_SELF, &after);
+	printf("%ld\n", after.ru_majflt - before.ru_majflt);
+	return 0;
+}
+
+/* Stops its parent, the collector, so that the buffers overflow. */
+static void flood(void)
+{
+	char *pages = map_pages(20000);
+
+	kill(getppid(), SIGSTOP);
+	for (int i = 0; i < 5; i++) {
+		in_flood(pages);
+		madvise(pages, 20000 * PAGE, MADV_DONTNEED);
+	}
+	kill(getppid(), SIGCONT);
+}
+
+KEEP_FUNCTION static void churn(long rounds)
+{
+	for (long i = 0; i < rounds; i++) {
+		char *pages = map_pages(2);
+
+		touch(pages, 2);
+		munmap(pages, 2 * PAGE);
+	}
+}
+
+int main(int argc, char **argv)
+{
+	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+	if (MODE_IS("small"))
+		small();
+	else if (MODE_IS("large"))
+		large();
+	else if (MODE_IS("blocks"))
+		small_blocks();
+	else if (MODE_IS("family"))
+		family(argv[0]);
+	else if (MODE_IS("read"))
+		by_read(allocate_pages(1000));
+	else if (MODE_IS("populate"))
+		by_populate(map_pages(500));
+	else if (MODE_IS("storage"))
+		return from_storage("pages");
+	else if (MODE_IS("flood"))
+		flood();
+	else if (MODE_IS("churn"))
+		churn(atol(argv[2]));
+	else
+		return 2;
+	return 0;
+}
