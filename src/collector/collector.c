@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "collector/execs.h"
+#include "collector/perf/perf.h"
 #include "collector/private.h"
 
 #define NS_PER_MS UINT64_C(1000000)
@@ -65,6 +66,7 @@ struct mc_collector *mc_collector_create(const struct mc_collector_options *opti
 	}
 	collector->options = *options;
 	collector->options.library_dir = g_strdup(options->library_dir);
+	collector->options.trace_dir = g_strdup(options->trace_dir);
 	collector->options.command = g_strdup(options->command);
 	collector->reader =
 		mc_reader_new(collector->segment.memory, collector->segment.size, &settings);
@@ -99,8 +101,14 @@ bool mc_collector_watch(struct mc_collector *collector, pid_t child, const char 
 			GError **error)
 {
 	struct mc_exec_entry entry = { .time_ns = now_ns(), .pid = child };
+	GError *refusal = NULL;
 
-	(void)error;
+	collector->observer =
+		mc_perf_observer_create(collector, &collector->options, child, &refusal);
+	if (refusal) {
+		g_propagate_error(error, refusal);
+		return false;
+	}
 	g_strlcpy(entry.path, path, sizeof(entry.path));
 	mc_execs_started(collector->execs, &entry);
 	return true;
@@ -233,7 +241,7 @@ static bool read_arena(struct mc_collector *collector, bool final)
 	welcome_new_images(collector);
 	if (observer) {
 		history = pass_on_history(collector, head, final);
-		observer->drain(observer->context, final);
+		observer->drain(observer->context);
 	}
 	read_execs(collector, final);
 	return history > MC_HISTORY_ENTRIES / 64;
@@ -331,6 +339,12 @@ static bool anything_runs(const struct mc_collector *collector)
 	return mc_segment_in_use(&collector->segment) || mc_execs_pending(collector->execs);
 }
 
+void mc_collector_reaped(struct mc_collector *collector, const struct rusage *usage)
+{
+	collector->usage = *usage;
+	collector->reaped = true;
+}
+
 void mc_collector_finish(struct mc_collector *collector)
 {
 	GHashTableIter iterator;
@@ -345,6 +359,9 @@ void mc_collector_finish(struct mc_collector *collector)
 		running = anything_runs(collector);
 	}
 	read_arena(collector, true);
+	if (collector->observer)
+		collector->observer->finish(collector->observer->context,
+					    collector->reaped ? &collector->usage : NULL);
 	if (mc_segment_in_use(&collector->segment))
 		mc_collector_notice(
 			collector, "outlived", true,
@@ -376,6 +393,7 @@ void mc_collector_destroy(struct mc_collector *collector)
 	g_hash_table_unref(collector->running);
 	g_ptr_array_unref(collector->notices);
 	g_free((void *)collector->options.library_dir);
+	g_free((void *)collector->options.trace_dir);
 	g_free((void *)collector->options.command);
 	g_free(collector);
 }

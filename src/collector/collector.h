@@ -9,6 +9,7 @@
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/resource.h>
 #include <sys/types.h>
 
 #include <memcaller/events.h>
@@ -17,6 +18,7 @@
 
 struct mc_collector_options {
 	const char *library_dir; /* holds the preload and the probes */
+	const char *trace_dir;	 /* for what perf records; NULL if the trace is not ours */
 	const char *command;	 /* as the report should show it */
 	uint32_t kinds;		 /* a bit for each enum memcaller_kind */
 	unsigned int depth;
@@ -58,6 +60,9 @@ int mc_collector_step(struct mc_collector *collector);
 /* Tells the report something, once. A lossy notice makes it incomplete. */
 void mc_collector_notice(struct mc_collector *collector, const char *id, bool lossy,
 			 const char *format, ...) G_GNUC_PRINTF(4, 5);
+
+/* Gives what wait4() said of the program, to check the count of page faults against. */
+void mc_collector_reaped(struct mc_collector *collector, const struct rusage *usage);
 
 /* Emits the final totals. Processes that still run get a lossy notice. */
 void mc_collector_finish(struct mc_collector *collector);

@@ -162,7 +162,7 @@ void mc_emit_image(struct mc_recorded_image *image, bool everything)
 		mc_totals_emit_overflow(image);
 	mc_totals_emit(image, everything);
 	if (observer && image->begun)
-		observer->emit(observer->context, &image->image, everything);
+		observer->emit(observer->context, &image->image, everything, image->ended);
 
 	if (image->ended && (image->described || image->emitted_rows))
 		collector->probes->process_end(&(struct memcaller_process_end){

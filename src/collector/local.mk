@@ -13,3 +13,5 @@ libcollector_la_SOURCES = $(READER_FILES) \
 	src/collector/observer.h src/collector/private.h \
 	src/collector/segment.c src/collector/segment.h \
 	src/collector/unrecorded.c src/collector/unrecorded.h
+
+include src/collector/perf/local.mk

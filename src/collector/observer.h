@@ -31,7 +31,10 @@ struct mc_history {
 	uint32_t major_faults;
 };
 
-/* Stands for no process, and ends after all the others. It holds rows that belong to none. */
+/*
+ * Stands for no process, and ends after all the others. It holds rows that belong to none. An
+ * observer is asked to emit it, but isn't told that it began or ended.
+ */
 struct mc_image *mc_collector_spare_image(struct mc_collector *collector);
 
 /* Returns false if there is no such row. The frames last until the next call. */
@@ -47,15 +50,17 @@ void mc_image_add_module(struct mc_image *image, const struct memcaller_module *
 
 /*
  * Each step runs image_began for the new images, history for each record in the order written,
- * and then drain. Now and then it runs emit for an image, and always before image_ended.
+ * and then drain. Now and then it runs emit for an image, and a last time before image_ended.
+ * After the last drain comes finish, with the program's usage or NULL, and then the last emits.
  */
 struct mc_observer {
 	void *context;
 	int fd; /* readable when drain should run soon, or -1 */
 	void (*image_began)(void *context, struct mc_image *image);
 	void (*history)(void *context, struct mc_image *image, const struct mc_history *record);
-	void (*drain)(void *context, bool final);
-	void (*emit)(void *context, struct mc_image *image, bool unchanged_too);
+	void (*drain)(void *context);
+	void (*finish)(void *context, const struct rusage *usage);
+	void (*emit)(void *context, struct mc_image *image, bool unchanged_too, bool last);
 	void (*image_ended)(void *context, struct mc_image *image);
 	void (*destroy)(void *context);
 };

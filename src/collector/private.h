@@ -20,6 +20,8 @@ struct mc_collector {
 	uint64_t pid_namespace;
 	uint64_t start_ns, next_emit_ns, next_repeat_ns;
 	uint64_t images;
+	struct rusage usage;
+	bool reaped;
 
 	const struct mc_probes *probes;
 	struct utsname machine;

@@ -94,6 +94,7 @@ static bool start_program(struct launch *launch, GError **error)
 
 	launch->command_line = describe_command(options->command);
 	settings.command = launch->command_line;
+	settings.trace_dir = launch->daemon ? launch->daemon->folder : NULL;
 	settings.library_dir = mc_library_dir();
 	settings.private_session = launch->daemon && options->destination != MC_TO_LIVE_VIEWER;
 	launch->collector = mc_collector_create(&settings, error);
@@ -172,6 +173,7 @@ static bool finish(struct launch *launch, GError **error)
 	bool had_session = !launch->daemon || mc_daemon_wait_ready(launch->daemon, error);
 
 	emit_once_ready(launch);
+	mc_collector_reaped(launch->collector, &launch->program.usage);
 	mc_collector_finish(launch->collector);
 	if (launch->daemon) {
 		mc_daemon_finish(launch->daemon);

@@ -122,6 +122,12 @@ struct mc_accesses *mc_accesses_start(pid_t pid, const char *folder, GError **er
 	bool spawned;
 	int ends[2];
 
+	if (!folder) {
+		g_set_error(
+			error, G_SPAWN_ERROR, G_SPAWN_ERROR_FAILED,
+			"accesses need a trace folder for perf's file: use run, or record with -o");
+		return NULL;
+	}
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
 		g_set_error(error, G_SPAWN_ERROR, G_SPAWN_ERROR_FAILED,
 			    "can't make a socket for perf: %s", g_strerror(errno));

@@ -152,7 +152,7 @@ static void forget_ended(struct sampler *sampler, uint64_t ended_by_ns)
 	}
 }
 
-static void drain(void *context, bool final G_GNUC_UNUSED)
+static void drain(void *context)
 {
 	struct sampler *sampler = context;
 	/* The images and the history have been read since the drain before. */
@@ -204,28 +204,35 @@ static void history(void *context, struct mc_image *image, const struct mc_histo
 	}
 }
 
-static void emit(void *context G_GNUC_UNUSED, struct mc_image *image, bool unchanged_too)
+static void emit_process(struct mc_sampled_process *process, bool unchanged_too)
 {
-	struct mc_sampled_process *process = image->sampler_data;
 	const struct memcaller_module *module;
 
 	mc_faults_flush(process);
 	while ((module = mc_sampled_modules_next_needed(process->modules)))
-		mc_image_add_module(image, module);
-	mc_sampled_rows_emit(process->rows, image, unchanged_too);
+		mc_image_add_module(process->image, module);
+	mc_sampled_rows_emit(process->rows, process->image, unchanged_too);
 	mc_blocks_emit(process);
+}
+
+static void emit(void *context, struct mc_image *image, bool unchanged_too, bool last)
+{
+	struct sampler *sampler = context;
+
+	if (image == mc_collector_spare_image(sampler->collector)) {
+		mc_sampled_rows_emit(sampler->audit.rows, image, unchanged_too);
+		return;
+	}
+	if (last)
+		settle_fully(sampler, image->sampler_data);
+	emit_process(image->sampler_data, unchanged_too);
 }
 
 static void image_ended(void *context, struct mc_image *image)
 {
 	struct sampler *sampler = context;
-	struct mc_sampled_process *process = image->sampler_data;
 
-	if (!process->ended_ns)
-		read_rings(sampler);
-	settle_fully(sampler, process);
-	emit(sampler, image, false);
-	mc_processes_detach(&sampler->processes, process);
+	mc_processes_detach(&sampler->processes, image->sampler_data);
 }
 
 static void stop_accesses(struct sampler *sampler)
@@ -237,7 +244,7 @@ static void stop_accesses(struct sampler *sampler)
 				    error->message);
 }
 
-static void finish(void *context, struct mc_image *last, const struct rusage *usage)
+static void finish(void *context, const struct rusage *usage)
 {
 	struct sampler *sampler = context;
 
@@ -262,8 +269,6 @@ static void finish(void *context, struct mc_image *last, const struct rusage *us
 			mc_audit_unrecorded(&sampler->audit, process);
 	}
 	mc_audit_close(&sampler->audit, sampler->collector, sampler->events, usage);
-	if (last)
-		mc_sampled_rows_emit(sampler->audit.rows, last, false);
 }
 
 static void destroy(void *context)

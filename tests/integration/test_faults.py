@@ -1,0 +1,133 @@
+"""Page faults, recorded without privilege."""
+
+import mmap
+import os
+import resource
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from toolkit import UNPRIVILEGED, build, marked_line, profile, record, report, run
+
+SOURCE = "page_touchers.c"
+
+
+def faults_of(*mode, options=(), user=UNPRIVILEGED):
+    return profile(build(SOURCE), *mode, options=options, user=user)
+
+
+def about(count):
+    """A sampled stack stands for 61 faults, and a caller may gain or lose a few such."""
+    return pytest.approx(count, abs=250)
+
+
+def owned(result, owner, via=None):
+    return sum(row["calls"] for row in result.rows("fault", via) if owner in result.names(row["owner"] or []))
+
+
+def without_stack(result):
+    return sum(row["calls"] for row in result.rows("fault") if not row["stack"])
+
+
+def test_a_calm_program_gets_exact_stacks():
+    result = faults_of("small")
+    assert [owned(result, "map_pages", caller) for caller in ("few", "several")] == [7, 40]
+    (row,) = (row for row in result.rows("fault", "several") if row["owner"])
+    assert result.names(row["stack"])[:3] == ["touch", "touch_calmly", "several"]
+    assert result.frames(row["stack"])[0]["line"] == marked_line(SOURCE, "touch")
+    assert (row["op"], row["bytes"], row.get("estimated", False)) == ("minor", 40 * mmap.PAGESIZE, False)
+    assert row["time_ns"] > 0
+
+
+def test_sampled_stacks_are_estimates_and_owners_are_exact():
+    result = faults_of("large")
+    assert owned(result, "map_pages") == 6000
+    assert owned(result, "allocate_pages") == pytest.approx(12000, abs=4)  # and the headers' pages
+    assert result.sum("calls", "fault", "many") == about(6000)
+    assert result.sum("calls", "fault", "most") == about(12000)
+    assert any(row.get("estimated") and row["bytes_error"] for row in result.rows("fault", "most"))
+    assert result["exact"] and result["complete"]
+
+
+def test_small_blocks_belong_to_the_call_that_grew_the_heap():
+    assert owned(faults_of("blocks"), "small_blocks") == pytest.approx(2000, abs=40)
+
+
+def test_threads_and_children_are_followed():
+    result = faults_of("family")
+    assert owned(result, "map_pages") == 6000
+    assert result.sum("calls", "fault", "in_thread") == about(6000)
+    assert owned(result, "allocate_pages", "in_child") == about(2000)
+    assert owned(result, "small_blocks") == pytest.approx(2000, abs=40)
+
+
+def test_threads_keep_their_names():
+    trace = record(build(SOURCE), "family").trace
+    assert run("memcaller", "report", "--kind=fault", "--sort=thread", trace).stdout.count(":toucher") == 2
+
+
+@pytest.mark.parametrize("user", [UNPRIVILEGED, ()], ids=["unprivileged", "as-started"])
+def test_faults_inside_read_count_once(user):
+    result = faults_of("read", user=user)
+    assert owned(result, "allocate_pages", "by_read") == pytest.approx(1000, abs=1)
+    assert result.sum("calls", "fault") < 1500
+
+
+def test_faults_inside_other_system_calls_have_a_row():
+    if resource.getrlimit(resource.RLIMIT_MEMLOCK)[0] < 500 * mmap.PAGESIZE:
+        pytest.skip("ulimit -l is too low for the program's mlock")
+    assert 500 <= without_stack(faults_of("populate")) < 700
+
+
+def test_major_faults():
+    finished = record(build(SOURCE), "storage", user=UNPRIVILEGED, status=None)
+    if finished.returncode or finished.stdout == "0\n":
+        pytest.skip("the temporary folder's pages can't be dropped to storage")
+    assert report(finished.trace).sum("calls", "fault", "from_storage", "major") == int(finished.stdout)
+
+
+def faults_unrecorded(*command):
+    child = os.posix_spawn(command[0], command, os.environ)
+    usage = os.wait4(child, 0)[2]
+    return usage.ru_minflt + usage.ru_majflt
+
+
+@pytest.mark.parametrize("options", [(), ("--calls",)], ids=["totals", "calls"])
+def test_our_own_faults_are_left_out(options):
+    """Loading the libraries still costs the program's dynamic loader some."""
+    program = build(SOURCE)
+    result = profile(program, "blocks", options=options, user=UNPRIVILEGED)
+    attributed = result.sum("calls", "fault") - without_stack(result)
+    assert attributed == pytest.approx(faults_unrecorded(program, "blocks"), abs=150 if options else 60)
+
+
+def test_a_full_buffer_loses_stacks_but_no_count():
+    result = faults_of("flood")
+    assert 100_000 <= result.sum("calls", "fault") < 100_400
+    assert without_stack(result) > 10_000
+    assert any("counted without a caller" in warning for warning in result["warnings"])
+
+
+def test_a_long_run_does_not_grow_the_trace():
+    program = build(SOURCE)
+    traces = [record(program, "churn", rounds).trace for rounds in (10_000, 60_000)]
+    short, long = (sum(file.stat().st_size for file in trace.rglob("*")) for trace in traces)
+    assert long < short + 100_000
+
+
+def test_recordings_share_a_small_locked_memory_limit():
+    program = build(SOURCE)
+    limited = ["prlimit", "--memlock=262144", *UNPRIVILEGED]
+    with ThreadPoolExecutor() as pool:
+        results = list(pool.map(lambda _: profile(program, "small", user=limited), range(3)))
+    assert [owned(result, "map_pages") for result in results] == [47] * 3
+
+
+def test_a_container_that_forbids_sampling_records_the_rest():
+    result = faults_of("blocks", user=[build("forbid_sampling.c"), *UNPRIVILEGED])
+    assert result.sum("calls", "heap", "small_blocks") == 2000
+    assert result["complete"] and not result.rows("fault")
+    assert any("seccomp" in warning and "perf_event_open" in warning for warning in result["warnings"])
+
+
+def test_doctor_names_the_filter():
+    assert "seccomp" in run(build("forbid_sampling.c"), "memcaller", "doctor", status=None).stdout
