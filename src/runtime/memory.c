@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 #include "runtime/memory.h"
 
-#include <errno.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "runtime/arena.h"
 #include "runtime/image.h"
+#include "unwind/system.h"
 
 struct mapping {
 	_Alignas(MC_LINE) struct mapping *next;
@@ -21,27 +21,6 @@ struct lasting_block {
 
 static struct mapping *current, *inherited;
 static struct lasting_block *lasting;
-
-void *mc_raw_mmap(void *address, size_t size, int protection, int flags, int fd, int64_t offset)
-{
-#if defined(SYS_mmap2)
-	const int64_t unit = 4096;
-
-	if (offset % unit || (uint64_t)offset / unit > UINT32_MAX) {
-		errno = EINVAL;
-		return MAP_FAILED;
-	}
-	return (void *)syscall(SYS_mmap2, address, size, protection, flags, fd,
-			       (long)(offset / unit));
-#elif defined(__s390x__)
-	long arguments[] = { (long)address, size, protection, flags, fd, offset };
-
-	return (void *)syscall(SYS_mmap, arguments);
-#else
-	return (void *)syscall(SYS_mmap, address, size, (long)protection, (long)flags, (long)fd,
-			       offset);
-#endif
-}
 
 static void *map_pages(size_t size)
 {

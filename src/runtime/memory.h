@@ -7,9 +7,6 @@
 
 #include "base/pool.h"
 
-/* libc's mmap may be patched to come back to us. */
-void *mc_raw_mmap(void *address, size_t size, int protection, int flags, int fd, int64_t offset);
-
 /* A page that lasts for good, and that a forked child finds zeroed where the kernel can do so. */
 void *mc_map_wiped_on_fork(void);
 

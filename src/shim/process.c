@@ -10,6 +10,7 @@
 #include "runtime/modules.h"
 #include "runtime/tracer.h"
 #include "shim/hook.h"
+#include "unwind/system.h"
 
 /* Of a limit on the address space, the arena keeps this fraction for rows to come. */
 #define ARENA_SHARE 16
@@ -31,7 +32,7 @@ MC_INTERPOSE(int, prctl,
 {
 	mc_shim_start();
 	if (option == PR_SET_NO_NEW_PRIVS || option == PR_SET_SECCOMP)
-		mc_process.sandboxed = true;
+		mc_process.sandboxed = mc_files_forbidden = true;
 	return ((__typeof__(prctl) *)real_prctl.function)(option, a, b, c, d);
 }
 

@@ -16,9 +16,9 @@
 
 #include "runtime/arena.h"
 #include "runtime/clock.h"
-#include "runtime/memory.h"
 #include "shim/hook.h"
 #include "shim/patch.h"
+#include "unwind/system.h"
 
 /* The size of a vector isn't known until the kernel has checked it. */
 #define UNKNOWN_SIZE UINT32_MAX
@@ -185,10 +185,16 @@ static bool can_be_patched(enum mc_op op)
 	UNKNOWN_SIZE, transferred(&call, result, fd, \
 				  result > 0 && message->msg_iovlen ? message->msg_iov->iov_base : NULL)
 
+#define WITH_MESSAGES(op, more_parameters, more_arguments) \
+	op, int, (int fd, struct mmsghdr *messages, unsigned int n, int flags MC_UNWRAP more_parameters), \
+	(fd, messages, n, flags MC_UNWRAP more_arguments), UNKNOWN_SIZE, \
+	transferred_messages(&call, result, fd, messages)
+
 /* Expands its arguments first, so that a row can share them with another. */
 #define ROW(kind, ...) kind(__VA_ARGS__)
 
-ROW(PATCHED, mmap, MMAP(long))
+/* libc takes a 32-bit offset as unsigned, and programs that map /dev/mem rely on that. */
+ROW(PATCHED, mmap, MMAP(unsigned long))
 ROW(PATCHED, mmap64, MMAP(int64_t))
 ROW(PATCH, mremap, raw_mremap(old, old_size, n, flags, target), MREMAP)
 ROW(HOOK_CALLING, ((__typeof__(mremap) *)real_mremap.function), mremap, MREMAP)
@@ -239,10 +245,14 @@ ROW(HOOK, sendto, WITH_BUFFER(sendto, (, int flags, const void *peer, socklen_t 
 			      (, flags, peer, peer_size)))
 ROW(HOOK, recvmsg, WITH_MESSAGE(recvmsg))
 ROW(HOOK, sendmsg, WITH_MESSAGE(sendmsg))
-HOOK(recvmmsg, recvmmsg, int,
-     (int fd, struct mmsghdr *messages, unsigned int n, int flags, void *timeout),
-     (fd, messages, n, flags, timeout), UNKNOWN_SIZE,
-     transferred_messages(&call, result, fd, messages))
-HOOK(sendmmsg, sendmmsg, int, (int fd, struct mmsghdr *messages, unsigned int n, int flags),
-     (fd, messages, n, flags), UNKNOWN_SIZE, transferred_messages(&call, result, fd, messages))
+ROW(HOOK, recvmmsg, WITH_MESSAGES(recvmmsg, (, void *timeout), (, timeout)))
+ROW(HOOK, sendmmsg, WITH_MESSAGES(sendmmsg, (), ()))
+
+#if __TIMESIZE == 32
+/* What a 32-bit program calls if it was built with _TIME_BITS=64. */
+ROW(HOOK, __recvmsg64, WITH_MESSAGE(recvmsg))
+ROW(HOOK, __sendmsg64, WITH_MESSAGE(sendmsg))
+ROW(HOOK, __recvmmsg64, WITH_MESSAGES(recvmmsg, (, void *timeout), (, timeout)))
+ROW(HOOK, __sendmmsg64, WITH_MESSAGES(sendmmsg, (), ()))
+#endif
 /* clang-format on */

@@ -12,17 +12,34 @@
 #define SYS_futex SYS_futex_time64
 #endif
 
-static void *map(size_t size, long protection, long flags, long fd)
+bool mc_files_forbidden;
+
+void *mc_raw_mmap(void *address, size_t size, int protection, int flags, int fd, int64_t offset)
 {
-#if defined(__s390__)
-	long arguments[] = { 0, size, protection, flags, fd, 0 };
-	long start = syscall(SYS_mmap, arguments);
-#elif defined(SYS_mmap2)
-	long start = syscall(SYS_mmap2, 0L, size, protection, flags, fd, 0L);
+#if defined(SYS_mmap2)
+	const int64_t unit = 4096;
+
+	if (offset % unit || (uint64_t)offset / unit > UINT32_MAX) {
+		errno = EINVAL;
+		return MAP_FAILED;
+	}
+	return (void *)syscall(SYS_mmap2, address, size, protection, flags, fd,
+			       (long)(offset / unit));
+#elif defined(__s390x__)
+	long arguments[] = { (long)address, size, protection, flags, fd, offset };
+
+	return (void *)syscall(SYS_mmap, arguments);
 #else
-	long start = syscall(SYS_mmap, 0L, size, protection, flags, fd, 0L);
+	return (void *)syscall(SYS_mmap, address, size, (long)protection, (long)flags, (long)fd,
+			       offset);
 #endif
-	return start == -1 ? NULL : (void *)start;
+}
+
+static void *map(size_t size, int protection, int flags, int fd)
+{
+	void *start = mc_raw_mmap(NULL, size, protection, flags, fd, 0);
+
+	return start == MAP_FAILED ? NULL : start;
 }
 
 struct mc_bytes mc_map_whole_file(const char *path)

@@ -5,6 +5,12 @@
 
 #include "unwind/tables.h"
 
+/* libc's mmap may be patched to come back to us. */
+void *mc_raw_mmap(void *address, size_t size, int protection, int flags, int fd, int64_t offset);
+
+/* Set once a seccomp filter may punish opening a file. Walks then make do with loaded tables. */
+extern bool mc_files_forbidden;
+
 /* Each keeps errno. A mapping that failed has no data. */
 struct mc_bytes mc_map_whole_file(const char *path);
 void *mc_map_zeros(size_t size);
