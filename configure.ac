@@ -38,12 +38,16 @@ AS_CASE([$host_cpu,$($CC --version)], [*clang*], [],
 AC_SUBST([UNWIND_CFLAGS])
 
 MC_REQUIRE([LTTNG_UST], [lttng-ust >= 2.13], [liblttng-ust-dev])
+MC_REQUIRE([LTTNG_CTL], [lttng-ctl >= 2.13], [liblttng-ctl-dev])
+PKG_CHECK_EXISTS([lttng-ctl < 2.16], [AC_DEFINE([CONSUMER_IGNORES_FIRST_SIGINT], [1],
+	[Define if lttng-consumerd is of a release known to ignore its first SIGINT.])])
 MC_REQUIRE([URCU], [liburcu >= 0.13], [liburcu-dev])
 MC_REQUIRE([GLIB], [glib-2.0 >= 2.70], [libglib2.0-dev])
 
 AS_IF([test "$enable_analysis" = yes], [
 	AC_DEFINE([HAVE_ANALYSIS], [1], [Define to build the sink and the commands that read traces.])
 	MC_REQUIRE([BABELTRACE], [babeltrace2 >= 2.0], [libbabeltrace2-dev])
+	PKG_CHECK_VAR([BABELTRACE_LIBDIR], [babeltrace2], [libdir])
 	MC_REQUIRE([JSON_C], [json-c >= 0.15], [libjson-c-dev])
 	MC_REQUIRE([LIBDW], [libdw libelf], [libdw-dev libelf-dev])
 	MC_REQUIRE([COMPRESSION], [libdeflate liblzma libzstd], [libdeflate-dev liblzma-dev libzstd-dev])

@@ -21,5 +21,5 @@ check-local: stage test-programs
 clean-local:
 	rm -rf '$(STAGE)' stage.log
 
-EXTRA_DIST += tests/conftest.py tests/ctf.py tests/pytest.ini tests/toolkit.py tests/integration tests/lint tests/programs \
-	tests/fuzz tests/unit
+EXTRA_DIST += tests/background.py tests/conftest.py tests/ctf.py tests/pytest.ini tests/toolkit.py \
+	tests/fuzz tests/integration tests/lint tests/programs tests/unit

@@ -1,11 +1,31 @@
 # SPDX-License-Identifier: MIT
 
 bin_PROGRAMS += memcaller
-memcaller_SOURCES = src/cli/commands.c src/cli/commands.h src/cli/main.c
-memcaller_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS)
-memcaller_LDADD = $(GLIB_LIBS)
+memcaller_SOURCES = src/cli/commands.c src/cli/commands.h src/cli/main.c \
+	src/cli/doctor.c src/cli/exec.c src/cli/record.c src/cli/system.c src/cli/system.h \
+	src/cli/daemon/daemon.c src/cli/daemon/daemon.h \
+	src/cli/daemon/identity.c src/cli/daemon/identity.h \
+	src/cli/daemon/keeper.c src/cli/daemon/keeper.h \
+	src/cli/daemon/relay.c src/cli/daemon/relay.h \
+	src/cli/daemon/services.c src/cli/daemon/services.h \
+	src/cli/daemon/session.c src/cli/daemon/session.h \
+	src/cli/launch/launch.c src/cli/launch/launch.h \
+	src/cli/launch/options.c src/cli/launch/options.h \
+	src/cli/launch/program.c src/cli/launch/program.h \
+	src/cli/launch/signals.c src/cli/launch/signals.h \
+	src/cli/launch/trace_folder.c src/cli/launch/trace_folder.h
+memcaller_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(LTTNG_CTL_CFLAGS)
+memcaller_LDADD = libcollector.la $(GLIB_LIBS) $(LTTNG_CTL_LIBS)
+
+dist_man_MANS += docs/man/memcaller.1 docs/man/memcaller-doctor.1 docs/man/memcaller-exec.1 \
+	docs/man/memcaller-record.1
+
+completiondir = $(datadir)/bash-completion/completions
+dist_completion_DATA = src/cli/completion/memcaller
 
 if ANALYSIS
+memcaller_SOURCES += src/cli/run.c
+dist_man_MANS += docs/man/memcaller-run.1
 memcaller_CFLAGS += $(ANALYSIS_CFLAGS)
 memcaller_LDADD += libanalysis.la
 memcaller_SOURCES += src/cli/report.c

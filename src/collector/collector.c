@@ -69,7 +69,7 @@ struct mc_collector *mc_collector_create(const struct mc_collector_options *opti
 	collector->options.trace_dir = g_strdup(options->trace_dir);
 	collector->options.command = g_strdup(options->command);
 	collector->reader =
-		mc_reader_new(collector->segment.memory, collector->segment.size, &settings);
+		mc_reader_attach(collector->segment.memory, collector->segment.size, &settings);
 	collector->reader->arena->owner_uid = geteuid();
 	collector->pid_namespace = stat("/proc/self/ns/pid", &status) ? 0 : status.st_ino;
 	collector->execs = mc_execs_new(collector, collector->pid_namespace);
@@ -366,7 +366,7 @@ void mc_collector_finish(struct mc_collector *collector)
 		mc_collector_notice(
 			collector, "outlived", true,
 			"Some processes outlived the command, and are counted only up to "
-			"its end. Use --wait to wait for them.");
+			"its end. Use --wait-children to wait for them.");
 	if (!collector->probes)
 		return;
 
@@ -388,7 +388,7 @@ void mc_collector_destroy(struct mc_collector *collector)
 	if (collector->observer)
 		collector->observer->destroy(collector->observer->context);
 	mc_execs_free(collector->execs);
-	mc_reader_free(collector->reader);
+	mc_reader_detach(collector->reader);
 	mc_segment_destroy(&collector->segment);
 	g_hash_table_unref(collector->running);
 	g_ptr_array_unref(collector->notices);

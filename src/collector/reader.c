@@ -56,7 +56,7 @@ struct mc_recorded_image *mc_reader_image(struct mc_reader *reader, uint64_t id)
 	return image;
 }
 
-struct mc_reader *mc_reader_new(void *memory, size_t size, const struct mc_settings *settings)
+struct mc_reader *mc_reader_attach(void *memory, size_t size, const struct mc_settings *settings)
 {
 	struct mc_reader *reader = g_new0(struct mc_reader, 1);
 	uint32_t count = size / MC_CHUNK_BYTES;
@@ -76,7 +76,7 @@ struct mc_reader *mc_reader_new(void *memory, size_t size, const struct mc_setti
 	return reader;
 }
 
-void mc_reader_free(struct mc_reader *reader)
+void mc_reader_detach(struct mc_reader *reader)
 {
 	g_array_unref(reader->chunks);
 	g_hash_table_unref(reader->images);

@@ -74,8 +74,8 @@ struct mc_reader {
 };
 
 /* Lays out a zeroed arena with these settings, and as many chunks as fit. */
-struct mc_reader *mc_reader_new(void *memory, size_t size, const struct mc_settings *settings);
-void mc_reader_free(struct mc_reader *reader);
+struct mc_reader *mc_reader_attach(void *memory, size_t size, const struct mc_settings *settings);
+void mc_reader_detach(struct mc_reader *reader);
 
 /* Reads the records that have been published since the last time. */
 void mc_reader_scan(struct mc_reader *reader);

@@ -71,7 +71,7 @@ def test_clang_tidy(batch):
 
 
 def test_shellcheck():
-    check("shellcheck", "--external-sources", *{*scripts("sh|bash"), *with_suffix(".sh", ".bash")})
+    check("shellcheck", "--external-sources", *{*scripts("sh|bash"), *with_suffix(".sh"), TOP / "src/cli/completion/memcaller"})
 
 
 def test_python_outside_the_tests_is_typed():
