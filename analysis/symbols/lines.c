@@ -354,7 +354,7 @@ static void prepend_folder(GString *path, const char *folder)
 static const char *join_path(const struct mc_lines *lines, const struct entry *file)
 {
 	g_autoptr(GString) path = g_string_new(file->name);
-	const struct entry *folders = &g_array_index(lines->folders, struct entry, 0);
+	const struct entry *folders = (const struct entry *)lines->folders->data;
 
 	if (file->folder && file->folder < lines->folders->len)
 		prepend_folder(path, folders[file->folder].name);

@@ -244,7 +244,7 @@ const char *mc_binary_variable(struct mc_binary *binary, uint64_t address)
 }
 
 bool mc_binary_bundle(struct mc_binary *binary, const GArray *addresses, const char *trace,
-		      size_t *named, GError **error)
+		      struct mc_bundle_tally *tally, GError **error)
 {
 	g_autofree char *folder = g_build_filename(trace, MC_BUNDLE_FOLDER, NULL);
 	g_autofree char *path = g_build_filename(folder, binary->bundle_name, NULL);
@@ -254,10 +254,12 @@ bool mc_binary_bundle(struct mc_binary *binary, const GArray *addresses, const c
 		uint64_t address = g_array_index(addresses, uint64_t, i);
 		const GArray *frames = look_up(binary, address);
 
-		*named += !!g_array_index(frames, struct mc_source_frame, 0).function;
+		tally->named += !!g_array_index(frames, struct mc_source_frame, 0).function;
 		if (mc_bundled_names_find(binary->bundled, address) || binary->found.files->len) {
 			mc_bundled_names_add(binary->bundled, address, frames);
 			any = true;
+		} else if (has_file(binary->wanted.path)) {
+			tally->missing++;
 		}
 	}
 	if (any && mkdir(folder, 0777) && errno != EEXIST) {

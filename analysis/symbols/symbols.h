@@ -82,13 +82,15 @@ bool mc_binary_bias(struct mc_binary *binary, uint64_t start, uint64_t size, uin
 /* The variable that covers an ELF address, or NULL. */
 const char *mc_binary_variable(struct mc_binary *binary, uint64_t address);
 
-/*
- * Looks up the addresses (a GArray of uint64_t) and adds their names to the bundle in the folder
- * `trace`. Writes nothing for a module whose files weren't found. Adds to `named` how many of them
- * have a function.
- */
+/* How many addresses got a function, and how many had neither a file nor a bundle to ask. */
+struct mc_bundle_tally {
+	size_t named;
+	size_t missing;
+};
+
+/* Adds the names of the addresses (a GArray of uint64_t) to the bundle in the folder `trace`. */
 bool mc_binary_bundle(struct mc_binary *binary, const GArray *addresses, const char *trace,
-		      size_t *named, GError **error);
+		      struct mc_bundle_tally *tally, GError **error);
 
 /* Sentences about the modules looked up so far, each with its cause and remedy. */
 const GPtrArray *mc_symbolizer_warnings(struct mc_symbolizer *symbolizer);

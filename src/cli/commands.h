@@ -11,6 +11,7 @@ int mc_cmd_exec(int argc, char **argv);
 int mc_cmd_record(int argc, char **argv);
 int mc_cmd_report(int argc, char **argv);
 int mc_cmd_run(int argc, char **argv);
+int mc_cmd_bundle(int argc, char **argv);
 
 /* Prints "memcaller: MESSAGE" on standard error, with control characters made harmless. */
 void mc_complain(const char *format, ...) G_GNUC_PRINTF(1, 2);

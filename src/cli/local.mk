@@ -29,4 +29,5 @@ dist_man_MANS += docs/man/memcaller-run.1
 memcaller_CFLAGS += $(ANALYSIS_CFLAGS)
 memcaller_LDADD += libanalysis.la
 memcaller_SOURCES += src/cli/report.c
+memcaller_SOURCES += src/cli/bundle.c
 endif

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* Copies through one plain and two inlined frames. It includes no header, so any CPU can build it. */
+/* Copies through one plain and two inlined frames. It includes no header, so any CPU can build it.
+ */
 #include "keep.h"
 
 void *memcpy(void *to, const void *from, __SIZE_TYPE__ size);

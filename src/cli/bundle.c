@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: MIT
+/* memcaller bundle: keeps the names of a trace's addresses in its folder. */
+#include <stdio.h>
+
+#include "cli/commands.h"
+#include "output/names.h"
+#include "output/units.h"
+#include "plugin/load.h"
+#include "plugin/naming.h"
+#include "plugin/pipeline.h"
+#include "symbols/symbols.h"
+
+#define EXIT_MISSING 1
+#define EXIT_ERROR 2
+
+static void free_addresses(void *addresses)
+{
+	if (addresses)
+		g_array_unref(addresses);
+}
+
+/* A GArray of addresses, or NULL, for each module id. */
+static GPtrArray *addresses_by_module(const struct mc_profile *profile)
+{
+	GPtrArray *modules = g_ptr_array_new_with_free_func(free_addresses);
+
+	g_ptr_array_set_size(modules, profile->modules->len);
+	for (unsigned int i = 0; i < profile->frames->len; i++) {
+		const struct mc_frame *frame = profile->frames->pdata[i];
+		void **addresses;
+
+		/* Each address has one frame that isn't inlined. The trace names the kernel's. */
+		if (!frame->module || frame->module->kernel || frame->inlined)
+			continue;
+		addresses = &modules->pdata[frame->module->id];
+		if (!*addresses)
+			*addresses = g_array_new(false, false, sizeof(frame->offset));
+		g_array_append_vals(*addresses, &frame->offset, 1);
+	}
+	return modules;
+}
+
+static bool bundle_module(struct mc_namer *namer, const struct mc_module *module,
+			  const GArray *addresses, const char *trace, bool *missing, GError **error)
+{
+	g_autofree char *path = mc_printable(module->path ?: "?");
+	struct mc_bundle_tally tally = { 0 };
+
+	if (!mc_binary_bundle(mc_namer_binary(namer, module), addresses, trace, &tally, error))
+		return false;
+	*missing |= tally.missing > 0;
+	printf("%9s of %9s addresses named  %s\n", mc_count(tally.named).text,
+	       mc_count(addresses->len).text, path);
+	return true;
+}
+
+static bool bundle_trace(const char *trace, const struct mc_options *options, bool *missing,
+			 GError **error)
+{
+	g_autoptr(mc_profile_t) profile =
+		mc_load_profile((const char *[]){ trace, NULL }, options, error);
+	g_autoptr(GPtrArray) addresses = NULL;
+	struct mc_namer *namer;
+	bool done = true;
+
+	if (!profile)
+		return false;
+	addresses = addresses_by_module(profile);
+	namer = mc_namer_new(profile, options);
+	mc_namer_add_trace(namer, trace);
+	for (unsigned int id = 0; done && id < addresses->len; id++)
+		if (addresses->pdata[id])
+			done = bundle_module(namer, profile->modules->pdata[id],
+					     addresses->pdata[id], trace, missing, error);
+	mc_namer_free(namer);
+	for (unsigned int i = 0; i < profile->warnings->len; i++)
+		mc_complain("warning: %s", (char *)profile->warnings->pdata[i]);
+	return done;
+}
+
+/* Of the report's options, only those that find names apply. */
+static GOptionGroup *naming_options(struct mc_options *options)
+{
+	static const char *const kept[] = { "sysroot", "debug-path", "perf-data", NULL };
+	g_autoptr(GPtrArray) others = g_ptr_array_new();
+
+	for (const struct mc_option *option = mc_option_table; option->name; option++)
+		if (!g_strv_contains(kept, option->name))
+			g_ptr_array_add(others, (char *)option->name);
+	g_ptr_array_add(others, NULL);
+	return mc_options_group(options, (const char *const *)others->pdata);
+}
+
+int mc_cmd_bundle(int argc, char **argv)
+{
+	g_autoptr(mc_options_t) options = mc_options_new();
+	g_autoptr(GOptionContext) context = g_option_context_new("TRACE...");
+	g_autoptr(GError) error = NULL;
+	bool missing = false;
+
+	g_option_context_set_summary(
+		context,
+		"Keeps the functions, files and lines that each trace needs in its own folder.\n"
+		"Reports then need no binaries: on another machine, or after a rebuild.");
+	g_option_context_set_main_group(context, naming_options(options));
+	if (!mc_parse_options(context, &argc, &argv))
+		return EXIT_ERROR;
+	if (argc < 2) {
+		mc_complain("name the trace's folder: memcaller bundle TRACE");
+		return EXIT_ERROR;
+	}
+	for (int i = 1; i < argc; i++) {
+		if (!mc_pipeline_check(options, stdout, &error) ||
+		    !bundle_trace(argv[i], options, &missing, &error)) {
+			mc_complain("%s", error->message);
+			return EXIT_ERROR;
+		}
+	}
+	return missing ? EXIT_MISSING : 0;
+}
