@@ -22,6 +22,12 @@ static bool check_installed(const char *program, GError **error)
 			      program);
 }
 
+static bool check_shared_memory(GError **error)
+{
+	return access("/dev/shm", W_OK) == 0 ||
+	       mc_launch_fail(error, errno, "LTTng needs a writable /dev/shm, such as a tmpfs");
+}
+
 static bool make_home(struct mc_daemon *daemon, const struct mc_daemon_options *options,
 		      GError **error)
 {
@@ -64,7 +70,7 @@ struct mc_daemon *mc_daemon_start(const struct mc_daemon_options *options, GErro
 
 	daemon->faults = g_string_new(NULL);
 	daemon->socket = -1;
-	if (check_installed("lttng-sessiond", error) &&
+	if (check_installed("lttng-sessiond", error) && check_shared_memory(error) &&
 	    (!options->live || check_installed("lttng-relayd", error)) &&
 	    make_home(daemon, options, error) && start_keeper(daemon, options, error))
 		return daemon;

@@ -14,9 +14,13 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <grp.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <sched.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -25,6 +29,12 @@
 /* Neither Debian nor systemd hands these out. The second suits a container with 65,536 uids. */
 #define FIRST_ALIAS 0x70000000U
 #define SMALL_ALIAS 65533U
+
+#ifdef SYS_getgroups32
+#define GETGROUPS SYS_getgroups32
+#else
+#define GETGROUPS SYS_getgroups
+#endif
 
 static bool write_setting(const char *path, const char *text)
 {
@@ -76,6 +86,24 @@ static bool change_uid(struct mc_identity *identity, const char *home, uid_t ali
 	return identity->borrowed_folders;
 }
 
+/*
+ * A daemon whose user is in the tracing group finds the system's, and refuses to start beside it.
+ * Only root can leave a group, so getgroups() is made to answer that there are none.
+ */
+static void hide_groups(void)
+{
+	struct sock_filter steps[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, GETGROUPS, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+	const struct sock_fprog filter = { .len = G_N_ELEMENTS(steps), .filter = steps };
+
+	if (getgroups(0, NULL) > 0 && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0)
+		prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter);
+}
+
 bool mc_identity_assume(struct mc_identity *identity, const char *home, GError **error)
 {
 	uid_t alias = FIRST_ALIAS + getpid();
@@ -90,6 +118,8 @@ bool mc_identity_assume(struct mc_identity *identity, const char *home, GError *
 		identity->alias = alias;
 		return true;
 	}
+	if (!root)
+		hide_groups();
 	if (!root || change_uid(identity, home, alias) || change_uid(identity, home, SMALL_ALIAS))
 		return true;
 	return mc_launch_fail(

@@ -57,13 +57,14 @@ static bool spawn_and_wait(const unsigned int *ports, GError **error)
 	g_autofree char *control = g_strdup_printf("-Ctcp://127.0.0.1:%u", ports[CONTROL]);
 	g_autofree char *data = g_strdup_printf("-Dtcp://127.0.0.1:%u", ports[DATA]);
 	g_autofree char *live = g_strdup_printf("-Ltcp://127.0.0.1:%u", ports[LIVE]);
-	const char *const command[] = { "lttng-relayd", control, data, live, "--output=.", NULL };
+	const char *const command[] = { "lttng-relayd",	    control, data, live,
+					"-o/proc/self/cwd", NULL };
 	pid_t pid = mc_services_spawn(command, error);
 
 	for (int i = 0; pid && i < PORT_COUNT; i++) {
 		while (!has_socket(ports[i], TCP_LISTEN)) {
 			if (mc_process_state(pid) == 'Z')
-				return mc_launch_fail(error, 0, "lttng-relayd ended at once.");
+				return mc_services_died("lttng-relayd", error);
 			g_usleep(START_POLL_US);
 		}
 	}

@@ -153,7 +153,7 @@ bool mc_services_start_sessiond(GError **error)
 	sigaddset(&news, SIGCHLD);
 	while (sigwaitinfo(&news, NULL) != SIGUSR1) {
 		if (has_ended(sessiond))
-			return mc_launch_fail(error, 0, "%s", mc_services_fault());
+			return mc_services_died("lttng-sessiond", error);
 	}
 	return true;
 }
@@ -256,6 +256,15 @@ static char *describe_death(const char *name)
 	if (consumer || !*text)
 		return g_strdup_printf("%s died.", name);
 	return g_strdup_printf("%s died after saying: %s", name, last_line ? last_line + 1 : text);
+}
+
+bool mc_services_died(const char *name, GError **error)
+{
+	g_autofree char *death = NULL;
+
+	read_log();
+	death = describe_death(name);
+	return mc_launch_fail(error, 0, "%s", death);
 }
 
 const char *mc_services_fault(void)

@@ -26,6 +26,9 @@ int mc_services_log_fd(void);
 /* Why the daemons can't record any more, or NULL while they can. */
 const char *mc_services_fault(void);
 
+/* Sets the error to say so, with what the daemon logged last. Returns false. */
+bool mc_services_died(const char *name, GError **error);
+
 void mc_services_stop(void);
 
 #endif /* MC_CLI_DAEMON_SERVICES_H */

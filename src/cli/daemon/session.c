@@ -69,6 +69,8 @@ static bool create(const struct mc_session_options *session, GError **error)
 			"with a host that is known.");
 	result = lttng_create_session_ext(descriptor);
 	lttng_session_descriptor_destroy(descriptor);
+	if (result == LTTNG_ERR_INVALID && session->url)
+		return mc_launch_fail(error, 0, "the URL's control and data ports must differ.");
 	return result == LTTNG_OK || check(-(int)result, error);
 }
 
@@ -172,7 +174,7 @@ bool mc_session_start(const struct mc_session_options *session, GError **error)
 	struct lttng_handle *handle;
 	bool started;
 
-	/* For a member of the tracing group, the library would choose the system's daemon. */
+	/* Whatever our groups are, the library must never choose the system's daemon. */
 	lttng_set_tracing_group(":");
 	if (!create(session, error))
 		return false;

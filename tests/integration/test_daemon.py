@@ -1,0 +1,210 @@
+"""The private daemon keeps to itself, leaves nothing, and its faults are survived and reported."""
+
+import os
+import re
+import shlex
+import signal
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from background import Background, descendants, eventually, isolated, state_of
+from toolkit import AS_NOBODY, build, needs_root, record, report, run
+
+A = (1000, 100_000)
+
+
+def daemon_environment(recorder):
+    text = Path(f"/proc/{recorder.find('lttng-consumerd')}/environ").read_text()
+    return dict(re.findall(r"([^=\0]*)=([^\0]*)", text))
+
+
+def home_of(recorder):
+    return Path(daemon_environment(recorder)["LTTNG_HOME"])
+
+
+def wait_until_written():
+    def has_the_counts():
+        return "copy_a" in run("memcaller", "report", "--format=json", "trace", status=None).stdout
+
+    eventually(has_the_counts, "the first counts to reach the disk")
+
+
+def assert_incomplete(result, clue):
+    assert not result["complete"]
+    assert any(clue in warning for warning in result["warnings"]), result["warnings"]
+
+
+@pytest.mark.parametrize("ending", ["exit", "kill the launcher", "kill the group"])
+def test_nothing_is_left_behind(ending):
+    with Background("memcaller", "record", "-o", "trace", build("on_request.c")) as recorder:
+        recorder.ask("a")
+        wait_until_written()
+        home, processes = home_of(recorder), descendants(recorder.pid)
+        if ending == "kill the launcher":
+            recorder.kill()
+            eventually(lambda: not home.exists(), "the home's removal")
+            recorder.ask("b")
+        elif ending == "kill the group":
+            os.killpg(recorder.pid, signal.SIGKILL)
+        recorder.finish(0 if ending == "exit" else -signal.SIGKILL)
+        if ending != "exit":
+            eventually(lambda: all(state_of(pid) in "XZ" for pid in processes), "every process to end")
+    assert all(state_of(pid) in "XZ" for pid in processes) and not home.exists()
+    segments = [line.split() for line in Path("/proc/sysvipc/shm").read_text().splitlines()]
+    assert not [fields for fields in segments if fields[4] == str(recorder.pid)]
+    assert report("trace").sum("calls", "copy", "copy_a") > 0
+    if ending != "exit":
+        assert_incomplete(report("trace"), "killed")
+
+
+def test_recordings_at_once_stay_apart():
+    program = build("on_request.c")
+    with ThreadPoolExecutor() as pool:
+        traces = pool.map(lambda times: record(program, stdin="a" * times, options=["--calls"]).trace, (1, 2, 3))
+        assert [report(trace).sum("calls", "copy", "copy_a") for trace in traces] == [1000, 2000, 3000]
+
+
+@needs_root
+def test_other_users_are_kept_out():
+    with Background("sh", "-c", 'umask 0; exec "$@"', "-", "memcaller", "record", "-o", "trace", "cat") as recorder:
+        for private in (home_of(recorder), "trace"):
+            assert "Permission denied" in run(*AS_NOBODY, "ls", private, status=2).stderr
+        recorder.finish()
+
+
+@needs_root
+@pytest.mark.parametrize("namespaces", [True, False], ids=["user namespaces", "none"])
+def test_beside_a_system_daemon(namespaces):
+    """A chroot stands in for a container: the kernel allows no user namespace in it."""
+    users = {"root": "", "plain": shlex.join(AS_NOBODY), "member": "setpriv --reuid=65534 --regid=65534 --groups=tracing"}
+    enter = "" if namespaces else "chroot /run/root env --chdir=$PWD"
+    recordings = "\n".join(
+        f"echo a | {enter} {user} memcaller record {mode} -o {name}{mode} $1"
+        for name, user in users.items() for mode in ("", "--calls")
+    )
+    done = isolated(f"""
+        mkdir /run/root; mount --rbind / /run/root
+        lttng-sessiond --daemonize --no-kernel
+        lttng create ops --output=$PWD/ops; lttng enable-event -u 'other:*'; lttng start
+        lttng list >before
+        {recordings}
+        lttng list >after
+        ls /dev/shm >shm""", build("on_request.c"), env={"LTTNG_HOME": os.getcwd()})
+    assert "memcaller" not in done.stderr
+    assert Path("before").read_text() == Path("after").read_text()
+    assert set(Path("shm").read_text().split()) <= {f"lttng-ust-wait-8{user}" for user in ("", "-0", "-65534")}
+    for trace in (f"{name}{mode}" for name in users for mode in ("", "--calls")):
+        assert report(trace).counts("copy", "copy_a") == A and report(trace)["complete"]
+        assert {path.stat().st_uid for path in Path(trace).rglob("*")} == {0 if "root" in trace else 65534}
+
+
+@needs_root
+def test_root_in_another_users_folders():
+    Path("theirs/empty").mkdir(parents=True)
+    run("chown", "-R", "65534", "theirs")
+    Path("theirs").chmod(0o700)
+    for trace, owner in (("theirs/new", 0), ("theirs/empty", 65534)):
+        run("memcaller", "record", "-o", trace, "true", env={"TMPDIR": str(Path("theirs").absolute())})
+        assert report(trace)["complete"]
+        assert {path.stat().st_uid for path in (Path(trace), *Path(trace).rglob("*"))} == {owner}
+
+
+def test_a_long_temporary_folder_and_lttng_settings_do_no_harm():
+    long = Path("x" * 120).absolute()
+    long.mkdir()
+    settings = {"TMPDIR": str(long), "LTTNG_HOME": "/nowhere", "HOME": "/nowhere", "LTTNG_UST_REGISTER_TIMEOUT": "0"}
+    done = record("sh", "-c", "echo $LTTNG_HOME", env=settings)
+    assert done.stdout == "/nowhere\n" and report(done.trace)["complete"]
+
+
+def test_the_daemon_is_asked_for_ctf_1_8():
+    with Background("memcaller", "record", "-o", "trace", "cat") as recorder:
+        assert daemon_environment(recorder)["LTTNG_SESSIOND_DEFAULT_TRACE_FORMAT"] == "ctf-1.8"
+        recorder.finish()
+
+
+def test_a_daemon_that_cannot_start_is_quoted():
+    Path("lttng-sessiond").write_text("#!/bin/sh\necho out of cheese >&2; exit 1\n")
+    Path("lttng-sessiond").chmod(0o755)
+    broken = {"PATH": f"{Path.cwd()}:{os.environ['PATH']}"}
+    for options in ([], ["--calls"]):
+        assert "out of cheese" in record("true", options=options, env=broken, status=125).stderr
+
+
+@pytest.mark.parametrize("options", [[], ["--calls"]], ids=["totals", "calls"])
+@pytest.mark.parametrize("victim", ["lttng-consumerd", "lttng-sessiond", "mc-keeper"])
+def test_a_dead_daemon(victim, options):
+    with Background("memcaller", "record", *options, "-o", "trace", build("on_request.c")) as recorder:
+        recorder.ask("a")
+        wait_until_written()
+        home, processes = home_of(recorder), descendants(recorder.pid)
+        os.kill(recorder.find(victim), signal.SIGKILL)
+        recorder.ask("Fb")
+        errors = recorder.finish()
+    clue = "was killed" if victim == "mc-keeper" else f"({victim}) died"
+    assert clue in errors
+    assert_incomplete(report("trace"), clue)
+    assert report("trace").sum("calls", "copy", "copy_a") > 0
+    eventually(lambda: all(state_of(pid) in "XZ" for pid in processes), "every process to end")
+    assert not home.exists()
+
+
+def test_a_stuck_consumer_does_not_hold_the_program():
+    with Background("memcaller", "record", "--calls", "-o", "trace", build("on_request.c")) as recorder:
+        recorder.ask("a")
+        wait_until_written()
+        os.kill(recorder.find("lttng-consumerd"), signal.SIGSTOP)
+        recorder.ask("FFFb")
+        recorder.finish()
+    assert_incomplete(report("trace"), "stopped answering")
+
+
+@needs_root
+def test_a_disk_that_fills_with_calls():
+    done = isolated("""
+        mkdir small; mount -t tmpfs -o size=6M tmpfs small
+        printf aFFb | memcaller record --calls -o small/trace $1
+        cp -r small/trace .""", build("on_request.c"))
+    assert done.stdout.split() == list("aFFb") and "No space left" in done.stderr
+    assert_incomplete(report("trace"), "No space left")
+    assert report("trace").sum("calls", "copy") > 0
+
+
+@needs_root
+def test_a_disk_that_fills_beside_totals():
+    done = isolated("""
+        mkdir small; mount -t tmpfs -o size=2M tmpfs small; mkfifo requests
+        memcaller record -o small/trace $1 <requests & exec 3>requests
+        printf a >&3
+        until memcaller report --format=json small/trace 2>&1 | grep -q copy_a; do sleep 0.2; done
+        cat /dev/zero >small/filler 2>/dev/null || true
+        printf b >&3; exec 3>&-; wait $!
+        cp -r small/trace .""", build("on_request.c"))
+    assert done.stdout.split() == list("ab")
+    assert_incomplete(report("trace"), "No space left")
+    assert report("trace").sum("calls", "copy", "copy_a") > 0
+
+
+@needs_root
+def test_a_disk_that_is_full_already():
+    done = isolated("""
+        mkdir small; mount -t tmpfs -o size=64K tmpfs small; cat /dev/zero >small/filler || true
+        memcaller record -o small/trace touch ran""", status=125)
+    assert "trace folder" in done.stderr and not Path("ran").exists()
+
+
+@needs_root
+@pytest.mark.parametrize("size", ["64M", "256K"])
+def test_a_small_dev_shm(size):
+    script = f"mount -o remount,size={size} /dev/shm; printf $2 | memcaller record --calls -o trace $1"
+    isolated(script, build("on_request.c"), "aF" if size == "64M" else "ab")
+    result = report("trace")
+    assert result["complete"] and result.counts("copy", "copy_a") == A
+    assert result.sum("calls", "copy", "copy_flood") == (300_000 if size == "64M" else 0)
+
+
+@needs_root
+def test_a_read_only_dev_shm_is_an_error_before_the_program_runs():
+    done = isolated("mount -o remount,ro /dev/shm; memcaller record -o trace touch ran", status=125)
+    assert "/dev/shm" in done.stderr and not os.listdir()
