@@ -26,6 +26,7 @@ dist_completion_DATA = src/cli/completion/memcaller
 if ANALYSIS
 memcaller_SOURCES += src/cli/run.c
 dist_man_MANS += docs/man/memcaller-run.1
+dist_man_MANS += docs/man/memcaller-bundle.1
 memcaller_CFLAGS += $(ANALYSIS_CFLAGS)
 memcaller_LDADD += libanalysis.la
 memcaller_SOURCES += src/cli/report.c

@@ -16,13 +16,12 @@ struct command {
 static const struct command commands[] = {
 #ifdef HAVE_ANALYSIS
 	{ "run", mc_cmd_run, "record a command, then report" },
-	{ "report", mc_cmd_report, "Report on traces" },
-	{ "bundle", mc_cmd_bundle, "Keep the names that a trace needs with it" },
 #endif
 	{ "record", mc_cmd_record, "record a command in a trace" },
 	{ "exec", mc_cmd_exec, "emit a command's totals into your own LTTng sessions" },
 #ifdef HAVE_ANALYSIS
 	{ "report", mc_cmd_report, "report on traces" },
+	{ "bundle", mc_cmd_bundle, "keep the names that a trace needs with it" },
 #endif
 	{ "doctor", mc_cmd_doctor, "say what works on this machine, and how to get the rest" },
 	{ NULL, NULL, NULL },
