@@ -11,14 +11,9 @@
 
 #include <glib.h>
 
+#include "model/error.h"
 #include "model/metrics.h"
 #include "model/timeline.h"
-
-/* The domain of the analysis's errors. Their messages name the cause and the remedy. */
-#define MC_ANALYSIS_ERROR g_quark_from_static_string("memcaller-analysis")
-
-/* Sets the error and returns false. */
-bool mc_fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* A binary. Those with one build id are one module, wherever each host keeps it. */
 struct mc_module {

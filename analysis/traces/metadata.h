@@ -6,7 +6,9 @@
 #ifndef MC_TRACES_METADATA_H
 #define MC_TRACES_METADATA_H
 
-#include "model/profile.h"
+#include <stdint.h>
+
+#include "model/error.h"
 
 #define MC_UUID_TEXT 37
 

@@ -1,0 +1,156 @@
+"""Cut, damaged and odd traces are read as far as they go or refused, quickly, and never changed."""
+
+import os
+import random
+import struct
+from pathlib import Path
+
+import pytest
+from ctf import HEADER_SIZE, Trace
+from toolkit import TESTS, Report, needs, report, run
+
+PACKETS, CALLS_EACH = 4, 50
+
+
+def copies():
+    """Two streams of four packets. The second goes on after the first."""
+    trace = Trace().start().end_packets()
+    for cpu in (1, 2):
+        for _ in range(PACKETS):
+            for _ in range(CALLS_EACH):
+                trace.own("copy", cpu=cpu, op=f"memcpy{cpu}", size=8, frames=[0x2001, 0x3001])
+            trace.end_packets()
+    return trace
+
+
+def refusal(*paths):
+    return run("memcaller", "report", *paths, status=2, timeout=20).stderr
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def overwrite(path, offset, data):
+    with open(path, "r+b") as file:
+        file.seek(offset)
+        file.write(data)
+
+
+@pytest.mark.parametrize(
+    "packets, into", [(0, 2), (0, 1000), (2, 40), (2, HEADER_SIZE), (3, 1000)]
+)
+def test_a_cut_stream_is_read_to_its_last_whole_event(packets, into):
+    trace = copies()
+    folder = trace.write()
+    event_size = len(trace.own("copy", cpu=1, op="memcpy1", frames=[1, 2]).open[1][0])
+    os.truncate(folder / "channel_1", packets * len(trace.packets[1][0]) + into)
+    before, scratch = contents(folder), Path("scratch").absolute()
+    scratch.mkdir()
+    result = Report(run("memcaller", "report", "--format=json", folder, env={"TMPDIR": str(scratch)}).stdout)
+    assert result.sum("calls", "copy", op="memcpy1") == packets * CALLS_EACH + max(into - HEADER_SIZE, 0) // event_size
+    assert result.sum("calls", "copy", op="memcpy2") == PACKETS * CALLS_EACH
+    assert not result["complete"] and any("channel_1 is cut short" in warning for warning in result["warnings"])
+    assert contents(folder) == before and not list(scratch.iterdir())
+
+
+def test_a_tail_of_zeros_is_a_cut():
+    folder = copies().write()
+    os.truncate(folder / "channel_1", 1 << 20)
+    result = report(folder)
+    assert not result["complete"] and result.sum("calls", "copy") == 2 * PACKETS * CALLS_EACH
+
+
+@pytest.mark.parametrize("size", [0, 3, 20, 500, 1500])
+def test_cut_metadata_is_refused(size):
+    folder = copies().write()
+    os.truncate(folder / "metadata", size)
+    assert str(folder / "metadata") in refusal(folder)
+
+
+@pytest.mark.parametrize(
+    "text, words",
+    [
+        (b"/* CTF 1.8 */ trace { /* major", "cut short"),
+        (b'/* CTF 1.8 */ env { host = "he', "cut short"),
+        (b"/* CTF 1.8 */ trace { major = 1;", "cut short"),
+        (b"/* CTF 1.8 */ nonsense = = 1;", "damaged"),
+        (b'\x1e{"type": "preamble", "version": 2}', "--trace-format=ctf-1.8"),
+        (b"name: a Python package", "not CTF"),
+    ],
+)
+def test_odd_metadata_is_explained(text, words):
+    folder = copies().write()
+    (folder / "metadata").write_bytes(text)
+    assert words in refusal(folder)
+
+
+@pytest.mark.parametrize("offset", [0, 20, 48, 56, HEADER_SIZE], ids="magic stream content size event".split())
+@pytest.mark.parametrize("packet", [0, 2])
+def test_garbage_in_a_stream_is_refused(packet, offset):
+    trace = copies()
+    folder = trace.write()
+    overwrite(folder / "channel_1", packet * len(trace.packets[1][0]) + offset, b"\xff" * 8)
+    message = refusal(folder)
+    assert "damaged" in message and str(folder) in message
+
+
+def test_a_wrong_index_and_stray_files_are_passed_over():
+    folder = copies().write()
+    (folder / "index").mkdir()
+    entry = struct.pack(">7Q", 1 << 40, 8 * (folder / "channel_1").stat().st_size, 0, 0, 0, 0, 0)
+    (folder / "index" / "channel_1.idx").write_bytes(struct.pack(">4I", 0xC1F1DCC1, 1, 0, len(entry)) + entry)
+    (folder / "notes.txt").write_text("Recorded on the test bench.\n" * 10)
+    os.mkfifo(folder / "pipe_0")
+    os.symlink("..", folder / "loop")
+    result = report(".")
+    assert result["complete"] and result.sum("calls", "copy") == 2 * PACKETS * CALLS_EACH
+
+
+def test_what_is_not_a_trace_is_named():
+    folder = copies().write()
+    Path("empty").mkdir()
+    Path("notes.txt").write_text("hello")
+    os.symlink(".", "empty/loop")
+    for path in ("empty", "notes.txt", "absent"):
+        assert path in refusal(folder, path)
+    assert "TRACE" in refusal()
+
+
+def test_a_recording_that_met_a_fault_stays_readable():
+    copies().write("trace/ust/pid/first")
+    os.truncate(copies().write("trace/ust/pid/second") / "metadata", 0)
+    overwrite(copies().write("trace/ust/pid/third") / "channel_1", 0, b"junk")
+    Path("trace/memcaller-notices").write_bytes(b"The disk filled up.\r\n\n" + bytes(100))
+    for path, streams in (("trace", 3), ("trace/ust/pid/first", 2), ("trace/ust/pid/second", 0)):
+        result = report(path)
+        assert not result["complete"] and "The disk filled up." in result["warnings"]
+        assert result.sum("calls", "copy") == streams * PACKETS * CALLS_EACH
+
+
+def test_random_damage_gives_a_report_or_an_error():
+    dice = random.Random(1)
+    folder = copies().own("totals", calls=1, sizes=[1], frames=[1]).own("process_end", rows=1).write()
+    for path, intact in dice.choices(sorted(contents(folder).items()), k=int(os.environ.get("DAMAGE_ROUNDS", 60))):
+        for _ in range(dice.choice([1, 3, 20])):
+            overwrite(path, dice.randrange(len(intact)), dice.randbytes(dice.choice([1, 1, 8, 100])))
+        done = run("memcaller", "report", folder, status=None, timeout=20)
+        assert done.returncode == 0 or (done.returncode == 2 and str(folder) in done.stderr), done.stderr
+        path.write_bytes(intact)
+
+
+@needs("clang")
+def test_fuzz_the_check():
+    analysis, corpus = TESTS.parent / "analysis", Path("corpus")
+    sources = [analysis / "traces" / name for name in ("metadata.c", "tsdl.c", "packets.c")]
+    sources += [TESTS / "fuzz" / "fuzz_trace_check.c", analysis / "model" / "error.c"]
+    glib = run("pkg-config", "--cflags", "--libs", "glib-2.0").stdout.split()
+    flags = ["-g", "-D_GNU_SOURCE", "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all"]
+    run("clang", *flags, f"-I{analysis}", "-o", "fuzzer", *sources, *glib)
+    corpus.mkdir()
+    for number, big_endian in enumerate((False, True)):
+        trace = Trace(big_endian=big_endian).own("free").end_packets().own("free").end_packets()
+        for form, metadata in enumerate((trace.metadata(), trace.metadata()[37:])):
+            index = struct.pack(">4I", 0xC1F1DCC1, 1, 0, 56) + bytes(112)
+            (corpus / f"{number}{form}").write_bytes(b"\xfe\xfe".join([metadata, b"".join(trace.packets[0]), index]))
+    assert "Done 8000 runs" in run("./fuzzer", "-seed=1", "-runs=8000", "-timeout=10", corpus).stderr
