@@ -155,6 +155,11 @@ static void report_gaps(struct mc_profile *profile, const struct gaps *gaps, boo
 			mc_count(gaps->undescribed).text, gaps->undescribed == 1 ? "" : "es");
 }
 
+static bool has_window(const struct mc_ledger *ledger)
+{
+	return ledger->window.has_start || ledger->window.to_ns != INT64_MAX;
+}
+
 static void append_time(GString *note, const char *before, int64_t ns)
 {
 	g_autoptr(GDateTime) time = g_date_time_new_from_unix_local(ns / (1000 * MC_NS_PER_MS));
@@ -173,10 +178,10 @@ static void describe_span(struct mc_ledger *ledger, const struct gaps *gaps, int
 	append_time(note, " to ", profile->end_ns);
 	g_string_append_printf(note, " (%s).",
 			       mc_duration(profile->end_ns - profile->begin_ns).text);
-	if (ledger->window.given && gaps->earliest_ns != INT64_MAX)
+	if (has_window(ledger) && gaps->earliest_ns != INT64_MAX)
 		g_string_append(
 			note, " Totals go out once a second, so the window's ends are that rough.");
-	else if (gaps->predating)
+	if (gaps->predating && !ledger->window.has_start)
 		g_string_append_printf(
 			note,
 			" Totals count from each process's start, up to %s before the "
@@ -209,14 +214,14 @@ static void publish_span(struct mc_ledger *ledger, const struct gaps *gaps, bool
 		return;
 	profile->begin_ns = MIN(span.first_ns, gaps->earliest_ns);
 	profile->end_ns = MIN(span.last_ns, ledger->window_ns.last_ns);
-	if (ledger->window.from_ns || (ledger->window.given && gaps->predating))
+	if (ledger->window.from_ns || (ledger->window.has_start && gaps->predating))
 		profile->begin_ns = MAX(span.first_ns, ledger->window_ns.first_ns);
 	if (profile->begin_ns > profile->end_ns) {
 		mc_profile_warn(profile, "--time starts after the last event, which is at %.3f s.",
 				(span.last_ns - span.first_ns) / 1e9);
 		profile->begin_ns = profile->end_ns;
 	}
-	profile->partial |= ledger->window.given || gaps->running || gaps->calls_predating ||
+	profile->partial |= has_window(ledger) || gaps->running || gaps->calls_predating ||
 			    gaps->filtered_calls;
 	if ((profile->partial || gaps->predating) && !running)
 		describe_span(ledger, gaps, span.first_ns);

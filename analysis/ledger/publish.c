@@ -120,7 +120,7 @@ static bool is_over(const struct mc_ledger *ledger, struct mc_ledger_image *imag
 	void *stack;
 
 	if (!image->entries || !image->described || !image->end_ns || ledger->keep_blocks ||
-	    (image->rows && (image->rows_seen != image->rows_sent || ledger->window.given)) ||
+	    (image->rows && (image->rows_seen != image->rows_sent || ledger->window.has_start)) ||
 	    (image->calls && image->calls_seen < image->calls_sent))
 		return false;
 	g_hash_table_iter_init(&stacks, image->stacks);

@@ -105,7 +105,7 @@ bool mc_ledger_count(struct mc_ledger *ledger, struct mc_ledger_image *image,
 		entry->thread = mc_profile_string(ledger->profile, counts->thread);
 	memcpy(entry->metrics, counts->metrics, sizeof(entry->metrics));
 	copy_sizes(&entry->sizes, &counts->sizes);
-	if (ledger->window.given && (!entry->baseline || mc_before_window(ledger)))
+	if (ledger->window.has_start && (!entry->baseline || mc_before_window(ledger)))
 		set_baseline(ledger, entry);
 	return true;
 }

@@ -135,13 +135,14 @@ PARSER(parse_window)
 	g_auto(GStrv) ends = g_strsplit(text, ",", 0);
 	struct mc_window *window = field;
 
-	*window = (struct mc_window){ 0, INT64_MAX, true };
+	*window = (struct mc_window){ 0, INT64_MAX, false };
 	if (g_strv_length(ends) != 2 || !read_seconds(ends[0], &window->from_ns) ||
 	    !read_seconds(ends[1], &window->to_ns) || window->from_ns >= window->to_ns)
 		return mc_fail(error,
 			       "'%s' is not START,STOP in seconds after the first event, such as "
 			       "'1.5,4', '2,' or ',10'",
 			       text);
+	window->has_start = *ends[0];
 	return true;
 }
 

@@ -11,8 +11,8 @@
 /* Nanoseconds after the first event. */
 struct mc_window {
 	int64_t from_ns;
-	int64_t to_ns; /* INT64_MAX for the end */
-	bool given;
+	int64_t to_ns;	/* INT64_MAX for the end */
+	bool has_start; /* else totals count from each process's start, even before the trace */
 };
 
 struct mc_options {

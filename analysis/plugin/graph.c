@@ -66,6 +66,8 @@ static bool load_classes(GError **error)
 {
 	if (classes.sink)
 		return true;
+	if (!g_getenv("LIBBABELTRACE2_INIT_LOG_LEVEL"))
+		bt_logging_set_global_level(QUIET);
 	find_plugins();
 	if (!classes.ctf || !classes.muxer)
 		return mc_fail(error, "babeltrace2's ctf and utils plugins are missing. On Debian: "

@@ -5,6 +5,9 @@
  */
 #include "plugin/load.h"
 
+#include <setjmp.h>
+#include <signal.h>
+
 #include "access/access.h"
 #include "output/terminal.h"
 #include "plugin/graph.h"
@@ -44,6 +47,35 @@ static bool run_graph(struct load *load, const struct mc_graph_source *source, G
 	return status == BT_GRAPH_RUN_ONCE_STATUS_END;
 }
 
+static sigjmp_buf escape;
+
+static void escape_from_abort(int number G_GNUC_UNUSED)
+{
+	siglongjmp(escape, 1);
+}
+
+/*
+ * Only decoding can tell whether the inside of a packet is sound, and on some garbage, such as a
+ * time that overflows, babeltrace2 aborts. The graph is then abandoned, and the user gets an error.
+ */
+static bool run_graph_guarded(struct load *load, const struct mc_graph_source *source,
+			      GError **error)
+{
+	struct sigaction guard = { .sa_handler = escape_from_abort }, before;
+	volatile bool read = false;
+
+	sigaction(SIGABRT, &guard, &before);
+	if (!sigsetjmp(escape, true)) {
+		read = run_graph(load, source, error);
+	} else {
+		bt_current_thread_clear_error();
+		g_clear_error(error);
+		g_set_error(error, MC_GRAPH_ERROR, 0, "a value is impossible");
+	}
+	sigaction(SIGABRT, &before, NULL);
+	return read;
+}
+
 /* A recording that met a fault has said so, and whatever can be read of it is wanted. */
 static bool excuse(struct load *load, const struct mc_trace *trace, GError *failure, GError **error)
 {
@@ -53,7 +85,7 @@ static bool excuse(struct load *load, const struct mc_trace *trace, GError *fail
 		return mc_fail(error, "%s: %s", first->path, failure->message);
 	if (!first->faulted)
 		return mc_fail(error,
-			       "%s: its metadata or a stream is damaged (babeltrace2 says: %s). "
+			       "%s: its metadata or a stream is damaged (%s). "
 			       "Leave this folder out to read the rest",
 			       first->path, failure->message);
 	mc_ledger_warn(mc_reader_ledger(load->reader), true, "%s could not be read to its end: %s.",
@@ -76,7 +108,7 @@ static bool read_trace(struct load *load, const struct mc_trace *trace, GError *
 		cut_streams += folder->cut_streams;
 	}
 	source.failed_streams = cut_streams ? &failed_streams : NULL;
-	if (!failure && run_graph(load, &source, &failure) && failed_streams > cut_streams)
+	if (!failure && run_graph_guarded(load, &source, &failure) && failed_streams > cut_streams)
 		g_set_error(&failure, MC_GRAPH_ERROR, 0, "cannot decode an event");
 	for (unsigned int i = 0; i < trace->folders->len; i++)
 		mc_folder_close(trace->folders->pdata[i]);

@@ -10,15 +10,16 @@ from ctf import HEADER_SIZE, Trace
 from toolkit import TESTS, Report, needs, report, run
 
 PACKETS, CALLS_EACH = 4, 50
+GARBAGE_PLACES = dict(magic=0, stream=20, content=48, size=56, event=HEADER_SIZE, clock=HEADER_SIZE + 2)
 
 
-def copies():
+def copies(image=1):
     """Two streams of four packets. The second goes on after the first."""
-    trace = Trace().start().end_packets()
+    trace = Trace().start(image).end_packets()
     for cpu in (1, 2):
         for _ in range(PACKETS):
             for _ in range(CALLS_EACH):
-                trace.own("copy", cpu=cpu, op=f"memcpy{cpu}", size=8, frames=[0x2001, 0x3001])
+                trace.own("copy", cpu=cpu, image=image, op=f"memcpy{cpu}", size=8, frames=[0x2001, 0x3001])
             trace.end_packets()
     return trace
 
@@ -85,12 +86,12 @@ def test_odd_metadata_is_explained(text, words):
     assert words in refusal(folder)
 
 
-@pytest.mark.parametrize("offset", [0, 20, 48, 56, HEADER_SIZE], ids="magic stream content size event".split())
+@pytest.mark.parametrize("offset", GARBAGE_PLACES.values(), ids=GARBAGE_PLACES)
 @pytest.mark.parametrize("packet", [0, 2])
 def test_garbage_in_a_stream_is_refused(packet, offset):
     trace = copies()
     folder = trace.write()
-    overwrite(folder / "channel_1", packet * len(trace.packets[1][0]) + offset, b"\xff" * 8)
+    overwrite(folder / "channel_1", packet * len(trace.packets[1][0]) + offset, b"\xfe" * 8)
     message = refusal(folder)
     assert "damaged" in message and str(folder) in message
 
@@ -120,7 +121,7 @@ def test_what_is_not_a_trace_is_named():
 def test_a_recording_that_met_a_fault_stays_readable():
     copies().write("trace/ust/pid/first")
     os.truncate(copies().write("trace/ust/pid/second") / "metadata", 0)
-    overwrite(copies().write("trace/ust/pid/third") / "channel_1", 0, b"junk")
+    overwrite(copies(3).write("trace/ust/pid/third") / "channel_1", 0, b"junk")
     Path("trace/memcaller-notices").write_bytes(b"The disk filled up.\r\n\n" + bytes(100))
     for path, streams in (("trace", 3), ("trace/ust/pid/first", 2), ("trace/ust/pid/second", 0)):
         result = report(path)
@@ -131,7 +132,7 @@ def test_a_recording_that_met_a_fault_stays_readable():
 def test_random_damage_gives_a_report_or_an_error():
     dice = random.Random(1)
     folder = copies().own("totals", calls=1, sizes=[1], frames=[1]).own("process_end", rows=1).write()
-    for path, intact in dice.choices(sorted(contents(folder).items()), k=int(os.environ.get("DAMAGE_ROUNDS", 60))):
+    for path, intact in dice.choices(sorted(contents(folder).items()), k=60):
         for _ in range(dice.choice([1, 3, 20])):
             overwrite(path, dice.randrange(len(intact)), dice.randbytes(dice.choice([1, 1, 8, 100])))
         done = run("memcaller", "report", folder, status=None, timeout=20)
