@@ -49,6 +49,7 @@ AS_IF([test "$enable_analysis" = yes], [
 	MC_REQUIRE([BABELTRACE], [babeltrace2 >= 2.0], [libbabeltrace2-dev])
 	PKG_CHECK_VAR([BABELTRACE_LIBDIR], [babeltrace2], [libdir])
 	MC_REQUIRE([JSON_C], [json-c >= 0.15], [libjson-c-dev])
+	MC_REQUIRE([NCURSES], [ncursesw], [libncurses-dev])
 	MC_REQUIRE([LIBDW], [libdw libelf], [libdw-dev libelf-dev])
 	MC_REQUIRE([COMPRESSION], [libdeflate liblzma libzstd], [libdeflate-dev liblzma-dev libzstd-dev])
 	MC_REQUIRE([PROTOBUF_C], [libprotobuf-c], [libprotobuf-c-dev])

@@ -16,6 +16,8 @@ include analysis/traces/local.mk
 include analysis/access/local.mk
 include analysis/blame/local.mk
 include analysis/findings/local.mk
+include analysis/diff/local.mk
+include analysis/top/local.mk
 include analysis/output/local.mk
 include analysis/output/text/local.mk
 include analysis/plugin/local.mk

@@ -284,3 +284,16 @@ GOptionGroup *mc_options_group(struct mc_options *options, const char *const *ex
 	}
 	return group;
 }
+
+GOptionGroup *mc_options_group_of(struct mc_options *options, const char *const *names)
+{
+	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+	g_auto(GStrv) others = NULL;
+
+	for (const struct mc_option *option = mc_option_table; option->name; option++) {
+		if (!g_strv_contains(names, option->name))
+			g_strv_builder_add(builder, option->name);
+	}
+	others = g_strv_builder_end(builder);
+	return mc_options_group(options, (const char *const *)others);
+}

@@ -82,4 +82,7 @@ bool mc_options_set(struct mc_options *options, const char *name, const char *te
  */
 GOptionGroup *mc_options_group(struct mc_options *options, const char *const *except);
 
+/* The same, for a command that takes only the named options. */
+GOptionGroup *mc_options_group_of(struct mc_options *options, const char *const *names);
+
 #endif /* MC_MODEL_OPTIONS_H */

@@ -6,12 +6,14 @@
 #include <glib.h>
 #include <stdbool.h>
 
+int mc_cmd_diff(int argc, char **argv);
 int mc_cmd_doctor(int argc, char **argv);
 int mc_cmd_exec(int argc, char **argv);
 int mc_cmd_record(int argc, char **argv);
 int mc_cmd_report(int argc, char **argv);
 int mc_cmd_run(int argc, char **argv);
 int mc_cmd_bundle(int argc, char **argv);
+int mc_cmd_top(int argc, char **argv);
 
 /* Prints "memcaller: MESSAGE" on standard error, with control characters made harmless. */
 void mc_complain(const char *format, ...) G_GNUC_PRINTF(1, 2);

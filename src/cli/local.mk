@@ -28,7 +28,9 @@ memcaller_SOURCES += src/cli/run.c
 dist_man_MANS += docs/man/memcaller-run.1
 dist_man_MANS += docs/man/memcaller-bundle.1
 memcaller_CFLAGS += $(ANALYSIS_CFLAGS)
-memcaller_LDADD += libanalysis.la
+memcaller_LDADD += libtop.la libanalysis.la
+memcaller_SOURCES += src/cli/diff.c src/cli/top.c
+dist_man_MANS += docs/man/memcaller-diff.1 docs/man/memcaller-top.1
 memcaller_SOURCES += src/cli/report.c
 memcaller_SOURCES += src/cli/bundle.c
 endif

@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: MIT
+#include <math.h>
+#include <string.h>
+
+#include "cli/commands.h"
+#include "diff/compare.h"
+#include "output/file.h"
+#include "output/html.h"
+#include "plugin/load.h"
+#include "plugin/pipeline.h"
+
+#define EXIT_GREW 1
+#define EXIT_ERROR 2
+
+static const char *const report_options[] = {
+	"output", "kind",     "metric",	 "top",	 "focus",      "ignore", "op",	  "hide",
+	"blame",  "no-split", "sysroot", "time", "debug-path", "width",	 "color", NULL,
+};
+
+struct request {
+	struct mc_options *options;
+	char *format;
+	char *fail_over;
+	char *floor;
+	gboolean allow_incomplete;
+};
+
+static bool parse_percent(const char *text, double *percent, GError **error)
+{
+	char *end;
+
+	*percent = text ? g_ascii_strtod(text, &end) : -1;
+	if (text && (end == text || end[*end == '%'] || !isfinite(*percent) || *percent < 0))
+		return mc_fail(error, "--fail-over: '%s' is not a percentage such as 10%%", text);
+	return true;
+}
+
+static double scale_of(const char *suffix, enum mc_unit unit)
+{
+	static const struct {
+		enum mc_unit unit;
+		const char *spellings[4];
+		double scale;
+	} scales[] = {
+		{ MC_UNIT_BYTES, { "b" }, 1 },
+		{ MC_UNIT_BYTES, { "k", "kb", "kib" }, 0x1p10 },
+		{ MC_UNIT_BYTES, { "m", "mb", "mib" }, 0x1p20 },
+		{ MC_UNIT_BYTES, { "g", "gb", "gib" }, 0x1p30 },
+		{ MC_UNIT_NS, { "ns" }, 1 },
+		{ MC_UNIT_NS, { "us" }, 1e3 },
+		{ MC_UNIT_NS, { "ms" }, 1e6 },
+		{ MC_UNIT_NS, { "s" }, 1e9 },
+	};
+	g_autofree char *lower = g_strstrip(g_ascii_strdown(suffix, -1));
+
+	for (size_t i = 0; i < G_N_ELEMENTS(scales); i++)
+		if (scales[i].unit == unit && g_strv_contains(scales[i].spellings, lower))
+			return scales[i].scale;
+	return *lower ? NAN : 1;
+}
+
+static bool parse_floor(const struct request *request, int64_t *floor, GError **error)
+{
+	int metric = request->options->metric < 0 ? MC_METRIC_BYTES : request->options->metric;
+	double value;
+	char *end;
+
+	*floor = -1;
+	if (!request->floor)
+		return true;
+	value = g_ascii_strtod(request->floor, &end);
+	value *= scale_of(end, mc_metrics[metric].unit);
+	if (end == request->floor || !(value >= 0 && value < 0x1p63))
+		return mc_fail(
+			error,
+			"--floor: '%s' is not an amount of %s, such as 1000, 64K for bytes or 5ms for time",
+			request->floor, mc_metrics[metric].title);
+	*floor = value;
+	return true;
+}
+
+static bool check_request(const struct request *request, struct mc_gate *gate, GError **error)
+{
+	if (request->format &&
+	    !g_strv_contains((const char *[]){ "text", "json", "html", NULL }, request->format))
+		return mc_fail(error, "--format: diff writes text, json or html, not '%s'",
+			       request->format);
+	return parse_percent(request->fail_over, &gate->percent, error) &&
+	       parse_floor(request, &gate->floor, error) &&
+	       mc_pipeline_check(request->options, stdout, error);
+}
+
+static bool load(struct mc_diff *diff, enum mc_side side, const struct request *request,
+		 GError **error)
+{
+	struct mc_profile *profile = mc_load_profile((const char *[]){ diff->paths[side], NULL },
+						     request->options, error);
+
+	diff->profiles[side] = profile;
+	if (!profile || profile->complete || request->allow_incomplete)
+		return profile;
+	for (unsigned int i = 0; i < profile->warnings->len; i++)
+		mc_complain("%s: %s", diff->paths[side], (char *)profile->warnings->pdata[i]);
+	return mc_fail(
+		error,
+		"%s is incomplete, so a difference might be false: record it again, or pass --allow-incomplete",
+		diff->paths[side]);
+}
+
+static bool write_diff(const struct mc_diff *diff, const struct request *request, GError **error)
+{
+	struct mc_output output;
+	bool written = true;
+
+	if (!mc_output_open(&output, request->options->output, stdout, error))
+		return false;
+	if (!g_strcmp0(request->format, "html"))
+		written = mc_write_html_diff(output.stream, diff->profiles[MC_OLD],
+					     diff->profiles[MC_NEW], request->options, error);
+	else if (!g_strcmp0(request->format, "json"))
+		mc_diff_write_json(diff, output.stream);
+	else
+		mc_diff_write_text(diff, request->options, output.stream);
+	return mc_output_close(&output, written, error);
+}
+
+static int compare(const struct request *request, const char *old, const char *new)
+{
+	struct mc_diff diff = { .paths = { old, new } };
+	g_autoptr(GError) error = NULL;
+	int status = EXIT_ERROR;
+
+	if (check_request(request, &diff.gate, &error) && load(&diff, MC_OLD, request, &error) &&
+	    load(&diff, MC_NEW, request, &error) &&
+	    mc_diff_compare(&diff, request->options, &error) && write_diff(&diff, request, &error))
+		status = diff.fails ? EXIT_GREW : 0;
+	else
+		mc_complain("%s", error->message);
+	/* A log that shows only the exit status would leave the reader guessing. */
+	if (status == EXIT_GREW && request->options->output)
+		mc_complain("something grew past --fail-over: see %s", request->options->output);
+	mc_diff_clear(&diff);
+	return status;
+}
+
+int mc_cmd_diff(int argc, char **argv)
+{
+	g_autoptr(GOptionContext) context = g_option_context_new("OLD NEW");
+	g_autoptr(mc_options_t) options = mc_options_new();
+	struct request request = { .options = options };
+	const GOptionEntry entries[] = {
+		{ "format", 0, 0, G_OPTION_ARG_STRING, &request.format,
+		  "text (the default), json, or html for a differential flame graph", "FORMAT" },
+		{ "fail-over", 0, 0, G_OPTION_ARG_STRING, &request.fail_over,
+		  "Exit 1 if a caller or a total grew by more than this", "PERCENT" },
+		{ "floor", 0, 0, G_OPTION_ARG_STRING, &request.floor,
+		  "Let growth up to this pass (64K, 100 calls or 1ms)", "AMOUNT" },
+		{ "allow-incomplete", 0, 0, G_OPTION_ARG_NONE, &request.allow_incomplete,
+		  "Compare recordings that lost counts", NULL },
+		{ 0 },
+	};
+	int status = EXIT_ERROR;
+
+	g_option_context_set_summary(
+		context,
+		"Shows which callers grew, shrank, appeared or vanished between two traces.");
+	g_option_context_set_main_group(context, mc_options_group_of(options, report_options));
+	g_option_context_add_main_entries(context, entries, NULL);
+	if (!mc_parse_options(context, &argc, &argv))
+		status = EXIT_ERROR;
+	else if (argc != 3)
+		mc_complain("name two traces: memcaller diff OLD NEW");
+	else
+		status = compare(&request, argv[1], argv[2]);
+	g_free(request.format);
+	g_free(request.fail_over);
+	g_free(request.floor);
+	return status;
+}

@@ -1,0 +1,238 @@
+"""Blame, and the text report's views."""
+
+import contextlib
+import fcntl
+import os
+import pty
+import re
+import shutil
+import struct
+import subprocess
+import tempfile
+import termios
+from pathlib import Path
+
+import pytest
+from toolkit import PROGRAMS, build, marked_line, needs, pkg_config, prefix, record, report, run
+
+SOURCE = "mail_room.cc"
+
+
+@pytest.fixture(scope="module")
+def trace():
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        os.chmod(folder, 0o777)
+        yield record(build(SOURCE)).trace
+
+
+def text(*arguments):
+    return run("memcaller", "report", *arguments).stdout
+
+
+def entries(report_text, title):
+    """The words of each line under a title."""
+    block = re.search(rf"^{title}  .*\n((?:  .*\n)*)", report_text, re.M).group(1)
+    return [line.split() for line in block.splitlines()]
+
+
+def senders(*arguments):
+    listed = entries(text(*arguments, "--kind=copy"), "COPIES")
+    return [word for words in listed for word in words if word.startswith("send_") and "%" in words[0]]
+
+
+def on_terminal(*arguments, columns=80, lines=24, **env):
+    ours, theirs = pty.openpty()
+    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", lines, columns, 0, 0))
+    settings = os.environ | {"TERM": "xterm", "NO_COLOR": ""} | env
+    shown = b""
+    with subprocess.Popen(["memcaller", "report", *arguments], stdout=theirs, env=settings):
+        os.close(theirs)
+        with contextlib.suppress(OSError):
+            while piece := os.read(ours, 65536):
+                shown += piece
+    os.close(ours)
+    return shown.decode()
+
+
+def test_a_shared_helper_is_split_by_its_callers(trace):
+    shown = text(trace)
+    assert senders(trace) == ["send_parcels", "send_letters", "send_cards"]
+    assert re.search(rf"100\.0 MiB +100 x 1 MiB .* send_parcels +{SOURCE}:{marked_line(SOURCE, 'parcels')}", shown)
+    assert "via wrap > memcpy" in " ".join(shown.split())
+    assert "nothing lost" in shown
+
+
+def test_blame_passes_the_standard_library(trace):
+    result = report(trace)
+    row = max(result.rows("heap"), key=lambda row: row["calls"])
+    blamed = result["frames"][row["blame"]]
+    assert row["stack"][0] != row["blame"]
+    assert (Path(blamed["file"]).name, blamed["line"]) == (SOURCE, marked_line(SOURCE, "stock"))
+
+
+def test_blame_passes_templates_without_debug_information():
+    result = report(record(build(SOURCE, "-O0", "-g0")).trace)
+    row = max(result.rows("heap"), key=lambda row: row["calls"])
+    assert "stock" in result["frames"][row["blame"]]["function"]
+
+
+@pytest.mark.parametrize(
+    "option, blamed, caller",
+    [("--no-split", "wrap", "wrap"), ("--hide=^wrap$", "send_parcels", "send_parcels"), ("--blame=^main$", "main", "main")],
+)
+def test_the_user_overrides_blame(trace, option, blamed, caller):
+    result = report(trace, option)
+    assert result.names([result.rows("copy", "send_parcels")[0]["blame"]]) == [blamed]
+    assert caller in entries(text(trace, option, "--kind=copy"), "COPIES")[0][:9]
+
+
+def test_time_counts_nested_calls_once():
+    trace = record(build("worker_arenas.c"), options=["--calls", "--track=heap,map"]).trace
+    result = report(trace)
+    heap, mapping = (result.sum("time_ns", kind) for kind in ("heap", "map"))
+    nested = result.sum("time_ns", "map", "load_records")
+    value, unit = re.search(r"TIME  about ([\d.]+) (\w+) in all", text(trace)).groups()
+    assert nested > 0.2 * heap
+    assert float(value) * {"ms": 1e6, "s": 1e9}[unit] == pytest.approx(heap + mapping - nested, rel=0.06)
+
+
+def test_faults_show_toucher_and_owner_and_idle_memory():
+    trace = record(build("fresh_buffers.cc")).trace
+    shown = text(trace)
+    assert re.search(r"idle: store::reserve_cache .* reserved 512\.0 MiB and touched", shown)
+    assert "store::serve_each" in entries(shown, "TIME")[0]
+    assert "owner:" in entries(shown, "FAULTS")[0]
+    assert "store::serve_each" in entries(text(trace, "--kind=heap"), "HEAP")[0]
+    assert re.search(r"170\.0 MiB +~?1\d\d\.\d MiB +store::serve_each", text(trace, "--kind=fault"))
+
+
+def test_sorting_and_filters(trace):
+    assert senders(trace, "--sort=calls") == senders(trace, "--metric=calls") == senders(trace)[::-1]
+    assert senders(trace, "--top=1") == senders(trace, "--percent-limit=50") == ["send_parcels"]
+    assert senders(trace, "--focus=walk_floors") == ["send_cards"]
+    assert senders(trace, "--ignore=parcels|cards") == ["send_letters"]
+    assert "No calls" in text(trace, "--focus=nowhere")
+    assert {row["op"] for row in report(trace, "--op=memcpy")["rows"]} == {"memcpy"}
+
+
+def test_the_longest_call_ranks(trace):
+    result = report(trace)
+    longest = max(result.rows("copy"), key=lambda row: row["max_ns"])
+    shown = text(trace, "--kind=copy", "--sort=max")
+    assert "longest call" in " ".join(shown.split())
+    assert re.search(r"send_\w+(?= +mail)", shown).group() in result.names(longest["stack"])
+
+
+@pytest.mark.parametrize(
+    "key, wanted",
+    [
+        ("symbol", rf"100\.0 MiB .* send_parcels +{SOURCE}\n"),
+        ("file", rf"109\.6 MiB .*/{SOURCE}\n"),
+        ("dso", r"109\.6 MiB .*/mail_room\n"),
+        ("thread", r" 7\.8 MiB .* \d+:letters\n"),
+        ("pid", r"109\.6 MiB .* \d+:mail_room\n"),
+        ("host,op", rf"109\.6 MiB .* {os.uname().nodename} +memcpy\n"),
+    ],
+)
+def test_grouping(trace, key, wanted):
+    assert re.search(wanted, text(trace, "--kind=copy", "--focus=wrap", "--sort", key))
+
+
+def test_grouping_by_scope():
+    Path("scoped.c").write_text(
+        "#include <memcaller/memcaller.h>\n"
+        'int main(void) { memcaller_scope_begin("in\\033box"); memcaller_note_copy(3 << 20); memcaller_scope_end(); }'
+    )
+    trace = record(build(Path("scoped.c").absolute(), *pkg_config("memcaller"))).trace
+    assert re.search(r"3\.0 MiB .* in\\x1bbox\n", text(trace, "--kind=copy", "--sort=scope"))
+
+
+def test_trees(trace):
+    def names(order):
+        return [words[-1] for words in entries(text(trace, "--kind=copy", "-g", order), "COPIES") if "%" in words[0]]
+
+    assert names("caller")[:4] == ["main", "send_parcels", "wrap", "walk_floors"]
+    assert names("callee")[:5] == ["wrap", "send_parcels", "main", "send_letters", "send_cards"]
+
+
+def test_inclusive_costs_count_recursion_once(trace):
+    shown = text(trace, "--kind=copy", "--children", "--metric=calls", "--focus=wrap")
+    costs = {words[-1]: (words[1], words[-2]) for words in entries(shown, "COPIES") if "%" in words[0]}
+    assert costs["wrap"] == ("32,100", "32,100")
+    assert costs["walk_floors"] == ("30,000", "-")
+    assert costs["main"] == ("30,100", "-")
+
+
+def test_histograms(trace):
+    shown = text(trace, "--kind=copy", "--histogram")
+    assert re.search(r"send_letters .*\n +4 KiB +to < 8 KiB +2,000 +#+\n", shown)
+
+
+def test_annotated_source_that_has_moved():
+    shutil.copy(PROGRAMS / SOURCE, SOURCE)
+    trace = record(build(Path(SOURCE).absolute())).trace
+    Path("moved").mkdir()
+    Path(SOURCE).rename(f"moved/{SOURCE}")
+    assert "--source-path" in text(trace, "--kind=copy", "--list=wrap")
+    shown = text(trace, "--kind=copy", "--list=wrap|parcels", "--source-path=absent:moved")
+    assert re.search(rf"109\.6 MiB +109\.6 MiB +{marked_line(SOURCE, 'wrap')} +KEEP\(memcpy", shown)
+    assert re.search(rf"\n +100\.0 MiB +{marked_line(SOURCE, 'parcels')} +wrap\(1 << 20\)", shown)
+
+
+def test_templates_are_shortened_unless_asked(trace):
+    assert "Shelf::stock" in text(trace, "--kind=heap")
+    assert "Shelf<long>::stock(int)" in text(trace, "--kind=heap", "--full-names")
+
+
+@pytest.mark.parametrize("columns, lines", [(80, 24), (60, 30), (140, 50)])
+def test_it_fits_the_terminal(trace, columns, lines):
+    shown = on_terminal(trace, columns=columns, lines=lines, NO_COLOR="1").splitlines()
+    assert len(shown) < lines and max(map(len, shown)) <= columns
+    assert any("send_parcels" in line for line in shown)
+
+
+def test_colour_is_for_terminals(trace):
+    assert "\033[" in on_terminal(trace) and "\033[" in text(trace, "--color=always")
+    plain = on_terminal(trace, NO_COLOR="1"), on_terminal(trace, TERM="dumb"), on_terminal(trace, "--color=never")
+    assert "\033" not in "".join(plain) + text(trace)
+
+
+def test_a_stripped_program_with_a_hostile_name():
+    program = build(SOURCE, "-s", name=os.fsdecode(b"bell\a\033[2J\n\xff"))
+    trace = record(program).trace
+    for view in ("--top=3", "--children", "--histogram", "--call-graph=callee", "--sort=dso,pid"):
+        shown = text(trace, view)
+        assert r"bell\x07\x1b[2J\x0a\xff" in shown and not re.search("[\a\033\ufffd]", shown)
+    assert re.search(r"100 x 1 MiB .*\+0x[0-9a-f]+", text(trace))
+
+
+def test_estimates_are_labelled():
+    shown = text(record(build(SOURCE), options=["--sample=65536"]).trace)
+    assert re.search(r"~[\d.]+ MiB", shown) and "Sampled every 64 KiB" in shown
+
+
+@needs("babeltrace2")
+def test_options_are_sink_parameters(trace):
+    plugins = f"--plugin-path={prefix()}/lib/babeltrace2/plugins"
+    parameters = 'kind=copy,children=true,top=4,hide="wrap",percent-limit=1.5,width=70'
+    flags = "--kind=copy", "--children", "--top=4", "--hide=wrap", "--percent-limit=1.5", "--width=70"
+    shown = run("babeltrace2", plugins, trace, "-c", "sink.memcaller.callers", "-p", parameters).stdout
+    assert entries(shown, "COPIES") == entries(text(trace, *flags), "COPIES")
+
+
+@pytest.mark.parametrize(
+    "options, complaint",
+    [
+        ("--sort=colour", "choose from line, function"),
+        ("--sort=calls,bytes", "choose one"),
+        ("--kind=copy --metric=peak", "peak_bytes"),
+        ("--call-graph=up", "caller or callee"),
+        ("--children --histogram", "choose one"),
+        ("--children --format=json", "text format"),
+        ("--list=nowhere", "no function"),
+        ("--color=red", "always or never"),
+        ("--percent-limit=nan", "percentage"),
+    ],
+)
+def test_bad_options(trace, options, complaint):
+    assert complaint in run("memcaller", "report", trace, *options.split(), status=2).stderr
