@@ -94,7 +94,7 @@ static bool start_program(struct launch *launch, GError **error)
 
 	launch->command_line = describe_command(options->command);
 	settings.command = launch->command_line;
-	settings.trace_dir = launch->daemon ? launch->daemon->folder : NULL;
+	settings.trace_dir = launch->daemon && !options->url ? launch->daemon->folder : NULL;
 	settings.library_dir = mc_library_dir();
 	settings.private_session = launch->daemon && options->destination != MC_TO_LIVE_VIEWER;
 	launch->collector = mc_collector_create(&settings, error);
