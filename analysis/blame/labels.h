@@ -14,6 +14,10 @@ char *mc_frame_place(const struct mc_frame *frame);
 /* "NAME (PLACE)", for a sentence. */
 char *mc_frame_label(const struct mc_frame *frame);
 
+/* The same for a stack's frame. One with no name is placed "under" the nearest that has one. */
+char *mc_stack_place(const struct mc_stack *stack, int32_t position);
+char *mc_stack_label(const struct mc_stack *stack, int32_t position);
+
 /* The frame at a position, or the nearest thing to one if that is -1. NULL for an empty stack. */
 const struct mc_frame *mc_frame_at(const struct mc_stack *stack, int32_t position);
 

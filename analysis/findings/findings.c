@@ -39,7 +39,8 @@ static bool try_caller(struct mc_profile *profile, const struct mc_diagnosis *di
 {
 	const struct mc_row *row = group->heaviest;
 	bool owner = diagnosis->key == MC_KEY_OWNER;
-	g_autofree char *caller = mc_frame_label(owner ? mc_row_owner(row) : mc_row_caller(row));
+	g_autofree char *caller = owner ? mc_stack_label(row->owner, row->owner_caller)
+					: mc_stack_label(row->stack, row->caller);
 	g_autoptr(GString) why = g_string_new(NULL), advice = g_string_new(NULL);
 	struct mc_finding finding = { .id = diagnosis->id, .kind = diagnosis->kind };
 

@@ -30,6 +30,17 @@ static struct mc_group *allocations_of(const struct mc_case *suspect)
 	return mc_group_all(rows, MC_METRIC_CALLS);
 }
 
+/* Buffers that are in use together can't be one buffer. */
+static uint64_t most_held(const struct mc_group *buffers)
+{
+	uint64_t piled = 0;
+
+	for (unsigned int i = 0; i < buffers->rows->len; i++)
+		piled += ((const struct mc_row *)buffers->rows->pdata[i])->piled_bytes;
+	return MAX(piled, MAX(buffers->metrics[MC_METRIC_PEAK_BYTES],
+			      buffers->metrics[MC_METRIC_LIVE_BYTES]));
+}
+
 static bool diagnose(struct mc_case *suspect)
 {
 	uint64_t touched = suspect->group->metrics[MC_METRIC_BYTES], size, held;
@@ -41,8 +52,7 @@ static bool diagnose(struct mc_case *suspect)
 	if (buffers->value < FEWEST_BUFFERS)
 		return false;
 	size = buffers->metrics[MC_METRIC_BYTES] / buffers->value;
-	/* Buffers that are in use together can't be one buffer. */
-	held = MAX(buffers->metrics[MC_METRIC_PEAK_BYTES], buffers->metrics[MC_METRIC_LIVE_BYTES]);
+	held = most_held(buffers);
 	if (size < SMALLEST_BUFFER || held > buffers->metrics[MC_METRIC_BYTES] / 2 ||
 	    touched < 2 * MAX(held, size))
 		return false;

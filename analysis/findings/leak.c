@@ -6,7 +6,7 @@
 
 #define FEWEST_BLOCKS 8
 #define FEWEST_BYTES (64 << 10)
-#define BYTES_OF_FEW_BLOCKS (16 << 20)
+#define BYTES_THAT_ALWAYS_MATTER (16 << 20)
 
 static bool has_ended(const struct mc_profile *profile, const struct mc_row *row)
 {
@@ -65,8 +65,11 @@ static bool diagnose(struct mc_case *suspect)
 {
 	const struct mc_group *group = suspect->group;
 	uint64_t blocks = group->metrics[MC_METRIC_LIVE_BLOCKS];
+	const struct mc_frame *blamed = group->heaviest->stack->frames[group->heaviest->blame];
+	/* Installed tools commonly leave their data for the exit to release. */
+	bool suspicious = blocks >= FEWEST_BLOCKS && mc_frame_origin(blamed) == MC_ORIGIN_USER;
 
-	if (group->value < (blocks < FEWEST_BLOCKS ? BYTES_OF_FEW_BLOCKS : FEWEST_BYTES))
+	if (group->value < (suspicious ? FEWEST_BYTES : BYTES_THAT_ALWAYS_MATTER))
 		return false;
 	g_string_printf(suspect->why,
 			"%s%s in %s block%s from %s had not been freed when the process ended",

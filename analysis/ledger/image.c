@@ -159,6 +159,7 @@ void mc_image_empty(struct mc_ledger_image *image)
 	g_clear_pointer(&image->entries, g_ptr_array_unref);
 	g_clear_pointer(&image->stacks, g_hash_table_unref);
 	g_clear_pointer(&image->blocks, g_array_unref);
+	mc_piles_clear(&image->piles);
 	g_clear_pointer(&image->batch, g_free);
 }
 

@@ -5,6 +5,7 @@
 
 #include "ledger/ledger.h"
 #include "ledger/live.h"
+#include "ledger/piles.h"
 
 #define MC_NS_PER_MS INT64_C(1000000)
 
@@ -121,6 +122,7 @@ struct mc_ledger_image {
 	GPtrArray *entries;
 	GHashTable *rows;
 	GArray *blocks; /* struct mc_block_record */
+	struct mc_piles piles;
 	struct mc_call_state *calls;
 	struct mc_claim *claims; /* by kind, up to io */
 	struct mc_batch *batch;

@@ -187,9 +187,11 @@ void mc_ledger_kernel_image(struct mc_ledger *ledger, struct mc_ledger_image *im
 
 void mc_ledger_block(struct mc_ledger *ledger, const struct memcaller_block *block)
 {
+	struct mc_ledger_image *image = mc_ledger_image(ledger, block->image);
+
+	mc_piles_record(&image->piles, block);
 	if (ledger->keep_blocks)
-		mc_blocks_record(mc_ledger_image(ledger, block->image),
-				 &(struct mc_block_record){ *block, NULL });
+		mc_blocks_record(image, &(struct mc_block_record){ *block, NULL });
 }
 
 struct mc_discards *mc_ledger_discards(struct mc_ledger *ledger, enum mc_source source)

@@ -7,5 +7,6 @@ libanalysis_la_SOURCES += \
 	analysis/ledger/image.c analysis/ledger/image.h \
 	analysis/ledger/ledger.c analysis/ledger/ledger.h \
 	analysis/ledger/live.c analysis/ledger/live.h \
+	analysis/ledger/piles.c analysis/ledger/piles.h \
 	analysis/ledger/publish.c \
 	analysis/ledger/totals.c

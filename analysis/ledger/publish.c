@@ -63,14 +63,6 @@ static const struct mc_stack *under_kernel(struct publisher *publisher, const ch
 				frames->len, user->end);
 }
 
-static bool is_worker(const struct mc_process *process, const struct mc_entry *entry)
-{
-	if (entry->tid)
-		return process->pid && entry->tid != process->pid;
-	/* Finished threads share rows. Samples with no thread are another matter. */
-	return entry->row && entry->kind <= MEMCALLER_KIND_IO;
-}
-
 static void publish_entry(struct publisher *publisher, struct mc_ledger_image *image,
 			  struct mc_entry *entry)
 {
@@ -96,8 +88,7 @@ static void publish_entry(struct publisher *publisher, struct mc_ledger_image *i
 	mc_totals_in_window(ledger, image, entry, &row);
 	if (entry->kernel_stack)
 		row.stack = under_kernel(publisher, entry->kernel_stack, row.stack);
-	if (is_worker(process, entry))
-		row.worker_calls = row.metrics[MC_METRIC_CALLS];
+	row.piled_bytes = mc_piles_highest(&image->piles, entry->row);
 	if (row.metrics[MC_METRIC_CALLS] || row.metrics[MC_METRIC_BYTES] ||
 	    row.metrics[MC_METRIC_LIVE_BYTES] || row.metrics[MC_METRIC_TEMPORARY])
 		mc_profile_add_row(publisher->into, &row);

@@ -297,7 +297,7 @@ struct mc_row *mc_profile_add_row(struct mc_profile *profile, const struct mc_ro
 		row->host = row->host == more->host ? row->host : NULL;
 		row->process = row->process == more->process ? row->process : NULL;
 		row->thread = row->thread == more->thread ? row->thread : NULL;
-		row->worker_calls = mc_saturating_add(row->worker_calls, more->worker_calls);
+		row->piled_bytes = mc_saturating_add(row->piled_bytes, more->piled_bytes);
 		mc_metrics_add(row->metrics, more->metrics);
 	} else {
 		key.row.id = row->id;

@@ -100,7 +100,7 @@ struct mc_row {
 	const struct mc_thread *thread;
 
 	uint64_t metrics[MC_METRIC_COUNT];
-	uint64_t worker_calls; /* those made by threads other than their process's first */
+	uint64_t piled_bytes; /* the most that it held in several large blocks at once, if known */
 	struct mc_histogram sizes;
 
 	int32_t blame;	      /* a position in stack->frames, or -1 */

@@ -109,13 +109,32 @@ static void fit(const struct mc_table *table, size_t *widths, size_t room)
 	narrow(table, widths, room, 'e', SHORTEST_ELIDED);
 }
 
+/* Drops whole items from the end of a list or a route. */
+static char *cut_end(const char *text, size_t width)
+{
+	g_autoptr(GString) kept = g_string_new(text);
+	const char *gap;
+
+	if (mc_text_width(text) <= width)
+		return g_strdup(text);
+	while (mc_text_width(kept->str) + strlen(" ..") > width) {
+		gap = g_strrstr(kept->str, ", ") ?: g_strrstr(kept->str, " > ");
+		if (!gap)
+			return mc_elide(kept->str, width);
+		g_string_truncate(kept, gap - kept->str);
+	}
+	return g_strconcat(kept->str, " ..", NULL);
+}
+
 static void print_line(const struct mc_table *table, const struct cell *cells, const size_t *widths,
 		       const struct mc_terminal *terminal)
 {
 	size_t owed = 0; /* Spaces are written only before text, so that no line ends in them. */
 
 	for (size_t i = 0; i < table->columns; i++) {
-		g_autofree char *text = mc_elide(cells[i].text, widths[i]);
+		g_autofree char *text = table->layout[i] == 'o'
+						? cut_end(cells[i].text, widths[i])
+						: mc_elide(cells[i].text, widths[i]);
 		size_t spare = widths[i] - mc_text_width(text);
 		size_t before = table->layout[i] == 'r' ? spare : 0;
 

@@ -149,7 +149,8 @@ def test_grouping_by_scope():
 
 def test_trees(trace):
     def names(order):
-        return [words[-1] for words in entries(text(trace, "--kind=copy", "-g", order), "COPIES") if "%" in words[0]]
+        lines = [line for line in text(trace, "--kind=copy", "-g", order).splitlines() if "%" in line]
+        return re.findall(r"\b[a-z_]{4,}", " ".join(lines))
 
     assert names("caller")[:4] == ["main", "send_parcels", "wrap", "walk_floors"]
     assert names("callee")[:5] == ["wrap", "send_parcels", "main", "send_letters", "send_cards"]

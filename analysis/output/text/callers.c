@@ -7,6 +7,7 @@
 
 /* A narrower terminal has no room for each line's time and route. */
 #define WIDE 100
+#define MOSTLY 0.9
 
 static bool is_wide(const struct mc_view *view)
 {
@@ -27,20 +28,22 @@ static struct mc_table *new_table(const struct mc_order *order)
 
 	for (unsigned int i = 0; i < order->key_count; i++)
 		g_string_append(layout, order->keys[i] <= MC_KEY_FUNCTION ? "ee" : "e");
-	return mc_table_new(g_string_append_c(layout, 'o')->str);
+	return mc_table_new(g_string_append(layout, "eo")->str);
 }
 
-static void add_calls(struct mc_table *table, enum memcaller_kind kind,
+static void add_calls(struct mc_table *table, const struct mc_section *section,
 		      const struct mc_group *group)
 {
 	uint64_t calls = group->metrics[MC_METRIC_CALLS], bytes = group->metrics[MC_METRIC_BYTES];
 	uint64_t done = calls - MIN(calls, group->metrics[MC_METRIC_FAILED]);
 	struct mc_number count = mc_amount(MC_METRIC_CALLS, calls, group->estimated);
-	bool sized = mc_metrics[MC_METRIC_BYTES].kinds & MC_KIND_BIT(kind);
+	bool sized = mc_metrics[MC_METRIC_BYTES].kinds & MC_KIND_BIT(section->kind);
+	bool totalled = sized && (section->kind != MEMCALLER_KIND_MAP ||
+				  section->order.metric == MC_METRIC_BYTES);
 
 	mc_table_add(table, MC_PLAIN,
-		     sized ? mc_amount(MC_METRIC_BYTES, bytes, group->estimated).text : NULL);
-	if (!sized || kind == MEMCALLER_KIND_FAULT)
+		     totalled ? mc_amount(MC_METRIC_BYTES, bytes, group->estimated).text : NULL);
+	if (!sized || section->kind == MEMCALLER_KIND_FAULT)
 		mc_table_add(table, MC_PLAIN, count.text);
 	else
 		mc_table_addf(table, MC_PLAIN, "%s x %-7s", count.text,
@@ -59,21 +62,26 @@ static void add_numbers(struct mc_table *table, const struct mc_view *view,
 		     adds_up ? mc_percent(group->value, section->all->value).text : NULL);
 	mc_table_add(table, MC_BOLD,
 		     has_column ? NULL : mc_amount(metric, group->value, group->estimated).text);
-	add_calls(table, section->kind, group);
+	add_calls(table, section, group);
 	mc_table_add(table, MC_PLAIN,
 		     timed ? mc_duration(group->metrics[MC_METRIC_TIME_NS]).text : NULL);
 }
 
-static void add_owner(struct mc_table *table, const struct mc_row *row)
+/* Who allocated most of the memory that a caller touched. */
+static void add_owner(struct mc_table *table, const struct mc_group *group)
 {
-	g_autofree char *owner = mc_key_label(row, MC_KEY_OWNER, false);
-	g_autofree char *toucher = mc_frame_label(mc_row_caller(row));
+	g_autoptr(GPtrArray) owners =
+		mc_group_rows(group->rows, MC_ORDER(MC_METRIC_CALLS, MC_KEY_OWNER));
+	const struct mc_group *most = owners->pdata[0];
+	g_autofree char *owner = mc_key_label(most->heaviest, MC_KEY_OWNER, false);
+	g_autofree char *toucher = mc_frame_label(mc_row_caller(most->heaviest));
 
 	if (!*owner)
 		mc_table_add(table, MC_PLAIN, NULL);
 	else
-		mc_table_addf(table, MC_PLAIN, "owner: %s",
-			      strcmp(owner, toucher) ? owner : "same");
+		mc_table_addf(table, MC_PLAIN, "owner: %s%s",
+			      strcmp(owner, toucher) ? owner : "same",
+			      most->value < MOSTLY * group->metrics[MC_METRIC_CALLS] ? ", .." : "");
 }
 
 static void add_labels(struct mc_table *table, const struct mc_view *view,
@@ -85,10 +93,8 @@ static void add_labels(struct mc_table *table, const struct mc_view *view,
 
 		if (key <= MC_KEY_FUNCTION)
 			mc_add_caller(table, view, row, key == MC_KEY_LINE);
-		else if (key == MC_KEY_OWNER)
-			add_owner(table, row);
 		else
-			mc_table_add(table, i ? MC_PLAIN : MC_NAME, label);
+			mc_table_add(table, i ? MC_PLAIN : MC_NAME, *label ? label : "(none)");
 	}
 }
 
@@ -98,8 +104,11 @@ static char *describe_route(const struct mc_section *section, const struct mc_gr
 {
 	g_autofree char *route = mc_group_route(group, section->order.metric, only);
 
-	if (!*route || (section->kind == MEMCALLER_KIND_MAP && !strchr(route, '>') &&
-			section->order.keys[section->order.key_count - 1] == MC_KEY_OP))
+	/* A mapping's op has a column of its own. */
+	if (section->kind == MEMCALLER_KIND_MAP &&
+	    section->order.keys[section->order.key_count - 1] == MC_KEY_OP)
+		*(g_strrstr(route, " > ") ?: route) = '\0';
+	if (!*route)
 		return NULL;
 	return g_steal_pointer(&route);
 }
@@ -151,7 +160,8 @@ static bool write_head(const struct mc_view *view, const struct mc_section *sect
 				       listed == section->groups->len ? "all" : "these", route);
 	} else if (routes && !is_wide(view)) {
 		route = describe_route(section, section->groups->pdata[0], &only);
-		if (route && strchr(route, '>'))
+		if (route && (section->kind == MEMCALLER_KIND_MAP ||
+			      (section->kind < MEMCALLER_KIND_FAULT && strchr(route, '>'))))
 			g_string_append_printf(remark, "; the first via %s", route);
 		routes = false;
 	}
@@ -190,6 +200,10 @@ void mc_write_callers(const struct mc_view *view, const struct mc_section *secti
 
 		add_numbers(table, view, section, group);
 		add_labels(table, view, &section->order, group->heaviest);
+		if (section->kind == MEMCALLER_KIND_FAULT && names_callers(&section->order))
+			add_owner(table, group);
+		else
+			mc_table_add(table, MC_PLAIN, NULL);
 		if (route)
 			mc_table_addf(table, MC_DIM, "via %s%s", route, only ? "" : ", ..");
 		mc_table_end_line(table);

@@ -4,6 +4,8 @@
 #include "output/kernel_phrases.h"
 #include "output/text/view.h"
 
+#define SMALLEST_SHARE 0.02
+
 static uint32_t kernel_depth(const struct mc_stack *stack)
 {
 	uint32_t depth = 0;
@@ -15,10 +17,11 @@ static uint32_t kernel_depth(const struct mc_stack *stack)
 
 static void write_chain(const struct mc_view *view, const struct mc_row *row)
 {
-	g_autoptr(mc_table) table = mc_table_new("lee");
 	g_autofree char *caller = mc_frame_label(mc_row_caller(row));
 	const char *previous = NULL;
 
+	mc_paragraph(&view->terminal, MC_NOTE, "  path: ", "the commonest %s sample, from %s",
+		     row->op ?: "kernel", caller);
 	for (uint32_t i = kernel_depth(row->stack); i--;) {
 		const struct mc_frame *frame = row->stack->frames[i];
 		const char *phrase = frame->function ? mc_kernel_phrase(frame->function) : NULL;
@@ -28,29 +31,28 @@ static void write_chain(const struct mc_view *view, const struct mc_row *row)
 		if (i && (!phrase || phrase == previous))
 			continue;
 		previous = phrase;
-		mc_table_add(table, MC_DIM, "  >");
-		mc_table_add(table, MC_PLAIN, name);
-		mc_table_add(table, MC_PLAIN, phrase);
+		mc_paragraph(&view->terminal, MC_DIM, "      > ", "%s%s%s", name,
+			     phrase ? ": " : "", phrase ?: "");
 	}
-	mc_paragraph(&view->terminal, MC_NOTE, "  path: ", "the commonest %s sample, from %s",
-		     row->op ?: "kernel", caller);
-	mc_table_print(table, &view->terminal);
 }
 
 void mc_write_kernel_chains(const struct mc_view *view, const struct mc_section *section,
 			    unsigned int count)
 {
+	static const char *const ops[] = { "copy", "memcpy", "clear", "other" };
 	g_autoptr(GPtrArray) classes =
 		mc_group_rows(section->all->rows, MC_ORDER(MC_METRIC_CALLS, MC_KEY_OP));
 
-	/* "other" is many unrelated chains, so it comes last. */
-	for (int pass = 0; pass < 2; pass++) {
+	/* Copies are what users come to ask about; "other" is many unrelated chains. */
+	for (size_t turn = 0; turn < G_N_ELEMENTS(ops); turn++) {
 		for (unsigned int i = 0; count && i < classes->len; i++) {
-			const struct mc_row *row = ((struct mc_group *)classes->pdata[i])->heaviest;
+			const struct mc_group *class = classes->pdata[i];
 
-			if ((g_strcmp0(row->op, "other") == 0) == pass &&
-			    kernel_depth(row->stack)) {
-				write_chain(view, row);
+			if (!g_strcmp0(class->heaviest->op, ops[turn]) &&
+			    kernel_depth(class->heaviest->stack) &&
+			    class->value >=
+				    SMALLEST_SHARE * section->all->metrics[MC_METRIC_CALLS]) {
+				write_chain(view, class->heaviest);
 				count--;
 			}
 		}

@@ -13,6 +13,7 @@ void mc_write_subject(const struct mc_view *view)
 	g_autoptr(GString) text = g_string_new(NULL);
 	size_t room = view->terminal.width ? view->terminal.width / 2 : LONGEST_COMMAND;
 	g_autofree char *shown = NULL;
+	unsigned int processes = 0;
 
 	if (!*command && profile->processes->len) {
 		g_free(command);
@@ -23,9 +24,10 @@ void mc_write_subject(const struct mc_view *view)
 	if (profile->end_ns > profile->begin_ns)
 		g_string_append_printf(text, ", %s",
 				       mc_duration(profile->end_ns - profile->begin_ns).text);
-	if (profile->processes->len > 1)
-		g_string_append_printf(text, ", %s processes",
-				       mc_count(profile->processes->len).text);
+	for (unsigned int i = 0; i < profile->processes->len; i++)
+		processes += ((const struct mc_process *)profile->processes->pdata[i])->pid != 0;
+	if (processes > 1)
+		g_string_append_printf(text, ", %s processes", mc_count(processes).text);
 	if (!profile->complete)
 		g_string_append(text, ", INCOMPLETE (see below)");
 	mc_paragraph(&view->terminal, MC_BOLD, "memcaller: ", "%s%s", *shown ? shown : "report",
@@ -89,6 +91,20 @@ static void append_unseen(GString *text, const struct mc_profile *profile)
 		g_string_append_printf(text, " Not visible:%s.", unseen->str + 1);
 }
 
+static bool lacks_names(const struct mc_profile *profile)
+{
+	uint64_t calls = 0, unnamed = 0;
+
+	for (unsigned int i = 0; i < profile->rows->len; i++) {
+		const struct mc_row *row = mc_profile_row(profile, i);
+
+		calls += row->metrics[MC_METRIC_CALLS];
+		if (row->caller >= 0 && !row->stack->frames[row->caller]->function)
+			unnamed += row->metrics[MC_METRIC_CALLS];
+	}
+	return unnamed > calls / 10;
+}
+
 void mc_write_caveats(const struct mc_view *view, unsigned int most_warnings)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
@@ -96,5 +112,9 @@ void mc_write_caveats(const struct mc_view *view, unsigned int most_warnings)
 	write_warnings(view, most_warnings);
 	append_accuracy(text, view->profile);
 	append_unseen(text, view->profile);
+	if (!view->compact && lacks_names(view->profile))
+		g_string_append(
+			text,
+			" FILE+0x.. is stripped code: its -dbgsym package or --debug-path names it.");
 	mc_paragraph(&view->terminal, MC_PLAIN, "", "%s", text->str);
 }

@@ -71,21 +71,23 @@ static const struct mc_finding *finding_at(const struct mc_profile *profile, uns
 	return &g_array_index(profile->findings, struct mc_finding, index);
 }
 
+static unsigned int first_of_its_sort(const struct mc_profile *profile, unsigned int index)
+{
+	unsigned int first = 0;
+
+	while (finding_at(profile, first)->id != finding_at(profile, index)->id)
+		first++;
+	return first;
+}
+
 /* Findings come the costliest first. A screen has room to explain only one of each sort. */
 static bool is_explained(const struct mc_profile *profile, unsigned int index, unsigned int most)
 {
-	unsigned int sorts = 0;
+	unsigned int sorts_before = 0;
 
-	for (unsigned int i = 0; most != ALL && i <= index; i++) {
-		unsigned int first = 0;
-
-		while (finding_at(profile, first)->id != finding_at(profile, i)->id)
-			first++;
-		sorts += first == i;
-		if (i == index)
-			return first == i && sorts <= most;
-	}
-	return true;
+	for (unsigned int i = 0; i < index; i++)
+		sorts_before += first_of_its_sort(profile, i) == i;
+	return most == ALL || (first_of_its_sort(profile, index) == index && sorts_before < most);
 }
 
 static double worth_of(const struct report *report, const struct mc_section *section, double all_ns)
@@ -212,12 +214,15 @@ static void write_leftovers(const struct report *report, const struct detail *de
 
 			if (finding->kind == kind && !strstr(found->str, finding->id) &&
 			    !(shown && is_explained(profile, j, detail->findings)))
-				g_string_append_printf(found, ", %s", finding->id);
+				g_string_append_printf(found, ", %s%s",
+						       first_of_its_sort(profile, j) == j ? ""
+											  : "more ",
+						       finding->id);
 		}
 		if (!shown || found->len)
 			g_string_append_printf(text, ", %s", memcaller_kind_name(kind));
 		if (found->len)
-			g_string_append_printf(text, " (found: %s)", found->str + 2);
+			g_string_append_printf(text, " (%s)", found->str + 2);
 	}
 	if (text->len)
 		mc_paragraph(&report->view.terminal, MC_PLAIN, "", "More with --kind%s.",

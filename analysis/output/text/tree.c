@@ -5,6 +5,9 @@
 #include "blame/labels.h"
 #include "output/text/view.h"
 
+#define USUAL_WIDTH 110
+#define NUMBERS_WIDTH 34
+
 struct node {
 	const char *name;
 	uint64_t total;
@@ -18,6 +21,7 @@ struct tree {
 	struct mc_table *table;
 	enum mc_metric metric;
 	uint64_t whole;
+	bool downwards;
 };
 
 static void free_node(void *data)
@@ -83,9 +87,26 @@ static GList *listed_children(const struct tree *tree, const struct node *node)
 	return g_list_reverse(listed);
 }
 
-static void add_line(const struct tree *tree, const struct node *node, const char *indent,
-		     const char *branch)
+/* The node's one child, if that has all of its cost. */
+static const struct node *heir_of(const struct node *node)
 {
+	const struct node *child;
+	GHashTableIter children;
+
+	if (!node->children || g_hash_table_size(node->children) != 1)
+		return NULL;
+	g_hash_table_iter_init(&children, node->children);
+	g_hash_table_iter_next(&children, NULL, (void **)&child);
+	return child->total == node->total && !child->self && !node->self ? child : NULL;
+}
+
+/* Functions that only pass a cost on share a line. Returns the last of them. */
+static const struct node *add_line(const struct tree *tree, const struct node *node,
+				   const char *indent, const char *branch)
+{
+	size_t room = MAX(tree->view->terminal.width ?: USUAL_WIDTH, NUMBERS_WIDTH) - NUMBERS_WIDTH;
+	g_autoptr(GString) text = g_string_new(NULL);
+	const struct node *heir;
 	bool adds_up = mc_metrics[tree->metric].combine == MC_COMBINE_SUM;
 
 	mc_table_add(tree->table, MC_BOLD,
@@ -94,7 +115,12 @@ static void add_line(const struct tree *tree, const struct node *node, const cha
 		     mc_amount(tree->metric, node->total, node->estimated).text);
 	mc_table_add(tree->table, MC_PLAIN,
 		     node->self ? mc_amount(tree->metric, node->self, node->estimated).text : "");
-	mc_table_addf(tree->table, MC_NAME, "%s%s%s", indent, branch, node->name);
+	g_string_printf(text, "%s%s%s", indent, branch, node->name);
+	for (; (heir = heir_of(node)) && text->len + strlen(" > ") + strlen(heir->name) <= room;
+	     node = heir)
+		g_string_append_printf(text, " %c %s", tree->downwards ? '>' : '<', heir->name);
+	mc_table_add(tree->table, MC_NAME, text->str);
+	return node;
 }
 
 /* As in perf, only a fork indents, so that deep stacks stay on the screen. */
@@ -106,9 +132,9 @@ static void add_children(const struct tree *tree, const struct node *node, const
 		bool forks = children->next || !node->name;
 		const char *rail = each->next && node->name ? "|  " : "   ";
 		g_autofree char *deeper = g_strconcat(indent, forks ? rail : "", NULL);
+		const char *branch = forks && node->name ? "+- " : "";
 
-		add_line(tree, each->data, indent, forks && node->name ? "+- " : "");
-		add_children(tree, each->data, deeper);
+		add_children(tree, add_line(tree, each->data, indent, branch), deeper);
 	}
 }
 
@@ -117,7 +143,7 @@ void mc_write_tree(const struct mc_view *view, const struct mc_section *section)
 	g_autoptr(mc_table) table = mc_table_new("rrre");
 	g_autofree const char **names = mc_view_frame_names(view);
 	bool downwards = !strcmp(view->options->call_graph, "caller");
-	struct tree tree = { view, table, section->order.metric, section->all->value };
+	struct tree tree = { view, table, section->order.metric, section->all->value, downwards };
 	struct node *root = g_new0(struct node, 1);
 
 	for (unsigned int i = 0; i < section->all->rows->len; i++)

@@ -24,8 +24,6 @@ void mc_section_init(struct mc_section *section, const struct mc_view *view,
 		order->keys[order->key_count++] = MC_KEY_LINE;
 		if (kind == MEMCALLER_KIND_MAP || kind == MEMCALLER_KIND_KERNEL)
 			order->keys[order->key_count++] = MC_KEY_OP;
-		if (kind == MEMCALLER_KIND_FAULT)
-			order->keys[order->key_count++] = MC_KEY_OWNER;
 	}
 	section->all = mc_group_all(rows, order->metric);
 	section->groups = mc_group_rows(rows, order);
@@ -63,32 +61,14 @@ void mc_view_gap(const struct mc_view *view)
 		fputc('\n', view->terminal.out);
 }
 
-/* A frame with no name is easier to place by the nearest one above it that has. */
-static char *nearest_name(const struct mc_row *row)
-{
-	for (uint32_t i = row->caller + 1; i < row->stack->depth; i++) {
-		const struct mc_frame *frame = row->stack->frames[i];
-		g_autofree char *name = NULL;
-
-		if (!frame->function || mc_frame_origin(frame) == MC_ORIGIN_RUNTIME)
-			continue;
-		name = mc_frame_name(frame, false);
-		return g_strconcat("under ", name, NULL);
-	}
-	return NULL;
-}
-
 void mc_add_caller(struct mc_table *table, const struct mc_view *view, const struct mc_row *row,
 		   bool with_line)
 {
 	const struct mc_frame *caller = mc_row_caller(row);
-	g_autofree char *name = mc_caller_name(row, view->options->full_names), *place = NULL;
+	g_autofree char *name = mc_caller_name(row, view->options->full_names);
+	g_autofree char *place = mc_stack_place(row->stack, row->caller);
 
-	if (caller && !caller->function && !caller->file)
-		place = nearest_name(row);
-	else if (caller)
-		place = mc_frame_place(caller);
-	if (place && caller->file && caller->line && !with_line)
+	if (!with_line && caller && caller->file && caller->line && strrchr(place, ':'))
 		*strrchr(place, ':') = '\0';
 	mc_table_add(table, MC_NAME, name);
 	mc_table_add(table, MC_PLAIN, place);
