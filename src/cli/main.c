@@ -21,9 +21,9 @@ static const struct command commands[] = {
 	{ "exec", mc_cmd_exec, "emit a command's totals into your own LTTng sessions" },
 #ifdef HAVE_ANALYSIS
 	{ "report", mc_cmd_report, "report on traces" },
-	{ "bundle", mc_cmd_bundle, "keep the names that a trace needs with it" },
 	{ "diff", mc_cmd_diff, "compare two traces, and fail if a caller grew" },
 	{ "top", mc_cmd_top, "watch the top callers of a running program" },
+	{ "bundle", mc_cmd_bundle, "keep the names that a trace needs with it" },
 #endif
 	{ "doctor", mc_cmd_doctor, "say what works on this machine, and how to get the rest" },
 	{ NULL, NULL, NULL },

@@ -148,9 +148,9 @@ static bool enable_all(const struct mc_session_options *session, struct lttng_ha
 		       GError **error)
 {
 	uint64_t room = place_buffers(session);
-	uint64_t totals = fit(512 * KIB, MIN(room / 4, 16 * MIB));
-	/* A writer that finds no room sleeps for 100 ms, so calls get all that they can use. */
-	uint64_t calls = fit(2 * MIB, MIN(room - bytes_for(totals), 128 * MIB));
+	uint64_t totals = fit(session->per_call ? 128 * KIB : 512 * KIB, MIN(room / 4, 16 * MIB));
+	/* A writer that finds no room sleeps for 100 ms, but each process pays to map the room. */
+	uint64_t calls = fit(MIB, MIN(room - bytes_for(totals), 128 * MIB));
 	int exclusions = G_N_ELEMENTS(call_events);
 
 	if (!enable_channel(handle, TOTALS_CHANNEL, totals, session->live, error) ||
