@@ -11,10 +11,10 @@
 #define SHORT_SHARE 0.01
 
 struct gaps {
-	uint64_t rows, calls;	 /* sent, but not in the trace */
-	uint64_t filtered_calls; /* the same, in a session of the operator's */
-	uint64_t cut_short;	 /* processes that lack their end in a session of ours */
-	uint64_t running;	 /* the same in another */
+	uint64_t rows, calls;		     /* sent, but not in the trace */
+	uint64_t quiet_rows, filtered_calls; /* the same, in a session of the operator's */
+	uint64_t cut_short; /* processes that lack their end in a session of ours */
+	uint64_t running;   /* the same in another */
 	uint64_t undescribed;
 	int64_t earliest_ns; /* of the processes with totals */
 	bool predating;
@@ -58,11 +58,13 @@ static void find_gaps(struct mc_ledger *ledger, const struct mc_ledger_image *im
 		      struct gaps *gaps)
 {
 	bool private = is_private(ledger, image);
+	uint64_t *rows = private || image->end_ns ? &gaps->rows : &gaps->quiet_rows;
 	uint64_t *calls = private ? &gaps->calls : &gaps->filtered_calls;
 
-	gaps->rows = mc_saturating_add(gaps->rows, shortfall(image->rows_sent, image->rows_seen));
+	*rows = mc_saturating_add(*rows, shortfall(image->rows_sent, image->rows_seen));
 	*calls = mc_saturating_add(*calls, shortfall(image->calls_sent, image->calls_seen));
-	if (!image->end_ns)
+	/* With no memcaller command, no end is ever sent. */
+	if (!image->end_ns && (image->recording || !image->described || image->rows_seen))
 		++*(private ? &gaps->cut_short : &gaps->running);
 	gaps->undescribed += !image->described && image->rows_seen && !image->end_ns;
 	if (image->described && image->rows_seen) {

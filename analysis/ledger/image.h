@@ -36,8 +36,8 @@ struct mc_raw_stack {
 struct mc_baseline {
 	uint64_t metrics[MC_METRIC_COUNT];
 	struct mc_histogram sizes;
-	int64_t ns;
-	bool inside; /* the row's first event lay inside the window, and these are its counts */
+	bool inside; /* the row was first seen inside the window, and these are its counts then */
+	bool fresh;  /* that was its first event ever */
 };
 
 /* A row of totals, or the calls that agree in kind, op, scope, thread and stack. */
@@ -106,7 +106,6 @@ struct mc_ledger_image {
 	struct mc_process *process; /* NULL until there is something to say about it */
 	uint64_t recording;
 	int64_t start_ns;
-	int64_t described_ns;
 	int64_t end_ns;
 	bool described;
 	bool listed;	   /* among ledger->unsettled */

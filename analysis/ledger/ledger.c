@@ -126,12 +126,13 @@ void mc_ledger_process(struct mc_ledger *ledger, const struct memcaller_process 
 	mc_image_unsettle(ledger, image);
 	if (!image->described) {
 		image->described = true;
-		image->described_ns = ledger->now.ns;
 		image->start_ns = start_since_epoch(&ledger->now, event->start_ns);
 		image->recording = event->recording;
-		if (event->recording)
+		/* The image with pid 0 holds what no process could be charged with. */
+		if (event->recording && event->pid)
 			mc_recording_of(ledger, event->recording)->processes_seen++;
 	}
+	image->rows_sent = MAX(image->rows_sent, event->rows);
 	process->pid = event->pid;
 	process->parent_pid = event->parent_pid;
 	process->start_ns = event->start_ns;

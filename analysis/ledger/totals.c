@@ -80,7 +80,7 @@ static void set_baseline(struct mc_ledger *ledger, struct mc_entry *entry)
 		entry->baseline = g_new0(struct mc_baseline, 1);
 	memcpy(entry->baseline->metrics, entry->metrics, sizeof(entry->metrics));
 	copy_sizes(&entry->baseline->sizes, &entry->sizes);
-	entry->baseline->ns = ledger->now.ns;
+	entry->baseline->fresh = entry->flags & MEMCALLER_TOTALS_FIRST;
 	entry->baseline->inside = !mc_before_window(ledger);
 }
 
@@ -110,17 +110,14 @@ bool mc_ledger_count(struct mc_ledger *ledger, struct mc_ledger_image *image,
 	return true;
 }
 
-/*
- * A row that first shows inside the window is new, unless its process is older than the trace and
- * hasn't yet sent all of its rows, as it does along with its description.
+/* A row that first shows inside the window has a past only if it was sent before the trace began.
  */
 static bool has_history(const struct mc_ledger *ledger, const struct mc_ledger_image *image,
 			const struct mc_baseline *baseline)
 {
 	if (!baseline || !baseline->inside)
 		return baseline;
-	return !image->described || (mc_image_predates_trace(ledger, image) &&
-				     baseline->ns < image->described_ns + PERIOD_NS / 2);
+	return !baseline->fresh && mc_image_predates_trace(ledger, image);
 }
 
 void mc_totals_in_window(const struct mc_ledger *ledger, const struct mc_ledger_image *image,

@@ -239,6 +239,7 @@ static const struct mc_field process_fields[] = {
 	FIELD("host", MC_TEXT, MAX_NAME),
 	FIELD("machine", MC_TEXT, MAX_NAME),
 	FIELD("path", MC_TEXT),
+	FIELD("rows", MC_NUMBER, MAX_COUNT, true),
 	FIELD("format"),
 	{ 0 },
 };
@@ -254,7 +255,8 @@ static bool take_process(struct mc_books *books, const struct mc_event *event)
 		KINDS,
 		HOST,
 		MACHINE,
-		PATH
+		PATH,
+		ROWS
 	};
 	struct memcaller_process process = {
 		.image = NUMBER(IMAGE),
@@ -266,6 +268,7 @@ static bool take_process(struct mc_books *books, const struct mc_event *event)
 		.kinds = NUMBER(KINDS),
 		.host = TEXT(HOST),
 		.machine = TEXT(MACHINE),
+		.rows = NUMBER(ROWS),
 		.path = TEXT(PATH),
 	};
 

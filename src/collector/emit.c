@@ -106,6 +106,7 @@ static void describe(struct mc_recorded_image *image)
 			.host = collector->machine.nodename,
 			.machine = collector->machine.machine,
 			.path = image->path,
+			.rows = image->emitted_rows,
 		});
 	image->described = true;
 	while (image->described_modules < modules->len)
@@ -127,11 +128,13 @@ void mc_image_emit_totals(struct mc_image *public, const struct memcaller_totals
 {
 	struct mc_recorded_image *image = (struct mc_recorded_image *)public;
 	struct mc_collector *collector = image->collector;
+	struct memcaller_totals event = *totals;
 
 	if (!collector->probes)
 		return;
 	describe(image);
-	collector->probes->totals(totals);
+	event.flags |= first_time ? MEMCALLER_TOTALS_FIRST : 0;
+	collector->probes->totals(&event);
 	image->emitted_rows += first_time;
 	pace(collector, sizeof(*totals) + totals->stack.depth * sizeof(uintptr_t));
 }

@@ -13,11 +13,11 @@ def service(seconds, first=1, image=1):
     """What a session gets from a process that began at 100 s and copies 1,000 bytes a second."""
     trace = Trace().wait(first).end_packets()
     for second in range(first, seconds + 1):
-        trace.start(image, start_ns=100 * SECOND)
+        trace.start(image, start_ns=100 * SECOND, rows=min(second - 1, 1) + (second > 8))
         counts = dict(calls=10 * second, bytes=1000 * second, first_bucket=7, sizes=[10 * second])
         trace.own("totals", image=image, frames=STACK, **counts)
         if second >= 8:
-            trace.own("totals", image=image, row=2, kind="fill", op="memset", calls=second - 7, frames=STACK)
+            trace.own("totals", image=image, row=2, kind="fill", op="memset", calls=second - 7, flags=4 * (second == 8))
         trace.end_packets().wait(1)
     return trace
 
@@ -35,6 +35,11 @@ def test_chunks_stand_alone_and_add_up_once():
     assert alone.counts("copy") == (100, 10000) and alone["complete"] and seconds_covered(alone) == [0, 11]
     assert "from each process's start" in run("memcaller", "report", late).stdout
     assert report(late, early, late)["rows"] == alone["rows"]
+
+
+def test_a_chunk_too_short_for_its_quiet_rows_says_so():
+    result = report(Trace().start(rows=2).own("totals", calls=1).write())
+    assert not result["complete"] and "only rows that changed" in result["warnings"][0]
 
 
 def test_a_window_of_totals():

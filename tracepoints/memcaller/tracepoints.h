@@ -119,6 +119,7 @@ LTTNG_UST_TRACEPOINT_EVENT(memcaller, process,
 		lttng_ust_field_integer(uint64_t, start_ns, process->start_ns)
 		lttng_ust_field_integer_hex(uint32_t, kinds, process->kinds)
 		lttng_ust_field_integer(uint64_t, sample_bytes, process->sample_bytes)
+		lttng_ust_field_integer(uint64_t, rows, process->rows)
 		lttng_ust_field_string(host, memcaller_tp_text(process->host))
 		lttng_ust_field_string(machine, memcaller_tp_text(process->machine))
 		lttng_ust_field_string(path, memcaller_tp_text(process->path))
