@@ -63,7 +63,7 @@ static bool is_loaded_module(const struct mc_unwind_tables *tables, struct mc_by
 	const ElfW(Ehdr) *header = mc_elf_header(image);
 	const ElfW(Phdr) * segment, *end = tables->phdrs + tables->phnum;
 
-	if (!header || header->e_phnum != tables->phnum ||
+	if (!header || !image.data || header->e_phnum != tables->phnum ||
 	    memcmp(image.data + header->e_phoff, tables->phdrs, tables->phnum * sizeof(*end)) != 0)
 		return false;
 	for (segment = tables->phdrs; segment < end; segment++) {
