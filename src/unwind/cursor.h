@@ -56,7 +56,7 @@ static inline uint64_t mc_number_at(const void *place, unsigned int size)
 
 static inline int64_t mc_sign_extend(uint64_t value, unsigned int bits)
 {
-	return (int64_t)(value << (64 - bits)) >> (64 - bits);
+	return bits ? (int64_t)(value << (64 - bits)) >> (64 - bits) : 0;
 }
 
 static inline uint64_t mc_take(struct mc_cursor *cursor, unsigned int size)

@@ -18,13 +18,13 @@ struct mc_unwind_file;
 
 struct mc_unwind_tables {
 	uint32_t generation; /* the owner's: set it after making the tables */
+	uint32_t serial;     /* tells other processes' modules apart */
 	uintptr_t bias;	     /* an address in the process, less the same address in the file */
 
-	uint32_t serial;
-	unsigned int phnum;
 	const ElfW(Phdr) * phdrs;
 	const char *path;
 	struct mc_bytes image; /* the whole file, if the module is another process's */
+	unsigned int phnum;
 	bool owns_image;
 	bool is_loader;
 	struct mc_unwind_file *file; /* set once, by the first walk that needs it */

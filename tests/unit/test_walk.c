@@ -228,7 +228,7 @@ AS_WRITTEN static void be_ancestor(bool by_signal)
 
 static void test_ancestry(void)
 {
-	signal(SIGUSR2, look_from_below);
+	sigaction(SIGUSR2, &(struct sigaction){ .sa_handler = look_from_below }, NULL);
 	be_ancestor(false);
 	g_assert_cmpint(ancestry, ==, MC_ANCESTOR_CALLED);
 	be_ancestor(true);

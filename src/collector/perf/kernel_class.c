@@ -108,7 +108,7 @@ static const char *class_by_caller(const enum mc_kernel_role *callers, size_t le
 	return "memcpy";
 }
 
-const char *mc_kernel_class(const enum mc_kernel_role *chain, size_t length, bool mips)
+const char *mc_kernel_class(const enum mc_kernel_role *chain, size_t length, bool on_mips)
 {
 	for (size_t i = 0; i < length; i++)
 		if (chain[i] == MC_ROLE_SAMPLING)
@@ -120,7 +120,7 @@ const char *mc_kernel_class(const enum mc_kernel_role *chain, size_t length, boo
 		size_t caller_count = length - i - 1;
 
 		if (chain[i] == MC_ROLE_EITHER_COPY)
-			return mips ? class_by_caller(callers, caller_count) : "copy";
+			return on_mips ? class_by_caller(callers, caller_count) : "copy";
 		if (chain[i] == MC_ROLE_MEMCPY)
 			return caller_count && callers[0] == MC_ROLE_COPY ? "copy" : "memcpy";
 		if (chain[i] == MC_ROLE_COPY)

@@ -23,6 +23,6 @@ enum mc_kernel_role mc_kernel_role(const char *function);
  * The op of a chain, given innermost first: "copy", "clear", "memcpy" or "other". NULL if the
  * sample is of our own sampling.
  */
-const char *mc_kernel_class(const enum mc_kernel_role *chain, size_t length, bool mips);
+const char *mc_kernel_class(const enum mc_kernel_role *chain, size_t length, bool on_mips);
 
 #endif /* MC_PERF_KERNEL_CLASS_H */
