@@ -13,6 +13,21 @@ const MORE_CALLERS = 100;
  * @property {(caller: Caller) => Node | string} [show] The key itself, if absent.
  */
 
+/** @type {Record<string, string>} */
+const SHORT_HEADINGS = {
+  max_ns: "longest",
+  failed: "failed",
+  live_bytes: "live at end",
+  live_blocks: "live blocks",
+  peak_bytes: "at peak",
+  temporary: "temporary",
+};
+
+/** @param {Metric} metric */
+function headingOf(metric) {
+  return SHORT_HEADINGS[metric.name] ?? metric.title;
+}
+
 /** @param {Row[]} rows */
 function groupByCaller(rows) {
   /** @type {Map<Frame, Caller>} */
@@ -78,10 +93,10 @@ function columnsFor(/** @type {Kind} */ kind, /** @type {Metric} */ metric) {
   /** @type {Column} */
   const detail = {
     title: ["fault", "access"].includes(kind.name) ? "in memory from" : "via",
-    className: "quiet",
+    className: "quiet rest",
     key: (caller) => mainDetail(caller, metric),
   };
-  if (comparing) return [name, detail, ...changeColumns(metric)];
+  if (comparing) return [name, ...changeColumns(metric), detail];
   const whole = totalOf(kind.rows, metric);
   const amount = (/** @type {Caller} */ caller) => totalOf(caller.rows, metric);
   return [
@@ -93,8 +108,8 @@ function columnsFor(/** @type {Kind} */ kind, /** @type {Metric} */ metric) {
     },
     name,
     { title: "place", className: "quiet", key: (caller) => caller.frame.place },
+    ...kind.metrics.map((each) => metricColumn(headingOf(each), each)),
     detail,
-    ...kind.metrics.map((each) => metricColumn(each.title, each)),
   ];
 }
 
@@ -123,7 +138,7 @@ class CallerTable {
   setColumns(kind, metric) {
     this.columns = columnsFor(kind, metric);
     this.sortedBy = this.columns.findIndex(
-      ({ title }) => title === (comparing ? "change" : metric.title),
+      ({ title }) => title === (comparing ? "change" : headingOf(metric)),
     );
     this.reversed = false;
     const headings = this.columns.map(({ title, className }, index) =>

@@ -8,7 +8,7 @@ const SIZE_BUCKETS = 32;
  * @property {string} title
  * @property {string} subject
  * @property {number[]} values
- * @property {[string, string]} ends The labels of the axis.
+ * @property {string[]} ticks The labels of the axis, evenly spaced.
  * @property {(index: number) => string} describe
  */
 
@@ -17,7 +17,7 @@ const SIZE_BUCKETS = 32;
  * @param {HTMLElement} section
  * @param {Chart} chart
  */
-function drawChart(section, { title, subject, values, ends, describe }) {
+function drawChart(section, { title, subject, values, ticks, describe }) {
   const tallest = Math.max(0, ...values);
   section.hidden = !tallest;
   if (!tallest) return;
@@ -46,7 +46,7 @@ function drawChart(section, { title, subject, values, ends, describe }) {
   section.replaceChildren(
     element("h2", "", title, " ", element("span", "quiet", subject)),
     bars,
-    element("div", "axis quiet", ...ends.map((end) => element("span", "", end))),
+    element("div", "axis quiet", ...ticks.map((tick) => element("span", "", tick))),
     readout,
   );
 }
@@ -73,14 +73,14 @@ function drawSizes(rows, subject) {
   for (const row of rows)
     row.sizes.forEach((count, index) => (counts[row.firstBucket + index] += count));
   const used = counts.flatMap((count, bucket) => (count ? [bucket] : []));
-  const first = Math.max(0, Math.min(...used) - 2);
-  const end = Math.min(SIZE_BUCKETS, Math.max(...used) + 3);
+  const step = Math.max(2, Math.ceil((Math.max(...used) + 1 - Math.min(...used)) / 4));
+  const first = Math.min(...used, SIZE_BUCKETS - 4 * step);
   const about = rows.some((row) => row.estimated) ? "~" : "";
   drawChart(part("#sizes"), {
     title: "Calls by size",
     subject,
-    values: counts.slice(first, end),
-    ends: [bucketStart(first), bucketStart(end)],
+    values: counts.slice(first, first + 4 * step),
+    ticks: [0, 1, 2, 3, 4].map((tick) => bucketStart(first + tick * step)),
     describe: (index) =>
       `${bucketText(first + index)}: ${about}${inUnits(counts[first + index], "count")}`,
   });
@@ -89,20 +89,19 @@ function drawSizes(rows, subject) {
 /** @param {Timeline} timeline */
 function drawTimelines({ stepNs, heap, copied }) {
   const after = (/** @type {number} */ steps) => inUnits(steps * stepNs, "ns");
-  /** @type {[string, string]} */
-  const ends = ["start", after(heap.length)];
+  const ticks = ["start", after(heap.length / 2), after(heap.length)];
   drawChart(part("#heap-size"), {
     title: "Heap size",
     subject: "whole recording, at intervals",
     values: heap,
-    ends,
+    ticks,
     describe: (index) => `${inUnits(heap[index], "bytes")} at ${after(index + 1)}`,
   });
   drawChart(part("#copy-rate"), {
     title: "Copy rate",
     subject: "whole recording, averaged",
     values: copied,
-    ends,
+    ticks,
     describe: (index) =>
       `~${inUnits((copied[index] * 1e9) / stepNs, "bytes")}/s at ${after(index + 1)}`,
   });

@@ -19,7 +19,7 @@ class Flame {
     this.marks = null;
 
     this.view.addEventListener("click", (event) => this.zoom(this.branches.get(event.target)));
-    this.view.addEventListener("mouseover", (event) =>
+    this.view.addEventListener("mousemove", (event) =>
       this.describe(this.branches.get(event.target)),
     );
     this.view.addEventListener("mouseleave", () => this.describe(this.current));

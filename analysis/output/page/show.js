@@ -9,7 +9,9 @@
 function scaled(value, step, units) {
   let unit = 0;
   for (; value >= step - 0.05 && unit + 1 < units.length; unit++) value /= step;
-  return `${value.toFixed(unit ? 1 : 0)} ${units[unit]}`;
+  // Times are estimates, and get fewer digits.
+  const decimals = unit && (step === 1024 || value < 10) ? 1 : 0;
+  return `${value.toFixed(decimals)} ${units[unit]}`;
 }
 
 /** @param {number} value @param {Unit} unit */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 // The top of the page: what was recorded, what costs most, and what to do about it.
 
-const RANKED_CALLERS = 5;
+const RANKED_CALLERS = 6;
 
 function drawHeading() {
   const { recording, oldRecording } = data;
@@ -43,7 +43,9 @@ function drawFindings(findings) {
         element("h3", "", id),
         element("p", "", why),
         element("p", "", element("strong", "", "Try: "), advice),
-        stack.length ? element("details", "", element("summary", "code", stack[0]), frames) : "",
+        stack.length
+          ? element("details", "", element("summary", "quiet", "Its stack"), frames)
+          : "",
       ),
     );
   }

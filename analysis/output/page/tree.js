@@ -24,6 +24,8 @@ class Branch {
     this.estimated = false;
     /** @type {Branch[] | null} */
     this.grown = null;
+    /** The distinct frames that were merged here: one function, at any of its lines. */
+    this.frames = parent ? [frame] : [];
   }
 
   /** @param {Trail} trail */
@@ -40,17 +42,19 @@ class Branch {
     if (this.grown) return this.grown;
     /** @type {Map<string, Branch>} */
     const byName = new Map();
+    /** @type {Map<Frame, Branch>} */
+    const byFrame = new Map();
+    const join = (/** @type {Frame} */ frame) => {
+      const child = ensure(byName, frame.fullName, () => new Branch(frame, this, this.metric));
+      if (frame !== child.frame) child.frames.push(frame);
+      byFrame.set(frame, child);
+      return child;
+    };
     for (const trail of this.trails) {
       const frame = trail.path[this.depth];
-      if (frame)
-        ensure(byName, frame.fullName, () => new Branch(frame, this, this.metric)).add(trail);
+      if (frame) (byFrame.get(frame) ?? join(frame)).add(trail);
     }
     return (this.grown = [...byName.values()].sort((one, other) => other.width - one.width));
-  }
-
-  /** The distinct frames that were merged here: one function, at any of its lines. */
-  get frames() {
-    return this.parent ? [...new Set(this.trails.map((trail) => trail.path[this.depth - 1]))] : [];
   }
 
   /**
