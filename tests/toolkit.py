@@ -21,6 +21,9 @@ AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 UNPRIVILEGED = AS_NOBODY if os.geteuid() == 0 else []
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+needs_sampling = pytest.mark.skipif(
+    int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) > 2, reason="needs kernel.perf_event_paranoid=2 or less"
+)
 
 
 def needs(*commands):

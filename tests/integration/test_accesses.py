@@ -9,12 +9,15 @@ from pathlib import Path
 
 import perf_data
 import pytest
-from toolkit import TESTS, UNPRIVILEGED, build, marked_line, needs, open_folder, record, report, run
+from toolkit import TESTS, UNPRIVILEGED, build, marked_line, needs, needs_sampling, open_folder, record, report, run
 
 SOURCE = "three_tables.c"
 PAGES_PER_MIB = (1 << 20) // mmap.PAGESIZE
 PERF_RECORD = ["perf", "record", "--quiet", "--no-buildid-cache", "--mmap-pages=256", "-e", "page-faults:u", "-c1"]
-needs_perf = needs("perf")
+
+
+def needs_perf(test):
+    return needs("perf")(needs_sampling(test))
 
 
 def written(data):
@@ -181,7 +184,8 @@ def test_record_accesses_says_why_not():
     assert not Path("ran").exists()
 
 
-@needs("clang", "perf")
+@needs("clang")
+@needs_perf
 def test_the_reader_survives_fuzzing():
     top = TESTS.parent
     parts = "access/data_source access/perf_file access/perf_record access/tasks model/metrics model/profile model/timeline"

@@ -2,13 +2,17 @@
 
 import mmap
 import os
+import re
 import resource
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
-from toolkit import UNPRIVILEGED, build, marked_line, profile, record, report, run
+from toolkit import UNPRIVILEGED, build, marked_line, needs_sampling, profile, record, report, run
 
 SOURCE = "page_touchers.c"
+
+pytestmark = needs_sampling
 
 
 def faults_of(*mode, options=(), user=UNPRIVILEGED):
@@ -22,10 +26,6 @@ def about(count):
 
 def owned(result, owner, via=None):
     return sum(row["calls"] for row in result.rows("fault", via) if owner in result.names(row["owner"] or []))
-
-
-def without_stack(result):
-    return sum(row["calls"] for row in result.rows("fault") if not row["stack"])
 
 
 def test_a_calm_program_gets_exact_stacks():
@@ -75,7 +75,7 @@ def test_faults_inside_read_count_once(user):
 def test_faults_inside_other_system_calls_have_a_row():
     if resource.getrlimit(resource.RLIMIT_MEMLOCK)[0] < 500 * mmap.PAGESIZE:
         pytest.skip("ulimit -l is too low for the program's mlock")
-    assert 500 <= without_stack(faults_of("populate")) < 700
+    assert 500 <= faults_of("populate").sum("calls", "fault", "[other system calls]") < 700
 
 
 def test_major_faults():
@@ -83,6 +83,34 @@ def test_major_faults():
     if finished.returncode or finished.stdout == "0\n":
         pytest.skip("the temporary folder's pages can't be dropped to storage")
     assert report(finished.trace).sum("calls", "fault", "from_storage", "major") == int(finished.stdout)
+
+
+def test_a_huge_page_counts_its_bytes():
+    finished = record(build(SOURCE), "huge", user=UNPRIVILEGED)
+    if int(finished.stdout) > 10 or tuple(map(int, re.findall(r"\d+", os.uname().release)[:2])) < (5, 11):
+        pytest.skip("needs transparent huge pages of 2 MiB, and Linux 5.11")
+    result = report(finished.trace)
+    rows = [row for row in result.rows("fault") if "map_pages" in result.names(row["owner"] or [])]
+    assert (sum(row["calls"] for row in rows), sum(row["bytes"] for row in rows)) == (2, 4 << 20)
+
+
+def test_libraries_at_one_address_keep_their_names():
+    Path("library.c").write_text(
+        "__attribute__((noipa)) static void NAME(char *p, long page) { for (int i = 0; i < 300; i++) p[i * page] = 1; }\n"
+        "void entry(char *p, long page) { NAME(p, page); p[0] = 2; }\n"
+    )
+    names = ["first", "other"]
+    libraries = [build(Path.cwd() / "library.c", "-shared", "-fPIC", f"-DNAME={name}", name=f"{name}.so") for name in names]
+    finished = record(build(SOURCE), "libraries", *libraries, user=UNPRIVILEGED)
+    assert len(set(finished.stdout.split())) == 1
+    result = report(finished.trace)
+    assert [owned(result, "map_pages", name) for name in names] == [300, 300]
+
+
+def test_short_threads_come_to_share_rows():
+    trace = record(build(SOURCE), "threads", 500, user=UNPRIVILEGED).trace
+    assert owned(report(trace), "map_pages") == 500
+    assert len(report("--sort=thread", trace).rows("fault", "touch")) < 140
 
 
 def faults_unrecorded(*command):
@@ -96,15 +124,20 @@ def test_our_own_faults_are_left_out(options):
     """Loading the libraries still costs the program's dynamic loader some."""
     program = build(SOURCE)
     result = profile(program, "blocks", options=options, user=UNPRIVILEGED)
-    attributed = result.sum("calls", "fault") - without_stack(result)
+    attributed = result.sum("calls", "fault") - result.sum("calls", "fault", "[other system calls]")
     assert attributed == pytest.approx(faults_unrecorded(program, "blocks"), abs=150 if options else 60)
 
 
 def test_a_full_buffer_loses_stacks_but_no_count():
     result = faults_of("flood")
     assert 100_000 <= result.sum("calls", "fault") < 100_400
-    assert without_stack(result) > 10_000
+    assert result.sum("calls", "fault", "[lost samples]") > 10_000
     assert any("counted without a caller" in warning for warning in result["warnings"])
+
+
+def test_a_static_program_is_still_counted():
+    result = profile(build(SOURCE, "-static"), "large")
+    assert 18_000 <= result.sum("calls", "fault", "[unrecorded processes]") < 18_100
 
 
 def test_a_long_run_does_not_grow_the_trace():

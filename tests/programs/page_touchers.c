@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* page_touchers MODE: takes known numbers of page faults, from known callers, on known memory. */
 #define _GNU_SOURCE
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
@@ -155,6 +156,52 @@ KEEP_FUNCTION static void churn(long rounds)
 	}
 }
 
+/* Each library takes the address of the one before. */
+static void load_in_turn(char **paths)
+{
+	for (; *paths; paths++) {
+		void *library = dlopen(*paths, RTLD_NOW);
+		void (*entry)(char *, size_t) = dlsym(library, "entry");
+
+		usleep(20000);
+		entry(map_pages(300), PAGE);
+		printf("%p\n", (void *)entry);
+		dlclose(library);
+	}
+}
+
+static void *touch_one(void *unused)
+{
+	touch(map_pages(1), 1);
+	return unused;
+}
+
+static void short_threads(long count)
+{
+	for (long i = 0; i < count; i++) {
+		pthread_t thread;
+
+		pthread_create(&thread, NULL, touch_one, NULL);
+		pthread_join(thread, NULL);
+	}
+}
+
+/* Prints how many faults 4 MiB took, which is few if the kernel had huge pages to give. */
+static void huge_pages(void)
+{
+	const size_t huge = 2 << 20;
+	char *pages = map_pages(3 * huge / PAGE);
+	struct rusage before, after;
+
+	pages += -(size_t)pages % huge;
+	prctl(PR_SET_THP_DISABLE, 0, 0, 0, 0);
+	madvise(pages, 2 * huge, MADV_HUGEPAGE);
+	getrusage(RUSAGE_SELF, &before);
+	touch(pages, 2 * huge / PAGE);
+	getrusage(RUSAGE_SELF, &after);
+	printf("%ld\n", after.ru_minflt - before.ru_minflt);
+}
+
 int main(int argc, char **argv)
 {
 	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
@@ -172,6 +219,12 @@ int main(int argc, char **argv)
 		by_populate(map_pages(500));
 	else if (MODE_IS("storage"))
 		return from_storage("pages");
+	else if (MODE_IS("libraries"))
+		load_in_turn(argv + 2);
+	else if (MODE_IS("threads"))
+		short_threads(atol(argv[2]));
+	else if (MODE_IS("huge"))
+		huge_pages();
 	else if (MODE_IS("flood"))
 		flood();
 	else if (MODE_IS("churn"))

@@ -10,9 +10,10 @@
 #define STAT_MINOR_FAULTS 7
 #define STAT_MAJOR_FAULTS 9
 
-static const struct mc_thread_label lost = { .name = "[lost]" };
-static const struct mc_thread_label unrecorded = { .name = "[unrecorded]" };
-static const struct mc_thread_label in_kernel = { .name = "[system calls]" };
+/* These stand in the place of a stack. */
+static const char lost[] = "[lost samples]";
+static const char unrecorded[] = "[unrecorded processes]";
+static const char in_kernel[] = "[other system calls]";
 
 static const enum mc_stream streams[MC_FAULT_TYPES] = {
 	[MC_FAULT_MINOR] = MC_STREAM_MINOR_FAULTS,
@@ -53,17 +54,17 @@ void mc_audit_lost(struct mc_audit *audit, const struct mc_event *event)
 
 void mc_audit_unrecorded(struct mc_audit *audit, struct mc_sampled_process *process)
 {
-	mc_sampled_rows_fold(process->rows, audit->rows, &unrecorded);
+	mc_sampled_rows_fold(process->rows, audit->rows, unrecorded);
 }
 
 /* Adds a row for what the total has beyond the known part, and returns that number. */
-static uint64_t add_rest(struct mc_audit *audit, enum mc_fault_type type,
-			 const struct mc_thread_label *reason, uint64_t total, uint64_t known)
+static uint64_t add_rest(struct mc_audit *audit, enum mc_fault_type type, const char *reason,
+			 uint64_t total, uint64_t known)
 {
 	struct mc_sampled_counts counts = mc_fault_counts(type, total - MIN(known, total), 0);
 	struct mc_sampled_key key = { .kind = MEMCALLER_KIND_FAULT,
 				      .op = mc_fault_op(type),
-				      .thread = reason };
+				      .kernel_stack = reason };
 
 	mc_sampled_rows_add(audit->rows, &key, &counts);
 	return counts.calls;
@@ -78,9 +79,9 @@ static void close_faults(struct mc_audit *audit, struct mc_collector *collector,
 		uint64_t counted = mc_events_count(events, streams[type]);
 
 		all += counted;
-		missing += add_rest(audit, type, &lost, counted, audit->sampled[type]);
+		missing += add_rest(audit, type, lost, counted, audit->sampled[type]);
 		if (usage)
-			add_rest(audit, type, &in_kernel,
+			add_rest(audit, type, in_kernel,
 				 type == MC_FAULT_MAJOR ? usage->ru_majflt : usage->ru_minflt,
 				 audit->before_exec[type] + counted + audit->in_io[type]);
 	}

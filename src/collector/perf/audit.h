@@ -28,7 +28,7 @@ void mc_audit_lost(struct mc_audit *audit, const struct mc_event *event);
 /* Takes over what a process counted while it had no image. */
 void mc_audit_unrecorded(struct mc_audit *audit, struct mc_sampled_process *process);
 
-/* Call it once, after the last record. The usage is the program's, or NULL if it still runs. */
+/* Call it once, after the last record. The usage is the program's, or NULL. */
 void mc_audit_close(struct mc_audit *audit, struct mc_collector *collector,
 		    const struct mc_events *events, const struct rusage *usage);
 

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "collector/perf/faults.h"
 
+#include <string.h>
+
 #include "collector/perf/fault_cost.h"
 #include "collector/perf/owners.h"
 
@@ -238,6 +240,28 @@ static void wait_for_stack(struct mc_faults *faults, struct site *site, const st
 	site->waiting.time_ns += counts->time_ns;
 }
 
+static bool was_cut_from(const struct memcaller_stack *cut, const struct memcaller_stack *whole)
+{
+	return cut && whole && cut->end == MEMCALLER_STACK_UNREADABLE &&
+	       cut->depth < whole->depth &&
+	       !memcmp(cut->frames, whole->frames, cut->depth * sizeof(*cut->frames));
+}
+
+/* Returns false if the site got a longer stack instead: a sparse sample, whose copy is larger. */
+static bool learn_stack(struct mc_sampled_process *process, struct site *site,
+			struct mc_walked walked)
+{
+	struct place place = instruction_of(&site->place);
+	struct site *instruction = find_site(process->faults->instructions, &place);
+	bool as_walked = !was_cut_from(walked.stack, instruction->latest.stack);
+
+	if (as_walked)
+		instruction->latest = walked;
+	site->latest = instruction->latest;
+	count_waiting(process, site, site->latest);
+	return as_walked;
+}
+
 static void attribute(struct mc_sampled_process *process, const struct fault *fault)
 {
 	struct mc_faults *faults = process->faults;
@@ -255,15 +279,7 @@ static void attribute(struct mc_sampled_process *process, const struct fault *fa
 		g_hash_table_remove_all(faults->instructions);
 	}
 	site = find_site(faults->sites, &place);
-	if (has_stack(fault->walked)) {
-		struct place instruction = instruction_of(&place);
-
-		site->latest = fault->walked;
-		find_site(faults->instructions, &instruction)->latest = fault->walked;
-		count_waiting(process, site, site->latest);
-	} else {
-		counts.inferred = 1;
-	}
+	counts.inferred = !has_stack(fault->walked) || !learn_stack(process, site, fault->walked);
 	if (has_stack(site->latest))
 		count(process, &place, site->latest, &counts);
 	else

@@ -268,7 +268,10 @@ static void finish(void *context, const struct rusage *usage)
 		if (!process->image)
 			mc_audit_unrecorded(&sampler->audit, process);
 	}
-	mc_audit_close(&sampler->audit, sampler->collector, sampler->events, usage);
+	/* LTTng-UST has the kernel fill its buffers in, and rusage can't tell those faults apart.
+	 */
+	mc_audit_close(&sampler->audit, sampler->collector, sampler->events,
+		       sampler->processes.per_call ? NULL : usage);
 }
 
 static void destroy(void *context)

@@ -149,7 +149,7 @@ void mc_sampled_rows_add(struct mc_sampled_rows *rows, const struct mc_sampled_k
 }
 
 void mc_sampled_rows_fold(struct mc_sampled_rows *rows, struct mc_sampled_rows *into,
-			  const struct mc_thread_label *thread)
+			  const char *reason)
 {
 	GHashTableIter iterator;
 	struct row *row;
@@ -158,7 +158,7 @@ void mc_sampled_rows_fold(struct mc_sampled_rows *rows, struct mc_sampled_rows *
 	while (g_hash_table_iter_next(&iterator, (void **)&row, NULL)) {
 		struct mc_sampled_key key = { .kind = row->key.kind,
 					      .op = row->key.op,
-					      .thread = thread };
+					      .kernel_stack = reason };
 		struct mc_sampled_counts counts = {
 			.calls = row->counts.calls - row->emitted.calls,
 			.bytes = row->counts.bytes - row->emitted.bytes,

@@ -47,9 +47,9 @@ const char *mc_sampled_rows_text(struct mc_sampled_rows *rows, const char *text)
 void mc_sampled_rows_add(struct mc_sampled_rows *rows, const struct mc_sampled_key *key,
 			 const struct mc_sampled_counts *counts);
 
-/* Moves the counts that were never emitted to the other's rows for the thread, without stacks. */
+/* Moves the counts that were never emitted to the other's rows, with a reason for their stack. */
 void mc_sampled_rows_fold(struct mc_sampled_rows *rows, struct mc_sampled_rows *into,
-			  const struct mc_thread_label *thread);
+			  const char *reason);
 
 void mc_sampled_rows_emit(struct mc_sampled_rows *rows, struct mc_image *image, bool unchanged_too);
 
