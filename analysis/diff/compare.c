@@ -175,14 +175,21 @@ static struct mc_change *add_to_part(struct mc_change *whole, char *name, const 
 	return part;
 }
 
+/* Who happens to make libc grow or trim its memory depends on the layout and on thread timing. */
+static bool is_incidental(const struct mc_row *row)
+{
+	return row->kind == MEMCALLER_KIND_MAP &&
+	       (row->inside || (row->stack->depth && mc_frame_is_libc(row->stack->frames[0])));
+}
+
 static void add_profile(struct mc_diff *diff, enum mc_side side, const struct names *names,
-			GHashTable *helpers, unsigned int kinds)
+			GHashTable *helpers, unsigned int kinds, bool incidental)
 {
 	for (unsigned int i = 0; i < diff->profiles[side]->rows->len; i++) {
 		struct mc_row *row = mc_profile_row(diff->profiles[side], i);
 		struct mc_change *change = diff->kinds;
 
-		if (!(kinds & MC_KIND_BIT(row->kind)))
+		if (!(kinds & MC_KIND_BIT(row->kind)) || (!incidental && is_incidental(row)))
 			continue;
 		agree_on_caller(row, names, helpers);
 		change = add_to_part(change, g_strdup(memcaller_kind_name(row->kind)), row, side,
@@ -292,7 +299,8 @@ bool mc_diff_compare(struct mc_diff *diff, const struct mc_options *options, GEr
 		collect_helpers(helpers, diff->profiles[side], &names[side]);
 	}
 	for (int side = 0; side < MC_SIDES; side++)
-		add_profile(diff, side, &names[side], helpers, kinds);
+		add_profile(diff, side, &names[side], helpers, kinds,
+			    options->kinds || options->op);
 	for (int side = 0; side < MC_SIDES; side++)
 		clear_names(&names[side]);
 	judge(diff, diff->kinds, 3); /* The root has no values; kinds and callers are gated. */

@@ -58,7 +58,7 @@ static bool refresh_screen(struct mc_screen *screen, struct mc_live *live, struc
 }
 
 /* Runs until the user quits. The last totals stay on the screen after the session ends. */
-static bool follow(struct mc_screen *screen, struct mc_live *live, GError **error)
+static enum mc_live_status follow(struct mc_screen *screen, struct mc_live *live, GError **error)
 {
 	enum mc_live_status status = MC_LIVE_MORE;
 	struct mc_rates rates = { 0 };
@@ -83,18 +83,18 @@ static bool follow(struct mc_screen *screen, struct mc_live *live, GError **erro
 			break;
 	}
 	mc_rates_clear(&rates);
-	return status != MC_LIVE_FAILED;
+	return status;
 }
 
-static bool watch(struct mc_screen *screen, const char *url, const struct mc_options *options,
-		  GError **error)
+static enum mc_live_status watch(struct mc_screen *screen, const char *url,
+				 const struct mc_options *options, GError **error)
 {
 	struct mc_live *live = mc_live_open(url, options, false, error);
-	bool watched = live && follow(screen, live, error);
+	enum mc_live_status status = live ? follow(screen, live, error) : MC_LIVE_FAILED;
 
 	if (live)
 		mc_live_close(live);
-	return watched;
+	return status;
 }
 
 /* Streams that are redirected stay the program's. Returns the pipe that brings the URL, or -1. */
@@ -175,6 +175,7 @@ static int top_of_command(char **record_options, char **command, const struct mc
 {
 	g_autofree char *title = g_strjoinv(" ", command), *url = NULL;
 	struct mc_screen *screen = mc_screen_open(title, options, error);
+	enum mc_live_status session = MC_LIVE_FAILED;
 	struct recorder recorder;
 	int pipe, status;
 
@@ -183,14 +184,14 @@ static int top_of_command(char **record_options, char **command, const struct mc
 	pipe = start_recorder(&recorder, record_options, command, error);
 	url = pipe < 0 ? NULL : read_url(pipe);
 	if (url)
-		watch(screen, url, options, error);
+		session = watch(screen, url, options, error);
 	mc_screen_close(screen);
 	if (pipe < 0)
 		return EXIT_OWN_FAILURE;
 	/* A view that failed is no reason to end the program. */
 	if (*error)
 		mc_complain("%s", (*error)->message);
-	status = finish_recorder(&recorder, url && !*error);
+	status = finish_recorder(&recorder, session == MC_LIVE_MORE || session == MC_LIVE_IDLE);
 	g_clear_error(error);
 	return status;
 }
@@ -198,7 +199,7 @@ static int top_of_command(char **record_options, char **command, const struct mc
 static int top_of_url(const char *url, const struct mc_options *options, GError **error)
 {
 	struct mc_screen *screen = mc_screen_open(url, options, error);
-	bool watched = screen && watch(screen, url, options, error);
+	bool watched = screen && watch(screen, url, options, error) != MC_LIVE_FAILED;
 
 	if (screen)
 		mc_screen_close(screen);

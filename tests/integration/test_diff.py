@@ -61,6 +61,13 @@ def test_the_gate(traces):
     diff(traces.old, traces.more)
 
 
+def test_mappings_inside_libc_are_compared_on_request():
+    program = build("worker_arenas.c")
+    old, new = record(program, env={"MALLOC_TOP_PAD_": "16777216"}).trace, record(program).trace
+    diff("--fail-over=10%", "--metric=calls", old, new)
+    assert "worker_arenas.c" in diff("--fail-over=10%", "--metric=calls", "--kind=map", old, new, status=1).stdout
+
+
 def test_the_floor(traces):
     diff("--fail-over=10%", traces.cardless, traces.old, status=1)
     diff("--fail-over=10%", "--floor=2M", traces.cardless, traces.old)

@@ -83,7 +83,7 @@ def test_blame_passes_templates_without_debug_information():
 def test_the_user_overrides_blame(trace, option, blamed, caller):
     result = report(trace, option)
     assert result.names([result.rows("copy", "send_parcels")[0]["blame"]]) == [blamed]
-    assert caller in entries(text(trace, option, "--kind=copy"), "COPIES")[0][:9]
+    assert caller == entries(text(trace, option, "--kind=copy"), "COPIES")[0][9]
 
 
 def test_time_counts_nested_calls_once():
@@ -107,7 +107,8 @@ def test_faults_show_toucher_and_owner_and_idle_memory():
 
 
 def test_sorting_and_filters(trace):
-    assert senders(trace, "--sort=calls") == senders(trace, "--metric=calls") == senders(trace)[::-1]
+    assert senders(trace, "--sort=calls") == senders(trace, "--metric=calls") == ["send_cards", "send_letters"]
+    assert senders(trace, "--sort=calls", "--top=0") == senders(trace)[::-1]
     assert senders(trace, "--top=1") == senders(trace, "--percent-limit=50") == ["send_parcels"]
     assert senders(trace, "--focus=walk_floors") == ["send_cards"]
     assert senders(trace, "--ignore=parcels|cards") == ["send_letters"]
