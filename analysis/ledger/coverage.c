@@ -149,12 +149,11 @@ static void report_gaps(struct mc_profile *profile, const struct gaps *gaps, boo
 	if (gaps->cut_short)
 		mc_profile_lose(profile, "The trace lacks the last counts of %s process%s.",
 				mc_count(gaps->cut_short).text, gaps->cut_short == 1 ? "" : "es");
-	if (gaps->undescribed)
+	if (gaps->undescribed || gaps->quiet_rows)
 		mc_profile_lose(
 			profile,
-			"For %s process%s the trace has only rows that changed. All rows and "
-			"modules are repeated now and then: take a longer or a larger trace.",
-			mc_count(gaps->undescribed).text, gaps->undescribed == 1 ? "" : "es");
+			"The trace has only rows that changed during it. All rows are repeated "
+			"every few seconds: take a longer trace, or add the chunk before it.");
 }
 
 static bool has_window(const struct mc_ledger *ledger)
