@@ -22,6 +22,7 @@ struct fault {
 	uint16_t sp;
 	uint8_t type;
 	bool in_our_code;
+	bool in_loader;
 };
 
 struct change {
@@ -115,6 +116,8 @@ void mc_faults_add(struct mc_sampled_thread *thread, const struct mc_sample *sam
 		   enum mc_fault_type type)
 {
 	struct mc_sampled_process *process = thread->process;
+	const struct mc_sampled_module *code =
+		mc_sampled_modules_find(process->modules, sample->ip);
 	struct fault fault = {
 		.time_ns = sample->time_ns,
 		.address = sample->address,
@@ -122,7 +125,8 @@ void mc_faults_add(struct mc_sampled_thread *thread, const struct mc_sample *sam
 		.page_size = sample->page_size,
 		.sp = sample->user.registers ? sample->user.registers[0] & SP_BITS : 0,
 		.type = type,
-		.in_our_code = mc_sampled_modules_own(process->modules, sample->ip),
+		.in_our_code = code && code->event.flags & MEMCALLER_MODULE_OWN,
+		.in_loader = code && code->loader,
 	};
 
 	if (thread->fault_ip == sample->ip && thread->fault_address == sample->address)
@@ -262,6 +266,18 @@ static bool learn_stack(struct mc_sampled_process *process, struct site *site,
 	return as_walked;
 }
 
+/* No line of the program is behind these, and each process would have dozens of rows of them. */
+static void count_start_up(struct mc_sampled_process *process, const struct fault *fault)
+{
+	struct mc_sampled_counts counts = mc_fault_counts(fault->type, 1, fault->page_size);
+	struct mc_sampled_key key = { .kind = MEMCALLER_KIND_FAULT,
+				      .op = mc_fault_op(fault->type),
+				      .thread = fault->thread,
+				      .kernel_stack = "[loading libraries]" };
+
+	mc_sampled_rows_add(process->rows, &key, &counts);
+}
+
 static void attribute(struct mc_sampled_process *process, const struct fault *fault)
 {
 	struct mc_faults *faults = process->faults;
@@ -339,7 +355,10 @@ static bool settle_alone(struct mc_sampled_process *process, uint64_t until_ns)
 		if (fault->time_ns > until_ns)
 			break;
 		play_history(process, fault->time_ns);
-		attribute(process, fault);
+		if (fault->in_loader && fault->time_ns < process->image_began_ns)
+			count_start_up(process, fault);
+		else
+			attribute(process, fault);
 	}
 	play_history(process, until_ns);
 	no_faults = drop_played(queue);

@@ -151,6 +151,8 @@ static struct mc_sampled_module *open_module(const struct mc_mmap_record *record
 		status.st_mtim.tv_sec * UINT64_C(1000000000) + status.st_mtim.tv_nsec;
 	if (g_pattern_match_simple("libmemcaller*.so*", name))
 		module->event.flags = MEMCALLER_MODULE_OWN;
+	module->loader = g_pattern_match_simple("ld-*.so*", name) ||
+			 g_str_has_prefix(name, "ld.so.") || g_str_has_prefix(name, "ld64.so.");
 	module->tracer = g_str_has_prefix(name, "libmemcaller-tracepoints.") ||
 			 g_str_has_prefix(name, "liblttng-ust");
 	return module;

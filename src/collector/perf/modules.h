@@ -16,6 +16,7 @@ struct mc_sampled_module {
 	uint64_t inode;
 	uint64_t mapped_ns;
 	uint8_t build_id[64];
+	bool loader;
 	bool tracer; /* the probes, or liblttng-ust and what that needs */
 };
 

@@ -124,7 +124,7 @@ static void settle(struct sampler *sampler, uint64_t until_ns)
 
 	g_hash_table_iter_init(&iterator, sampler->unsettled);
 	while (g_hash_table_iter_next(&iterator, (void **)&process, NULL)) {
-		if (!process->had_image && process->began_ns + IMAGE_WAIT_NS > until_ns)
+		if (!process->image_began_ns && process->began_ns + IMAGE_WAIT_NS > until_ns)
 			continue;
 		if (mc_faults_settle(process, until_ns))
 			g_hash_table_iter_remove(&iterator);

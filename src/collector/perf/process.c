@@ -230,7 +230,7 @@ static pid_t innermost_pid(pid_t pid)
 
 static bool began_in(const struct mc_image *image, const struct mc_sampled_process *process)
 {
-	if (process->had_image || process->began_ns > image->start_ns ||
+	if (process->image_began_ns || process->began_ns > image->start_ns ||
 	    (process->ended_ns && process->ended_ns < image->start_ns))
 		return false;
 	return image->pid ==
@@ -252,7 +252,7 @@ struct mc_sampled_process *mc_processes_attach(struct mc_processes *processes,
 		g_queue_remove(&processes->ended, process);
 	}
 	process->image = image;
-	process->had_image = true;
+	process->image_began_ns = MAX(image->start_ns, 1);
 	return process;
 }
 
@@ -310,6 +310,21 @@ static bool passes_tracer(struct mc_sampled_process *process, const struct mc_wa
 	return false;
 }
 
+/* With only the dynamic loader beneath it, our code is running its constructor. */
+static bool starts_runtime(struct mc_sampled_process *process, const struct mc_walk *walk)
+{
+	if (walk->end != MEMCALLER_STACK_COMPLETE && walk->end != MEMCALLER_STACK_NO_RULE)
+		return false;
+	for (unsigned int i = walk->depth; i--;) {
+		const struct mc_sampled_module *module = module_of(process, walk->frames[i]);
+
+		if (!module || !module->loader)
+			return module && module->event.flags & MEMCALLER_MODULE_OWN &&
+			       i + 1 < walk->depth;
+	}
+	return false;
+}
+
 struct mc_walked mc_processes_walk(struct mc_processes *processes,
 				   struct mc_sampled_process *process,
 				   const struct mc_stack_sample *sample)
@@ -326,7 +341,8 @@ struct mc_walked mc_processes_walk(struct mc_processes *processes,
 	stack.depth = walk.depth;
 	stack.end = walk.end;
 	/* In any other mode, a tracer in the program is the program's own. */
-	walked.ours = processes->per_call && passes_tracer(process, &walk);
+	walked.ours = (processes->per_call && passes_tracer(process, &walk)) ||
+		      starts_runtime(process, &walk);
 	walked.stack = mc_process_stack(process, &stack, UINT64_MAX);
 	walked.overflow = !walked.stack;
 	return walked;

@@ -31,10 +31,10 @@ struct mc_sampled_thread {
 struct mc_sampled_process {
 	pid_t pid;
 	uint64_t began_ns;
+	uint64_t image_began_ns;	   /* 0 until it has had an image */
 	uint64_t ended_ns;		   /* 0 while it runs */
 	struct mc_sampled_process *parent; /* whose memory it inherited, or NULL */
 	struct mc_image *image;
-	bool had_image;
 
 	GHashTable *threads;
 	GPtrArray *labels;
