@@ -3,3 +3,4 @@ EXTRA_DIST += docs/sampling.md
 include docs/packaging/local.mk
 
 EXTRA_DIST += docs/examples docs/install.md docs/lttng.md docs/recording.md
+EXTRA_DIST += docs/exports.md docs/report.png docs/symbols.md

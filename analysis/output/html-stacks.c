@@ -20,9 +20,16 @@ struct call {
 	uint32_t frame;
 };
 
+struct child {
+	uint32_t frame;
+	uint32_t call;
+};
+
 struct tables {
 	/* Frames are kept as their JSON. */
 	struct numbering strings, frames, calls;
+	/* A struct child for each call. Most have only one, so this spares most lookups. */
+	GArray *latest_children;
 	/* These two change with the profile whose rows are being written. */
 	const struct mc_profile *compared_with;
 	uint32_t *frame_numbers; /* by frame id, plus 1 */
@@ -132,7 +139,18 @@ static uint32_t caller_number(struct tables *tables, const struct mc_row *row)
 /* Calls count from 1, and 0 is the parent of the outermost. */
 static uint32_t add_call(struct tables *tables, uint32_t parent, uint32_t frame)
 {
-	return number_of(&tables->calls, &(struct call){ parent, frame }, sizeof(struct call)) + 1;
+	struct child *latest;
+
+	if (parent >= tables->latest_children->len)
+		g_array_set_size(tables->latest_children, parent + 1);
+	latest = &g_array_index(tables->latest_children, struct child, parent);
+	if (!latest->call || latest->frame != frame) {
+		struct call call = { parent, frame };
+
+		*latest =
+			(struct child){ frame, number_of(&tables->calls, &call, sizeof(call)) + 1 };
+	}
+	return latest->call;
 }
 
 static uint32_t innermost_call(struct tables *tables, const struct mc_row *row, uint32_t caller)
@@ -212,7 +230,8 @@ static void write_tables(const struct tables *tables, FILE *out)
 void mc_html_write_stacks(const struct mc_profile *profile, const struct mc_profile *old_profile,
 			  FILE *out)
 {
-	struct tables tables = { 0 };
+	g_autoptr(GArray) latest_children = g_array_new(false, true, sizeof(struct child));
+	struct tables tables = { .latest_children = latest_children };
 
 	init_numbering(&tables.strings, g_str_hash, g_str_equal);
 	init_numbering(&tables.frames, g_str_hash, g_str_equal);
