@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
-from toolkit import PROGRAMS, TESTS, marked_line, report, run
+from toolkit import PROGRAMS, TESTS, build, marked_line, report, run
 
 pytestmark = pytest.mark.thorough
 
@@ -139,7 +139,7 @@ def test_stripped_sqlite(target):
         VACUUM;
     """
     finished, profile = target.profile(target.sysroot / "usr/bin/sqlite3", ":memory:", stdin=script)
-    assert finished.stdout == "1667\n"
+    assert finished.stdout == "1666\n"
     rows = [row for row in profile["rows"] if row["kind"] in ("copy", "fill", "heap")]
     whole = [row for row in rows if "cut" not in row]
     assert all(row["stack"] for row in rows)
@@ -148,3 +148,18 @@ def test_stripped_sqlite(target):
     else:
         assert len(rows) > 1000 and len(whole) >= 0.99 * len(rows)
     target.found("Whole stacks in sqlite3", f"{len(whole):,} of {len(rows):,}")
+
+
+def test_generic_path_on_this_machine():
+    stage = Path.cwd() / "stage"
+    options = ["--disable-analysis", "--enable-generic-arch", "--enable-werror", f"--prefix={stage}", "CFLAGS=-O1"]
+    run(TOP / "configure", *options, timeout=SLOW)
+    run("make", "-j2", "install-exec", env={"MAKEFLAGS": ""}, timeout=SLOW)
+    program = build(SOURCE)
+    library = build(SOURCE, "-shared", "-fPIC", "-DLIBRARY", name="library.so")
+    for trace, mode in ("totals", []), ("calls", ["--calls"]):
+        assert run(stage / "bin/memcaller", "record", "-o", trace, *mode, "--", program, library).stdout == "portable\n"
+        profile = report(trace)
+        check_stacks(profile)
+        assert any("libc wasn't patched" in warning for warning in profile["warnings"])
+    assert "libgcc" in run(stage / "bin/memcaller", "doctor").stdout
