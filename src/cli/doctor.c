@@ -9,6 +9,7 @@
 #include "cli/launch/launch.h"
 #include "cli/launch/trace_folder.h"
 #include "collector/perf/probe.h"
+#include "unwind/walk.h"
 
 #define EXIT_USAGE 2
 #define LINE_WIDTH 100
@@ -119,11 +120,23 @@ static void check_buffer_room(void)
 	say("partly", "--calls", text);
 }
 
+static void check_unwinder(void)
+{
+	if (MC_ARCH_HAS_RULES)
+		say("yes", "stacks",
+		    "Each is walked once, by " MC_ARCH_NAME "'s rules, and remembered.");
+	else
+		say("partly", "stacks",
+		    "This build has no rules for the CPU, so libgcc walks the stack at every call. "
+		    "That is slow, and needs code built with -funwind-tables.");
+}
+
 static bool examine(void)
 {
 	g_autofree char *limits = mc_perf_limits();
 	bool records = check_recording();
 
+	check_unwinder();
 	check_sampling(MEMCALLER_KIND_FAULT, "Page faults, with the code and the memory's owner.");
 	check_sampling(MEMCALLER_KIND_KERNEL, "With --kernel.");
 	check_sampling(MEMCALLER_KIND_ACCESS, "With --accesses.");

@@ -136,7 +136,7 @@ static struct mc_module *succeed(struct mc_module *first, struct mc_module_ident
 static struct mc_module *add(struct mc_lane *lane, const struct dl_find_object *found)
 {
 	struct program_headers headers = headers_of(found);
-	struct mc_module *module, *first;
+	struct mc_module *module, *first, *seen;
 	struct mc_module_identity identity;
 	char *path = lane->path_buffer;
 
@@ -161,7 +161,9 @@ static struct mc_module *add(struct mc_lane *lane, const struct dl_find_object *
 		mc_unwind_tables_init(&module->tables, identity.bias, headers.first, headers.count,
 				      module->path);
 		module->tables.generation = identity.generation;
-	} while (rcu_cmpxchg_pointer(&modules, first, module) != first);
+		/* liburcu 0.15 ends this macro with a semicolon, so it can't be the condition. */
+		seen = rcu_cmpxchg_pointer(&modules, first, module);
+	} while (seen != first);
 
 	rcu_assign_pointer(module->link_map, found->dlfo_link_map);
 	mc_fetch_add(&mc_modules_version, 1);
