@@ -89,7 +89,7 @@ void mc_blocks_publish(struct mc_profile *profile, struct mc_ledger_image *image
 {
 	struct open_blocks open;
 
-	if (!image->blocks)
+	if (!image->blocks || image->spare)
 		return;
 	open = (struct open_blocks){ profile->blocks, mc_regions_new(), mc_regions_new() };
 	g_array_sort(image->blocks, order_records);

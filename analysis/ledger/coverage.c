@@ -64,7 +64,8 @@ static void find_gaps(struct mc_ledger *ledger, const struct mc_ledger_image *im
 	*rows = mc_saturating_add(*rows, shortfall(image->rows_sent, image->rows_seen));
 	*calls = mc_saturating_add(*calls, shortfall(image->calls_sent, image->calls_seen));
 	/* With no memcaller command, no end is ever sent. */
-	if (!image->end_ns && (image->recording || !image->described || image->rows_seen))
+	if (!image->end_ns && !image->spare &&
+	    (image->recording || !image->described || image->rows_seen))
 		++*(private ? &gaps->cut_short : &gaps->running);
 	gaps->undescribed += !image->described && image->rows_seen && !image->end_ns;
 	if (image->described && image->rows_seen) {

@@ -169,6 +169,8 @@ void mc_image_free(void *data)
 
 	mc_image_empty(image);
 	g_clear_pointer(&image->mappings, g_array_unref);
+	if (image->spare)
+		g_free(image->process);
 	g_free(image->claims);
 	g_free(image);
 }

@@ -108,6 +108,7 @@ struct mc_ledger_image {
 	int64_t start_ns;
 	int64_t end_ns;
 	bool described;
+	bool spare;	   /* holds what no process could be charged with; "process" is its own */
 	bool listed;	   /* among ledger->unsettled */
 	bool totals_final; /* they have been added up, and a repeat must not count */
 	bool mappings_sorted;

@@ -120,16 +120,21 @@ static int64_t start_since_epoch(const struct mc_moment *now, uint64_t start_ns)
 void mc_ledger_process(struct mc_ledger *ledger, const struct memcaller_process *event)
 {
 	struct mc_ledger_image *image = mc_ledger_image(ledger, event->image);
-	struct mc_process *process = mc_image_process(ledger, image);
 	struct mc_profile *profile = ledger->profile;
+	struct mc_process *process;
+
+	if (!image->process && event->recording && !event->pid) {
+		image->spare = true;
+		image->process = g_new0(struct mc_process, 1);
+	}
+	process = mc_image_process(ledger, image);
 
 	mc_image_unsettle(ledger, image);
 	if (!image->described) {
 		image->described = true;
 		image->start_ns = start_since_epoch(&ledger->now, event->start_ns);
 		image->recording = event->recording;
-		/* The image with pid 0 holds what no process could be charged with. */
-		if (event->recording && event->pid)
+		if (event->recording && !image->spare)
 			mc_recording_of(ledger, event->recording)->processes_seen++;
 	}
 	image->rows_sent = MAX(image->rows_sent, event->rows);

@@ -78,9 +78,12 @@ static void publish_entry(struct publisher *publisher, struct mc_ledger_image *i
 		.overflow = entry->flags & MEMCALLER_TOTALS_OVERFLOW,
 		.estimated = entry->flags & MEMCALLER_TOTALS_ESTIMATED,
 		.host = process->host,
-		.process = process,
-		.thread = mc_profile_thread(ledger->profile, &thread),
 	};
+
+	if (!image->spare) {
+		row.process = process;
+		row.thread = mc_profile_thread(ledger->profile, &thread);
+	}
 
 	if (!entry->row)
 		mc_calls_settle_peak(image->calls, entry);
