@@ -128,7 +128,8 @@ char *mc_key_label(const struct mc_row *row, enum mc_key key, bool full_names)
 /* Labels, and whatever else tells apart things that are labelled alike. */
 static char *key_of(const struct mc_row *row, const struct mc_order *order)
 {
-	const struct mc_frame *caller = mc_row_caller(row);
+	/* The runtime's own work is told apart by its label alone. */
+	const struct mc_frame *caller = row->blame < 0 ? NULL : mc_row_caller(row);
 	GString *text = g_string_new(NULL);
 
 	for (unsigned int i = 0; i < order->key_count; i++) {

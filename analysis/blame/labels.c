@@ -88,8 +88,29 @@ char *mc_stack_label(const struct mc_stack *stack, int32_t position)
 	return label_of(mc_frame_at(stack, position), mc_stack_place(stack, position));
 }
 
+/* What the runtime was doing with none of the user's code on the stack, or NULL. */
+static const char *occasion_of(const struct mc_stack *stack)
+{
+	const struct mc_frame *last = stack->frames[stack->depth - 1];
+
+	for (uint32_t i = 0; i < stack->depth; i++) {
+		const char *name = mc_public_name(stack->frames[i]);
+
+		if (!g_strcmp0(name, "exit"))
+			return "(process exit)";
+		if (!g_strcmp0(name, "start_thread") || !g_strcmp0(name, "clone3"))
+			return "(thread start or end)";
+	}
+	if (mc_frame_is_libc(last) && g_str_has_prefix(mc_file_name(last->module->path), "ld"))
+		return "(program start-up)";
+	return NULL;
+}
+
 char *mc_caller_name(const struct mc_row *row, bool full)
 {
+	if (row->stack->depth && row->blame < 0 && row->kind < MEMCALLER_KIND_KERNEL &&
+	    occasion_of(row->stack))
+		return g_strdup(occasion_of(row->stack));
 	if (row->stack->depth)
 		return mc_frame_name(mc_row_caller(row), full);
 	return g_strdup(row->overflow ? "(no room for the stack)" : "(no stack)");

@@ -85,6 +85,8 @@ const char *mc_public_name(const struct mc_frame *frame)
 		if (g_str_has_prefix(name, prefixes[i]))
 			name += strlen(prefixes[i]);
 	}
+	if (!strcmp(name, "pthread_clockjoin_ex"))
+		return "pthread_join";
 	return g_str_has_prefix(name, "pthread_create") ? "pthread_create" : name;
 }
 

@@ -67,6 +67,9 @@ static enum mc_live_status follow(struct mc_screen *screen, struct mc_live *live
 	while (!told_to_stop && mc_screen_wait(screen, status == MC_LIVE_MORE ? 0 : IDLE_MS)) {
 		int64_t started_us;
 
+		/* With nothing to look at, the user would rather see why. */
+		if (status == MC_LIVE_ENDED && !rates.rates->len)
+			break;
 		if (status == MC_LIVE_ENDED)
 			continue;
 		status = mc_live_read(live, READ_BUDGET_MS, error);
