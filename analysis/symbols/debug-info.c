@@ -219,7 +219,8 @@ static void index_all_units(struct mc_debug_info *info)
 	uint8_t type;
 
 	while (!dwarf_get_units(info->dwarf, cu, &cu, NULL, &type, &die, NULL))
-		if (type == DW_UT_compile || type == DW_UT_skeleton)
+		if ((type == DW_UT_compile || type == DW_UT_skeleton) &&
+		    !g_hash_table_contains(info->units, GSIZE_TO_POINTER(dwarf_dieoffset(&die))))
 			add_ranges(info, &die, &info->unit_ranges, get_unit(info, &die));
 	info->all_units_indexed = true;
 }

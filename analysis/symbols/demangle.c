@@ -3,7 +3,20 @@
 
 #define HAVE_DECL_BASENAME 1
 #include <libiberty/demangle.h>
+#include <libiberty/safe-ctype.h>
 #include <string.h>
+
+/*
+ * libiberty is a static library. Its demanglers may be linked into anything, but its table of
+ * characters is plain LGPL, so the Rust demangler gets its digits and letters from this one.
+ */
+const unsigned short _sch_istable[256] = {
+	['0' ... '9'] = _sch_isdigit | _sch_isxdigit,
+	['A' ... 'F'] = _sch_isupper | _sch_isxdigit,
+	['G' ... 'Z'] = _sch_isupper,
+	['a' ... 'f'] = _sch_islower | _sch_isxdigit,
+	['g' ... 'z'] = _sch_islower,
+};
 
 bool mc_symbol_is_mangled(const char *symbol)
 {

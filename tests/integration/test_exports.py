@@ -3,12 +3,14 @@
 import gzip
 import re
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 from hostile import SHOWN, hostile_program
 from toolkit import build, marked_line, needs, record, report, run
 
 PALLETS, BOXES, LABELS = 3 << 20, 1 << 20, 8192 * 32
+FLAMEGRAPH = Path("/usr/share/perl5/Devel/NYTProf/flamegraph.pl")
 
 
 def traced(source, *arguments):
@@ -59,6 +61,16 @@ def test_folded():
     assert calls["[copy]", "print_labels", "memcpy"] == 8192
     assert calls["[heap]", "lose_receipts", "malloc"] == 1000
     assert list(folded(trace, "--kind=copy", "--focus=pack_boxes").values()) == [BOXES]
+
+
+@pytest.mark.skipif(not FLAMEGRAPH.exists(), reason="needs flamegraph.pl, from libdevel-nytprof-perl")
+def test_flamegraph_draws_folded_stacks():
+    trace = record(hostile_program(), options=["--track=copy"]).trace
+    drawn = run("perl", FLAMEGRAPH, "--countname=bytes", export(trace, "folded"))
+    titles = [title.text for title in ElementTree.fromstring(drawn.stdout).findall(".//{*}title")]
+    assert drawn.stderr == ""
+    assert "ship (4,194,304 bytes, 94.12%)" in titles
+    assert SHOWN.replace(";", r"\x3b") + " (3,145,728 bytes, 70.59%)" in titles
 
 
 @needs("callgrind_annotate")
