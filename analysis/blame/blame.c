@@ -56,6 +56,7 @@ struct blamer {
 	struct frame *frames; /* by id */
 	GHashTable *functions;
 	GStringChunk *keys;
+	int highest_rank;
 };
 
 static void few_add(struct few *few, const void *member)
@@ -99,6 +100,7 @@ static void describe(struct blamer *blamer, const struct mc_frame *frame)
 	const char *key = frame->function;
 
 	about->rank = rank_of(frame, blamer->options);
+	blamer->highest_rank = MAX(blamer->highest_rank, about->rank);
 	if (about->rank == RANK_HIDDEN)
 		return;
 	about->place = g_string_chunk_insert_const(blamer->keys, frame->line ? line : site);
@@ -132,7 +134,7 @@ static int32_t blame_of(const struct blamer *blamer, const struct mc_stack *stac
 	int32_t blame = -1, depth = depth_less_entry(stack);
 	int best = RANK_HIDDEN;
 
-	for (int32_t i = 0; i < depth; i++) {
+	for (int32_t i = 0; i < depth && best < blamer->highest_rank; i++) {
 		if (at(blamer, stack, i)->rank > best) {
 			best = at(blamer, stack, i)->rank;
 			blame = i;
@@ -247,7 +249,7 @@ void mc_blame(struct mc_profile *profile, const struct mc_options *options)
 	g_autofree struct frame *frames = g_new0(struct frame, profile->frames->len);
 	g_autoptr(GHashTable) functions = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	g_autoptr(GStringChunk) keys = g_string_chunk_new(4096);
-	struct blamer blamer = { options, frames, functions, keys };
+	struct blamer blamer = { options, frames, functions, keys, RANK_HIDDEN };
 
 	for (unsigned int i = 0; i < profile->frames->len; i++)
 		describe(&blamer, profile->frames->pdata[i]);

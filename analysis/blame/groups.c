@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "blame/labels.h"
+#include "model/hash.h"
 #include "output/names.h"
 
 /* The other spellings are perf's and pprof's. */
@@ -197,19 +198,74 @@ void mc_groups_sort(GPtrArray *groups)
 	g_ptr_array_sort(groups, compare_groups);
 }
 
+/* Pointers that decide a row's key, so that it is spelled out only once for rows that are alike. */
+struct likeness {
+	const void *caller;
+	const void *owner;
+	const void *op;
+	uintptr_t kind;
+};
+
+static struct likeness likeness_of(const struct mc_row *row, const struct mc_order *order)
+{
+	struct likeness likeness = { .kind = row->kind };
+
+	for (unsigned int i = 0; i < order->key_count; i++) {
+		if (order->keys[i] <= MC_KEY_MODULE && row->blame >= 0)
+			likeness.caller = mc_row_caller(row);
+		else if (order->keys[i] == MC_KEY_OWNER && mc_row_owner(row))
+			likeness.owner = mc_row_owner(row);
+		else if (order->keys[i] == MC_KEY_OP)
+			likeness.op = row->op;
+		else if (order->keys[i] != MC_KEY_KIND)
+			return (struct likeness){ .caller = row };
+	}
+	return likeness;
+}
+
+static guint hash_likeness(const void *key)
+{
+	const struct likeness *likeness = key;
+
+	return mc_hash_pointer(
+		mc_hash_pointer(mc_hash_pointer(likeness->kind, likeness->caller), likeness->owner),
+		likeness->op);
+}
+
+static gboolean same_likeness(const void *a, const void *b)
+{
+	return !memcmp(a, b, sizeof(struct likeness));
+}
+
+/* Takes the key. */
+static struct mc_group *group_with(GHashTable *by_key, GPtrArray *groups, char *key)
+{
+	struct mc_group *group = g_hash_table_lookup(by_key, key);
+
+	if (group) {
+		g_free(key);
+		return group;
+	}
+	group = group_new(key);
+	g_hash_table_insert(by_key, key, group);
+	g_ptr_array_add(groups, group);
+	return group;
+}
+
 GPtrArray *mc_group_rows(const GPtrArray *rows, const struct mc_order *order)
 {
-	g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GHashTable) by_key = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GHashTable) alike =
+		g_hash_table_new_full(hash_likeness, same_likeness, g_free, NULL);
 	GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)mc_group_free);
 
 	for (unsigned int i = 0; i < rows->len; i++) {
-		g_autofree char *key = key_of(rows->pdata[i], order);
-		struct mc_group *group = g_hash_table_lookup(known, key);
+		struct likeness likeness = likeness_of(rows->pdata[i], order);
+		struct mc_group *group = g_hash_table_lookup(alike, &likeness);
 
 		if (!group) {
-			group = group_new(g_steal_pointer(&key));
-			g_hash_table_insert(known, group->key, group);
-			g_ptr_array_add(groups, group);
+			group = group_with(by_key, groups, key_of(rows->pdata[i], order));
+			g_hash_table_insert(alike, g_memdup2(&likeness, sizeof(likeness)), group);
 		}
 		group_add(group, rows->pdata[i], order->metric);
 	}

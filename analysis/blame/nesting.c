@@ -1,16 +1,19 @@
 // SPDX-License-Identifier: MIT
 /*
- * A row's first frame is the return address of a traced call, so whatever has that frame further
- * up its own stack happened during the call. Such time is taken off the rows of the same call
- * site and callers or, where a stack was cut short, off all the rows of that site.
+ * A row's first frame is the return address of a traced call, so a row that has that frame
+ * further up its own stack, above the runtime's, happened during the call. Such time is taken off
+ * the rows of the same call site and callers or, where a stack was cut short, off all the rows of
+ * that site.
  */
 #include "blame/nesting.h"
 
 #include <string.h>
 
+#include "blame/origin.h"
 #include "model/hash.h"
 
 #define COMPARED_FRAMES 12
+#define DEEPEST_CALL 16
 
 /* The rows that start with some frames. */
 struct host {
@@ -21,12 +24,15 @@ struct host {
 	double nested_ns;
 };
 
-/* A row can lie only inside one of a lower level. Kernel samples and accesses overlap them all. */
-static const int levels[MEMCALLER_KIND_COUNT] = {
-	[MEMCALLER_KIND_COPY] = 1,   [MEMCALLER_KIND_FILL] = 1,	  [MEMCALLER_KIND_IO] = 1,
-	[MEMCALLER_KIND_HEAP] = 2,   [MEMCALLER_KIND_MAP] = 3,	  [MEMCALLER_KIND_FAULT] = 4,
-	[MEMCALLER_KIND_KERNEL] = 5, [MEMCALLER_KIND_ACCESS] = 5,
-};
+static bool can_hold(const struct mc_row *outer, const struct mc_row *inner)
+{
+	bool allocates =
+		outer->kind == MEMCALLER_KIND_COPY && outer->op && strstr(outer->op, "dup");
+
+	if (inner->kind == MEMCALLER_KIND_MAP)
+		return allocates || outer->kind == MEMCALLER_KIND_HEAP;
+	return inner->kind == MEMCALLER_KIND_HEAP ? allocates : inner->kind >= MEMCALLER_KIND_FAULT;
+}
 
 static guint hash_host(const void *key)
 {
@@ -67,7 +73,7 @@ static void add_host(GHashTable *hosts, const struct mc_row *row, uint32_t frame
 		host = g_memdup2(&key, sizeof(key));
 		g_hash_table_add(hosts, host);
 	}
-	if (!host->row || levels[row->kind] < levels[host->row->kind])
+	if (!host->row || can_hold(row, host->row))
 		host->row = row;
 	host->time_ns += row->metrics[MC_METRIC_TIME_NS];
 }
@@ -77,16 +83,38 @@ static bool is_call(const struct mc_row *row)
 	return row->kind < MEMCALLER_KIND_FAULT && row->stack->depth;
 }
 
+/* Because of tail calls, a site may lead to other code as well as to the traced function. */
+static bool is_within_call(const struct mc_row *row, uint32_t position, const struct mc_row *call)
+{
+	if (position && !g_strcmp0(row->stack->frames[position - 1]->function, call->op))
+		return true;
+	for (uint32_t i = 0; i < position; i++)
+		if (mc_frame_origin(row->stack->frames[i]) != MC_ORIGIN_RUNTIME)
+			return false;
+	return true;
+}
+
 static void place(GHashTable *sites, GHashTable *paths, struct mc_row *row)
 {
-	row->inside = NULL;
+	const struct mc_stack *stack = row->stack;
 	/* Rows of two kinds of call at one site are already pooled in its host. */
-	for (uint32_t i = is_call(row); i < row->stack->depth; i++) {
-		struct host *site = find(sites, row->stack, i, 1), *path;
+	uint32_t first = is_call(row);
 
-		if (!site || levels[site->row->kind] >= levels[row->kind])
+	row->inside = NULL;
+	/* The user's own code allocates directly, and most rows are such. */
+	if (row->kind != MEMCALLER_KIND_MAP && row->kind < MEMCALLER_KIND_FAULT &&
+	    (row->kind != MEMCALLER_KIND_HEAP || row->blame == 0))
+		return;
+	while (first < stack->depth && mc_frame_is_kernel(stack->frames[first]))
+		first++;
+	for (uint32_t i = first; i < MIN(stack->depth, first + DEEPEST_CALL); i++) {
+		struct host *site = find(sites, stack, i, 1), *path;
+
+		if (!site)
 			continue;
-		path = find(paths, row->stack, i, COMPARED_FRAMES) ?: site;
+		path = find(paths, stack, i, COMPARED_FRAMES) ?: site;
+		if (!can_hold(path->row, row) || !is_within_call(row, i, path->row))
+			continue;
 		row->inside = path->row;
 		if (row->kind != MEMCALLER_KIND_KERNEL)
 			path->nested_ns += row->metrics[MC_METRIC_TIME_NS];

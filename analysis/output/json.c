@@ -148,18 +148,24 @@ static void add_origin(struct json_object *object, const struct mc_row *row, uns
 	}
 }
 
+static struct json_object *frame_value(struct writer *writer, const struct mc_stack *stack,
+				       int32_t position)
+{
+	if (position < 0)
+		return NULL;
+	return json_object_new_int64(number_of(writer, stack->frames[position])->value);
+}
+
 static struct json_object *row_value(struct writer *writer, const struct mc_row *row)
 {
 	static const char *const cuts[] = { NULL, "depth", "no-rule", "no-module", "unreadable" };
-	struct json_object *object = json_object_new_object(), *blame = NULL;
+	struct json_object *object = json_object_new_object();
 
 	mc_json_add(object, "kind", mc_json_string(memcaller_kind_name(row->kind)));
 	mc_json_add(object, "op", mc_json_string(row->op));
 	mc_json_add(object, "stack", stack_value(writer, row->stack));
-	if (row->blame >= 0)
-		blame = json_object_new_int64(
-			number_of(writer, row->stack->frames[row->blame])->value);
-	mc_json_add(object, "blame", blame);
+	mc_json_add(object, "blame", frame_value(writer, row->stack, row->blame));
+	mc_json_add(object, "caller", frame_value(writer, row->stack, row->caller));
 	for (int metric = 0; metric < MC_METRIC_COUNT; metric++) {
 		if (metric <= MC_METRIC_MAX_NS ||
 		    mc_metrics[metric].kinds & MC_KIND_BIT(row->kind) ||

@@ -106,6 +106,9 @@ static void fit(const struct mc_table *table, size_t *widths, size_t room)
 	for (size_t i = 0; i < table->columns; i++)
 		if (table->layout[i] == 'e')
 			widths[i] = natural[i];
+	for (size_t i = table->columns; i-- && line_width(table, widths) > room;)
+		if (table->layout[i] == 'd')
+			widths[i] = 0;
 	narrow(table, widths, room, 'e', SHORTEST_ELIDED);
 }
 
@@ -136,7 +139,7 @@ static void print_line(const struct mc_table *table, const struct cell *cells, c
 						? cut_end(cells[i].text, widths[i])
 						: mc_elide(cells[i].text, widths[i]);
 		size_t spare = widths[i] - mc_text_width(text);
-		size_t before = table->layout[i] == 'r' ? spare : 0;
+		size_t before = strchr("rd", table->layout[i]) ? spare : 0;
 
 		owed += widths[i] ? GAP + before : 0;
 		if (*text) {

@@ -10,7 +10,8 @@ typedef struct mc_table mc_table;
 /*
  * The layout has a letter for each column: r to align right, l to align left, and e to align left
  * and elide when the line is too long. A column of o is like e, but is the first to give way, and
- * is left out rather than cut to a stump. A column that is empty throughout takes no room.
+ * is left out rather than cut to a stump. A column of d is like r, but is left out
+ * rather than have an e cut. A column that is empty throughout takes no room.
  */
 struct mc_table *mc_table_new(const char *layout);
 void mc_table_free(struct mc_table *table);

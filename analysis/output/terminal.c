@@ -55,6 +55,16 @@ void mc_put(const struct mc_terminal *terminal, enum mc_style style, const char 
 		fputs(shown, terminal->out);
 }
 
+/* The room that a unit needs after its number, so that no line breaks between them. */
+static size_t unit_width(const char *word)
+{
+	static const char *const units[] = { "B",  "KiB", "MiB", "GiB", "TiB",
+					     "ns", "us",  "ms",	 "s",	NULL };
+	g_autofree char *bare = word ? g_strndup(word, strcspn(word, ",;:.)")) : NULL;
+
+	return bare && g_strv_contains(units, bare) ? 1 + strlen(word) : 0;
+}
+
 static void put_wrapped(const struct mc_terminal *terminal, const char *text, size_t column)
 {
 	size_t width = terminal->width ? terminal->width : PARAGRAPH_WIDTH;
@@ -64,7 +74,7 @@ static void put_wrapped(const struct mc_terminal *terminal, const char *text, si
 	for (char **word = words; *word; word++) {
 		size_t length = mc_text_width(*word), gap = word != words;
 
-		if (column > indent && column + gap + length > width) {
+		if (column > indent && column + gap + length + unit_width(word[1]) > width) {
 			fprintf(terminal->out, "\n%*s", (int)indent, "");
 			column = indent;
 			gap = 0;

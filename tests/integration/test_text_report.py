@@ -13,6 +13,7 @@ import termios
 from pathlib import Path
 
 import pytest
+from ctf import Trace
 from toolkit import PROGRAMS, build, marked_line, needs, pkg_config, prefix, record, report, run
 
 SOURCE = "mail_room.cc"
@@ -238,3 +239,26 @@ def test_options_are_sink_parameters(trace):
 )
 def test_bad_options(trace, options, complaint):
     assert complaint in run("memcaller", "report", trace, *options.split(), status=2).stderr
+
+
+def test_a_site_that_leads_to_two_calls_is_no_nesting():
+    """A function that ends in a tail call to memcpy, and otherwise grows its buffer."""
+    written = Trace().start()
+    written.own("totals", row=1, calls=5, bytes=50, time_ns=3 * 10**6, frames=[0x2001, 0x3001])
+    written.own("totals", row=2, kind="map", op="mmap", calls=1, time_ns=10**6, frames=[0x4001, 0x2001, 0x3001])
+    shown = text(written.write())
+    assert "about 4.0 ms in all" in shown and "memcpy > mmap" not in shown
+
+
+def test_kernel_chains_are_explained():
+    chain = "copy_user_generic_unrolled\nobscure_helper\ngeneric_perform_write\nksys_write"
+    written = Trace().start(kinds=64).own("totals", kind="kernel", op="copy", calls=9, frames=[0x2001], kernel_stack=chain)
+    shown = text(written.write())
+    assert re.findall(r"^ +> (\w+): \w", shown, re.M) == ["ksys_write", "generic_perform_write", "copy_user_generic_unrolled"]
+
+
+def test_losses_are_told_first_and_last():
+    written = Trace().start().own("totals", calls=5, bytes=50, frames=[0x2001])
+    shown = text(written.own("notice", lossy=1, message="The arena filled up.").write())
+    assert "INCOMPLETE" in shown.splitlines()[0] and "The arena filled up." in shown
+    assert "nothing lost" not in shown and "exact" not in shown

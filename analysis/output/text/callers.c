@@ -24,8 +24,11 @@ static bool names_callers(const struct mc_order *order)
 
 static struct mc_table *new_table(const struct mc_order *order)
 {
-	g_autoptr(GString) layout = g_string_new("rrrrr");
+	g_autoptr(GString) layout = g_string_new("rr");
 
+	g_string_append_c(layout, order->metric == MC_METRIC_BYTES ? 'r' : 'd');
+	g_string_append_c(layout, order->metric == MC_METRIC_CALLS ? 'r' : 'd');
+	g_string_append_c(layout, 'd');
 	for (unsigned int i = 0; i < order->key_count; i++)
 		g_string_append(layout, order->keys[i] <= MC_KEY_FUNCTION ? "ee" : "e");
 	return mc_table_new(g_string_append(layout, "eo")->str);
@@ -67,21 +70,34 @@ static void add_numbers(struct mc_table *table, const struct mc_view *view,
 		     timed ? mc_duration(group->metrics[MC_METRIC_TIME_NS]).text : NULL);
 }
 
+/* Leaves out what the toucher's own columns already say. */
+static char *describe_owner(const struct mc_row *row)
+{
+	const struct mc_frame *owner = mc_row_owner(row), *toucher = mc_row_caller(row);
+	g_autofree char *name = NULL;
+
+	if (!owner || !toucher || owner->module != toucher->module || owner->file != toucher->file)
+		return mc_key_label(row, MC_KEY_OWNER, false);
+	if (owner == toucher || (owner->function && owner->function == toucher->function &&
+				 owner->line == toucher->line))
+		return g_strdup("same");
+	name = mc_frame_name(owner, false);
+	return owner->line ? g_strdup_printf("%s:%u", name, owner->line) : g_steal_pointer(&name);
+}
+
 /* Who allocated most of the memory that a caller touched. */
 static void add_owner(struct mc_table *table, const struct mc_group *group)
 {
 	g_autoptr(GPtrArray) owners =
 		mc_group_rows(group->rows, MC_ORDER(MC_METRIC_CALLS, MC_KEY_OWNER));
 	const struct mc_group *most = owners->pdata[0];
-	g_autofree char *owner = mc_key_label(most->heaviest, MC_KEY_OWNER, false);
-	g_autofree char *toucher = mc_frame_label(mc_row_caller(most->heaviest));
+	g_autofree char *owner = describe_owner(most->heaviest);
 
-	if (!*owner)
-		mc_table_add(table, MC_PLAIN, NULL);
-	else
-		mc_table_addf(table, MC_PLAIN, "owner: %s%s",
-			      strcmp(owner, toucher) ? owner : "same",
+	if (*owner)
+		mc_table_addf(table, MC_PLAIN, "owner: %s%s", owner,
 			      most->value < MOSTLY * group->metrics[MC_METRIC_CALLS] ? ", .." : "");
+	else
+		mc_table_add(table, MC_PLAIN, NULL);
 }
 
 static void add_labels(struct mc_table *table, const struct mc_view *view,

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: MIT
 /* The line that opens each kind: its totals, and what a CPU profile would have called the cost. */
+#include <string.h>
+
 #include "blame/labels.h"
 #include "blame/origin.h"
 #include "output/text/view.h"
 
 #define OPS_SHOWN 3
+#define BRIEF_CALLERS 3
 
 static const char *const titles[MEMCALLER_KIND_COUNT] = {
 	"COPIES  ", "FILLS  ",	"HEAP  ",   "MAPPINGS  ",
@@ -127,4 +130,35 @@ void mc_write_headline(const struct mc_view *view, const struct mc_section *sect
 	if (remark)
 		g_string_append_printf(text, "; %s", remark);
 	mc_paragraph(&view->terminal, MC_BOLD, titles[section->kind], "%s", text->str);
+}
+
+void mc_write_brief(const struct mc_view *view, const struct mc_section *section)
+{
+	const char *title = titles[section->kind];
+	enum mc_metric metric = section->order.metric;
+	const GPtrArray *callers = section->groups;
+	bool by_op = section->order.key_count > 1;
+	g_autoptr(GString) text =
+		g_string_new(mc_amount(metric, section->all->value, !view->profile->exact).text);
+
+	if (mc_metrics[metric].unit != MC_UNIT_BYTES)
+		g_string_append_printf(text, " %s",
+				       section->kind == MEMCALLER_KIND_FAULT
+					       ? "faults"
+					       : mc_metrics[metric].title);
+	else if (section->kind == MEMCALLER_KIND_IO)
+		g_string_append(text, " (copy_user_*)");
+	for (unsigned int i = 0; i < MIN(callers->len, BRIEF_CALLERS); i++) {
+		const struct mc_group *caller = callers->pdata[i];
+		g_autofree char *name = mc_caller_name(caller->heaviest, false), *item = NULL;
+
+		item = g_strdup_printf("%s %s%s%s %.0f%%", i ? "," : ":", name, by_op ? " " : "",
+				       by_op ? caller->heaviest->op ?: "?" : "",
+				       100.0 * caller->value / MAX(section->all->value, 1));
+		if (i && (!mc_view_lists(view, caller->value, section->all->value) ||
+			  strlen(title) + text->len + strlen(item) > (view->terminal.width ?: 100)))
+			break;
+		g_string_append(text, item);
+	}
+	mc_paragraph(&view->terminal, MC_BOLD, title, "%s", text->str);
 }

@@ -69,7 +69,7 @@ static void append_accuracy(GString *text, const struct mc_profile *profile)
 	g_string_append(text, profile->complete ? "; nothing lost." : "; some counts are missing.");
 }
 
-static void append_unseen(GString *text, const struct mc_profile *profile)
+static void append_unseen(GString *text, const struct mc_profile *profile, bool compact)
 {
 	g_autoptr(GString) unseen = g_string_new(NULL);
 	unsigned int kinds = profile->kinds;
@@ -84,8 +84,9 @@ static void append_unseen(GString *text, const struct mc_profile *profile)
 	if (kinds & MC_KIND_BIT(MEMCALLER_KIND_COPY))
 		g_string_append(
 			unseen,
-			", copies that the compiler inlined (unless built with memcaller-inline)");
-	if (!(kinds & MC_KIND_BIT(MEMCALLER_KIND_KERNEL)))
+			compact ? ", inlined copies (see memcaller-inline)"
+				: ", copies that the compiler inlined (unless built with memcaller-inline)");
+	if (!compact && !(kinds & MC_KIND_BIT(MEMCALLER_KIND_KERNEL)))
 		g_string_append(unseen, ", the kernel's call chains (--kernel)");
 	if (unseen->len)
 		g_string_append_printf(text, " Not visible:%s.", unseen->str + 1);
@@ -111,7 +112,7 @@ void mc_write_caveats(const struct mc_view *view, unsigned int most_warnings)
 
 	write_warnings(view, most_warnings);
 	append_accuracy(text, view->profile);
-	append_unseen(text, view->profile);
+	append_unseen(text, view->profile, view->compact);
 	if (!view->compact && lacks_names(view->profile))
 		g_string_append(
 			text,

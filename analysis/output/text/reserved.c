@@ -25,34 +25,41 @@ static void free_reservation(void *reservation)
 	g_free(reservation);
 }
 
-static struct reservation *reservation_of(GHashTable *known, GPtrArray *all,
-					  const struct mc_frame *frame)
-{
-	g_autofree char *owner = mc_frame_label(frame);
-	struct reservation *reservation = g_hash_table_lookup(known, owner);
+struct owners {
+	GHashTable *by_label;
+	struct reservation **by_frame;
+	GPtrArray *all;
+};
 
-	if (!reservation) {
-		reservation = g_new0(struct reservation, 1);
-		reservation->owner = g_steal_pointer(&owner);
-		g_hash_table_insert(known, reservation->owner, reservation);
-		g_ptr_array_add(all, reservation);
+static struct reservation *reservation_of(struct owners *owners, const struct mc_frame *frame)
+{
+	struct reservation **known = &owners->by_frame[frame->id];
+	g_autofree char *label = *known ? NULL : mc_frame_label(frame);
+
+	if (!*known)
+		*known = g_hash_table_lookup(owners->by_label, label);
+	if (!*known) {
+		*known = g_new0(struct reservation, 1);
+		(*known)->owner = g_steal_pointer(&label);
+		g_hash_table_insert(owners->by_label, (*known)->owner, *known);
+		g_ptr_array_add(owners->all, *known);
 	}
-	return reservation;
+	return *known;
 }
 
-static void add_row(GHashTable *known, GPtrArray *all, const struct mc_row *row)
+static void add_row(struct owners *owners, const struct mc_row *row)
 {
 	bool mapped = row->kind == MEMCALLER_KIND_MAP && !g_strcmp0(row->op, "mmap");
 	uint64_t bytes = row->metrics[MC_METRIC_BYTES];
 	struct reservation *reservation;
 
 	if (row->kind == MEMCALLER_KIND_FAULT && mc_row_owner(row)) {
-		reservation = reservation_of(known, all, mc_row_owner(row));
+		reservation = reservation_of(owners, mc_row_owner(row));
 		reservation->touched += bytes;
 		reservation->faults += row->metrics[MC_METRIC_CALLS];
 		reservation->estimated |= row->estimated;
 	} else if (row->stack->depth && (mapped || row->kind == MEMCALLER_KIND_HEAP)) {
-		reservation = reservation_of(known, all, mc_row_caller(row));
+		reservation = reservation_of(owners, mc_row_caller(row));
 		reservation->reserved += mapped && row->inside ? 0 : bytes;
 		reservation->fresh += mapped && row->inside ? bytes : 0;
 	}
@@ -71,6 +78,9 @@ GPtrArray *mc_reservations(const struct mc_profile *profile)
 {
 	g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
 	GPtrArray *all = g_ptr_array_new_with_free_func(free_reservation);
+	g_autofree struct reservation **by_frame =
+		g_new0(struct reservation *, profile->frames->len);
+	struct owners owners = { known, by_frame, all };
 	const GPtrArray *lists[] = { profile->rows, profile->other_rows };
 	uint64_t owned = 0, unexplained = 0;
 
@@ -78,7 +88,7 @@ GPtrArray *mc_reservations(const struct mc_profile *profile)
 		for (unsigned int i = 0; i < lists[list]->len; i++) {
 			const struct mc_row *row = lists[list]->pdata[i];
 
-			add_row(known, all, row);
+			add_row(&owners, row);
 			if (row->kind == MEMCALLER_KIND_FAULT && (row->owner || !row->stack->depth))
 				*(row->owner ? &owned : &unexplained) +=
 					row->metrics[MC_METRIC_BYTES];

@@ -20,13 +20,13 @@
 
 /* How much to show. The report takes the first of these that fits. */
 static const struct detail {
-	unsigned int entries, sections, findings, warnings;
+	unsigned int entries, sections, briefs, findings, warnings;
 	bool compact;
 } details[] = {
-	{ 6, ALL, 4, 4, false }, { 4, ALL, 3, 3, false }, { 3, ALL, 2, 2, false },
-	{ 3, 4, 2, 2, false },	 { 3, 3, 2, 1, false },	  { 3, 3, 1, 1, false },
-	{ 3, 3, 1, 1, true },	 { 3, 2, 1, 1, true },	  { 2, 2, 1, 1, true },
-	{ 3, 1, 1, 1, true },
+	{ 6, ALL, 0, 4, 4, false }, { 4, ALL, 0, 3, 3, false }, { 3, ALL, 0, 2, 2, false },
+	{ 3, 4, 4, 2, 2, false },   { 3, 3, 4, 2, 1, false },	{ 3, 3, 4, 1, 1, false },
+	{ 3, 3, 4, 1, 1, true },    { 3, 2, 4, 1, 1, true },	{ 2, 2, 2, 1, 1, true },
+	{ 3, 1, 4, 1, 1, true },    { 3, 1, 2, 1, 1, true },	{ 2, 1, 0, 1, 1, true },
 };
 
 struct report {
@@ -144,7 +144,8 @@ static void prepare(struct report *report)
 			worth_of(report, &report->sections[i], all_ns);
 }
 
-static bool is_shown(const struct report *report, enum memcaller_kind kind,
+/* Whether the kind matters, and has one of the first places. */
+static bool is_among(const struct report *report, enum memcaller_kind kind, unsigned int places,
 		     const struct detail *detail)
 {
 	const struct mc_profile *profile = report->view.profile;
@@ -156,7 +157,13 @@ static bool is_shown(const struct report *report, enum memcaller_kind kind,
 	for (enum memcaller_kind other = 0; other < MEMCALLER_KIND_COUNT; other++)
 		worthier += report->worth[other] > report->worth[kind] ||
 			    (report->worth[other] == report->worth[kind] && other < kind);
-	return matters && worthier < detail->sections;
+	return matters && worthier < places;
+}
+
+static bool is_shown(const struct report *report, enum memcaller_kind kind,
+		     const struct detail *detail)
+{
+	return is_among(report, kind, detail->sections, detail);
 }
 
 static void write_findings(const struct mc_view *view, enum memcaller_kind kind, unsigned int most)
@@ -229,6 +236,20 @@ static void write_leftovers(const struct report *report, const struct detail *de
 			     text->str + 1);
 }
 
+static void write_briefs(const struct report *report, const struct detail *detail)
+{
+	/* Only a kind's usual ranking is sure to be by caller, and to add up. */
+	if (report->view.options->sort || report->view.options->metric >= 0)
+		return;
+	for (unsigned int i = 0; detail->briefs && i < report->section_count; i++) {
+		enum memcaller_kind kind = report->sections[i].kind;
+
+		if (!is_shown(report, kind, detail) &&
+		    is_among(report, kind, detail->sections + detail->briefs, detail))
+			mc_write_brief(&report->view, &report->sections[i]);
+	}
+}
+
 static void write_view(const struct mc_view *view, const struct mc_section *section)
 {
 	if (!view->options->list)
@@ -263,6 +284,7 @@ static void write_report(struct report *report, const struct detail *detail)
 			write_section(report, &report->sections[i], detail, &told_untouched);
 	}
 	mc_view_gap(view);
+	write_briefs(report, detail);
 	write_leftovers(report, detail);
 	mc_write_caveats(view, detail->warnings);
 }
@@ -289,7 +311,7 @@ static unsigned int count_lines(struct report *report, const struct detail *deta
 static struct detail choose_detail(struct report *report)
 {
 	const struct mc_options *options = report->view.options;
-	struct detail full = { ENTRIES_OF_ONE_KIND, ALL, ALL, ALL, false };
+	struct detail full = { ENTRIES_OF_ONE_KIND, ALL, 0, ALL, ALL, false };
 	unsigned int room = LINES_WITHOUT_TERMINAL;
 	const struct detail *detail = details;
 	struct winsize size;

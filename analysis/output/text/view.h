@@ -47,6 +47,9 @@ void mc_write_headline(const struct mc_view *view, const struct mc_section *sect
 void mc_write_subject(const struct mc_view *view);
 void mc_write_caveats(const struct mc_view *view, unsigned int most_warnings);
 
+/* A section that has no room, in one line. */
+void mc_write_brief(const struct mc_view *view, const struct mc_section *section);
+
 /* All kinds together, by time. The callers are from mc_rank_by_time(). */
 GPtrArray *mc_rank_by_time(const struct mc_profile *profile);
 void mc_write_overview(const struct mc_view *view, const GPtrArray *callers);
