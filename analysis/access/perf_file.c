@@ -231,7 +231,7 @@ static bool read_file(struct mc_perf_file *file, GError **error)
 
 struct mc_perf_file *mc_perf_file_new(GBytes *bytes, GError **error)
 {
-	g_autoptr(mc_perf_file_t) file = g_new0(struct mc_perf_file, 1);
+	struct mc_perf_file *file = g_new0(struct mc_perf_file, 1);
 
 	file->bytes = g_bytes_ref(bytes);
 	file->unpacked = g_byte_array_new();
@@ -239,7 +239,10 @@ struct mc_perf_file *mc_perf_file_new(GBytes *bytes, GError **error)
 	file->events_by_id = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
 	file->records = g_array_new(FALSE, FALSE, sizeof(struct mc_perf_record));
 	file->build_ids = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
-	return read_file(file, error) ? g_steal_pointer(&file) : NULL;
+	if (read_file(file, error))
+		return file;
+	mc_perf_file_free(file);
+	return NULL;
 }
 
 void mc_perf_file_free(struct mc_perf_file *file)

@@ -164,3 +164,11 @@ def test_a_container_that_forbids_sampling_records_the_rest():
 
 def test_doctor_names_the_filter():
     assert "seccomp" in run(build("forbid_sampling.c"), "memcaller", "doctor", status=None).stdout
+
+
+def test_an_old_kernel_gives_counts_and_owners_without_callers():
+    library = build("old_kernel.c", "-shared", "-fPIC")
+    result = profile(build(SOURCE), "large", env={"LD_PRELOAD": str(library)})
+    assert owned(result, "map_pages", "touch") == 6000
+    assert not result.rows("fault", "main")
+    assert any("registers can't be sampled" in warning for warning in result["warnings"])

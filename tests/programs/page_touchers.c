@@ -36,7 +36,11 @@ KEEP_FUNCTION static char *map_pages(size_t count)
 /* The page with the allocator's header is left out. */
 KEEP_FUNCTION static char *allocate_pages(size_t count)
 {
-	return (char *)malloc((count + 1) * PAGE) + PAGE; /* @allocate */
+	static char *block;
+
+	block = malloc((count + 1) * PAGE);
+	KEEP(&block);
+	return block + PAGE;
 }
 
 KEEP_FUNCTION static void touch(char *pages, size_t count)

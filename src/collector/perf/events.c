@@ -49,6 +49,7 @@ struct mc_events {
 	pid_t pid;
 	bool faults;
 	bool kernel;
+	bool registers;
 	unsigned int halvings;
 	int epoll;
 	struct perf_event_attr attrs[MC_STREAM_COUNT];
@@ -57,13 +58,12 @@ struct mc_events {
 	uint64_t spare[MC_RING_MAX_RECORD / sizeof(uint64_t)];
 };
 
-#define for_each_source(each, events)                                                             \
-	for (struct source *each = (void *)(events)->sources->data;                               \
-	     each &&                                                                              \
-	     each - (struct source *)(events)->sources->data < (ptrdiff_t)(events)->sources->len; \
-	     (each)++)
+static struct source *source_at(const struct mc_events *events, unsigned int index)
+{
+	return &g_array_index(events->sources, struct source, index);
+}
 
-int mc_event_open(struct perf_event_attr *attr, pid_t pid, int cpu)
+static int open_event(struct perf_event_attr *attr, pid_t pid, int cpu)
 {
 	attr->size = sizeof(*attr);
 	return syscall(SYS_perf_event_open, attr, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
@@ -77,8 +77,12 @@ bool mc_events_has(const struct mc_events *events, enum mc_stream stream)
 		return events->kernel;
 	if (stream == MC_STREAM_MINOR_FAULTS)
 		return events->faults;
-	return events->faults && MC_SAMPLE_REGS_MASK != 0 &&
-	       events->halvings <= MOST_HALVINGS_WITH_STACKS;
+	return events->faults && events->registers && events->halvings <= MOST_HALVINGS_WITH_STACKS;
+}
+
+bool mc_events_have_registers(const struct mc_events *events)
+{
+	return events->registers;
 }
 
 static size_t ring_bytes(const struct mc_events *events, enum mc_stream stream)
@@ -109,7 +113,6 @@ static struct perf_event_attr describe(const struct mc_events *events, enum mc_s
 		.config = shape->config,
 		.sample_period = shape->period,
 		.sample_type = MC_SAMPLE_BASICS,
-		.sample_regs_user = shape->stack_bytes ? MC_SAMPLE_REGS_MASK : stack_pointer_bit(),
 		.disabled = 1,
 		.enable_on_exec = 1,
 		.inherit = 1,
@@ -119,14 +122,17 @@ static struct perf_event_attr describe(const struct mc_events *events, enum mc_s
 		.use_clockid = 1,
 		.clockid = CLOCK_MONOTONIC,
 		.watermark = 1,
-		.wakeup_watermark = ring_bytes(events, stream) / 4,
+		.wakeup_watermark = ring_bytes(events, stream) / (shape->stack_bytes ? 2 : 4),
 	};
 
-	if (attr.sample_regs_user)
+	if (events->registers) {
 		attr.sample_type |= PERF_SAMPLE_REGS_USER;
+		attr.sample_regs_user =
+			shape->stack_bytes ? MC_SAMPLE_REGS_MASK : stack_pointer_bit();
+	}
 	if (!shape->stack_bytes) {
 		attr.sample_type |= MC_SAMPLE_PAGE_SIZE;
-	} else if (attr.sample_regs_user) {
+	} else if (events->registers) {
 		attr.sample_type |= PERF_SAMPLE_STACK_USER;
 		attr.sample_stack_user = MIN(shape->stack_bytes, ring_bytes(events, stream) / 4);
 	}
@@ -138,7 +144,7 @@ static struct perf_event_attr describe(const struct mc_events *events, enum mc_s
 		attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
 		attr.exclude_kernel = 0;
 		attr.exclude_user = 1;
-		attr.exclude_callchain_user = attr.sample_regs_user != 0;
+		attr.exclude_callchain_user = events->registers;
 	}
 	return attr;
 }
@@ -146,12 +152,12 @@ static struct perf_event_attr describe(const struct mc_events *events, enum mc_s
 static int open_source(struct mc_events *events, enum mc_stream stream, int cpu)
 {
 	struct perf_event_attr *attr = &events->attrs[stream];
-	int fd = mc_event_open(attr, events->pid, cpu);
+	int fd = open_event(attr, events->pid, cpu);
 
 	if (fd >= 0 || errno != EINVAL || !(attr->sample_type & MC_SAMPLE_PAGE_SIZE))
 		return fd;
 	attr->sample_type &= ~(uint64_t)MC_SAMPLE_PAGE_SIZE;
-	return mc_event_open(attr, events->pid, cpu);
+	return open_event(attr, events->pid, cpu);
 }
 
 static bool add_source(struct mc_events *events, enum mc_stream stream, int cpu)
@@ -164,7 +170,7 @@ static bool add_source(struct mc_events *events, enum mc_stream stream, int cpu)
 	if (opened.fd < 0)
 		return false;
 	g_array_append_val(events->sources, opened);
-	source = &g_array_index(events->sources, struct source, events->sources->len - 1);
+	source = source_at(events, events->sources->len - 1);
 	if (!shapes[stream].ring_bytes)
 		return ioctl(source->fd, PERF_EVENT_IOC_SET_OUTPUT, source[-1].fd) == 0;
 	if (!mc_ring_map(&source->ring, source->fd, ring_bytes(events, stream))) {
@@ -177,8 +183,9 @@ static bool add_source(struct mc_events *events, enum mc_stream stream, int cpu)
 
 static void remove_sources(struct mc_events *events)
 {
-	for_each_source(source, events)
-	{
+	for (unsigned int i = 0; i < events->sources->len; i++) {
+		struct source *source = source_at(events, i);
+
 		mc_ring_unmap(&source->ring);
 		close(source->fd);
 	}
@@ -236,6 +243,17 @@ static uint64_t locked_budget(void)
 	return own + shared * 3 / 4;
 }
 
+static bool ask_for_less(struct mc_events *events, int cause)
+{
+	if (cause == ENOBUFS)
+		return ++events->halvings <= MOST_HALVINGS;
+	/* Some CPUs came late to sampling registers, and MIPS last. */
+	if (!events->registers || (cause != ENOSYS && cause != EINVAL && cause != EOPNOTSUPP))
+		return false;
+	events->registers = false;
+	return true;
+}
+
 struct mc_events *mc_events_open(pid_t pid, bool faults, bool kernel)
 {
 	struct mc_events *events = g_new0(struct mc_events, 1);
@@ -246,15 +264,14 @@ struct mc_events *mc_events_open(pid_t pid, bool faults, bool kernel)
 	events->pid = pid;
 	events->faults = faults;
 	events->kernel = kernel;
+	events->registers = MC_SAMPLE_REGS_MASK != 0;
 	events->sources = g_array_new(FALSE, FALSE, sizeof(struct source));
 	events->ready = g_ptr_array_new();
 	events->epoll = epoll_create1(EPOLL_CLOEXEC);
 	while (events->halvings < MOST_HALVINGS && locked_bytes(events) > budget)
 		events->halvings++;
-	while ((cause = add_sources(events)) == ENOBUFS && events->halvings < MOST_HALVINGS) {
+	while ((cause = add_sources(events)) && ask_for_less(events, cause))
 		remove_sources(events);
-		events->halvings++;
-	}
 	if (!cause)
 		return events;
 	mc_events_close(events);
@@ -312,8 +329,9 @@ static void find_ready(struct mc_events *events, uint64_t until_ns)
 
 	while (epoll_wait(events->epoll, edges, G_N_ELEMENTS(edges), 0) == G_N_ELEMENTS(edges))
 		continue;
-	for_each_source(source, events)
-	{
+	for (unsigned int i = 0; i < events->sources->len; i++) {
+		struct source *source = source_at(events, i);
+
 		if (!source->ring.control)
 			continue;
 		mc_ring_refresh(&source->ring);
@@ -344,8 +362,9 @@ void mc_events_read(struct mc_events *events, uint64_t until_ns, mc_event_fn del
 
 void mc_events_enable(struct mc_events *events, enum mc_stream stream, bool enabled)
 {
-	for_each_source(source, events)
-	{
+	for (unsigned int i = 0; i < events->sources->len; i++) {
+		struct source *source = source_at(events, i);
+
 		if (source->stream == stream)
 			ioctl(source->fd, enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE,
 			      0);
@@ -356,8 +375,9 @@ uint64_t mc_events_count(const struct mc_events *events, enum mc_stream stream)
 {
 	uint64_t total = 0, count;
 
-	for_each_source(source, events)
-	{
+	for (unsigned int i = 0; i < events->sources->len; i++) {
+		struct source *source = source_at(events, i);
+
 		if (source->stream == stream &&
 		    read(source->fd, &count, sizeof(count)) == sizeof(count))
 			total += count;

@@ -37,9 +37,6 @@ struct mc_event {
 
 typedef void (*mc_event_fn)(void *context, const struct mc_event *event);
 
-/* Returns a descriptor, or -1 with errno set. */
-int mc_event_open(struct perf_event_attr *attr, pid_t pid, int cpu);
-
 /*
  * The events start at the process's next exec. Returns NULL with errno set if it fails: ENOBUFS
  * if even the smallest rings are over the locked-memory limit.
@@ -47,8 +44,11 @@ int mc_event_open(struct perf_event_attr *attr, pid_t pid, int cpu);
 struct mc_events *mc_events_open(pid_t pid, bool faults, bool kernel);
 void mc_events_close(struct mc_events *events);
 
-/* False if the locked-memory limit left no room for the stream. */
+/* False if the stream wasn't asked for, or is of stacks that can't be had. */
 bool mc_events_has(const struct mc_events *events, enum mc_stream stream);
+
+/* False on a CPU or a kernel whose samples have no registers, and so no stacks. */
+bool mc_events_have_registers(const struct mc_events *events);
 
 /* Becomes readable when a ring is filling. */
 int mc_events_fd(const struct mc_events *events);

@@ -22,8 +22,10 @@
 /*
  * A stack costs more than its fault. Every fault gets one while this allowance lasts, which covers
  * a small or a calm program; after that only the sparse ones do, until it has refilled a little.
+ * A stack that was seen before teaches less, and so uses up more.
  */
 #define DENSE_ALLOWANCE 4096
+#define DENSE_REPEAT_COST 4
 #define DENSE_RESTART 256
 #define DENSE_REFILL_NS 500000
 
@@ -56,6 +58,18 @@ static struct mc_walked walk(struct sampler *sampler, struct mc_sampled_thread *
 	return mc_processes_walk(&sampler->processes, thread->process, &sample->user);
 }
 
+static void take_stack(struct sampler *sampler, enum mc_stream stream,
+		       struct mc_sampled_thread *thread, const struct mc_sample *sample)
+{
+	const struct mc_sampled_rows *rows = thread->process->rows;
+	unsigned int known = mc_sampled_rows_stack_count(rows);
+
+	mc_faults_add_stack(thread, sample, walk(sampler, thread, sample));
+	if (stream == MC_STREAM_DENSE_STACKS)
+		sampler->dense_left -=
+			mc_sampled_rows_stack_count(rows) > known ? 1 : DENSE_REPEAT_COST;
+}
+
 static void take_sample(struct sampler *sampler, enum mc_stream stream,
 			const struct mc_sample *sample)
 {
@@ -76,8 +90,7 @@ static void take_sample(struct sampler *sampler, enum mc_stream stream,
 		mc_kernel_add(sampler->kallsyms, thread, sample, walk(sampler, thread, sample));
 		break;
 	default:
-		sampler->dense_left -= stream == MC_STREAM_DENSE_STACKS;
-		mc_faults_add_stack(thread, sample, walk(sampler, thread, sample));
+		take_stack(sampler, stream, thread, sample);
 		break;
 	}
 }
@@ -330,8 +343,13 @@ static bool start(struct sampler *sampler, const struct mc_collector_options *op
 	if (!sampler->events)
 		return sampler->accesses;
 	sampler->observer.fd = mc_events_fd(sampler->events);
-	if (MC_SAMPLE_REGS_MASK != 0 && tracks(options, MEMCALLER_KIND_FAULT) &&
-	    !mc_events_has(sampler->events, MC_STREAM_SPARSE_STACKS))
+	if (!mc_events_have_registers(sampler->events))
+		mc_collector_notice(sampler->collector, "samples-without-stacks", false,
+				    "Page faults and kernel samples have an instruction but no "
+				    "callers, because registers can't be sampled on this CPU and "
+				    "kernel. A newer kernel may be able to.");
+	else if (tracks(options, MEMCALLER_KIND_FAULT) &&
+		 !mc_events_has(sampler->events, MC_STREAM_SPARSE_STACKS))
 		mc_collector_notice(sampler->collector, "fault-stacks-too-large", false,
 				    "Page faults have no callers, because the locked-memory limit "
 				    "left no room for stacks. End other recordings, or raise "

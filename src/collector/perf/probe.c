@@ -61,9 +61,9 @@ char *mc_perf_explain(enum memcaller_kind kind, int cause)
 	case EMFILE:
 		return g_strdup("sampling needs six descriptors for each CPU. Raise ulimit -n");
 	default:
-		return g_strdup_printf("perf_event_open failed (%s). Sampling needs Linux 4.1 or "
-				       "later, and on MIPS 5.13",
-				       g_strerror(cause));
+		return g_strdup_printf(
+			"perf_event_open failed (%s). Sampling needs Linux 4.1 or later",
+			g_strerror(cause));
 	}
 }
 

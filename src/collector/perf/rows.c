@@ -105,6 +105,11 @@ const struct memcaller_stack *mc_sampled_rows_stack(struct mc_sampled_rows *rows
 	return &stored->stack;
 }
 
+unsigned int mc_sampled_rows_stack_count(const struct mc_sampled_rows *rows)
+{
+	return g_hash_table_size(rows->stacks);
+}
+
 const char *mc_sampled_rows_text(struct mc_sampled_rows *rows, const char *text)
 {
 	char *stored = g_hash_table_lookup(rows->texts, text);

@@ -44,6 +44,8 @@ const struct memcaller_stack *mc_sampled_rows_stack(struct mc_sampled_rows *rows
 						    const struct memcaller_stack *stack);
 const char *mc_sampled_rows_text(struct mc_sampled_rows *rows, const char *text);
 
+unsigned int mc_sampled_rows_stack_count(const struct mc_sampled_rows *rows);
+
 void mc_sampled_rows_add(struct mc_sampled_rows *rows, const struct mc_sampled_key *key,
 			 const struct mc_sampled_counts *counts);
 
