@@ -59,6 +59,9 @@ struct mc_entry *mc_image_add_entry(struct mc_ledger_image *image, const struct 
 	if (!image->entries)
 		image->entries = g_ptr_array_new_with_free_func(free_entry);
 	entry->index = image->entries->len;
+	entry->stack->users++;
+	if (entry->owner)
+		entry->owner->users++;
 	g_ptr_array_add(image->entries, entry);
 	return entry;
 }
@@ -150,6 +153,30 @@ bool mc_image_locate(struct mc_ledger_image *image, const struct mc_addresses *s
 		all &= mapping || nameless;
 	}
 	return all;
+}
+
+static void leave_stack(struct mc_raw_stack *stack)
+{
+	if (stack && !--stack->users)
+		g_free(stack);
+}
+
+void mc_image_drain(struct mc_ledger_image *image, mc_entry_taker *take, void *data)
+{
+	if (!image->entries)
+		return;
+	g_hash_table_steal_all(image->stacks);
+	g_clear_pointer(&image->rows, g_hash_table_unref);
+	g_ptr_array_set_free_func(image->entries, NULL);
+	for (unsigned int i = 0; i < image->entries->len; i++) {
+		struct mc_entry *entry = image->entries->pdata[i];
+
+		take(data, image, entry);
+		leave_stack(entry->stack);
+		leave_stack(entry->owner);
+		free_entry(entry);
+	}
+	mc_image_empty(image);
 }
 
 void mc_image_empty(struct mc_ledger_image *image)

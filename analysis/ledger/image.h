@@ -26,6 +26,7 @@ static inline void mc_span_cover(struct mc_span *span, int64_t ns)
 struct mc_raw_stack {
 	struct mc_addresses addresses;
 	uint32_t hash;
+	uint32_t users;	     /* the entries that point here */
 	uint32_t named_with; /* how many mappings the image had when "named" was set */
 	const struct mc_stack *named;
 	struct mc_entry *recent; /* where the latest call from this stack was counted */
@@ -149,6 +150,7 @@ struct mc_ledger {
 	GHashTable *by_id;
 	GPtrArray *images;
 	GPtrArray *unsettled; /* the images that this trace has added counts to */
+	GQueue ended;	      /* the latest images to end */
 	struct mc_ledger_image *recent_image;
 	GHashTable *recordings;
 	struct mc_source_state sources[MC_SOURCE_COUNT];
@@ -178,6 +180,7 @@ void mc_image_unsettle(struct mc_ledger *ledger, struct mc_ledger_image *image);
 struct mc_bucket *mc_ledger_bucket(struct mc_ledger *ledger);
 
 /* image.c */
+typedef void mc_entry_taker(void *data, struct mc_ledger_image *image, struct mc_entry *entry);
 struct mc_raw_stack *mc_image_stack(struct mc_ledger_image *image, const struct mc_addresses *like);
 struct mc_entry *mc_image_add_entry(struct mc_ledger_image *image, const struct mc_entry *like);
 void mc_image_add_mapping(struct mc_ledger_image *image, const struct mc_mapping *mapping);
@@ -185,6 +188,8 @@ void mc_image_sort_mappings(struct mc_ledger_image *image);
 /* Fills in a site for each frame. Returns false if one lacks a module that it should have. */
 bool mc_image_locate(struct mc_ledger_image *image, const struct mc_addresses *stack,
 		     struct mc_site *sites);
+/* Hands each entry over and then frees it, with its stacks if it was their last user. */
+void mc_image_drain(struct mc_ledger_image *image, mc_entry_taker *take, void *data);
 /* Frees the stacks, the entries and the live blocks. */
 void mc_image_empty(struct mc_ledger_image *image);
 void mc_image_free(void *image);
@@ -201,6 +206,10 @@ void mc_totals_flush_batch(struct mc_ledger *ledger, struct mc_ledger_image *ima
 /* Takes off what came before the window. The caller clears row->sizes. */
 void mc_totals_in_window(const struct mc_ledger *ledger, const struct mc_ledger_image *image,
 			 const struct mc_entry *entry, struct mc_row *row);
+
+/* publish.c */
+/* Adds the image's entries to ledger->settled and frees them, unless more may come. */
+void mc_image_settle(struct mc_ledger *ledger, struct mc_ledger_image *image);
 
 /* blocks.c */
 void mc_blocks_record(struct mc_ledger_image *image, const struct mc_block_record *record);

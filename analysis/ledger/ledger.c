@@ -2,6 +2,9 @@
 /* The ledger itself, and the events that describe recordings, processes and modules. */
 #include "ledger/image.h"
 
+/* An ended process waits behind this many others, in case an event of its own is late. */
+#define ENDED_IMAGES_KEPT 64
+
 struct mc_ledger *mc_ledger_new(struct mc_profile *profile, const struct mc_options *options)
 {
 	struct mc_ledger *ledger = g_new0(struct mc_ledger, 1);
@@ -22,6 +25,7 @@ void mc_ledger_free(struct mc_ledger *ledger)
 	g_hash_table_unref(ledger->by_id);
 	g_ptr_array_unref(ledger->images);
 	g_ptr_array_unref(ledger->unsettled);
+	g_queue_clear(&ledger->ended);
 	g_hash_table_unref(ledger->recordings);
 	mc_profile_free(ledger->settled);
 	g_free(ledger);
@@ -157,6 +161,9 @@ void mc_ledger_process_end(struct mc_ledger *ledger, const struct memcaller_proc
 	image->end_ns = MAX(ledger->now.ns, 1);
 	image->rows_sent = MAX(image->rows_sent, event->rows);
 	image->calls_sent = MAX(image->calls_sent, event->calls);
+	g_queue_push_tail(&ledger->ended, image);
+	if (ledger->ended.length > ENDED_IMAGES_KEPT)
+		mc_image_settle(ledger, g_queue_pop_head(&ledger->ended));
 }
 
 void mc_ledger_module(struct mc_ledger *ledger, const struct memcaller_module *event)

@@ -128,7 +128,7 @@ typedef const struct mc_stack *mc_stack_namer(void *namer, const struct mc_site 
 
 /*
  * Replaces the profile's rows, warnings, span and timeline with the state so far. While "running",
- * more is to come, and a missing end is no loss.
+ * more is to come, and a missing end is no loss. Otherwise the ledger can then only be freed.
  */
 void mc_ledger_publish(struct mc_ledger *ledger, mc_stack_namer *name, void *namer, bool running);
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * From entries to a profile's rows. A process that is over when its trace ends goes there by way
+ * From entries to a profile's rows. A process that is over goes there by way
  * of ledger->settled, where its stacks are modules and offsets: they then merge with those of
  * other processes, so many traces take the memory of their distinct stacks.
  */
@@ -63,9 +63,9 @@ static const struct mc_stack *under_kernel(struct publisher *publisher, const ch
 				frames->len, user->end);
 }
 
-static void publish_entry(struct publisher *publisher, struct mc_ledger_image *image,
-			  struct mc_entry *entry)
+static void publish_entry(void *data, struct mc_ledger_image *image, struct mc_entry *entry)
 {
+	struct publisher *publisher = data;
 	struct mc_ledger *ledger = publisher->ledger;
 	const struct mc_process *process = mc_image_process(ledger, image);
 	struct mc_thread thread = { .process = process, .name = entry->thread, .tid = entry->tid };
@@ -84,7 +84,6 @@ static void publish_entry(struct publisher *publisher, struct mc_ledger_image *i
 		row.process = process;
 		row.thread = mc_profile_thread(ledger->profile, &thread);
 	}
-
 	if (!entry->row)
 		mc_calls_settle_peak(image->calls, entry);
 	memcpy(row.metrics, entry->metrics, sizeof(row.metrics));
@@ -98,10 +97,13 @@ static void publish_entry(struct publisher *publisher, struct mc_ledger_image *i
 	mc_histogram_clear(&row.sizes);
 }
 
-static void publish_image(struct publisher *publisher, struct mc_ledger_image *image)
+/* The last time, the rows take the place of the entries in memory. */
+static void publish_image(struct publisher *publisher, struct mc_ledger_image *image, bool last)
 {
 	mc_image_sort_mappings(image);
 	mc_totals_flush_batch(publisher->ledger, image);
+	if (last)
+		mc_image_drain(image, publish_entry, publisher);
 	for (unsigned int i = 0; image->entries && i < image->entries->len; i++)
 		publish_entry(publisher, image, image->entries->pdata[i]);
 }
@@ -119,16 +121,26 @@ static bool is_over(const struct mc_ledger *ledger, struct mc_ledger_image *imag
 		return false;
 	g_hash_table_iter_init(&stacks, image->stacks);
 	while (g_hash_table_iter_next(&stacks, &stack, NULL)) {
+		/* A live view may have named it, for the other profile. */
+		((struct mc_raw_stack *)stack)->named = NULL;
 		if (!mc_image_locate(image, stack, sites))
 			return false;
 	}
 	return true;
 }
 
-void mc_ledger_next_trace(struct mc_ledger *ledger)
+void mc_image_settle(struct mc_ledger *ledger, struct mc_ledger_image *image)
 {
 	struct publisher publisher = { ledger, ledger->settled, keep_sites, ledger->settled };
 
+	if (!is_over(ledger, image))
+		return;
+	image->totals_final |= image->rows != NULL;
+	publish_image(&publisher, image, true);
+}
+
+void mc_ledger_next_trace(struct mc_ledger *ledger)
+{
 	for (unsigned int i = 0; i < ledger->unsettled->len; i++) {
 		struct mc_ledger_image *image = ledger->unsettled->pdata[i];
 
@@ -136,11 +148,7 @@ void mc_ledger_next_trace(struct mc_ledger *ledger)
 		/* A foreign process belongs to one trace, so its blocks will never be freed now. */
 		if (image->source == MC_SOURCE_FOREIGN && image->calls)
 			mc_live_clear(&image->calls->live[0]);
-		if (!is_over(ledger, image))
-			continue;
-		publish_image(&publisher, image);
-		image->totals_final |= image->rows != NULL;
-		mc_image_empty(image);
+		mc_image_settle(ledger, image);
 	}
 	g_ptr_array_set_size(ledger->unsettled, 0);
 	ledger->trace++;
@@ -221,7 +229,7 @@ void mc_ledger_publish(struct mc_ledger *ledger, mc_stack_namer *name, void *nam
 
 		if (!mc_source_is_reported(ledger, image->source))
 			continue;
-		publish_image(&publisher, image);
+		publish_image(&publisher, image, !running && !image->blocks);
 		mc_blocks_publish(profile, image);
 	}
 	mc_blocks_sort(profile);

@@ -126,6 +126,20 @@ def test_hosts_merge_by_build_id():
     }
 
 
+def test_many_processes_of_one_trace_keep_their_kernel_frames_and_owners():
+    trace = Trace()
+    for image in range(1, 201):
+        trace.start(image, pid=image).own("copy", image=image, op="memcpy", size=2, frames=STACK)
+        trace.own("totals", image=image, kind="kernel", calls=1, frames=STACK, kernel_stack="copy_user\nsys_read")
+        trace.own("totals", image=image, row=2, kind="fault", calls=1, frames=STACK, owner=STACK[1:])
+        trace.own("process_end", image=image, rows=2, calls=1)
+    result = report(trace.own("totals", image=1, row=2, kind="fault", calls=1).write())
+    copy, fault, kernel = result["rows"]
+    assert [row["calls"] for row in result["rows"]] == [200] * 3 and result["complete"]
+    assert result.names(kernel["stack"])[:2] == ["copy_user", "sys_read"] and kernel["stack"][2:] == copy["stack"]
+    assert fault["owner"] == copy["stack"][1:]
+
+
 def test_many_traces_need_few_descriptors_and_little_memory():
     def peak_kib(size):
         command = ["prlimit", "--nofile=32", "memcaller", "report", "--format=json", "-o", "out"]
