@@ -20,6 +20,7 @@
 #define MANY 8
 #define SMALL_FUNCTION_PLACES 6
 #define LONGEST_UNNAMED_CHAIN 3
+#define DEEPEST_HELPER 16
 
 /* Each round may climb one frame further, and asks for more evidence. */
 static const struct round {
@@ -180,7 +181,7 @@ static int32_t caller_of(const struct blamer *blamer, const struct mc_stack *sta
 
 static void count_callers(struct blamer *blamer, const struct mc_row *row)
 {
-	for (int32_t i = row->blame, next; i >= 0; i = next) {
+	for (int32_t i = row->blame, next; i >= 0 && i < row->blame + DEEPEST_HELPER; i = next) {
 		const struct frame *frame = at(blamer, row->stack, i);
 
 		next = above(blamer, row->stack, i);

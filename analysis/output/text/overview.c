@@ -49,36 +49,37 @@ static char *describe_parts(const struct mc_group *caller)
 	return g_string_free(text, FALSE);
 }
 
-static uint64_t write_kinds(const struct mc_view *view)
+static uint64_t write_kinds(const struct mc_view *view, const struct mc_section *sections,
+			    unsigned int count)
 {
-	static const char *const nouns[MEMCALLER_KIND_COUNT] = { "copies",   "fills", "heap",
-								 "mappings", "I/O",   "faults" };
-	g_autoptr(GPtrArray) rows = mc_rows_of(view->profile, TIMED_KINDS);
-	g_autoptr(GPtrArray) kinds =
-		group_by_own_time(rows, MC_ORDER(MC_METRIC_TIME_NS, MC_KEY_KIND));
-	g_autoptr(mc_group_t) all = mc_group_all(rows, MC_METRIC_TIME_NS);
+	static const char *const nouns[MEMCALLER_KIND_KERNEL] = { "copies",   "fills", "heap",
+								  "mappings", "I/O",   "faults" };
 	g_autoptr(GString) text = g_string_new(NULL);
+	uint64_t whole = 0;
 
-	if (!all->own_ns)
+	for (unsigned int i = 0; i < count; i++)
+		if (TIMED_KINDS & MC_KIND_BIT(sections[i].kind))
+			whole = mc_saturating_add(whole, sections[i].all->own_ns);
+	if (!whole)
 		return 0;
-	for (unsigned int i = 0; i < kinds->len; i++) {
-		const struct mc_group *kind = kinds->pdata[i];
-		unsigned int percent = 100.0 * kind->value / all->own_ns + 0.5;
+	for (unsigned int i = 0; i < count; i++) {
+		double percent = 100.0 * sections[i].all->own_ns / whole;
 
-		if (percent)
-			g_string_append_printf(text, "%s%s %u%%", i ? ", " : "",
-					       nouns[kind->heaviest->kind], percent);
+		if (TIMED_KINDS & MC_KIND_BIT(sections[i].kind) && percent > 0.5)
+			g_string_append_printf(text, "%s%s %.0f%%", text->len ? ", " : "",
+					       nouns[sections[i].kind], percent);
 	}
 	mc_view_gap(view);
 	mc_paragraph(&view->terminal, MC_BOLD, "TIME  ", "about %s in all: %s",
-		     mc_duration(all->own_ns).text, text->str);
-	return all->own_ns;
+		     mc_duration(whole).text, text->str);
+	return whole;
 }
 
-void mc_write_overview(const struct mc_view *view, const GPtrArray *callers)
+void mc_write_overview(const struct mc_view *view, const struct mc_section *sections,
+		       unsigned int count, const GPtrArray *callers)
 {
 	g_autoptr(mc_table) table = mc_table_new("rreeo");
-	uint64_t whole = write_kinds(view);
+	uint64_t whole = write_kinds(view, sections, count);
 
 	for (unsigned int i = 0; whole && i < MIN(callers->len, CALLERS_SHOWN); i++) {
 		const struct mc_group *caller = callers->pdata[i];

@@ -273,7 +273,7 @@ static void write_report(struct report *report, const struct detail *detail)
 	view->compact = detail->compact;
 	mc_write_subject(view);
 	if (report->section_count > 1 && !count_views(view->options))
-		mc_write_overview(view, report->by_time);
+		mc_write_overview(view, report->sections, report->section_count, report->by_time);
 	if (!report->section_count)
 		mc_paragraph(&view->terminal, MC_PLAIN, "", "No calls were recorded%s.",
 			     view->profile->stacks->len ? " that match the options" : "");

@@ -50,9 +50,10 @@ void mc_write_caveats(const struct mc_view *view, unsigned int most_warnings);
 /* A section that has no room, in one line. */
 void mc_write_brief(const struct mc_view *view, const struct mc_section *section);
 
-/* All kinds together, by time. The callers are from mc_rank_by_time(). */
+/* All kinds together, by time. Both lists are in that order: see mc_rank_by_time(). */
 GPtrArray *mc_rank_by_time(const struct mc_profile *profile);
-void mc_write_overview(const struct mc_view *view, const GPtrArray *callers);
+void mc_write_overview(const struct mc_view *view, const struct mc_section *sections,
+		       unsigned int count, const GPtrArray *callers);
 
 /* The ways to show a section. */
 void mc_write_callers(const struct mc_view *view, const struct mc_section *section);
