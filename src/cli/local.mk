@@ -4,6 +4,7 @@ bin_PROGRAMS += memcaller
 memcaller_SOURCES = src/cli/commands.c src/cli/commands.h src/cli/main.c \
 	src/cli/doctor.c src/cli/exec.c src/cli/record.c src/cli/system.c src/cli/system.h \
 	src/cli/daemon/daemon.c src/cli/daemon/daemon.h \
+	src/cli/daemon/gate.c src/cli/daemon/gate.h \
 	src/cli/daemon/identity.c src/cli/daemon/identity.h \
 	src/cli/daemon/keeper.c src/cli/daemon/keeper.h \
 	src/cli/daemon/relay.c src/cli/daemon/relay.h \

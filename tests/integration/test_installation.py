@@ -158,8 +158,8 @@ def test_the_tarball_is_whole_and_its_debian_packages_work():
         $install $1/memcaller_*.deb $1/libmemcaller-dev_*.deb >&2
         babeltrace2 trace -c sink.memcaller.callers
         for way in inline wrap; do
-            gcc -O2 -g -o $way /usr/share/doc/memcaller/examples/api/pool.c $(pkg-config --cflags --libs memcaller-$way)
+            gcc -O2 -g -o $way $3 $(pkg-config --cflags --libs memcaller-$way)
             memcaller run --kind copy --top 100 ./$way word 2>$way.txt
-        done""", BUILD / "deb", build("on_request.c"))
+        done""", BUILD / "deb", build("on_request.c"), TOP / "docs/examples/api/pool.c")
     assert "copy_large" in done.stdout
     assert all("keep_name" in Path(f"{way}.txt").read_text() for way in ("inline", "wrap"))

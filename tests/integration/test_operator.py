@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from background import Background, eventually, relay_daemon
-from toolkit import TESTS, build, operator_daemon, prefix, report, run
+from toolkit import AS_NOBODY, TESTS, build, needs_root, operator_daemon, prefix, report, run
 
 A, B = (1000, 100_000), (1000, 200_000)
 EXAMPLES = TESTS.parent / "docs" / "examples"
@@ -168,3 +168,17 @@ def test_a_live_session_feeds_the_stock_viewer():
             events = viewer.stdout.read().decode()
         assert recorder.wait() == 0
     assert "calls = 1000, bytes = 100000" in events
+
+
+@needs_root
+def test_a_live_session_is_closed_to_other_users():
+    with Background(*AS_NOBODY, "memcaller", "record", "--live", "cat") as recorder:
+        url = recorder.stderr.readline().decode().strip()
+        listing = ["babeltrace2", "--input-format=lttng-live", url.partition("/host/")[0]]
+        session = url.rpartition("/")[2]
+        assert session in run(*AS_NOBODY, *listing).stdout
+        stranger = ["setpriv", "--reuid=65533", "--regid=65533", "--clear-groups"]
+        assert session not in run(*stranger, *listing, status=None).stdout
+        own_network = Path(f"/proc/{recorder.find('lttng-relayd')}/ns/net").readlink()
+        assert own_network != Path("/proc/self/ns/net").readlink()
+        recorder.finish()

@@ -115,7 +115,7 @@ bool mc_daemon_wait_ready(struct mc_daemon *daemon, GError **error)
 
 void mc_daemon_wait_for_viewer(const struct mc_daemon *daemon)
 {
-	mc_relay_wait_for_viewer(daemon->live_url, true);
+	mc_relay_wait_for_viewer(daemon->live_url);
 }
 
 void mc_daemon_finish(struct mc_daemon *daemon)

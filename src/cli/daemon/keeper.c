@@ -113,7 +113,7 @@ static bool flush(struct keeper *keeper, GError **error)
 	if (!mc_session_finish(&keeper->session, error) || mc_services_fault())
 		return false;
 	if (keeper->session.live)
-		mc_relay_wait_for_viewer(keeper->relay.viewer_url, false);
+		mc_relay_drain(&keeper->relay);
 	return true;
 }
 
@@ -159,6 +159,8 @@ void mc_keeper_run(const struct mc_daemon_options *options, const char *home, co
 	setsid();
 	mc_become_helper("mc-keeper", socket);
 	umask(0077);
+	if (options->live)
+		mc_gate_prepare(&keeper.relay.gate);
 	if (chdir(folder) != 0) {
 		tell_fault(&keeper, "Can't enter the trace folder", g_strerror(errno));
 	} else if (!mc_identity_assume(&identity, home, &error)) {

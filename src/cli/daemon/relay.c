@@ -33,23 +33,12 @@ static bool has_socket(unsigned int port, unsigned int state)
 	       g_regex_match_simple(pattern, table, 0, 0);
 }
 
-/* The socket holds a port for the relay daemon, which can still bind it: neither listens yet. */
-static int reserve_port(unsigned int *port)
+/* Holds a port for as long as the keeper lives. The relay daemon can still bind it and listen. */
+static bool reserve_port(unsigned int *port)
 {
-	struct sockaddr_in address = { .sin_family = AF_INET,
-				       .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
-	int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	int fd = mc_bind_loopback(port);
 
-	if (fd < 0)
-		return -1;
-	if (bind(fd, (struct sockaddr *)&address, sizeof(address)) != 0 ||
-	    setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)) != 0 ||
-	    getsockname(fd, (struct sockaddr *)&address, &(socklen_t){ sizeof(address) }) != 0) {
-		close(fd);
-		return -1;
-	}
-	*port = ntohs(address.sin_port);
-	return fd;
+	return fd >= 0 && setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)) == 0;
 }
 
 static bool spawn_and_wait(const unsigned int *ports, GError **error)
@@ -73,24 +62,39 @@ static bool spawn_and_wait(const unsigned int *ports, GError **error)
 
 bool mc_relay_start(struct mc_relay *relay, const char *session, GError **error)
 {
+	bool isolated = mc_gate_isolate(&relay->gate);
 	unsigned int ports[PORT_COUNT];
 
-	/* The reservations last as long as the keeper. */
 	for (int i = 0; i < PORT_COUNT; i++) {
-		if (reserve_port(&ports[i]) < 0)
+		if (!reserve_port(&ports[i]))
 			return mc_launch_fail(error, errno, "can't find a port on 127.0.0.1");
 	}
+	relay->live_port = ports[LIVE];
 	relay->url = g_strdup_printf("net://127.0.0.1:%u:%u", ports[CONTROL], ports[DATA]);
-	relay->viewer_url = g_strdup_printf("net://127.0.0.1:%u/host/%s/%s", ports[LIVE],
+	relay->viewer_url = g_strdup_printf("net://127.0.0.1:%u/host/%s/%s",
+					    isolated ? relay->gate.port : ports[LIVE],
 					    g_get_host_name(), session);
-	return spawn_and_wait(ports, error);
+	if (!spawn_and_wait(ports, error))
+		return false;
+	if (isolated)
+		mc_gate_serve(&relay->gate, ports[LIVE]);
+	return true;
 }
 
-void mc_relay_wait_for_viewer(const char *viewer_url, bool connected)
+static void wait_for_connection(unsigned int port, bool connected)
 {
-	unsigned int port = strtoul(viewer_url + strlen("net://127.0.0.1:"), NULL, 10);
 	gint64 deadline = g_get_monotonic_time() + VIEWER_WAIT_US;
 
 	while (has_socket(port, TCP_ESTABLISHED) != connected && g_get_monotonic_time() < deadline)
 		g_usleep(VIEWER_POLL_US);
+}
+
+void mc_relay_wait_for_viewer(const char *viewer_url)
+{
+	wait_for_connection(strtoul(viewer_url + strlen("net://127.0.0.1:"), NULL, 10), true);
+}
+
+void mc_relay_drain(const struct mc_relay *relay)
+{
+	wait_for_connection(relay->live_port, false);
 }
