@@ -35,7 +35,8 @@ char *mc_frame_place(const struct mc_frame *frame)
 	/* A line of libc would pass for one of the user's. */
 	if (frame->file && frame->line && !mc_frame_is_libc(frame))
 		return g_strdup_printf("%s:%u", mc_file_name(frame->file), frame->line);
-	if (frame->function && frame->module && frame->module->path)
+	/* A name in brackets is no function, but says why there is none. */
+	if (frame->function && frame->function[0] != '[' && frame->module && frame->module->path)
 		return g_strdup(mc_file_name(frame->module->path));
 	return g_strdup("");
 }

@@ -33,6 +33,10 @@ bool mc_pipeline_analyse(struct mc_profile *profile, struct mc_namer *namer,
 {
 	if (options->perf_data && !mc_read_accesses(profile, namer, options->perf_data, error))
 		return false;
+	if (options->perf_data && (options->window.from_ns || options->window.to_ns != INT64_MAX))
+		mc_profile_warn(
+			profile,
+			"--time doesn't apply to accesses, which are those of the whole run.");
 	mc_profile_sort_rows(profile);
 	mc_blame(profile, options);
 	mc_find_nesting(profile);

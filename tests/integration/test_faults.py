@@ -124,8 +124,7 @@ def test_our_own_faults_are_left_out(options):
     """Loading the libraries still costs the program's dynamic loader some."""
     program = build(SOURCE)
     result = profile(program, "blocks", options=options, user=UNPRIVILEGED)
-    attributed = result.sum("calls", "fault") - result.sum("calls", "fault", "[other system calls]")
-    assert attributed == pytest.approx(faults_unrecorded(program, "blocks"), abs=150 if options else 60)
+    assert result.sum("calls", "fault") == pytest.approx(faults_unrecorded(program, "blocks"), abs=150 if options else 60)
 
 
 def test_a_full_buffer_loses_stacks_but_no_count():
@@ -155,8 +154,9 @@ def test_recordings_share_a_small_locked_memory_limit():
     assert [owned(result, "map_pages") for result in results] == [47] * 3
 
 
-def test_a_container_that_forbids_sampling_records_the_rest():
-    result = faults_of("blocks", user=[build("forbid_sampling.c"), *UNPRIVILEGED])
+@pytest.mark.parametrize("flags", [(), ("-DACTION=SECCOMP_RET_KILL_PROCESS",)], ids=["fails", "kills"])
+def test_a_container_that_forbids_sampling_records_the_rest(flags):
+    result = faults_of("blocks", user=[build("forbid_sampling.c", *flags), *UNPRIVILEGED])
     assert result.sum("calls", "heap", "small_blocks") == 2000
     assert result["complete"] and not result.rows("fault")
     assert any("seccomp" in warning and "perf_event_open" in warning for warning in result["warnings"])

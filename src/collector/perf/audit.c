@@ -7,8 +7,12 @@
 #include "collector/perf/fault_cost.h"
 
 /* The fields of /proc/PID/stat, counted from the one after the command's name. */
+#define STAT_STATE 0
 #define STAT_MINOR_FAULTS 7
 #define STAT_MAJOR_FAULTS 9
+
+#define PAUSE_US 200
+#define MOST_PAUSES 500
 
 /* These stand in the place of a stack. */
 static const char lost[] = "[lost samples]";
@@ -20,20 +24,32 @@ static const enum mc_stream streams[MC_FAULT_TYPES] = {
 	[MC_FAULT_MAJOR] = MC_STREAM_MAJOR_FAULTS,
 };
 
-void mc_audit_init(struct mc_audit *audit, pid_t child)
+void mc_audit_init(struct mc_audit *audit)
+{
+	*audit = (struct mc_audit){ .rows = mc_sampled_rows_new() };
+}
+
+/* Returns whether the child still runs, and so may take more faults before it waits. */
+static bool read_faults_so_far(struct mc_audit *audit, pid_t child)
 {
 	g_autofree char *path = g_strdup_printf("/proc/%d/stat", child);
 	g_autofree char *stat = NULL;
 	g_auto(GStrv) fields = NULL;
 
-	*audit = (struct mc_audit){ .rows = mc_sampled_rows_new() };
 	if (!g_file_get_contents(path, &stat, NULL, NULL) || !strrchr(stat, ')'))
-		return;
+		return false;
 	fields = g_strsplit(strrchr(stat, ')') + 2, " ", 0);
 	if (g_strv_length(fields) <= STAT_MAJOR_FAULTS)
-		return;
+		return false;
 	audit->before_exec[MC_FAULT_MINOR] = g_ascii_strtoull(fields[STAT_MINOR_FAULTS], NULL, 10);
 	audit->before_exec[MC_FAULT_MAJOR] = g_ascii_strtoull(fields[STAT_MAJOR_FAULTS], NULL, 10);
+	return fields[STAT_STATE][0] == 'R';
+}
+
+void mc_audit_begin(struct mc_audit *audit, pid_t child)
+{
+	for (int i = 0; i < MOST_PAUSES && read_faults_so_far(audit, child); i++)
+		g_usleep(PAUSE_US);
 }
 
 void mc_audit_clear(struct mc_audit *audit)

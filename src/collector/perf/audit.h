@@ -20,8 +20,11 @@ struct mc_audit {
 	bool lost_tasks;
 };
 
-void mc_audit_init(struct mc_audit *audit, pid_t child);
+void mc_audit_init(struct mc_audit *audit);
 void mc_audit_clear(struct mc_audit *audit);
+
+/* Notes the faults that the child took as a copy of us, which its rusage will include. */
+void mc_audit_begin(struct mc_audit *audit, pid_t child);
 
 void mc_audit_lost(struct mc_audit *audit, const struct mc_event *event);
 

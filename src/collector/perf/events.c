@@ -4,9 +4,11 @@
 #include <errno.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/sysinfo.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -243,6 +245,23 @@ static uint64_t locked_budget(void)
 	return own + shared * 3 / 4;
 }
 
+/* A seccomp filter may kill the caller instead of failing the call, as systemd's do by default. */
+static bool trying_is_fatal(void)
+{
+	int status = 0;
+	pid_t trial;
+
+	if (prctl(PR_GET_SECCOMP) <= 0)
+		return false;
+	trial = fork();
+	if (trial == 0) {
+		prctl(PR_SET_DUMPABLE, 0);
+		open_event(&(struct perf_event_attr){ .type = PERF_TYPE_SOFTWARE }, 0, -1);
+		_exit(0);
+	}
+	return trial > 0 && TEMP_FAILURE_RETRY(waitpid(trial, &status, 0)) == trial && status != 0;
+}
+
 static bool ask_for_less(struct mc_events *events, int cause)
 {
 	if (cause == ENOBUFS)
@@ -256,11 +275,16 @@ static bool ask_for_less(struct mc_events *events, int cause)
 
 struct mc_events *mc_events_open(pid_t pid, bool faults, bool kernel)
 {
-	struct mc_events *events = g_new0(struct mc_events, 1);
 	uint64_t budget = locked_budget();
+	struct mc_events *events;
 	int cause;
 
+	if (trying_is_fatal()) {
+		errno = EPERM;
+		return NULL;
+	}
 	raise_limit(RLIMIT_NOFILE);
+	events = g_new0(struct mc_events, 1);
 	events->pid = pid;
 	events->faults = faults;
 	events->kernel = kernel;

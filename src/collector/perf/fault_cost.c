@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 #include "collector/perf/fault_cost.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
-#define TRIALS 3
+#define TRIALS 9
 #define PAGES_PER_TRIAL 32
 
 /* A major fault also waits for storage, which can't be tried here. This is a fast disk's read. */
@@ -26,30 +27,44 @@ uint64_t mc_monotonic_ns(void)
 	return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
 }
 
-/* Keeps the quickest, since a trial can only be disturbed into taking longer. */
-static void keep_least(uint64_t *least, uint64_t began_ns)
+static int by_value(const void *left, const void *right)
 {
-	uint64_t each = (mc_monotonic_ns() - began_ns) / PAGES_PER_TRIAL;
+	uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
 
-	if (!*least || each < *least)
-		*least = each;
+	return (a > b) - (a < b);
 }
 
-static void try_faults(struct costs *costs)
+/* The median leaves out the trials that lost the CPU. */
+static uint64_t typical_per_page(uint64_t trials_ns[TRIALS])
+{
+	qsort(trials_ns, TRIALS, sizeof(*trials_ns), by_value);
+	return trials_ns[TRIALS / 2] / PAGES_PER_TRIAL;
+}
+
+/* No page is given back before the end, or the next trial would get it warm. */
+static void measure(struct costs *costs)
 {
 	size_t size = PAGES_PER_TRIAL * costs->page_size;
-	char *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	uint64_t began_ns = mc_monotonic_ns();
+	char *all = mmap(NULL, TRIALS * size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+			 -1, 0);
+	uint64_t fault_ns[TRIALS], clear_ns[TRIALS];
 
-	if (pages == MAP_FAILED)
+	if (all == MAP_FAILED)
 		return;
-	for (size_t offset = 0; offset < size; offset += costs->page_size)
-		((volatile char *)pages)[offset] = 1;
-	keep_least(&costs->fault_ns, began_ns);
-	began_ns = mc_monotonic_ns();
-	explicit_bzero(pages, size);
-	keep_least(&costs->clear_ns, began_ns);
-	munmap(pages, size);
+	madvise(all, TRIALS * size, MADV_NOHUGEPAGE);
+	for (size_t trial = 0; trial < TRIALS; trial++) {
+		char *pages = all + trial * size;
+		uint64_t began_ns = mc_monotonic_ns();
+
+		for (size_t offset = 0; offset < size; offset += costs->page_size)
+			((volatile char *)pages)[offset] = 1;
+		fault_ns[trial] = mc_monotonic_ns() - began_ns;
+		explicit_bzero(pages, size);
+		clear_ns[trial] = mc_monotonic_ns() - began_ns - fault_ns[trial];
+	}
+	munmap(all, TRIALS * size);
+	costs->fault_ns = typical_per_page(fault_ns);
+	costs->clear_ns = typical_per_page(clear_ns);
 }
 
 static const struct costs *measured_costs(void)
@@ -58,8 +73,7 @@ static const struct costs *measured_costs(void)
 
 	if (!costs.page_size) {
 		costs.page_size = getpagesize();
-		for (int i = 0; i < TRIALS; i++)
-			try_faults(&costs);
+		measure(&costs);
 	}
 	return &costs;
 }

@@ -342,6 +342,7 @@ static bool start(struct sampler *sampler, const struct mc_collector_options *op
 	}
 	if (!sampler->events)
 		return sampler->accesses;
+	mc_audit_begin(&sampler->audit, child);
 	sampler->observer.fd = mc_events_fd(sampler->events);
 	if (!mc_events_have_registers(sampler->events))
 		mc_collector_notice(sampler->collector, "samples-without-stacks", false,
@@ -379,7 +380,7 @@ struct mc_observer *mc_perf_observer_create(struct mc_collector *collector,
 		.dense_left = DENSE_ALLOWANCE,
 	};
 	mc_processes_init(&sampler->processes, options);
-	mc_audit_init(&sampler->audit, child);
+	mc_audit_init(&sampler->audit);
 	if (start(sampler, options, child, error))
 		return &sampler->observer;
 	destroy(sampler);
