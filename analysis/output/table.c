@@ -112,6 +112,15 @@ static void fit(const struct mc_table *table, size_t *widths, size_t room)
 	narrow(table, widths, room, 'e', SHORTEST_ELIDED);
 }
 
+/* The end of a route, if that fits. */
+static char *last_step(const char *text, size_t width)
+{
+	const char *last = g_strrstr(text, " > ");
+
+	return last && strlen("..") + mc_text_width(last) <= width ? g_strconcat("..", last, NULL)
+								   : NULL;
+}
+
 /* Drops whole items from the end of a list or a route. */
 static char *cut_end(const char *text, size_t width)
 {
@@ -123,7 +132,7 @@ static char *cut_end(const char *text, size_t width)
 	while (mc_text_width(kept->str) + strlen(" ..") > width) {
 		gap = g_strrstr(kept->str, ", ") ?: g_strrstr(kept->str, " > ");
 		if (!gap)
-			return mc_elide(kept->str, width);
+			return last_step(text, width) ?: mc_elide(kept->str, width);
 		g_string_truncate(kept, gap - kept->str);
 	}
 	return g_strconcat(kept->str, " ..", NULL);

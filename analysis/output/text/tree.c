@@ -60,8 +60,11 @@ static void add_row(struct node *node, const struct mc_row *row, const char **na
 		node = descend(node, "(no stack)", row, metric);
 	for (uint32_t i = first; i < end; i++) {
 		uint32_t position = downwards ? end - 1 - (i - first) : i;
+		const char *name = names[row->stack->frames[position]->id];
 
-		node = descend(node, names[row->stack->frames[position]->id], row, metric);
+		/* A function that calls itself is listed once. */
+		if (name != node->name)
+			node = descend(node, name, row, metric);
 		if (position == first)
 			node->self = mc_metric_combine(metric, node->self, row->metrics[metric]);
 	}
