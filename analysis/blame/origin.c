@@ -76,6 +76,12 @@ enum mc_origin mc_frame_origin(const struct mc_frame *frame)
 const char *mc_public_name(const struct mc_frame *frame)
 {
 	static const char *const prefixes[] = { "GI_", "libc_", "IO_", "new_" };
+	/* Versions of a function, and what its tail call leaves on the stack. */
+	static const char *const aliases[][2] = {
+		{ "pthread_create", "pthread_create" },
+		{ "pthread_clockjoin_ex", "pthread_join" },
+		{ "fopen_internal", "fopen" },
+	};
 	const char *name = frame->function;
 
 	if (!name || !mc_frame_is_libc(frame))
@@ -85,9 +91,10 @@ const char *mc_public_name(const struct mc_frame *frame)
 		if (g_str_has_prefix(name, prefixes[i]))
 			name += strlen(prefixes[i]);
 	}
-	if (!strcmp(name, "pthread_clockjoin_ex"))
-		return "pthread_join";
-	return g_str_has_prefix(name, "pthread_create") ? "pthread_create" : name;
+	for (size_t i = 0; i < G_N_ELEMENTS(aliases); i++)
+		if (g_str_has_prefix(name, aliases[i][0]))
+			return aliases[i][1];
+	return name;
 }
 
 const struct mc_frame *mc_runtime_entry(const struct mc_stack *stack)

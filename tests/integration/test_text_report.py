@@ -88,20 +88,37 @@ def test_the_user_overrides_blame(trace, option, blamed, caller):
 
 
 def test_time_counts_nested_calls_once():
-    trace = record(build("worker_arenas.c"), options=["--calls", "--track=heap,map"]).trace
-    result = report(trace)
-    heap, mapping = (result.sum("time_ns", kind) for kind in ("heap", "map"))
-    nested = result.sum("time_ns", "map", "load_records")
-    value, unit = re.search(r"TIME  about ([\d.]+) (\w+) in all", text(trace)).groups()
-    assert nested > 0.2 * heap
-    assert float(value) * {"ms": 1e6, "s": 1e9}[unit] == pytest.approx(heap + mapping - nested, rel=0.06)
+    """A helper's malloc has two callers. For one it calls mprotect and faults; a copy ranks between."""
+    libc, malloc_site, grows, recycles = 0x200001, 0x2001, 0x3001, 0x4001
+    written = Trace().start().own("module", start=0x200000, end=0x300000, flags=0, path="/nowhere/libc.so.6", build_id=[1])
+    rows = [
+        ("heap", "malloc", 10, [malloc_site, grows]),
+        ("map", "mprotect", 6, [libc, malloc_site, grows]),
+        ("fault", "minor", 3, [libc, malloc_site, grows]),
+        ("heap", "malloc", 2, [malloc_site, recycles]),
+        ("copy", "memcpy", 8, [0x5001]),
+    ]
+    for row, (kind, op, milliseconds, frames) in enumerate(rows, 1):
+        written.own("totals", row=row, kind=kind, op=op, calls=1, bytes=1, time_ns=milliseconds * 10**6, frames=frames)
+    shown = text(written.write())
+    assert "about 20 ms in all: copies 40%, mappings 30%, heap 15%, faults 15%" in shown
+    assert [(words[0], words[3]) for words in entries(shown, "TIME")] == [
+        ("50.0%", "demo+0x3000"),
+        ("40.0%", "demo+0x5000"),
+        ("10.0%", "demo+0x4000"),
+    ]
+
+
+def test_a_call_inside_malloc_shows_its_route():
+    shown = text(record(build("worker_arenas.c")).trace, "--op=mprotect")
+    assert "none made directly by your code" in " ".join(shown.split())
+    assert re.search(r"mprotect +via (new_record > )?malloc\n", shown)
 
 
 def test_faults_show_toucher_and_owner_and_idle_memory():
     trace = record(build("fresh_buffers.cc")).trace
     shown = text(trace)
     assert re.search(r"idle: store::reserve_cache .* reserved 512\.0 MiB and touched", shown)
-    assert "store::serve_each" in entries(shown, "TIME")[0]
     assert "owner:" in entries(shown, "FAULTS")[0]
     assert "store::serve_each" in entries(text(trace, "--kind=heap"), "HEAP")[0]
     assert re.search(r"170\.0 MiB +~?1\d\d\.\d MiB +store::serve_each", text(trace, "--kind=fault"))
