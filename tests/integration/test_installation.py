@@ -76,6 +76,14 @@ def test_the_example_builds_against_a_moved_prefix(tool, way):
     assert {row["scope"] for row in result.rows("copy", "keep_name")} == {"arguments"}
 
 
+@needs("sqlite3")
+def test_the_quickstart_example():
+    done = run("memcaller", "run", "sqlite3", ":memory:", stdin=(TOP / "docs/examples/orders.sql").read_text())
+    assert done.stdout.startswith("5000 customers")
+    assert all(word in done.stderr for word in ("COPIES", "HEAP", "sqlite3VdbeExec"))
+    assert "Usage" in run(TOP / "quickstart", "nonsense", status=2).stderr
+
+
 def test_every_command_has_help_and_a_page_with_its_options():
     def page(name):
         return (prefix() / f"share/man/man1/{name}.1").read_text().replace("\\-", "-")

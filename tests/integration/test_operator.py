@@ -65,6 +65,7 @@ def test_two_sessions_one_stopped_early_and_one_started_late(operator):
     assert (whole.counts("copy", "copy_a"), whole.counts("copy", "copy_b"), whole["complete"]) == (A, B, True)
     assert (early.counts("copy", "copy_a"), early.counts("copy", "copy_b")) == (A, (0, 0))
     assert (late.counts("copy", "copy_a"), late.counts("copy", "copy_b")) == (A, B)
+    assert "before the first event" in late["span"]["note"] and "not seen to end" in early["span"]["note"]
     assert report("whole", "early", "late").counts("copy", "copy_a") == A
 
 
@@ -132,6 +133,7 @@ def test_several_recorders_share_a_relay_daemon():
         assert list(pool.map(send, ([], [], ["--calls"]))) == [""] * 3
     result = report("relayed")
     assert result.counts("copy", "copy_a") == (3000, 300_000) and result["complete"]
+    assert socket.gethostname() in run("memcaller", "report", "--sort=host,line", "relayed").stdout
 
 
 def test_no_relay_daemon_is_an_error_before_the_program_runs():
