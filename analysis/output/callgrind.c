@@ -230,7 +230,7 @@ static void print_header(const struct mc_profile *profile, const GArray *columns
 {
 	g_autoptr(GPtrArray) remarks = mc_export_remarks(profile);
 	g_autofree char *command = mc_printable(profile->command ?: "unknown");
-	g_autofree uint64_t *totals = g_new0(uint64_t, columns->len);
+	uint64_t *totals = g_new0(uint64_t, columns->len);
 
 	fprintf(out, "# callgrind format\nversion: 1\ncreator: " PACKAGE_STRING "\ncmd: %s\n",
 		command);
@@ -247,6 +247,7 @@ static void print_header(const struct mc_profile *profile, const GArray *columns
 		add_values(columns, mc_profile_row(profile, i), totals);
 	fputs("\nsummary:", out);
 	print_values(totals, columns->len, out);
+	g_free(totals);
 }
 
 static void init_graph(struct graph *graph, const struct mc_profile *profile, const GArray *columns)

@@ -290,7 +290,7 @@ static void run(struct mc_lines *lines, struct cursor *program, const struct hea
 	struct row row = first_row;
 
 	while (program->at < program->end) {
-		unsigned int opcode = *program->at++;
+		unsigned int opcode = read_fixed(program, 1);
 
 		if (opcode >= header->opcode_base) {
 			opcode -= header->opcode_base;

@@ -37,6 +37,7 @@ struct mc_binary {
 	struct mc_debug_info *debug_info;
 	struct mc_symtab *symtab;
 	struct mc_symtab *variables;
+	bool opened;
 	bool warned;
 };
 
@@ -115,6 +116,9 @@ static void open_files(struct mc_binary *binary)
 	struct mc_symbolizer *symbolizer = binary->symbolizer;
 	struct mc_elf_file *debug;
 
+	if (binary->opened)
+		return;
+	binary->opened = true;
 	mc_search_module(symbolizer->search, &binary->wanted, &binary->found);
 	debug = binary->found.debug;
 	if (debug && mc_elf_file_dwarf(debug))
@@ -152,8 +156,7 @@ static void consult_symtab(struct mc_binary *binary, uint64_t address,
 
 static void look_in_files(struct mc_binary *binary, uint64_t address, GArray *frames)
 {
-	if (!binary->found.files)
-		open_files(binary);
+	open_files(binary);
 	g_array_set_size(frames, binary->debug_info ? 0 : 1);
 	if (!binary->debug_info || !mc_debug_info_lookup(binary->debug_info, address, frames))
 		consult_symtab(binary, address,
@@ -208,14 +211,14 @@ size_t mc_binary_lookup(struct mc_binary *binary, uint64_t address,
 bool mc_binary_bias(struct mc_binary *binary, uint64_t start, uint64_t size, uint64_t offset,
 		    uint64_t *bias)
 {
-	if (!binary->found.files)
-		open_files(binary);
+	open_files(binary);
 	for (size_t i = 0; i < binary->found.files->len; i++) {
 		const struct mc_elf_file *file = binary->found.files->pdata[i];
 		GElf_Phdr code;
 
 		/* A debug file keeps the segments, but not their offsets. */
-		if (file == binary->found.debug && !mc_elf_file_section(file, ".text"))
+		if (mc_elf_file_debug_section(file, ".debug_info") &&
+		    !mc_elf_file_section(file, ".text"))
 			continue;
 		for (int j = 0; gelf_getphdr(file->elf, j, &code); j++) {
 			if (code.p_type != PT_LOAD || !(code.p_flags & PF_X) ||
@@ -233,8 +236,7 @@ const char *mc_binary_variable(struct mc_binary *binary, uint64_t address)
 {
 	struct mc_symbol *symbol;
 
-	if (!binary->found.files)
-		open_files(binary);
+	open_files(binary);
 	if (!binary->variables)
 		binary->variables = mc_symtab_new(binary->found.files, STT_OBJECT);
 	symbol = mc_symtab_find(binary->variables, address);

@@ -70,7 +70,8 @@ def test_flamegraph_draws_folded_stacks():
     titles = [title.text for title in ElementTree.fromstring(drawn.stdout).findall(".//{*}title")]
     assert drawn.stderr == ""
     assert "ship (4,194,304 bytes, 94.12%)" in titles
-    assert SHOWN.replace(";", r"\x3b") + " (3,145,728 bytes, 70.59%)" in titles
+    as_drawn = SHOWN.replace(";", r"\x3b").translate(str.maketrans("<>", "()"))
+    assert as_drawn + " (3,145,728 bytes, 70.59%)" in titles
 
 
 @needs("callgrind_annotate")
@@ -106,7 +107,8 @@ def test_pprof_has_build_ids_lines_and_inlined_frames():
     build_id = re.search(r"Build ID: (\w+)", run("readelf", "-n", "named_calls").stdout)[1]
     raw = pprof(profile, "-raw")
     assert re.search(rf"^1: .*/named_calls {build_id}", raw, re.MULTILINE)
-    lines = [rf"{name} \S+named_calls.c:{marked_line('named_calls.c', name)}\b.*" for name in ("inner", "outer", "worker")]
+    names = "inner", "outer", "worker"
+    lines = [rf"{name} \S+named_calls.c:{marked_line('named_calls.c', name)}\b.*" for name in names]
     assert re.search(r"M=1 " + r"\n +".join(lines), raw)
     assert pprof_top(profile, "-unit=B")["outer (inline)"] == (0, 1000)
 
