@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-EXTRA_DIST += docs/sampling.md
+EXTRA_DIST += docs/questions.md docs/sampling.md
 include docs/packaging/local.mk
 
 EXTRA_DIST += docs/examples docs/install.md docs/lttng.md docs/recording.md

@@ -49,7 +49,12 @@ KEEP_FUNCTION static void touch(char *pages, size_t count)
 		((volatile char *)pages)[i * PAGE] = 1; /* @touch */
 }
 
-/* A pause lets the collector empty its buffers, however busy the machine is. */
+/* Stacks are dropped while their buffer is full. */
+static void let_collector_catch_up(void)
+{
+	usleep(100000);
+}
+
 KEEP_FUNCTION static void touch_calmly(char *pages, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
@@ -72,7 +77,7 @@ static void small(void)
 {
 	char *pages = map_pages(47);
 
-	usleep(100000);
+	let_collector_catch_up();
 	few(pages);
 	several(pages + 7 * PAGE);
 }
@@ -82,8 +87,10 @@ static void large(void)
 {
 	char *pages = map_pages(12000);
 
+	let_collector_catch_up();
 	many(pages);
 	munmap(pages, 12000 * PAGE);
+	let_collector_catch_up();
 	most(allocate_pages(12000));
 	KEEP(allocate_pages(100000));
 }
@@ -111,6 +118,7 @@ static void family(const char *program)
 	for (int i = 0; i < 2; i++)
 		pthread_join(threads[i], NULL);
 	if (fork() == 0) {
+		let_collector_catch_up();
 		in_child(inherited);
 		execl(program, program, "blocks", NULL);
 	}
@@ -167,7 +175,7 @@ static void load_in_turn(char **paths)
 		void *library = dlopen(*paths, RTLD_NOW);
 		void (*entry)(char *, size_t) = dlsym(library, "entry");
 
-		usleep(20000);
+		let_collector_catch_up();
 		entry(map_pages(300), PAGE);
 		printf("%p\n", (void *)entry);
 		dlclose(library);

@@ -9,6 +9,8 @@
 /* The tables of sites start again at this size. */
 #define MOST_SITES 65536
 
+#define MOST_BORROWERS (4 * MC_SPARSE_STACK_PERIOD)
+
 /* Threads' stacks are page-aligned, so these bits agree in threads that run the same calls. */
 #define SP_BITS 0xfff
 
@@ -210,25 +212,31 @@ static bool has_stack(struct mc_walked walked)
 	return walked.stack || walked.overflow;
 }
 
+/* A few faults take the stack that their instruction had on other memory. Many would be a guess. */
+static struct mc_walked likeliest_stack(struct mc_sampled_process *process, const struct site *site)
+{
+	struct place instruction = instruction_of(&site->place);
+	const struct site *similar =
+		g_hash_table_lookup(process->faults->instructions, &instruction);
+	struct mc_walked lone = { 0 };
+
+	if (similar && site->waiting.calls <= MOST_BORROWERS)
+		return similar->latest;
+	lone.stack = mc_process_lone_frame(process, site->place.ip, site->first_ns);
+	return lone;
+}
+
 void mc_faults_flush(struct mc_sampled_process *process)
 {
-	struct mc_faults *faults = process->faults;
+	GPtrArray *waiting = process->faults->waiting;
 
-	for (unsigned int i = 0; i < faults->waiting->len; i++) {
-		struct site *site = faults->waiting->pdata[i];
-		struct place instruction = instruction_of(&site->place);
-		const struct site *similar =
-			g_hash_table_lookup(faults->instructions, &instruction);
-		struct mc_walked walked = similar ? similar->latest : (struct mc_walked){ 0 };
+	for (unsigned int i = 0; i < waiting->len; i++) {
+		struct site *site = waiting->pdata[i];
 
-		if (!site->waiting.calls)
-			continue;
-		if (!similar)
-			walked.stack =
-				mc_process_lone_frame(process, site->place.ip, site->first_ns);
-		count_waiting(process, site, walked);
+		if (site->waiting.calls)
+			count_waiting(process, site, likeliest_stack(process, site));
 	}
-	g_ptr_array_set_size(faults->waiting, 0);
+	g_ptr_array_set_size(waiting, 0);
 }
 
 static void wait_for_stack(struct mc_faults *faults, struct site *site, const struct fault *fault,
