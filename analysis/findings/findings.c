@@ -75,7 +75,8 @@ static void apply(struct mc_profile *profile, const struct mc_diagnosis *diagnos
 		    (!diagnosis->concerns || diagnosis->concerns(&suspect, row)))
 			g_ptr_array_add(rows, row);
 	}
-	suspect.everyone = everyone = mc_group_all(rows, diagnosis->metric);
+	everyone = mc_group_all(rows, diagnosis->metric);
+	suspect.everyone = everyone;
 	groups = mc_group_rows(rows, MC_ORDER(diagnosis->metric, diagnosis->key));
 	for (; suspect.rank < groups->len && found < MOST_OF_ONE_SORT; suspect.rank++)
 		found += try_caller(profile, diagnosis, suspect, groups->pdata[suspect.rank]);

@@ -94,7 +94,7 @@ def test_time_counts_nested_calls_once():
     rows = [
         ("heap", "malloc", 10, [malloc_site, grows]),
         ("map", "mprotect", 6, [libc, malloc_site, grows]),
-        ("fault", "minor", 3, [libc, malloc_site, grows]),
+        ("fault", "minor", 3, [libc + 16, malloc_site, grows]),
         ("heap", "malloc", 2, [malloc_site, recycles]),
         ("copy", "memcpy", 8, [0x5001]),
     ]
