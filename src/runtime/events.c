@@ -25,6 +25,13 @@ static struct {
 	uint32_t period, image_serial, modules_version;
 } described;
 
+static const struct memcaller_notice dropped_notice = {
+	.id = "map-dropped",
+	.message = "Some map calls were made inside malloc when the tracer itself needed memory, and "
+		   "have no event. memcaller record counts those too.",
+	.lossy = true,
+};
+
 static struct memcaller_stack walk_and_remember(struct mc_lane *lane)
 {
 	const struct mc_walk *walk = &lane->walk;
@@ -98,6 +105,8 @@ void mc_tracer_describe(uint64_t now_ns)
 		mc_store(&described.period, period);
 		mc_store(&described.image_serial, mc_image.serial);
 		describe_process();
+		if (mc_load(&mc_tracer_dropped))
+			mc_probes->notice(&dropped_notice);
 	}
 	for (struct mc_module *module = mc_modules_first(); module; module = module->next)
 		if (mc_load(&module->link_map)

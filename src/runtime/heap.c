@@ -5,6 +5,7 @@
 #include "runtime/image.h"
 #include "runtime/rows.h"
 #include "runtime/sampling.h"
+#include "runtime/tracer.h"
 
 #define FLUSH_BYTES 32768
 /* With several threads a new peak must be this much higher, or they would fight over it. */
@@ -224,6 +225,8 @@ bool mc_heap_is_nested(uintptr_t pc, uintptr_t sp, uintptr_t fp)
 	uintptr_t nesting = pc + (mc_self.allocating_sp - sp) * (uintptr_t)MC_GOLDEN_RATIO;
 	unsigned int slot = mc_mix(0, nesting) % MC_KNOWN_NESTINGS;
 
+	if (unlikely(mc_self.tls_probe))
+		mc_tracer_interrupt_probe(pc);
 	if (mc_self.lane && mc_self.lane->known_nestings[slot] == nesting)
 		return true;
 	if (!is_nested_by_walking(pc, sp, fp))

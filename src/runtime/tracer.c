@@ -18,6 +18,7 @@ static const char *const landmarks[] = { "lttng_ust_before_fork", "lttng_ust_add
 
 struct mc_range mc_loader;
 const struct mc_probes *mc_probes;
+bool mc_tracer_dropped;
 
 static struct {
 	struct mc_range code[MC_ARRAY_SIZE(landmarks)];
@@ -27,7 +28,7 @@ static struct {
 	void (*after_fork_child)(sigset_t *);
 	sigset_t fork_signals;
 	bool muted_before_fork;
-	bool finished;
+	bool heap_woken, finished;
 } tracer;
 
 static struct mc_range range_of_module_at(const void *address)
@@ -45,7 +46,17 @@ void mc_loader_locate(void)
 	mc_loader = range_of_module_at((void *)_r_debug.r_brk);
 }
 
-bool mc_tracer_has_code(uintptr_t address)
+bool mc_tracer_owns(const void *code)
+{
+	const struct link_map *module = mc_link_map_at(code);
+
+	for (size_t i = 0; i < MC_ARRAY_SIZE(landmarks); i++)
+		if (mc_symbol_in(module, landmarks[i]))
+			return true;
+	return false;
+}
+
+static bool is_tracers_call(uintptr_t address)
 {
 	for (size_t i = 0; i < MC_ARRAY_SIZE(tracer.code); i++)
 		if (mc_range_has(&tracer.code[i], address))
@@ -67,24 +78,83 @@ void mc_tracer_prepare_thread(void)
 	errno = saved_errno;
 }
 
-enum mc_mode mc_tracer_mode(unsigned int event, uintptr_t caller)
+/*
+ * A map event may come from inside malloc, under its lock. The tracer's first use of its TLS, and
+ * the first after a dlopen(), can make the loader call malloc, which would deadlock. So touch that
+ * TLS beforehand, and jump out of the loader if it asks for memory: it holds no lock there, and has
+ * changed nothing that it won't do again.
+ */
+static __attribute__((noinline)) bool tls_needs_no_memory(void)
+{
+	uintptr_t allocating = mc_self.allocating_sp;
+	void *escape[5], **outer = mc_self.tls_probe;
+	volatile bool done = false;
+
+	if (!__builtin_setjmp(escape)) {
+		mc_self.tls_probe = escape;
+		/* This sends an allocation down the path that looks at tls_probe. */
+		mc_self.allocating_sp = (uintptr_t)escape;
+		tracer.init_thread();
+		done = true;
+	}
+	mc_self.tls_probe = outer;
+	mc_self.allocating_sp = allocating;
+	return done;
+}
+
+void mc_tracer_interrupt_probe(uintptr_t caller)
+{
+	if (mc_range_has(&mc_loader, caller))
+		__builtin_longjmp(mc_self.tls_probe, 1);
+}
+
+/* The probe needs the heap's hooks awake, though no session may want their events. */
+static void wake_heap_hooks(bool awake)
+{
+	static const unsigned int events[] = { MEMCALLER_KIND_HEAP, MC_EVENT_FREE };
+
+	for (size_t i = 0; i < MC_ARRAY_SIZE(events); i++) {
+		if (awake)
+			mc_set_gate(events[i], MC_MODE_EVENTS);
+		else
+			mc_store(&mc_process.gates[events[i]], mc_probes->call_enabled[events[i]]);
+	}
+	mc_store(&tracer.heap_woken, awake);
+}
+
+static bool can_emit(unsigned int event, uintptr_t caller)
 {
 	const struct mc_probes *probes = mc_load_acquire(&mc_probes);
-	enum mc_mode fallback = mc_arena ? MC_MODE_TOTALS : MC_MODE_OFF;
+	bool map_enabled;
 
-	if (mc_self.muted || mc_tracer_has_code(caller))
-		return MC_MODE_OFF;
-	/* The loader may be in the middle of resizing the very table that finds the tracer's TLS.
-	 */
-	if (!probes || !mc_load(probes->call_enabled[event]) || mc_range_has(&mc_loader, caller) ||
-	    (mc_arena && mc_load(&tracer.finished)))
-		return fallback;
-	if (unlikely(!mc_self.tracer_ready)) {
-		if (event == MEMCALLER_KIND_MAP)
-			return fallback;
-		mc_tracer_prepare_thread();
+	/* The loader may be in the middle of resizing the very table that finds the tracer's TLS. */
+	if (!probes || mc_range_has(&mc_loader, caller) || (mc_arena && mc_load(&tracer.finished)))
+		return false;
+	map_enabled = mc_load(probes->call_enabled[MEMCALLER_KIND_MAP]);
+	if (!mc_arena && unlikely(map_enabled != mc_load(&tracer.heap_woken)))
+		wake_heap_hooks(map_enabled);
+
+	if (event == MEMCALLER_KIND_MAP && map_enabled) {
+		if (mc_self.tracer_ready && tls_needs_no_memory())
+			return true;
+		mc_store(&mc_tracer_dropped, true);
+		return false;
 	}
-	return MC_MODE_EVENTS;
+	if (unlikely(!mc_self.tracer_ready) && event != MEMCALLER_KIND_MAP)
+		mc_tracer_prepare_thread();
+	return mc_load(probes->call_enabled[event]);
+}
+
+enum mc_mode mc_tracer_mode(unsigned int event, uintptr_t caller)
+{
+	if (mc_self.muted || is_tracers_call(caller))
+		return MC_MODE_OFF;
+	/* The heap's hooks are awake for the probe's sake, whatever is tracked. */
+	if (!mc_tracks(event == MC_EVENT_FREE ? MEMCALLER_KIND_HEAP : event))
+		return MC_MODE_OFF;
+	if (can_emit(event, caller))
+		return MC_MODE_EVENTS;
+	return mc_arena ? MC_MODE_TOTALS : MC_MODE_OFF;
 }
 
 /* The tracer's lock, which it holds from the first of these to the others, guards the fields. */
@@ -175,6 +245,8 @@ void mc_tracer_load(void)
 	/* With no totals to fall back on, an idle hook need only read its tracepoint's state. */
 	for (unsigned int event = 0; mc_probes && !mc_arena && event < MC_CALL_EVENTS; event++)
 		mc_store_release(&mc_process.gates[event], probes->call_enabled[event]);
+	if (mc_probes && mc_arena && mc_tracks(MEMCALLER_KIND_MAP))
+		wake_heap_hooks(true);
 	mc_self.muted = muted;
 }
 

@@ -23,13 +23,20 @@ void mc_loader_locate(void);
 /* NULL until the tracer is loaded. */
 extern const struct mc_probes *mc_probes MC_HIDDEN;
 
+/* A map call came where it couldn't be an event. With an arena, it is in the totals instead. */
+extern bool mc_tracer_dropped MC_HIDDEN;
+
 /* From a constructor: it calls dlopen(). */
 void mc_tracer_load(void);
 
 /* From a destructor, which runs before the tracer's own. */
 void mc_tracer_finish(void);
 
-bool mc_tracer_has_code(uintptr_t address);
+/* Slow, but right even before we have loaded it, in a program that links it itself. */
+bool mc_tracer_owns(const void *code);
+
+/* Each allocator hook calls this while mc_self.tls_probe is set. It may not return. */
+void mc_tracer_interrupt_probe(uintptr_t caller);
 
 /* The tracer's thread-local variables are allocated on first use, which mustn't be inside malloc.
  */

@@ -61,7 +61,7 @@ MC_INTERPOSE(int, close, (int fd))
 {
 	mc_shim_start();
 	if (unlikely(is_guarded(fd))) {
-		if (!mc_self.muted && !mc_tracer_has_code(MC_RETURN_ADDRESS())) {
+		if (!mc_self.muted && !mc_tracer_owns((void *)MC_RETURN_ADDRESS())) {
 			errno = EBADF;
 			return -1;
 		}

@@ -15,6 +15,8 @@ struct mc_block mc_release_by_event(uintptr_t block, bool pool, uintptr_t pc, ui
 	struct mc_region *region = mc_blocks_near(block);
 	struct mc_block released = { 0 };
 
+	if (unlikely(mc_self.tls_probe))
+		mc_tracer_interrupt_probe(pc);
 	if (region)
 		released = mc_heap_release(region, block, pool, pc, sp, fp);
 	if (!released.row && mc_tracer_mode(MC_EVENT_FREE, pc) == MC_MODE_EVENTS)

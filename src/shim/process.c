@@ -5,7 +5,6 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
-#include "runtime/dynamic.h"
 #include "runtime/image.h"
 #include "runtime/modules.h"
 #include "runtime/tracer.h"
@@ -102,7 +101,7 @@ MC_INTERPOSE(int, pthread_create,
 		return MC_REAL(pthread_create)(thread, attributes, routine, argument);
 
 	*start = (struct thread_start){
-		routine, argument, mc_symbol_in(mc_link_map_at(routine), "lttng_ust_before_fork")
+		routine, argument, mc_tracer_owns(routine)
 	};
 	mc_self.muted |= start->tracers;
 	error = MC_REAL(pthread_create)(thread, attributes, start_thread, start);

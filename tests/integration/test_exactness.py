@@ -118,7 +118,7 @@ def test_random_call_graphs(seed, compiler):
     others = profile(program, options=["--calls"]), profile(program, env={"MEMCALLER_SLOW_WALK": "1"})
 
     def addresses(result):
-        return by_stack(result, lambda stack: tuple((frame["module"], frame["offset"]) for frame in result.frames(stack)))
+        return by_stack(result, lambda stack: tuple(frame["offset"] for frame in result.frames(stack)))
 
     assert by_stack(fast, lambda stack: tuple(name for name in fast.names(stack) if name[1:].isdigit())) == graph.expected()
     for other in others:

@@ -39,7 +39,7 @@ def endure(ordeal, mode, rounds=1):
     assert alone.returncode != 99, alone.stderr
     Path("tally").unlink()
 
-    traced = record(*command, options=["--wait", *MODES[mode]], status=alone.returncode, timeout=120 + 5 * rounds)
+    traced = record(*command, options=["--wait-children", *MODES[mode]], status=alone.returncode, timeout=120 + 5 * rounds)
     assert traced.stdout == alone.stdout
     result, calls = report(traced.trace), int.from_bytes(Path("tally").read_bytes(), sys.byteorder)
     assert calls and result.counts("copy", "counted") == (calls, 10 * calls)
@@ -63,7 +63,7 @@ def test_blocks_of_finished_threads_are_released():
 
 def test_a_child_that_outlives_the_command_is_reported():
     result = profile("sh", "-c", "sleep 3 >/dev/null 2>&1 &")
-    assert not result["complete"] and any("--wait" in warning for warning in result["warnings"])
+    assert not result["complete"] and any("--wait-children" in warning for warning in result["warnings"])
 
 
 def test_no_thread_and_no_descriptor_is_added():
@@ -223,7 +223,7 @@ def test_real_programs_give_the_same_results(name, mode):
     Path("alone").mkdir()
     Path("traced").mkdir()
     alone = run("sh", "-ec", SCRIPTS[name], cwd="alone")
-    traced = record("sh", "-ec", SCRIPTS[name], cwd="traced", options=["--wait", *MODES[mode]])
+    traced = record("sh", "-ec", SCRIPTS[name], cwd="traced", options=["--wait-children", *MODES[mode]])
     assert traced.stdout == alone.stdout != ""
     result = report(traced.trace)
     assert result["complete"], result["warnings"]

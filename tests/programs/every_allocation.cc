@@ -123,8 +123,8 @@ int main()
 	PAIRS(RUN)
 #ifndef WITHOUT_FAILURES // Some allocators abort instead.
 	fails();
-#endif
 	keeps_after_failed_realloc();
+#endif
 	grows_then_empties();
 
 	void *held = outlasts_another();

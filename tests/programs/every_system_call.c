@@ -65,6 +65,7 @@ static int through_malloc(void)
 
 	KEEP(block);
 	free(block);
+	KEEP(0);
 	return 1;
 }
 

@@ -13,10 +13,7 @@ MEMCALLER_FUNCTION(void *, calloc, (size_t __count, size_t __n), (__count, __n))
 MEMCALLER_FUNCTION(void *, realloc, (void *__old, size_t __n), (__old, __n))
 MEMCALLER_PLAIN(MEMCALLER_RETURN_NOTHING, void, free, (void *__old), (__old),
 		MEMCALLER_NOTHROW)
-#ifdef __USE_MISC
-MEMCALLER_FUNCTION(void *, reallocarray, (void *__old, size_t __count, size_t __n),
-		   (__old, __count, __n))
-#endif
+/* reallocarray is left to --wrap: libc names it a deallocator, and gcc then emits it for real. */
 #ifdef __USE_ISOC11
 MEMCALLER_FUNCTION(void *, aligned_alloc, (size_t __align, size_t __n), (__align, __n))
 #endif
