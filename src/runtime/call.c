@@ -64,7 +64,7 @@ static enum mc_mode choose_mode(const struct mc_call *call)
 	enum mc_mode mode = mc_gate(kind);
 
 	if (mode == MC_MODE_EVENTS)
-		return mc_tracer_mode(kind, call->frame.pc);
+		return mc_tracer_mode(kind, &call->frame);
 	if (mode == MC_MODE_SAMPLES && !mc_sample_taken(call->size))
 		return MC_MODE_OFF;
 	return mode;

@@ -27,8 +27,9 @@ static struct {
 
 static const struct memcaller_notice dropped_notice = {
 	.id = "map-dropped",
-	.message = "Some map calls were made inside malloc when the tracer itself needed memory, and "
-		   "have no event. memcaller record counts those too.",
+	.message =
+		"Some map calls were made inside malloc when the tracer itself needed memory, and "
+		"have no event. memcaller record counts those too.",
 	.lossy = true,
 };
 

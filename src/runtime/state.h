@@ -49,7 +49,7 @@ struct mc_thread_state {
 	uintptr_t releasing; /* the block that it was given */
 	uintptr_t latest_block;
 	uint32_t patched_calls; /* through libc's patched entries */
-	void **tls_probe; /* where to jump if the loader wants memory; see tracer.c */
+	void **tls_probe;	/* where to jump if the loader wants memory; see tracer.c */
 	bool sampling;
 	bool muted; /* the thread is ours or the tracer's, or is working for one of us */
 	bool tracer_ready;

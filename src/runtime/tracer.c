@@ -127,7 +127,8 @@ static bool can_emit(unsigned int event, uintptr_t caller)
 	const struct mc_probes *probes = mc_load_acquire(&mc_probes);
 	bool map_enabled;
 
-	/* The loader may be in the middle of resizing the very table that finds the tracer's TLS. */
+	/* The loader may be in the middle of resizing the very table that finds the tracer's TLS.
+	 */
 	if (!probes || mc_range_has(&mc_loader, caller) || (mc_arena && mc_load(&tracer.finished)))
 		return false;
 	map_enabled = mc_load(probes->call_enabled[MEMCALLER_KIND_MAP]);
@@ -145,14 +146,37 @@ static bool can_emit(unsigned int event, uintptr_t caller)
 	return mc_load(probes->call_enabled[event]);
 }
 
-enum mc_mode mc_tracer_mode(unsigned int event, uintptr_t caller)
+/* If the tracer came with the program, its constructor runs before ours, and can't be muted. */
+static MC_COLD bool is_tracers_constructor(const struct mc_frame *frame)
 {
-	if (mc_self.muted || is_tracers_call(caller))
+	struct mc_lane *lane = mc_lane_enter(MC_FRAME_WORDS(*frame));
+	bool found = false;
+
+	if (!lane)
+		return false;
+	mc_lane_walk(lane);
+	for (unsigned int i = 0; i < lane->walk.depth; i++)
+		found |= is_tracers_call(lane->walk.frames[i]);
+	mc_lane_leave(lane);
+	return found;
+}
+
+void mc_tracer_locate(void)
+{
+	for (size_t i = 0; i < MC_ARRAY_SIZE(landmarks); i++)
+		tracer.code[i] = range_of_module_at(mc_symbol_anywhere(landmarks[i]));
+}
+
+enum mc_mode mc_tracer_mode(unsigned int event, const struct mc_frame *frame)
+{
+	if (mc_self.muted || is_tracers_call(frame->pc))
+		return MC_MODE_OFF;
+	if (unlikely(!mc_load(&mc_probes)) && tracer.code[0].size && is_tracers_constructor(frame))
 		return MC_MODE_OFF;
 	/* The heap's hooks are awake for the probe's sake, whatever is tracked. */
 	if (!mc_tracks(event == MC_EVENT_FREE ? MEMCALLER_KIND_HEAP : event))
 		return MC_MODE_OFF;
-	if (can_emit(event, caller))
+	if (can_emit(event, frame->pc))
 		return MC_MODE_EVENTS;
 	return mc_arena ? MC_MODE_TOTALS : MC_MODE_OFF;
 }
@@ -228,8 +252,7 @@ void mc_tracer_load(void)
 
 	library = open_probes();
 	if (library) {
-		for (size_t i = 0; i < MC_ARRAY_SIZE(landmarks); i++)
-			tracer.code[i] = range_of_module_at(dlsym(library, landmarks[i]));
+		mc_tracer_locate();
 		tracer.init_thread = dlsym(library, "lttng_ust_init_thread");
 		probes = dlsym(library, MC_PROBES_SYMBOL);
 	}

@@ -26,6 +26,9 @@ extern const struct mc_probes *mc_probes MC_HIDDEN;
 /* A map call came where it couldn't be an event. With an arena, it is in the totals instead. */
 extern bool mc_tracer_dropped MC_HIDDEN;
 
+/* Notes where the tracer's libraries are, if they are loaded. */
+void mc_tracer_locate(void);
+
 /* From a constructor: it calls dlopen(). */
 void mc_tracer_load(void);
 
@@ -43,7 +46,7 @@ void mc_tracer_interrupt_probe(uintptr_t caller);
 void mc_tracer_prepare_thread(void);
 
 /* How to record this call: as an event, in the totals if it can't be one, or not at all. */
-enum mc_mode mc_tracer_mode(unsigned int event, uintptr_t caller);
+enum mc_mode mc_tracer_mode(unsigned int event, const struct mc_frame *frame);
 
 /* With no lane, the event has no backtrace. */
 void mc_tracer_emit(struct mc_lane *lane, const struct mc_call *call, uint64_t duration_ns);

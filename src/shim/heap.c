@@ -19,7 +19,8 @@ struct mc_block mc_release_by_event(uintptr_t block, bool pool, uintptr_t pc, ui
 		mc_tracer_interrupt_probe(pc);
 	if (region)
 		released = mc_heap_release(region, block, pool, pc, sp, fp);
-	if (!released.row && mc_tracer_mode(MC_EVENT_FREE, pc) == MC_MODE_EVENTS)
+	if (!released.row &&
+	    mc_tracer_mode(MC_EVENT_FREE, &(struct mc_frame){ pc, sp, fp }) == MC_MODE_EVENTS)
 		mc_tracer_emit_free(block, pool ? MEMCALLER_CALL_POOL : 0, pc, sp, fp);
 	return released;
 }

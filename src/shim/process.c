@@ -100,9 +100,7 @@ MC_INTERPOSE(int, pthread_create,
 	if (!start)
 		return MC_REAL(pthread_create)(thread, attributes, routine, argument);
 
-	*start = (struct thread_start){
-		routine, argument, mc_tracer_owns(routine)
-	};
+	*start = (struct thread_start){ routine, argument, mc_tracer_owns(routine) };
 	mc_self.muted |= start->tracers;
 	error = MC_REAL(pthread_create)(thread, attributes, start_thread, start);
 	if (error)

@@ -54,6 +54,8 @@ static void start_recording(void)
 		return;
 	stage = RUNNING;
 	mc_loader_locate();
+	if (mc_process.settings.per_call)
+		mc_tracer_locate();
 
 	/* Another thread could be in the middle of the instructions that a patch replaces. */
 	if ((mc_tracks(MEMCALLER_KIND_MAP) || mc_tracks(MEMCALLER_KIND_IO)) &&
@@ -101,6 +103,9 @@ __attribute__((constructor)) static void finish_starting(void)
 		pthread_atfork(NULL, NULL, after_fork_in_child);
 		if (mc_process.settings.per_call)
 			mc_tracer_load();
+		/* The command preloaded the tracer, whose constructor has set errno. */
+		if (mc_process.settings.per_call && mc_arena)
+			saved_errno = 0;
 	}
 	errno = saved_errno;
 }

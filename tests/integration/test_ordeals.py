@@ -39,7 +39,7 @@ def endure(ordeal, mode, rounds=1):
     assert alone.returncode != 99, alone.stderr
     Path("tally").unlink()
 
-    traced = record(*command, options=["--wait-children", *MODES[mode]], status=alone.returncode, timeout=120 + 5 * rounds)
+    traced = record(*command, options=["--wait-children", *MODES[mode]], status=alone.returncode, timeout=60 + 5 * rounds)
     assert traced.stdout == alone.stdout
     result, calls = report(traced.trace), int.from_bytes(Path("tally").read_bytes(), sys.byteorder)
     assert calls and result.counts("copy", "counted") == (calls, 10 * calls)

@@ -26,7 +26,7 @@ static const struct {
 
 KEEP_FUNCTION static void either_copy(int which, size_t size)
 {
-	if (which) /* NOLINT(bugprone-branch-clone) */
+	if (which)			/* NOLINT(bugprone-branch-clone) */
 		memcpy(to, from, size); /* @first */
 	else
 		memcpy(to, from, size); /* @second */
@@ -36,7 +36,7 @@ KEEP_FUNCTION static void *either_allocation(int which)
 {
 	if (which)
 		return malloc(10); /* @third */
-	return malloc(20); /* @fourth */
+	return malloc(20);	   /* @fourth */
 }
 
 int main(void)

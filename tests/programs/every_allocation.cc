@@ -47,15 +47,15 @@ static void *by_posix_memalign(size_t size)
 	  operator delete[](block, wide, nothrow))
 // clang-format on
 
-#define WITH(name, allocate, release)                  \
+#define WITH(name, allocate, release)              \
 	KEEP_FUNCTION void with_##name(void *none) \
-	{                                              \
-		void *block = allocate;                \
-                                                       \
-		KEEP(none);                            \
-		KEEP(block);                           \
-		release;                               \
-		KEEP(0);                               \
+	{                                          \
+		void *block = allocate;            \
+                                                   \
+		KEEP(none);                        \
+		KEEP(block);                       \
+		release;                           \
+		KEEP(0);                           \
 	}
 PAIRS(WITH)
 
@@ -73,7 +73,8 @@ KEEP_FUNCTION void keeps_after_failed_realloc()
 
 	errno = 0;
 	block = realloc(block, too_much);
-	assert(!block && errno == ENOMEM); // NOLINT(clang-analyzer-unix.Malloc): the leak is counted
+	assert(!block &&
+	       errno == ENOMEM); // NOLINT(clang-analyzer-unix.Malloc): the leak is counted
 }
 
 KEEP_FUNCTION void fails()

@@ -14,15 +14,15 @@ static char to[64], source[64] = "0123456789";
 static wchar_t wide_to[64], wide_source[64] = L"0123456789";
 
 /* The compiler knows the destination's size, and nothing of the rest. */
-#define WITH(name, call, holds)                                                                  \
+#define WITH(name, call, holds)                                                                \
 	KEEP_FUNCTION static void with_##name(const char *from, const wchar_t *wide, size_t n) \
-	{                                                                                        \
-		KEEP(from);                                                                      \
-		KEEP(wide);                                                                      \
-		KEEP(n);                                                                         \
-		call;                                                                            \
-		KEEP(to);                                                                        \
-		assert(holds);                                                                   \
+	{                                                                                      \
+		KEEP(from);                                                                    \
+		KEEP(wide);                                                                    \
+		KEEP(n);                                                                       \
+		call;                                                                          \
+		KEEP(to);                                                                      \
+		assert(holds);                                                                 \
 	}
 
 static void *result;

@@ -69,10 +69,10 @@ static int through_malloc(void)
 	return 1;
 }
 
-#define WITH(name, holds)                       \
+#define WITH(name, holds)                           \
 	KEEP_FUNCTION static void with_##name(void) \
-	{                                       \
-		assert(holds);                  \
+	{                                           \
+		assert(holds);                      \
 	}
 CALLS(WITH) /* NOLINT(bugprone-assert-side-effect) */
 

@@ -26,7 +26,10 @@ struct ordeal {
 	void (*run)(void);
 };
 
-#define ORDEAL(name) { #name, name }
+#define ORDEAL(name)        \
+	{                   \
+#name, name \
+	}
 
 static atomic_uint *tally;
 static volatile size_t ten = 10;

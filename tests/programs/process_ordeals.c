@@ -133,8 +133,8 @@ static void limits_its_memory(void)
 	struct rlimit limit = { 1 << 30, 1 << 30 };
 
 	check(!setrlimit(RLIMIT_AS, &limit), "setrlimit");
-	printf("%d\n", mmap(NULL, 512 << 20, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) ==
-			       MAP_FAILED);
+	printf("%d\n",
+	       mmap(NULL, 512 << 20, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED);
 	counted();
 }
 

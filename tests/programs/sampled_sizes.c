@@ -7,10 +7,10 @@
 
 static char to[1 << 20], from[1 << 20];
 
-#define COPIER(name)                             \
+#define COPIER(name)                                \
 	KEEP_FUNCTION static void name(size_t size) \
-	{                                        \
-		KEEP(memcpy(to, from, size));    \
+	{                                           \
+		KEEP(memcpy(to, from, size));       \
 	}
 COPIER(copy_small)
 COPIER(copy_rest)

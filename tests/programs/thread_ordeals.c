@@ -132,8 +132,8 @@ static void is_interrupted_in_hooks(void)
 static void uses_a_small_signal_stack(void)
 {
 	size_t page = getpagesize(), size = sysconf(_SC_MINSIGSTKSZ) + 5120;
-	char *memory = mmap(NULL, page + size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
-			    -1, 0);
+	char *memory =
+		mmap(NULL, page + size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	counted();
 	mprotect(memory, page, PROT_NONE);

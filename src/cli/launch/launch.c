@@ -103,7 +103,8 @@ static bool start_program(struct launch *launch, GError **error)
 	envp = mc_collector_environ(launch->collector, g_get_environ());
 	if (launch->daemon && settings.per_call)
 		envp = tracer_environ(launch, envp);
-	return mc_program_fork(&launch->program, options->command, envp, error) &&
+	return mc_program_fork(&launch->program, options->command, envp, settings.per_call,
+			       error) &&
 	       mc_collector_watch(launch->collector, launch->program.pid,
 				  path ?: options->command[0], error) &&
 	       mc_program_release(&launch->program, options->wait_children, error);

@@ -13,6 +13,7 @@
 #include "cli/commands.h"
 #include "cli/launch/signals.h"
 #include "cli/system.h"
+#include "probes.h"
 
 #define PRELOAD_NAME "libmemcaller-preload.so"
 
@@ -80,7 +81,25 @@ static G_NORETURN void exec_when_released(int gate, char **command, char **envp,
 	_exit(MC_EXIT_OWN_FAILURE);
 }
 
-bool mc_program_fork(struct mc_program *program, char **command, char **envp, GError **error)
+/*
+ * Ours goes first, so that it sees the calls that the user's library would take. The runtime could
+ * dlopen() the probes, but the tracer's threads would then start under the loader's lock, and
+ * deadlock in any preload that calls dlsym() lazily.
+ */
+static char *list_preloads(const char *ours, bool with_probes, const char *users)
+{
+	g_autofree char *folder = g_path_get_dirname(ours);
+	GString *list = g_string_new(ours);
+
+	if (with_probes)
+		g_string_append_printf(list, ":%s/%s", folder, MC_PROBES_LIBRARY);
+	if (users && *users)
+		g_string_append_printf(list, ":%s", users);
+	return g_string_free(list, false);
+}
+
+bool mc_program_fork(struct mc_program *program, char **command, char **envp, bool per_call,
+		     GError **error)
 {
 	const char *users = g_environ_getenv(envp, "LD_PRELOAD");
 	g_autofree char *ours = find_preload(program, error);
@@ -91,8 +110,7 @@ bool mc_program_fork(struct mc_program *program, char **command, char **envp, GE
 
 	if (!ours)
 		return false;
-	/* Ours goes first, so that it sees the calls that the user's library would take. */
-	preload = g_strjoin(":", ours, users && *users ? users : NULL, NULL);
+	preload = list_preloads(ours, per_call, users);
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
 		return mc_launch_fail(error, errno, "can't start %s", command[0]);
 	sigfillset(&all);

@@ -30,7 +30,8 @@ struct mc_program {
 void mc_program_init(struct mc_program *program);
 
 /* Forks a child that waits before its exec. From here on, signals are passed to it. */
-bool mc_program_fork(struct mc_program *program, char **command, char **envp, GError **error);
+bool mc_program_fork(struct mc_program *program, char **command, char **envp, bool per_call,
+		     GError **error);
 
 /* Lets it exec. With adopt, its orphans become our children. On failure, status is set. */
 bool mc_program_release(struct mc_program *program, bool adopt, GError **error);
