@@ -7,3 +7,4 @@ EXTRA_DIST += docs/exports.md docs/report.png docs/symbols.md
 EXTRA_DIST += docs/json.md docs/reading.md
 EXTRA_DIST += docs/trace-format.md
 EXTRA_DIST += docs/diff.md docs/findings.md docs/reports.md docs/top.md
+EXTRA_DIST += docs/architecture.md docs/guarantees.md docs/trace-format.md

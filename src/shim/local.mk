@@ -61,3 +61,4 @@ $(PC_FILES): %.pc: src/shim/pkgconfig/%.pc.in libmemcaller.la libmemcaller-wrap.
 	  echo "includedir=\$${libdir}/$$(realpath -ms --relative-to='$(libdir)' '$(includedir)')"; \
 	  echo; echo 'Version: $(VERSION)'; \
 	  sed "s/@WRAP_FLAGS@/-Wl$$wrap/" $<; } >$@
+dist_man_MANS += docs/man/memcaller.3
