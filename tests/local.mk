@@ -23,3 +23,9 @@ clean-local:
 
 EXTRA_DIST += tests/background.py tests/conftest.py tests/ctf.py tests/pytest.ini tests/toolkit.py \
 	tests/fuzz tests/integration tests/lint tests/programs tests/unit
+
+PHONY += stress
+stress: stage
+	MEMCALLER_STRESS_ROUNDS=300 $(PYTEST) $(abs_srcdir)/tests/integration/test_ordeals.py -k stress
+
+include tests/bench/local.mk

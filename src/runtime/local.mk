@@ -26,3 +26,15 @@ libruntime_la_SOURCES = \
 	src/runtime/scope.c src/runtime/scope.h \
 	src/runtime/state.c src/runtime/state.h \
 	src/runtime/tracer.c src/runtime/tracer.h
+
+check_PROGRAMS += tests/unit/test_layout
+tests_unit_test_layout_SOURCES = tests/unit/test_layout.c tests/unit/call_graph.c \
+	src/base/index.c src/base/pool.c src/unwind/layout.c
+tests_unit_test_layout_CFLAGS = $(IN_PROGRAM_CFLAGS) $(SANITIZE) $(GLIB_CFLAGS)
+tests_unit_test_layout_LDADD = libunwinder.la $(GLIB_LIBS)
+
+check_PROGRAMS += tests/unit/test_runtime
+tests_unit_test_runtime_SOURCES = tests/unit/test_runtime.c $(libruntime_la_SOURCES) \
+	$(READER_FILES)
+tests_unit_test_runtime_CFLAGS = $(IN_PROGRAM_CFLAGS) -O1 $(SANITIZE) $(GLIB_CFLAGS)
+tests_unit_test_runtime_LDADD = libunwinder.la $(GLIB_LIBS) -lm

@@ -130,7 +130,7 @@ struct memcaller_module {
 
 #define MEMCALLER_TOTALS_ESTIMATED 0x1
 #define MEMCALLER_TOTALS_OVERFLOW 0x2 /* calls whose stacks found no room */
-#define MEMCALLER_TOTALS_FIRST 0x4 /* the row was never sent before */
+#define MEMCALLER_TOTALS_FIRST 0x4    /* the row was never sent before */
 
 struct memcaller_totals {
 	uint64_t image;

@@ -1,0 +1,166 @@
+"""bench.py [SECTION...]: what memcaller costs, beside its peers. Run it on a quiet machine."""
+
+import os
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from measure import OUT, ROUNDS, added, adopt_orphans, cost, folder_bytes, least_cpu
+from toolkit import build, pkg_config, prefix
+
+HERE = Path(__file__).resolve().parent
+CALLS = 10_000_000
+TRACE = OUT / "trace"
+SQLITE = ["sqlite3", ":memory:", f".read {HERE}/orders.sql"]
+PYTHON = ["/usr/bin/python3", HERE / "documents.py"]
+HEAPTRACK = ["heaptrack", "-o", OUT / "heaptrack"]
+DHAT = ["valgrind", "--tool=dhat", "--mode=copy", "--num-callers=64", f"--dhat-out-file={OUT}/dhat"]
+PERF = ["perf", "record", "--no-buildid-cache", "--call-graph=dwarf", "-e", "cpu-clock", "-o", OUT / "perf.data", "--"]
+# The stock workflow, with a daemon of its own: stock EVENTS PRELOAD COMMAND...
+STOCK = """
+export LTTNG_HOME=$PWD/out LTTNG_UST_ALLOW_BLOCKING=1
+lttng-sessiond --no-kernel --quiet &
+trap 'kill $!; wait' EXIT
+for try in $(seq 200); do lttng --no-sessiond list && break; sleep 0.05; done
+lttng --no-sessiond create bench --output out/trace
+lttng enable-channel -u c --subbuf-size=4M --blocking-timeout=10000000
+lttng enable-event -u -c c "$1"; lttng start; preload=$2; shift 2
+LD_PRELOAD=$preload "$@"
+lttng destroy
+"""
+
+
+def stock(events, preload=""):
+    # Root's daemon would be the system's; in a user namespace we are an ordinary user.
+    user = ["unshare", "--map-user=1000", "--map-group=1000"] if os.geteuid() == 0 else []
+    return [*user, "sh", "-ec", STOCK, "stock", events, preload]
+
+
+def memcaller(*options):
+    return ["memcaller", "record", "-o", TRACE, *options, "--"]
+
+
+def load(name, count=CALLS, threads=1):
+    return ["./loads", name, count, threads]
+
+
+def show(what, *columns):
+    print(f"  {what:<34}", *columns, sep="  ", flush=True)
+
+
+def compare(kind, peer_name, peer, workloads):
+    for name, command in workloads.items():
+        (ours, plain), (theirs, _) = added(memcaller("--track", kind), command), added(peer, command, 1)
+        ratio = f"{theirs / ours:5.1f}x less" if ours > 0 else "within the noise"
+        show(name, f"plain {plain:.2f} s", f"memcaller {ours:+.2f} s", f"{peer_name} {theirs:+6.2f} s", ratio)
+
+
+def heap():
+    """Added CPU for the heap"""
+    storms = {f"malloc storm, {n} thread(s)": load("malloc_storm", threads=n) for n in (1, 2)}
+    compare("heap", "heaptrack", HEAPTRACK, {"sqlite3": SQLITE, "python3": PYTHON, **storms})
+
+
+def copies():
+    """Added CPU for copies"""
+    compare("copy", "DHAT", DHAT, {"sqlite3": SQLITE, "python3": PYTHON, "memcpy storm": load("memcpy_storm")})
+
+
+def overhead():
+    """Added CPU on sqlite3"""
+    tools = {
+        "default recording": (memcaller(), ROUNDS),
+        "--track copy,heap --sample 512K": (memcaller("--track=copy,heap", "--sample=512K"), 2 * ROUNDS),
+        "perf record --call-graph dwarf": (PERF, 2),
+        "LTTng's libc wrapper (no stacks)": (stock("lttng_ust_libc:*", "liblttng-ust-libc-wrapper.so.1"), 1),
+    }
+    for name, (tool, rounds) in tools.items():
+        seconds, plain = added(tool, SQLITE, rounds)
+        show(name, f"{seconds / plain:+.0%}")
+
+
+def reporting():
+    """Start-up, reporting and the trace's size"""
+    show("memcaller run -- true", f"{min(cost('memcaller', 'run', '--', 'true').wall for _ in range(ROUNDS)):.2f} s")
+    cost(*memcaller("--track=heap"), *PYTHON)
+    cost(*HEAPTRACK, *PYTHON, keep=True)
+    readers = ["memcaller", "report", TRACE], ["heaptrack_print", next(OUT.glob("heaptrack*"))]
+    ours, theirs = (min(cost(*reader, keep=True).wall for _ in range(3)) for reader in readers)
+    show("report on python3's heap", f"{ours:.2f} s", f"heaptrack_print {theirs:.2f} s", f"{theirs / ours:.1f}x faster")
+    cost(*memcaller("--track=heap"), *load("malloc_storm", 5 * CALLS, 2))
+    show("50 million calls, 256 stacks", f"{folder_bytes(TRACE) / 1e6:.2f} MB")
+
+
+def idle():
+    """Added time per call, with no session"""
+    count = 10 * CALLS
+    build(HERE / "loads.c", *pkg_config("memcaller-inline"), name="inline")
+    preload = ["env", f"LD_PRELOAD={prefix()}/lib/libmemcaller-preload.so"]
+    for name, what in (("tight_copies", "memcpy"), ("tight_blocks", "malloc, free")):
+        command = load(name, count)
+        plain, *others = least_cpu(command, [*preload, *command], ["./inline", *command[1:]])
+        show(what, *(f"{way} {(cpu - plain) / count * 1e9:+.1f} ns" for way, cpu in zip(("preload", "inline"), others)))
+
+
+def per_call():
+    """One event per call"""
+    count, storm_depth = CALLS // 5, 22
+    build(HERE / "bare_tracepoint.c", *pkg_config("memcaller-tracepoints"))
+    storm, session = load("memcpy_storm", count), stock("memcaller:copy")
+    preloaded = [*stock("memcaller:copy,memcaller:process", f"{prefix()}/lib/libmemcaller-preload.so"), *storm]
+    bare = [*session, "./bare_tracepoint", count, storm_depth]
+    plain, start_up, theirs, ours = least_cpu(storm, [*session, "true"], bare, preloaded, rounds=3)
+    ours, theirs = (ours - start_up - plain) / count * 1e9, (theirs - start_up) / count * 1e9
+    show("recording", f"{ours:.0f} ns", f"a bare tracepoint {theirs:.0f} ns", f"{ours / theirs:.2f}x")
+
+    babeltrace = ["babeltrace2", f"--plugin-path={prefix()}/lib/babeltrace2/plugins", TRACE, "-c"]
+    sinks = "sink.memcaller.callers", "sink.utils.dummy"
+    ours, theirs = (min(cost(*babeltrace, sink, keep=True).cpu for _ in range(2)) for sink in sinks)
+    show("reading", f"{ours:.2f} s", f"the dummy sink {theirs:.2f} s", f"{ours / theirs:.2f}x")
+
+
+def threads():
+    """Added CPU per malloc and free"""
+    for name, what in (("malloc_storm", "own blocks"), ("trade", "blocks traded between threads")):
+        times = (added(memcaller("--track=heap"), load(name, threads=n))[0] / CALLS * 1e9 for n in (1, 2))
+        show(what, *(f"{n} thread(s) {time:.0f} ns" for n, time in enumerate(times, 1)))
+
+
+def scale():
+    """Scale: added CPU, the program's added memory, the largest process, the trace, and the report"""
+    for name, most in dict(live_blocks=CALLS, stacks=1_000_000, threads=1000, processes=10_000).items():
+        for count in (most // 10, most):
+            command = load(name, 100 * count, count) if name == "threads" else load(name, count)
+            plain, traced = cost(*command), cost(*memcaller("--track=copy,heap"), *command)
+            read, more = cost("memcaller", "report", TRACE, keep=True), int(traced.output) - int(plain.output)
+            show(
+                f"{count:,} {name.replace('_', ' ')}",
+                f"{traced.cpu - plain.cpu:+5.2f} s",
+                f"{more / 1024:+5.0f} MiB ({more * 1024 / count:,.0f} B each)",
+                f"{traced.peak_kib / 1024:.0f} MiB",
+                f"trace {folder_bytes(TRACE) / 1e6:.1f} MB",
+                f"report {read.cpu:.2f} s {read.peak_kib / 1024:.0f} MiB",
+            )
+
+
+def main():
+    sections = {each.__name__: each for each in (heap, copies, overhead, reporting, idle, per_call, threads, scale)}
+    missing = [tool for tool in ("heaptrack", "valgrind", "perf", "sqlite3") if not shutil.which(tool)]
+    if missing:
+        sys.exit(f"needs {', '.join(missing)}. On Debian: apt-get install heaptrack valgrind linux-perf sqlite3")
+    if not set(sys.argv[1:]) <= set(sections):
+        sys.exit(f"the sections are: {' '.join(sections)}")
+    os.environ["PATH"] = f"{os.environ['MEMCALLER_PREFIX']}/bin:{os.environ['PATH']}"
+    os.environ.update(PYTHONMALLOC="malloc", PYTHONHASHSEED="0", DEBUGINFOD_URLS="")
+    adopt_orphans()
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        build(HERE / "loads.c")
+        for name in sys.argv[1:] or sections:
+            print(sections[name].__doc__, flush=True)
+            sections[name]()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,61 @@
+"""Measures whole process trees, daemons included."""
+
+import ctypes
+import os
+import shutil
+import subprocess
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+PR_SET_CHILD_SUBREAPER = 36
+ROUNDS = int(os.environ.get("ROUNDS", "5"))
+OUT = Path("out")
+
+
+class Cost(NamedTuple):
+    cpu: float
+    wall: float
+    peak_kib: int
+    output: str
+
+
+def adopt_orphans():
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def cost(*command, keep=False):
+    """Runs a command, and waits for everything that it left. Its files go in OUT."""
+    if not keep:
+        shutil.rmtree(OUT, ignore_errors=True)
+        OUT.mkdir()
+    words = [str(word) for word in command]
+    with open("stdout", "w+") as output:
+        started = time.monotonic()
+        child = subprocess.Popen(words, stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.DEVNULL)
+        _, status, usage = os.wait4(child.pid, 0)
+        wall, child.returncode = time.monotonic() - started, status
+        assert status == 0, f"{words} failed"
+        cpu = usage.ru_utime + usage.ru_stime
+        while True:
+            try:
+                orphan = os.wait3(0)[2]
+            except ChildProcessError:
+                output.seek(0)
+                return Cost(cpu, wall, usage.ru_maxrss, output.read(1000))
+            cpu += orphan.ru_utime + orphan.ru_stime
+
+
+def least_cpu(*commands, rounds=ROUNDS):
+    """The best CPU time of each command, over rounds that interleave them."""
+    return [min(times) for times in zip(*([cost(*command).cpu for command in commands] for _ in range(rounds)))]
+
+
+def added(tool, command, rounds=ROUNDS):
+    """The seconds that a tool adds to a command, less its start-up, and the seconds without it."""
+    plain, traced, start_up = least_cpu(command, [*tool, *command], [*tool, "/bin/true"], rounds=rounds)
+    return traced - start_up - plain, plain
+
+
+def folder_bytes(folder):
+    return sum(path.stat().st_size for path in Path(folder).rglob("*") if path.is_file())

@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: MIT */
+/* A remembered layout must name the stack that a slow walk finds, or none. */
+#include "call_graph.h"
+#include "unwind/layout.h"
+
+#define MAX_DEPTH 64
+#define ROUNDS 20000
+
+static struct mc_layout_cache cache;
+static struct mc_walker *walker;
+static struct mc_frame frame;
+static GPtrArray *kept;
+static unsigned int hits;
+
+void *mc_map_private(size_t size)
+{
+	g_ptr_array_add(kept, g_malloc0(size));
+	return kept->pdata[kept->len - 1];
+}
+
+static AS_WRITTEN void hook(void)
+{
+	static struct mc_slot slots[MC_WALK_SLOTS(MAX_DEPTH)];
+	static uintptr_t frames[MAX_DEPTH + 1];
+	struct mc_walk walk = { .frames = frames, .slots = slots, .max_depth = MAX_DEPTH };
+	struct mc_layout *layout;
+	size_t size;
+
+	frame = MC_CALLER_FRAME();
+	layout = mc_layout_find(&cache, frame.pc, frame.sp, 0);
+	mc_walk_self(walker, &frame, &walk);
+	frames[walk.depth] = 0;
+	size = (walk.depth + 1) * sizeof(*frames);
+	g_assert_null(mc_layout_find(&cache, frame.pc, frame.sp, 1));
+
+	if (layout) {
+		g_assert_cmpmem(layout->value, size, frames, size);
+		hits++;
+	} else if (walk.provable) {
+		g_ptr_array_add(kept, g_memdup2(frames, size));
+		mc_layout_add(&cache, &frame, 0, &walk, kept->pdata[kept->len - 1]);
+		g_assert_nonnull(mc_layout_find(&cache, frame.pc, frame.sp, 0));
+	}
+}
+
+static AS_WRITTEN void leaf(struct graph *graph)
+{
+	hook();
+	KEEP(graph);
+}
+
+static void test_agrees_with_the_walk(void)
+{
+	struct graph graph = { .random = g_rand_new_with_seed(0), .leaf = leaf };
+
+	if (!MC_ARCH_HAS_RULES) {
+		g_test_skip("this CPU has no layouts");
+		return;
+	}
+	kept = g_ptr_array_new_with_free_func(g_free);
+	walker = walker_for_self();
+	for (unsigned int round = 0; round < ROUNDS; round++) {
+		g_rand_set_seed(graph.random, round * 7919 % 1500);
+		graph_run(&graph);
+		if (round == ROUNDS / 2)
+			mc_layout_clear(&cache);
+	}
+	g_assert_cmpuint(hits, >, ROUNDS / 4);
+	g_rand_free(graph.random);
+	g_ptr_array_unref(kept);
+	g_free(walker);
+}
+
+int main(int argc, char **argv)
+{
+	g_test_init(&argc, &argv, NULL);
+	g_test_add_func("/layout/agrees-with-the-walk", test_agrees_with_the_walk);
+	return g_test_run();
+}

@@ -1,0 +1,169 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Threads count and trade blocks through the real runtime, and the collector's reader must find
+ * the sums. The blocks are only addresses. It is also built with ThreadSanitizer.
+ */
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/shm.h>
+
+#include "collector/totals.h"
+#include "runtime/heap.h"
+#include "runtime/image.h"
+#include "runtime/scope.h"
+
+#define ARENA_BYTES (64 << 20)
+#define WAVES 25
+#define THREADS 4
+#define TURNS 2000
+#define PLACES 5000
+#define LARGEST (3 << 20)
+
+struct sums {
+	uint64_t copies, copied, allocations, live_blocks, live_bytes, peak_bytes;
+};
+
+/* 0 for a free place, 1 for one that a thread is working on, else 2 plus the block's size. */
+static uint32_t places[PLACES];
+static struct sums expected, found;
+static struct mc_reader *reader;
+
+void mc_image_emit_totals(struct mc_image *image, const struct memcaller_totals *totals,
+			  bool first_time)
+{
+	(void)image;
+	(void)first_time;
+	*(strcmp(totals->kind, "copy") ? &found.allocations : &found.copies) += totals->calls;
+	found.copied += strcmp(totals->kind, "copy") ? 0 : totals->bytes;
+	found.live_blocks += totals->live_blocks;
+	found.live_bytes += totals->live_bytes;
+	found.peak_bytes += totals->peak_bytes;
+}
+
+static uintptr_t address_of(unsigned int place)
+{
+	return (place % 2 ? 0x70000000 : 0x10000000) + place * 8;
+}
+
+static __attribute__((noinline)) void allocate(unsigned int place, size_t size)
+{
+	mc_heap_count(MC_OP_malloc, address_of(place), size, MC_FRAME_WORDS(MC_CALLER_FRAME()));
+	mc_count(MC_OP_memcpy, size, MC_FRAME_WORDS(MC_CALLER_FRAME()));
+	mc_signal_barrier();
+}
+
+static __attribute__((noinline)) struct mc_block release(unsigned int place)
+{
+	uintptr_t address = address_of(place);
+
+	return mc_heap_release(mc_blocks_near(address), address, false,
+			       MC_FRAME_WORDS(MC_CALLER_FRAME()));
+}
+
+static void take_a_turn(unsigned int *seed, struct sums *sums)
+{
+	unsigned int place = rand_r(seed) % PLACES;
+	uint32_t state = __atomic_exchange_n(&places[place], 1, __ATOMIC_ACQUIRE);
+	size_t size = rand_r(seed) % 50 ? rand_r(seed) % 300 : rand_r(seed) % LARGEST;
+
+	if (state == 1)
+		return;
+	if (state) {
+		g_assert_cmpuint(release(place).size, ==, state - 2);
+		g_assert_cmpuint(release(place).row, ==, 0);
+		sums->live_blocks--;
+		sums->live_bytes -= state - 2;
+	} else {
+		allocate(place, size);
+		sums->allocations++;
+		sums->copied += size;
+		sums->live_blocks++;
+		sums->live_bytes += size;
+	}
+	mc_store_release(&places[place], state ? 0 : size + 2);
+}
+
+struct worker {
+	pthread_t thread;
+	unsigned int seed;
+	struct sums sums;
+};
+
+static void *work(void *data)
+{
+	struct worker *worker = data;
+	char scope[] = { (char)('a' + worker->seed % 5), '\0' };
+
+	mc_scope_begin(scope);
+	for (int turn = 0; turn < TURNS; turn++)
+		take_a_turn(&worker->seed, &worker->sums);
+	return NULL;
+}
+
+static void check_sums(void)
+{
+	struct mc_recorded_image *image = mc_reader_image(reader, mc_image.id);
+
+	found = (struct sums){ 0 };
+	mc_reader_scan(reader);
+	mc_totals_emit(image, true);
+	g_assert_false(reader->damaged);
+	g_assert_cmpuint(mc_image.record->troubles, ==, 0);
+	g_assert_cmpuint(found.allocations, ==, expected.allocations);
+	g_assert_cmpuint(found.copies, ==, expected.allocations);
+	g_assert_cmpuint(found.copied, ==, expected.copied);
+	g_assert_cmpuint(found.live_blocks, ==, expected.live_blocks);
+	g_assert_cmpuint(found.live_bytes, ==, expected.live_bytes);
+}
+
+static void test_one_thread_has_the_exact_peak(void)
+{
+	unsigned int seed = 1;
+
+	for (int turn = 0; turn < 10 * TURNS; turn++) {
+		take_a_turn(&seed, &expected);
+		expected.peak_bytes = MAX(expected.peak_bytes, expected.live_bytes);
+	}
+	check_sums();
+	g_assert_cmpuint(found.peak_bytes, ==, expected.peak_bytes);
+}
+
+static void test_threads_trade_blocks(void)
+{
+	for (unsigned int wave = 0; wave < WAVES; wave++) {
+		struct worker workers[THREADS] = { 0 };
+
+		for (unsigned int i = 0; i < THREADS; i++) {
+			workers[i].seed = wave * THREADS + i;
+			pthread_create(&workers[i].thread, NULL, work, &workers[i]);
+		}
+		for (unsigned int i = 0; i < THREADS; i++) {
+			pthread_join(workers[i].thread, NULL);
+			expected.allocations += workers[i].sums.allocations;
+			expected.copied += workers[i].sums.copied;
+			expected.live_blocks += workers[i].sums.live_blocks;
+			expected.live_bytes += workers[i].sums.live_bytes;
+		}
+	}
+	check_sums();
+	g_assert_cmpuint(found.peak_bytes, >, expected.peak_bytes / 10 * 9);
+}
+
+int main(int argc, char **argv)
+{
+	struct mc_settings settings = { .kinds = 7, .depth = 16 };
+	int segment = shmget(IPC_PRIVATE, ARENA_BYTES, IPC_CREAT | 0600);
+	g_autofree char *id = g_strdup_printf("%d", segment);
+
+	reader = mc_reader_attach(shmat(segment, NULL, 0), ARENA_BYTES, &settings);
+	shmctl(segment, IPC_RMID, NULL);
+	g_setenv(MC_ARENA_VARIABLE, id, TRUE);
+	g_assert_true(mc_image_start());
+
+	g_test_init(&argc, &argv, NULL);
+	g_test_add_func("/runtime/one-thread-has-the-exact-peak",
+			test_one_thread_has_the_exact_peak);
+	g_test_add_func("/runtime/threads-trade-blocks", test_threads_trade_blocks);
+	return g_test_run();
+}
