@@ -105,11 +105,11 @@ static bool take_over(struct mc_lane *lane, int32_t tid)
 	    !mc_replace(&lane->tid, former, tid))
 		return false;
 	for (; lane; lane = lane->nested) {
+		if (mc_load_acquire(&lane->frame.sp))
+			recover(lane);
 		mc_store(&lane->tid, tid);
 		if (lane->record)
 			lane->record->tid = 0;
-		if (lane->frame.sp)
-			recover(lane);
 	}
 	return true;
 }

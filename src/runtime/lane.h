@@ -75,8 +75,8 @@ MC_INLINE void mc_lane_leave(struct mc_lane *lane)
 {
 	mc_signal_barrier();
 	lane->frame.pc = 0;
-	mc_signal_barrier();
-	lane->frame.sp = 0;
+	/* Pairs with a later thread that takes the lane over. */
+	mc_store_release(&lane->frame.sp, 0);
 }
 
 /* Walks from the entered frame into lane->walk. */
