@@ -21,6 +21,7 @@ struct fault {
 	uint64_t page_size;
 	const struct mc_thread_label *thread;
 	struct mc_walked walked;
+	uint32_t generation;
 	uint16_t sp;
 	uint8_t type;
 	bool in_our_code;
@@ -39,6 +40,7 @@ struct site {
 		uint64_t ip;
 		const struct memcaller_stack *owner;
 		const struct mc_thread_label *thread;
+		uint32_t generation; /* an ip means something else in a later library */
 		uint16_t sp;
 		uint8_t type;
 	} place;
@@ -56,7 +58,7 @@ struct mc_faults {
 	struct queue faults;
 	struct queue changes;
 	GHashTable *sites;
-	GHashTable *instructions; /* sites with only an ip and an sp */
+	GHashTable *instructions; /* sites with no owner, thread or type */
 	GPtrArray *waiting;	  /* borrowed from sites */
 };
 
@@ -64,8 +66,8 @@ static unsigned int hash_place(const void *data)
 {
 	const struct place *place = data;
 
-	return place->ip * 31 + place->sp * 131 + ((uintptr_t)place->owner >> 4) +
-	       ((uintptr_t)place->thread >> 2);
+	return place->generation * 8191 + place->ip * 31 + place->sp * 131 +
+	       ((uintptr_t)place->owner >> 4) + ((uintptr_t)place->thread >> 2);
 }
 
 static gboolean same_place(const void *left, const void *right)
@@ -73,7 +75,7 @@ static gboolean same_place(const void *left, const void *right)
 	const struct place *a = left, *b = right;
 
 	return a->ip == b->ip && a->sp == b->sp && a->owner == b->owner && a->thread == b->thread &&
-	       a->type == b->type;
+	       a->generation == b->generation && a->type == b->type;
 }
 
 struct mc_faults *mc_faults_new(void)
@@ -126,6 +128,7 @@ void mc_faults_add(struct mc_sampled_thread *thread, const struct mc_sample *sam
 		.ip = sample->ip,
 		.page_size = sample->page_size,
 		.sp = sample->user.registers ? sample->user.registers[0] & SP_BITS : 0,
+		.generation = mc_sampled_modules_generation(process->modules),
 		.type = type,
 		.in_our_code = code && code->event.flags & MEMCALLER_MODULE_OWN,
 		.in_loader = code && code->loader,
@@ -204,7 +207,7 @@ static struct site *find_site(GHashTable *sites, const struct place *place)
 
 static struct place instruction_of(const struct place *place)
 {
-	return (struct place){ .ip = place->ip, .sp = place->sp };
+	return (struct place){ .ip = place->ip, .generation = place->generation, .sp = place->sp };
 }
 
 static bool has_stack(struct mc_walked walked)
@@ -291,7 +294,12 @@ static void attribute(struct mc_sampled_process *process, const struct fault *fa
 	struct mc_faults *faults = process->faults;
 	struct mc_owner owner = mc_owners_find(process, fault->address);
 	struct mc_sampled_counts counts = mc_fault_counts(fault->type, 1, fault->page_size);
-	struct place place = { fault->ip, owner.stack, fault->thread, fault->sp, fault->type };
+	struct place place = { .ip = fault->ip,
+			       .owner = owner.stack,
+			       .thread = fault->thread,
+			       .generation = fault->generation,
+			       .sp = fault->sp,
+			       .type = fault->type };
 	struct site *site;
 
 	/* Our code touches the program's blocks for the program, and anything else for itself. */

@@ -211,6 +211,11 @@ void mc_sampled_modules_map(struct mc_sampled_modules *modules, const struct mc_
 	add_module(modules, module);
 }
 
+uint32_t mc_sampled_modules_generation(const struct mc_sampled_modules *modules)
+{
+	return modules->generation;
+}
+
 static bool has_code_at(const struct mc_sampled_module *module, uint64_t address)
 {
 	return address >= module->event.start && address < module->event.end;

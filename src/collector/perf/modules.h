@@ -29,6 +29,9 @@ void mc_sampled_modules_free(struct mc_sampled_modules *modules);
 void mc_sampled_modules_map(struct mc_sampled_modules *modules, const struct mc_mmap_record *record,
 			    uint64_t time_ns);
 
+/* Rises whenever a module gives way to other code. */
+uint32_t mc_sampled_modules_generation(const struct mc_sampled_modules *modules);
+
 /* The module with code at the address, or NULL. */
 struct mc_sampled_module *mc_sampled_modules_find(struct mc_sampled_modules *modules,
 						  uint64_t address);
