@@ -94,14 +94,14 @@ def test_time_counts_nested_calls_once():
     rows = [
         ("heap", "malloc", 10, [malloc_site, grows]),
         ("map", "mprotect", 6, [libc, malloc_site, grows]),
-        ("fault", "minor", 3, [libc + 16, malloc_site, grows]),
+        ("fault", "minor", 2, [libc + 16, malloc_site, grows]),
         ("heap", "malloc", 2, [malloc_site, recycles]),
         ("copy", "memcpy", 8, [0x5001]),
     ]
     for row, (kind, op, milliseconds, frames) in enumerate(rows, 1):
         written.own("totals", row=row, kind=kind, op=op, calls=1, bytes=1, time_ns=milliseconds * 10**6, frames=frames)
     shown = text(written.write())
-    assert "about 20 ms in all: copies 40%, mappings 30%, heap 15%, faults 15%" in shown
+    assert "about 20 ms in all: copies 40%, mappings 30%, heap 20%, faults 10%" in shown
     assert [(words[0], words[3]) for words in entries(shown, "TIME")] == [
         ("50.0%", "demo+0x3000"),
         ("40.0%", "demo+0x5000"),
