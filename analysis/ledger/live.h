@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The live blocks of one process, by address, in 19 to 28 bytes each. */
+/* The live blocks of one process, by address, in 20 to 30 bytes each. */
 #ifndef MC_LEDGER_LIVE_H
 #define MC_LEDGER_LIVE_H
 
@@ -15,9 +15,7 @@ struct mc_live_block {
 
 /* Start at 0. */
 struct mc_live_table {
-	struct mc_live_slot *slots;
-	size_t capacity;
-	size_t count;
+	struct mc_live_shard *shards;
 	GHashTable *huge; /* struct mc_live_block: those whose sizes don't fit in a slot */
 };
 
