@@ -262,8 +262,7 @@ static const char *worst_module(const struct mc_profile *profile, const double *
 
 static void report_short_stacks(struct mc_profile *profile)
 {
-	g_autofree double *by_module = g_new0(double, profile->modules->len + 1);
-	struct short_stacks calls = { .by_module = by_module };
+	struct short_stacks calls = { .by_module = g_new0(double, profile->modules->len + 1) };
 	const double *by_end = calls.by_end;
 	double least;
 
@@ -279,7 +278,8 @@ static void report_short_stacks(struct mc_profile *profile)
 			"%s of calls have stacks cut short, most in %s, which has no unwind "
 			"tables there. Build it with -funwind-tables.",
 			mc_percent(by_end[MEMCALLER_STACK_NO_RULE], calls.all).text,
-			worst_module(profile, by_module));
+			worst_module(profile, calls.by_module));
+	g_free(calls.by_module);
 	if (by_end[MEMCALLER_STACK_DEPTH_LIMIT] > least)
 		mc_profile_warn(
 			profile,

@@ -27,8 +27,8 @@ struct json_object *mc_json_string(const char *text)
 	if (!text)
 		return NULL;
 	if (!g_utf8_validate(text, -1, NULL))
-		text = valid = g_utf8_make_valid(text, -1);
-	return json_object_new_string(text);
+		valid = g_utf8_make_valid(text, -1);
+	return json_object_new_string(valid ?: text);
 }
 
 void mc_json_add(struct json_object *object, const char *key, struct json_object *value)
@@ -283,7 +283,7 @@ static struct json_object *span_value(const struct mc_profile *profile)
 bool mc_write_json(const struct mc_profile *profile, const struct mc_options *options G_GNUC_UNUSED,
 		   FILE *out, GError **error G_GNUC_UNUSED)
 {
-	g_autofree struct frame_number *numbers = g_new0(struct frame_number, profile->frames->len);
+	struct frame_number *numbers = g_new0(struct frame_number, profile->frames->len);
 	g_autoptr(GPtrArray) frames = g_ptr_array_new();
 	struct writer writer = { profile, out, frames, numbers };
 
@@ -301,5 +301,6 @@ bool mc_write_json(const struct mc_profile *profile, const struct mc_options *op
 	put_list(&writer, "frames", frames->len, frame_at);
 	put_list(&writer, "timeline", profile->timeline.length, bucket_at);
 	fputs("}\n", out);
+	g_free(numbers);
 	return true;
 }

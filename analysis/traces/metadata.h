@@ -11,6 +11,7 @@
 #include "model/error.h"
 
 #define MC_UUID_TEXT 37
+#define MC_MAX_HEADER_SIZE 1024
 
 enum mc_packet_field {
 	MC_PACKET_MAGIC,

@@ -59,7 +59,7 @@ static bool could_start_packet(const struct mc_metadata *metadata, const uint8_t
 enum mc_stream_state mc_packets_scan(const struct mc_metadata *metadata, int fd, uint64_t size,
 				     GArray *packets, uint64_t *sound_size)
 {
-	g_autofree uint8_t *header = g_malloc(metadata->header_size);
+	uint8_t header[MC_MAX_HEADER_SIZE];
 	struct mc_packet packet, previous = { 0 };
 
 	for (*sound_size = 0; *sound_size < size; previous = packet) {

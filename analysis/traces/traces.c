@@ -146,31 +146,40 @@ static int order_traces(const void *left, const void *right)
 	return (a->begin_ns > b->begin_ns) - (a->begin_ns < b->begin_ns);
 }
 
-struct mc_traces *mc_traces_find(const char *const *paths, GError **error)
+static bool search_paths(struct mc_traces *found, const char *const *paths, GError **error)
 {
-	g_autoptr(mc_traces_t) found = g_new0(struct mc_traces, 1);
 	g_autoptr(GHashTable) by_uuid = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GHashTable) visited =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	struct search search = { found, by_uuid, visited };
 
-	found->traces = g_ptr_array_new_with_free_func(free_trace);
-	found->losses = g_ptr_array_new_with_free_func(g_free);
 	for (; *paths; paths++) {
 		bool holds_trace = false;
 
 		if (!visit(&search, *paths, 0, &holds_trace, error))
-			return NULL;
-		if (!holds_trace) {
-			mc_fail(error,
+			return false;
+		if (!holds_trace)
+			return mc_fail(
+				error,
 				"%s holds no trace: there is no 'metadata' file in it or below. Name "
 				"the folder that 'memcaller record -o' or LTTng made",
 				*paths);
-			return NULL;
-		}
+	}
+	return true;
+}
+
+struct mc_traces *mc_traces_find(const char *const *paths, GError **error)
+{
+	struct mc_traces *found = g_new0(struct mc_traces, 1);
+
+	found->traces = g_ptr_array_new_with_free_func(free_trace);
+	found->losses = g_ptr_array_new_with_free_func(g_free);
+	if (!search_paths(found, paths, error)) {
+		mc_traces_free(found);
+		return NULL;
 	}
 	g_ptr_array_sort(found->traces, order_traces);
-	return g_steal_pointer(&found);
+	return found;
 }
 
 void mc_traces_free(struct mc_traces *traces)

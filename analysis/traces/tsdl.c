@@ -8,7 +8,6 @@
 #include "traces/metadata.h"
 
 #define MAX_NESTING 64
-#define MAX_HEADER_SIZE 1024
 #define NS_PER_SECOND 1000000000
 
 struct token {
@@ -258,39 +257,45 @@ static const struct token *read_member(const struct parser *parser, const struct
 		end += 3;
 	}
 	if (!integer->bits || integer->bits > 64 || integer->bits % 8 || !integer->align_bits ||
-	    integer->align_bits > 64 || member->count > MAX_HEADER_SIZE)
+	    integer->align_bits > 64 || member->count > MC_MAX_HEADER_SIZE)
 		return NULL;
 	return match(end, ";");
 }
 
 static unsigned int align_up(unsigned int offset, uint64_t align_bits)
 {
-	unsigned int align = (align_bits + 7) / 8;
+	unsigned int align = MAX(align_bits / 8, 1);
 
 	return (offset + align - 1) / align * align;
 }
 
-static bool lay_out(const struct parser *parser, const struct token *body, unsigned int *offset)
+/* In bits; 0 for a struct that isn't understood. */
+static uint64_t alignment_of(const struct parser *parser, const struct token *token)
+{
+	uint64_t align_bits = 8;
+	struct member member;
+
+	while (token && !is(token, "}")) {
+		token = read_member(parser, token, &member);
+		if (token)
+			align_bits = MAX(align_bits, member.integer.align_bits);
+	}
+	return token && match(token, "} ;") ? align_bits : 0;
+}
+
+static bool lay_out(const struct parser *parser, const struct token *token, unsigned int *offset)
 {
 	static const char *const names[MC_PACKET_FIELD_COUNT] = {
 		"magic",	"stream_id",   "timestamp_begin",  "timestamp_end",
 		"content_size", "packet_size", "events_discarded", "packet_seq_num",
 	};
-	const struct token *token;
+	uint64_t align_bits = alignment_of(parser, token);
 	struct member member;
-	uint64_t align_bits = 8;
 
-	for (token = body; token && !is(token, "}");
-	     align_bits = MAX(align_bits, member.integer.align_bits)) {
-		token = read_member(parser, token, &member);
-		if (!token)
-			return false;
-	}
-	if (!token || !match(token, "} ;"))
+	if (!align_bits)
 		return false;
 	*offset = align_up(*offset, align_bits);
-	for (token = body; !is(token, "}") && *offset <= MAX_HEADER_SIZE;) {
-		token = read_member(parser, token, &member);
+	while (*offset <= MC_MAX_HEADER_SIZE && (token = read_member(parser, token, &member))) {
 		*offset = align_up(*offset, member.integer.align_bits);
 		for (int field = 0; field < MC_PACKET_FIELD_COUNT; field++) {
 			if (is(member.name, names[field]) && member.count == 1)
@@ -300,7 +305,7 @@ static bool lay_out(const struct parser *parser, const struct token *body, unsig
 		}
 		*offset += member.count * member.integer.bits / 8;
 	}
-	return *offset <= MAX_HEADER_SIZE;
+	return *offset <= MC_MAX_HEADER_SIZE;
 }
 
 bool mc_tsdl_parse(struct mc_metadata *metadata, const char *text, GError **error)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from ctf import Trace
-from toolkit import Report, prefix, report, run
+from toolkit import TESTS, Report, prefix, report, run
 
 FAILED, POOL = 1, 2
 PRIVATE, ENDED = 1, 2
@@ -201,6 +201,24 @@ def test_fields_of_the_wrong_type_are_refused(fields):
 @pytest.mark.parametrize("changes", [{}, {"pid": None}])
 def test_a_newer_format_is_refused(changes):
     assert "format 2" in run("memcaller", "report", Trace().start(format=2, **changes).write(), status=2).stderr
+
+
+@pytest.mark.parametrize("way", ["totals", "calls"])
+def test_format_1_stays_readable(way):
+    """Recordings of stock_allocations.c on x86-64, with --track heap. They must never be redone."""
+    result = report(TESTS / "traces" / "format-1" / way)
+    fields = ("op", "calls", "bytes", "failed", "live_bytes", "peak_bytes", "temporary")
+    rows = [row for row in result["rows"] if result.frames(row["stack"])[0]["module"].endswith("stock_allocations")]
+    assert [tuple(row[field] for field in fields) for row in rows] == [
+        ("realloc", 10, 9000, 0, 0, 900, 10),
+        ("malloc", 10, 1000, 0, 1000, 1000, 0),
+        ("calloc", 10, 600, 0, 0, 0, 10),
+        ("posix_memalign", 1, 256, 0, 0, 0, 1),
+        ("malloc", 1, 0, 1, 0, 0, 0),
+    ]
+    modules = [Path(frame["module"]).name for frame in result.frames(rows[1]["stack"])]
+    assert modules == ["stock_allocations"] * 2 + ["libc.so.6"] * 2 + ["stock_allocations"]
+    assert result["complete"] and [process["host"] for process in result["processes"]] == ["example"]
 
 
 def test_unknown_events_and_fields_are_ignored():
