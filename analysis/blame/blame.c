@@ -247,7 +247,7 @@ static void mark_heavy_helpers(struct blamer *blamer, const struct mc_profile *p
 
 void mc_blame(struct mc_profile *profile, const struct mc_options *options)
 {
-	g_autofree struct frame *frames = g_new0(struct frame, profile->frames->len);
+	g_autofree struct frame *frames = mc_side_table(profile->frames, sizeof(struct frame));
 	g_autoptr(GHashTable) functions = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	g_autoptr(GStringChunk) keys = g_string_chunk_new(4096);
 	struct blamer blamer = { options, frames, functions, keys, RANK_HIDDEN };

@@ -33,7 +33,7 @@ static unsigned int marks_on(const struct mc_stack *stack, const uint8_t *marks)
 
 void mc_select_stacks(struct mc_profile *profile, const struct mc_options *options)
 {
-	g_autofree uint8_t *marks = g_new0(uint8_t, profile->frames->len);
+	g_autofree uint8_t *marks = mc_side_table(profile->frames, sizeof(uint8_t));
 	unsigned int kept = 0;
 
 	if (!options->focus && !options->ignore)

@@ -48,9 +48,9 @@ static const char *module_name(const struct mc_module *module)
 /* An offset means the same in both profiles only if they ran the same build of its module. */
 static struct names name_frames(const struct mc_profile *profile, const struct mc_profile *other)
 {
-	struct names names = { g_new0(char *, profile->frames->len),
-			       g_new(bool, profile->frames->len), profile->frames->len };
-	g_autofree bool *shared = g_new(bool, profile->modules->len);
+	struct names names = { mc_side_table(profile->frames, sizeof(char *)),
+			       mc_side_table(profile->frames, sizeof(bool)), profile->frames->len };
+	g_autofree bool *shared = mc_side_table(profile->modules, sizeof(bool));
 
 	for (unsigned int i = 0; i < profile->modules->len; i++)
 		shared[i] = has_build(other, profile->modules->pdata[i]);

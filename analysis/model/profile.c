@@ -408,3 +408,8 @@ void mc_profile_warn(struct mc_profile *profile, const char *format, ...)
 		warning = "More warnings are left out. Report on fewer traces to see them.";
 	g_ptr_array_add(profile->warnings, (void *)warning);
 }
+
+void *mc_side_table(const GPtrArray *items, size_t entry_size)
+{
+	return g_malloc0_n(items->len, entry_size);
+}

@@ -200,6 +200,9 @@ void mc_profile_warn(struct mc_profile *profile, const char *format, ...) G_GNUC
 #define mc_profile_lose(profile, ...) \
 	((profile)->complete = false, mc_profile_warn(profile, __VA_ARGS__))
 
+/* A zeroed entry for each of the profile's frames, modules or the like, by id. Free it. */
+void *mc_side_table(const GPtrArray *items, size_t entry_size);
+
 static inline struct mc_row *mc_profile_row(const struct mc_profile *profile, unsigned int index)
 {
 	return g_ptr_array_index(profile->rows, index);

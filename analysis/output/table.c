@@ -163,7 +163,7 @@ static void print_line(const struct mc_table *table, const struct cell *cells, c
 
 void mc_table_print(const struct mc_table *table, const struct mc_terminal *terminal)
 {
-	g_autofree size_t *widths = g_new0(size_t, table->columns);
+	size_t *widths = g_new0(size_t, table->columns);
 	const struct cell *cells = (const struct cell *)table->cells->data;
 
 	for (size_t i = 0; i < table->cells->len; i++) {
@@ -175,4 +175,5 @@ void mc_table_print(const struct mc_table *table, const struct mc_terminal *term
 		fit(table, widths, terminal->width);
 	for (size_t i = 0; i + table->columns <= table->cells->len; i += table->columns)
 		print_line(table, &cells[i], widths, terminal);
+	g_free(widths);
 }

@@ -358,20 +358,20 @@ static bool start_curses(struct mc_screen *screen, GError **error)
 struct mc_screen *mc_screen_open(const char *title, const struct mc_options *options,
 				 GError **error)
 {
-	g_autofree struct mc_screen *screen = g_new0(struct mc_screen, 1);
+	struct mc_screen opened = { .view.options = options }, *screen;
 
-	while (options->metric >= 0 && (int)metrics[screen->sort] != options->metric) {
-		if (++screen->sort == BY_TOTAL) {
+	while (options->metric >= 0 && (int)metrics[opened.sort] != options->metric) {
+		if (++opened.sort == BY_TOTAL) {
 			mc_fail(error, "--metric: top ranks by bytes, calls or time");
 			return NULL;
 		}
 	}
-	if (!start_curses(screen, error))
+	if (!start_curses(&opened, error))
 		return NULL;
+	screen = g_memdup2(&opened, sizeof(opened));
 	screen->title = g_strdup(title);
-	screen->view.options = options;
 	mc_screen_show(screen, NULL, NULL, false);
-	return g_steal_pointer(&screen);
+	return screen;
 }
 
 void mc_screen_close(struct mc_screen *screen)

@@ -40,7 +40,10 @@ KEEP_FUNCTION static void fill_environment()
 
 int main(int argc, char **argv)
 {
-	KEEP(malloc(4 << 20));
+	static void *table;
+
+	table = malloc(4 << 20);
+	KEEP(table);
 	setlocale(LC_ALL, "C.UTF-8");
 	fill_environment();
 	serve_clients(MODE_IS("tidy"));

@@ -79,7 +79,7 @@ GPtrArray *mc_reservations(const struct mc_profile *profile)
 	g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
 	GPtrArray *all = g_ptr_array_new_with_free_func(free_reservation);
 	g_autofree struct reservation **by_frame =
-		g_new0(struct reservation *, profile->frames->len);
+		mc_side_table(profile->frames, sizeof(struct reservation *));
 	struct owners owners = { known, by_frame, all };
 	const GPtrArray *lists[] = { profile->rows, profile->other_rows };
 	uint64_t owned = 0, unexplained = 0;

@@ -163,7 +163,7 @@ void mc_write_source(const struct mc_view *view, const struct mc_section *sectio
 {
 	const GPtrArray *frames = view->profile->frames;
 	g_autoptr(GTree) lines = g_tree_new_full(compare_lines, NULL, g_free, NULL);
-	g_autofree bool *matches = g_new(bool, frames->len);
+	g_autofree bool *matches = mc_side_table(frames, sizeof(bool));
 
 	for (unsigned int i = 0; i < frames->len; i++) {
 		const struct mc_frame *frame = frames->pdata[i];

@@ -124,19 +124,19 @@ static void prepare(struct report *report)
 	report->by_time = mc_rank_by_time(report->view.profile);
 	report->reservations = mc_reservations(report->view.profile);
 	for (enum memcaller_kind kind = 0; kind < MEMCALLER_KIND_COUNT; kind++) {
-		struct mc_section *section = &report->sections[report->section_count];
+		struct mc_section section;
 
-		mc_section_init(section, &report->view, kind);
-		if (!section->all->rows->len ||
-		    !(mc_metrics[section->order.metric].kinds & MC_KIND_BIT(kind))) {
-			mc_section_clear(section);
+		mc_section_init(&section, &report->view, kind);
+		if (!section.all->rows->len ||
+		    !(mc_metrics[section.order.metric].kinds & MC_KIND_BIT(kind))) {
+			mc_section_clear(&section);
 			continue;
 		}
 		if (kind == MEMCALLER_KIND_HEAP && !options->sort && options->metric < 0 &&
 		    !count_views(options))
-			mc_drop_untouched(section, report->reservations);
-		all_ns += kind < MEMCALLER_KIND_KERNEL ? section->all->own_ns : 0;
-		report->section_count++;
+			mc_drop_untouched(&section, report->reservations);
+		all_ns += kind < MEMCALLER_KIND_KERNEL ? section.all->own_ns : 0;
+		report->sections[report->section_count++] = section;
 	}
 	qsort(report->sections, report->section_count, sizeof(*report->sections), compare_sections);
 	for (unsigned int i = 0; i < report->section_count; i++)

@@ -90,7 +90,7 @@ void mc_row_span(const struct mc_row *row, uint32_t *first, uint32_t *end)
 const char **mc_view_frame_names(const struct mc_view *view)
 {
 	const GPtrArray *frames = view->profile->frames;
-	const char **names = g_new(const char *, frames->len);
+	const char **names = mc_side_table(frames, sizeof(const char *));
 
 	for (unsigned int i = 0; i < frames->len; i++) {
 		g_autofree char *name = mc_frame_name(frames->pdata[i], view->options->full_names);
