@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from background import Background, descendants, eventually, isolated, state_of
-from toolkit import AS_NOBODY, build, needs_root, record, report, run
+from toolkit import AS_NOBODY, build, needs_root, pkg_config, record, report, run
 
 A = (1000, 100_000)
 
@@ -74,6 +74,14 @@ def test_other_users_are_kept_out():
 
 
 @needs_root
+@pytest.mark.parametrize("options", [[], ["--calls"]], ids=["totals", "calls"])
+def test_an_allowed_group_is_let_in(options):
+    as_nobody = ["chroot", "--skip-chdir", "--userspec=65534:65534", "/"]
+    done = record(*as_nobody, build("on_request.c"), options=[*options, "--allow-group=65534"], stdin="a")
+    assert report(done.trace).counts("copy", "copy_a") == A
+
+
+@needs_root
 @pytest.mark.parametrize("namespaces", [True, False], ids=["user namespaces", "none"])
 def test_beside_a_system_daemon(namespaces):
     """A chroot stands in for a container: the kernel allows no user namespace in it."""
@@ -84,6 +92,7 @@ def test_beside_a_system_daemon(namespaces):
         for name, user in users.items() for mode in ("", "--calls")
     )
     done = isolated(f"""
+        {{ cat /etc/group; echo tracing:x:64000:; }} >/run/group; mount --bind /run/group /etc/group
         mkdir /run/root; mount --rbind / /run/root
         lttng-sessiond --daemonize --no-kernel
         lttng create ops --output=$PWD/ops; lttng enable-event -u 'other:*'; lttng start
@@ -158,6 +167,16 @@ def test_a_stuck_consumer_does_not_hold_the_program():
         recorder.ask("FFFb")
         recorder.finish()
     assert_incomplete(report("trace"), "stopped answering")
+
+
+def test_a_process_killed_inside_an_event_loses_calls_but_not_silently():
+    """On one CPU, so that the later calls meet the buffer that it wedged."""
+    one_cpu = ["taskset", "--cpu-list", min(os.sched_getaffinity(0))]
+    script = f"{build('dies_in_event.c', *pkg_config('memcaller-tracepoints'))}; {build('on_request.c')}"
+    done = record(*one_cpu, "sh", "-c", script, options=["--calls"], stdin="Fb")
+    assert done.stdout.split() == list("Fb")
+    assert_incomplete(report(done.trace), "calls")
+    assert report(done.trace).sum("calls", "copy", "copy_flood") < 300_000
 
 
 @needs_root

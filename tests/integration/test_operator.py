@@ -159,6 +159,18 @@ def test_the_relay_daemon_goes_away(options):
     assert result.sum("calls", "copy", "copy_a") > 0 and not result["complete"]
 
 
+def test_a_stalled_relay_daemon_does_not_hold_the_program():
+    with relay_daemon(Path.cwd() / "relayed") as relay:
+        with Background("memcaller", "record", "--url", relay.url, "--calls", build("on_request.c")) as recorder:
+            recorder.ask("a")
+            eventually(lambda: "copy_a" in run("memcaller", "report", "relayed", status=None).stdout, "the counts")
+            relay.send_signal(signal.SIGSTOP)
+            recorder.ask("FFFb")
+            assert "relay daemon was lost" in recorder.finish()
+    result = report("relayed")
+    assert result.sum("calls", "copy", "copy_a") > 0 and not result["complete"]
+
+
 def test_a_live_session_feeds_the_stock_viewer():
     with Background("memcaller", "record", "--live", build("on_request.c")) as recorder:
         url = recorder.stderr.readline().decode().strip()

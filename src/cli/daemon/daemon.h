@@ -48,10 +48,10 @@ bool mc_daemon_wait_ready(struct mc_daemon *daemon, GError **error);
 /* Gives a viewer of the live session a moment to connect. */
 void mc_daemon_wait_for_viewer(const struct mc_daemon *daemon);
 
-/* Returns when the trace is written and the daemons are gone. */
+/* Returns when nothing more will be written to the trace. */
 void mc_daemon_finish(struct mc_daemon *daemon);
 
-/* Removes the home, and a temporary trace with it. */
+/* Returns when the daemons are gone. Removes the home, and a temporary trace with it. */
 void mc_daemon_close(struct mc_daemon *daemon);
 
 #endif /* MC_CLI_DAEMON_DAEMON_H */

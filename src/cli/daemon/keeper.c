@@ -78,9 +78,8 @@ static bool check_losses(struct keeper *keeper, GError **error)
 		keeper->calls_abandoned = true;
 		mc_session_abandon_calls(&keeper->session);
 		tell_fault(keeper, "Later calls weren't recorded",
-			   "LTTng's buffers stayed full, as they do when the disk stalls or a "
-			   "process is killed inside an event. Totals (no --calls) don't have "
-			   "this limit.");
+			   "LTTng's buffers stayed full, as they do when the disk or the network "
+			   "stalls. Totals (no --calls) need far less of either.");
 	}
 	return true;
 }
@@ -132,7 +131,10 @@ static void keep(struct keeper *keeper, const char *home)
 			   keeper->session.url ? error->message : cause_of(error));
 	} else {
 		tell(keeper, MC_KEEPER_READY, keeper->relay.viewer_url);
-		if (!watch(keeper, &error) || !flush(keeper, &error))
+		/* The trace is whole, so the report needn't wait for the daemons to go. */
+		if (watch(keeper, &error) && flush(keeper, &error))
+			tell(keeper, MC_KEEPER_ENDED, NULL);
+		else
 			tell_fault(keeper, "The recording ended early", cause_of(error));
 	}
 	/* Losing its daemon also frees a program that waits for room in a buffer. */

@@ -47,6 +47,8 @@ static void set_environment(void)
 	for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
 		g_unsetenv(others[i]);
 	g_setenv("LTTNG_HOME", home, true);
+	/* A consumer would wait for a silent relay daemon for ever, and the writers with it. */
+	g_setenv("LTTNG_NETWORK_SOCKET_TIMEOUT", "10000", false);
 	g_setenv("LC_ALL", "C", true);
 	/* LTTng 2.15 prefers CTF 2, which babeltrace 2.0 can't read. Every release reads 1.8. */
 	g_setenv("LTTNG_SESSIOND_DEFAULT_TRACE_FORMAT", "ctf-1.8", true);
