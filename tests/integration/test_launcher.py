@@ -213,7 +213,7 @@ def test_a_moved_prefix(name):
     for options in ([], ["--calls"]):
         done = run(*UNPRIVILEGED, Path(name, "bin/memcaller").absolute(), "run", *options, "sh", "-c", script, stdin="L")
         assert "copy_large" in done.stderr and "ld.so" not in done.stderr
-        assert Path(Path("preload").read_text().strip()).exists() == (name == "moved")
+        assert Path(Path("preload").read_text().strip().split(":")[0]).exists() == (name == "moved")
 
 
 def test_doctor():
