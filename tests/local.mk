@@ -22,7 +22,7 @@ clean-local:
 	rm -rf '$(STAGE)' stage.log
 
 EXTRA_DIST += tests/background.py tests/conftest.py tests/ctf.py tests/pytest.ini tests/toolkit.py \
-	tests/fuzz tests/integration tests/lint tests/programs tests/unit
+	tests/fuzz tests/integration tests/lint tests/programs tests/traces tests/unit
 
 PHONY += stress
 stress: stage

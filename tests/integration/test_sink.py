@@ -148,7 +148,6 @@ def discard(trace, count):
 
 LOSSES = {
     "lost 12 events": lambda trace: discard(trace, 12),
-    "lost 3 events": lambda trace: discard(discard(trace, 9), 3),
     "lacks 2 rows": lambda trace: trace.own("process_end", rows=3),
     "lacks 5 calls": lambda trace: trace.own("process_end", calls=5),
     "stops before its recording": lambda trace: trace.own("recording", flags=PRIVATE, processes=0),
@@ -165,6 +164,12 @@ def test_every_loss_is_reported(words):
     result = report(LOSSES[words](one_row()).write())
     assert not result["complete"] and warned(result, words)
     assert result.sum("bytes", "copy") == 30
+
+
+def test_a_count_of_lost_events_that_runs_backwards_stays_small():
+    result = report(discard(discard(one_row(), 9), 3).write())
+    # babeltrace 2.0 passes the step back on, and 2.1 drops it.
+    assert not result["complete"] and result["lost_events"] in (3, 9)
 
 
 def test_a_whole_recording_is_complete():
