@@ -8,4 +8,5 @@ check-cross: stage
 		$(PYTEST_FLAGS)
 
 EXTRA_DIST += tests/cross/cc tests/cross/conftest.py tests/cross/memcaller tests/cross/record \
-	tests/cross/sysroot tests/cross/targets.sh tests/cross/test_cross.py tests/cross/toolkit
+	tests/cross/sysroot tests/cross/targets.sh tests/cross/test_cross.py tests/cross/toolkit \
+	tests/cross/qemu_i386_tls.c

@@ -69,9 +69,9 @@ def check_stacks(profile):
         assert profile.counts("copy", via) == counts, via
     for via in "in_bulk", "in_library", "under_small_frame":
         assert all("main" in profile.names(row["stack"]) for row in profile.rows("copy", via))
-    (bulk,) = profile.rows("copy", "in_bulk")
-    lines = [frame["line"] for frame in profile.frames(bulk["stack"][:2])]
-    assert lines == [marked_line(SOURCE, "copy"), marked_line(SOURCE, "bulk")]
+    for row in profile.rows("copy", "in_bulk"):  # several, where the loop was unrolled
+        lines = [frame["line"] for frame in profile.frames(row["stack"][:2])]
+        assert lines == [marked_line(SOURCE, "copy"), marked_line(SOURCE, "bulk")]
     assert profile.counts("heap", "allocate") == (100, 100000)
     assert profile.sum("live_bytes", "heap", "allocate") == 10000
 

@@ -99,12 +99,12 @@ int main(int argc, char **argv)
 	void *library = argc > 1 ? dlopen(argv[1], RTLD_NOW) : NULL;
 	pthread_t thread;
 
+	signal(SIGUSR1, in_handler);
+	interrupted();
 	if (!library || pthread_create(&thread, NULL, in_thread, NULL))
 		return 1;
 	((void (*)(void))dlsym(library, "in_library"))();
 	in_bulk();
-	signal(SIGUSR1, in_handler);
-	interrupted();
 	for (size_t room = 8; room <= 800; room += 8) {
 		under_large_frame();
 		under_small_frame(room);
