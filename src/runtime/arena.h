@@ -33,7 +33,7 @@ void mc_record_publish(struct mc_writer *writer, struct mc_record *record, size_
 
 MC_INLINE uint32_t mc_ref_of(const void *record)
 {
-	return ((const char *)record - (const char *)mc_arena) / MC_LINE;
+	return ((uintptr_t)record - (uintptr_t)mc_arena) / MC_LINE;
 }
 
 MC_INLINE void *mc_record_at(uint32_t ref)

@@ -123,9 +123,9 @@ bool mc_region_grow(struct mc_lane *lane, struct mc_region *region, uintptr_t ad
 			mc_region_put(&new, old.entries[i]);
 
 	/* In this order, a longjmp from a signal handler leaves no index outside the table. */
-	region->entries = new.entries;
+	mc_store(&region->entries, new.entries);
 	mc_signal_barrier();
-	region->bits = new.bits;
+	mc_store(&region->bits, new.bits);
 	if (old.entries) {
 		*(void **)old.entries = lane->spare_tables[old.bits];
 		mc_signal_barrier();

@@ -91,10 +91,15 @@ MC_INLINE uint32_t mc_key_of(uintptr_t address, bool pool)
 	return address % (1 << MC_REGION_BITS) | (pool ? MC_KEY_POOL : 0);
 }
 
-/* Fibonacci hashing, in units of malloc's alignment, spreads evenly spaced blocks evenly. */
+/*
+ * Fibonacci hashing spreads the region's 256-byte lines evenly. Within one, blocks keep their
+ * order, so a program that works through its heap also works through the table.
+ */
 MC_INLINE uint32_t mc_key_home(uint32_t key, unsigned int bits)
 {
-	return (uint16_t)(key >> 4 | key << 12) * (uint32_t)(MC_GOLDEN_RATIO >> 32) >> (32 - bits);
+	uint32_t line = (key >> 8 | (key & 15) << 8) * (uint32_t)(MC_GOLDEN_RATIO >> 32);
+
+	return ((line >> (32 - bits)) + (key >> 5 & 7)) & ((1U << bits) - 1);
 }
 
 /* Returns the index of the key's entry, or of the empty one where it would go. */
@@ -182,6 +187,18 @@ MC_INLINE bool mc_blocks_add(struct mc_lane *lane, uintptr_t address, bool pool,
 	}
 	mc_region_unlock(lane, region);
 	return room;
+}
+
+/* It reads without the lock, which at worst fetches the wrong line. */
+MC_INLINE void mc_blocks_prefetch(uintptr_t address)
+{
+	const struct mc_region *region = mc_region_of(address);
+	unsigned int bits = region ? mc_load(&region->bits) : 0;
+
+	if (likely(bits))
+		__builtin_prefetch(mc_load(&region->entries) +
+					   mc_key_home(mc_key_of(address, false), bits),
+				   1);
 }
 
 /* Returns the address's region, unless it surely has no block. */

@@ -20,15 +20,12 @@
 void mc_count(enum mc_op op, size_t size, uintptr_t pc, uintptr_t sp, uintptr_t fp)
 {
 	struct mc_lane *lane = mc_lane_enter(pc, sp, fp);
-	struct mc_row *row = likely(lane) ? mc_row_find(lane, pc, sp, op) : NULL;
+	struct mc_row *row = likely(lane) ? mc_row_find(lane, op) : NULL;
 
-	if (likely(row)) {
-		mc_counters_changing(&row->live.sequence);
+	if (likely(row))
 		mc_row_add(row, size);
-		mc_counters_changed(&row->live.sequence);
-	} else {
+	else
 		mc_arena_overflow(op, 1, size);
-	}
 	if (likely(lane))
 		mc_lane_leave(lane);
 }
@@ -212,7 +209,7 @@ void mc_call_end(struct mc_call *call)
 
 	lane = mc_lane_enter(MC_FRAME_WORDS(call->frame));
 	if (lane && (call->mode != MC_MODE_EVENTS || historic))
-		row = mc_row_find(lane, call->frame.pc, call->frame.sp, call->op);
+		row = mc_row_find(lane, call->op);
 	if (call->mode == MC_MODE_EVENTS)
 		mc_tracer_emit(lane, call, duration);
 	else

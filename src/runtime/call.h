@@ -13,12 +13,19 @@ enum mc_route {
 	MC_ROUTE_MEASURE,
 };
 
+MC_INLINE bool mc_can_go_untimed(enum mc_mode mode, uint64_t size)
+{
+	return likely(mode == MC_MODE_TOTALS && size < mc_process.always_timed_size &&
+		      mc_self.memory_timer.countdown > 1);
+}
+
 /* For a copy, a fill or an allocation. */
 MC_INLINE enum mc_route mc_route(enum mc_mode mode, uint64_t size)
 {
-	if (likely(mode == MC_MODE_TOTALS && size < mc_process.always_timed_size &&
-		   --mc_self.memory_timer.countdown > 0))
+	if (mc_can_go_untimed(mode, size)) {
+		mc_self.memory_timer.countdown--;
 		return MC_ROUTE_COUNT;
+	}
 	if (mode == MC_MODE_SAMPLES && likely(mc_sample_passes_over(size)))
 		return MC_ROUTE_SKIP;
 	return MC_ROUTE_MEASURE;

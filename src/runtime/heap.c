@@ -129,12 +129,16 @@ void mc_heap_count(enum mc_op op, uintptr_t block, size_t size, uintptr_t pc, ui
 		   uintptr_t fp)
 {
 	struct mc_lane *lane = mc_lane_enter(pc, sp, fp);
-	struct mc_row *row = likely(lane) ? mc_row_find(lane, pc, sp, op) : NULL;
+	struct mc_row *row = NULL;
 
+	if (likely(lane)) {
+		mc_blocks_prefetch(block);
+		row = mc_row_recall(lane, pc, sp, op);
+		if (unlikely(!row))
+			row = mc_row_find(lane, op);
+	}
 	if (likely(row)) {
-		mc_counters_changing(&row->live.sequence);
 		mc_row_add(row, size);
-		mc_counters_changed(&row->live.sequence);
 		if (add_block(lane, block, false, (struct mc_block){ size, mc_ref_of(row) })) {
 			change_live(lane, &row->live, size, 1);
 			check_peak(lane);

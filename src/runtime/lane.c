@@ -71,6 +71,7 @@ static struct mc_lane *create_lane(void)
 	lane->walk.frames = (uintptr_t *)(memory + frames);
 	lane->walk.max_depth = depth;
 	lane->walker = mc_walker_init(memory + walker, find_tables, lane);
+	mc_layout_clear(&lane->layouts);
 	lane->epoch = mc_load_acquire(mc_process.epoch);
 	lane->image_serial = mc_image.serial;
 	lane->tid = mc_thread_id();

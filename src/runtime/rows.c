@@ -83,7 +83,7 @@ static struct mc_row *row_of_walk(struct mc_lane *lane, uint32_t tag)
 	return create_row(lane, tag, hash);
 }
 
-struct mc_row *mc_row_by_walking(struct mc_lane *lane, uint32_t tag)
+static __attribute__((noinline)) struct mc_row *row_by_walking(struct mc_lane *lane, uint32_t tag)
 {
 	int saved_errno = errno;
 	struct mc_row *row;
@@ -94,6 +94,15 @@ struct mc_row *mc_row_by_walking(struct mc_lane *lane, uint32_t tag)
 		mc_lane_remember(lane, tag, row);
 	errno = saved_errno;
 	return row;
+}
+
+struct mc_row *mc_row_find(struct mc_lane *lane, enum mc_op op)
+{
+	uint32_t tag = mc_tag(op);
+	struct mc_layout *layout =
+		mc_layout_find(&lane->layouts, lane->frame.pc, lane->frame.sp, tag);
+
+	return layout ? layout->value : row_by_walking(lane, tag);
 }
 
 static MC_COLD struct mc_live_counts *create_releases(struct mc_lane *lane, uint32_t row,

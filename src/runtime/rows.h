@@ -6,23 +6,43 @@
 #include "runtime/lane.h"
 #include "runtime/scope.h"
 
-struct mc_row *mc_row_by_walking(struct mc_lane *lane, uint32_t tag);
+/* The row for the stack that entered the lane, or NULL if there is no room. */
+struct mc_row *mc_row_find(struct mc_lane *lane, enum mc_op op);
 
-/* The row for the stack that entered the lane with this pc and sp, or NULL if there is no room. */
-MC_INLINE struct mc_row *mc_row_find(struct mc_lane *lane, uintptr_t pc, uintptr_t sp,
-				     enum mc_op op)
+/* The same if it can be had without a call, and otherwise NULL. */
+MC_INLINE struct mc_row *mc_row_recall(struct mc_lane *lane, uintptr_t pc, uintptr_t sp,
+				       enum mc_op op)
 {
-	uint32_t tag = mc_tag(op);
-	struct mc_layout *layout = mc_layout_find(&lane->layouts, pc, sp, tag);
+	struct mc_layout *layout = mc_layout_recall(&lane->layouts, pc, sp, mc_tag(op));
 
-	return likely(layout) ? layout->value : mc_row_by_walking(lane, tag);
+	if (likely(layout) && !layout->value)
+		__builtin_unreachable();
+	return likely(layout) ? layout->value : NULL;
 }
 
 MC_INLINE void mc_row_add(struct mc_row *row, uint64_t size)
 {
+	mc_counters_changing(&row->live.sequence);
 	row->counts.calls++;
-	row->counts.bytes += size;
 	row->counts.sizes[memcaller_size_bucket(size)]++;
+	row->counts.bytes += size;
+	mc_counters_changed(&row->live.sequence);
+}
+
+/* Counts an exact, untimed call if that takes no call, which is nearly always. */
+MC_INLINE bool mc_count_quickly(enum mc_op op, size_t size, uintptr_t pc, uintptr_t sp,
+				uintptr_t fp)
+{
+	struct mc_lane *lane = mc_self.lane;
+	struct mc_row *row;
+
+	if (!mc_lane_try_enter(lane, pc, sp, fp))
+		return false;
+	row = mc_row_recall(lane, pc, sp, op);
+	if (likely(row))
+		mc_row_add(row, size);
+	mc_lane_leave(lane);
+	return row;
 }
 
 /* Where this lane counts what it frees of another lane's row, or NULL. */

@@ -3,32 +3,57 @@
 #include <string.h>
 #include <wchar.h>
 
+#include "runtime/rows.h"
 #include "shim/hook.h"
 
-/* The parameters name the destination "to", and the source, if there is one, "from". */
-#define DEFINE_COPY(name, op, type, parameters, arguments, bytes)                              \
-	MC_HOOK(type, name, parameters)                                                        \
-	{                                                                                      \
-		enum mc_mode mode = mc_shim_mode(mc_op_kind(MC_OP_##op));                      \
-                                                                                               \
-		if (mode != MC_MODE_OFF) {                                                     \
-			struct mc_frame frame = MC_CALLER_FRAME();                             \
-			size_t size = (bytes);                                                 \
-			enum mc_route route = mc_route(mode, size);                            \
-                                                                                               \
-			if (route == MC_ROUTE_COUNT) {                                         \
-				mc_count(MC_OP_##op, size, MC_FRAME_WORDS(frame));             \
-			} else if (route == MC_ROUTE_MEASURE) {                                \
-				struct mc_call call __attribute__((cleanup(mc_call_end)));     \
-                                                                                               \
-				mc_call_begin(&call, MC_OP_##op, size, MC_FRAME_WORDS(frame)); \
-				call.address = (uintptr_t)to;                                  \
-				call.source = (uintptr_t)from;                                 \
-				return MC_REAL(name) arguments;                                \
-			}                                                                      \
-		}                                                                              \
-		return MC_REAL(name) arguments;                                                \
+/*
+ * The parameters name the destination "to", and the source, if there is one, "from". The hook makes
+ * no call but its last, so it saves next to no registers; all else is left to record_NAME().
+ */
+#define DEFINE_COPY(name, op, type, parameters, arguments, bytes)                                  \
+	static type record_##name(MC_UNWRAP parameters, uintptr_t pc, uintptr_t sp, uintptr_t fp); \
+                                                                                                   \
+	MC_HOOK(type, name, parameters)                                                            \
+	{                                                                                          \
+		enum mc_mode mode = mc_gate(mc_op_kind(MC_OP_##op));                               \
+                                                                                                   \
+		if (mode == MC_MODE_OFF || dealt_with(mode, MC_OP_##op, bytes, MC_CALLER_FRAME())) \
+			return MC_REAL(name) arguments;                                            \
+		return record_##name(MC_UNWRAP arguments, MC_FRAME_WORDS(MC_CALLER_FRAME()));      \
+	}                                                                                          \
+                                                                                                   \
+	static __attribute__((noinline))                                                           \
+	type record_##name(MC_UNWRAP parameters, uintptr_t pc, uintptr_t sp, uintptr_t fp)         \
+	{                                                                                          \
+		struct mc_call call __attribute__((cleanup(mc_call_end)));                         \
+                                                                                                   \
+		begin(&call, MC_OP_##op, bytes, pc, sp, fp);                                       \
+		call.address = (uintptr_t)to;                                                      \
+		call.source = (uintptr_t)from;                                                     \
+		return MC_REAL(name) arguments;                                                    \
 	}
+
+MC_INLINE bool dealt_with(enum mc_mode mode, enum mc_op op, size_t size, struct mc_frame frame)
+{
+	if (mode == MC_MODE_SAMPLES)
+		return mc_sample_passes_over(size);
+	if (!mc_can_go_untimed(mode, size) || !mc_count_quickly(op, size, MC_FRAME_WORDS(frame)))
+		return false;
+	mc_self.memory_timer.countdown--;
+	return true;
+}
+
+static void begin(struct mc_call *call, enum mc_op op, size_t size, uintptr_t pc, uintptr_t sp,
+		  uintptr_t fp)
+{
+	enum mc_route route = mc_route(mc_shim_mode(mc_op_kind(op)), size);
+
+	call->mode = MC_MODE_OFF;
+	if (route == MC_ROUTE_COUNT)
+		mc_count(op, size, pc, sp, fp);
+	else if (route == MC_ROUTE_MEASURE)
+		mc_call_begin(call, op, size, pc, sp, fp);
+}
 
 #define COPY(name, ...) DEFINE_COPY(name, name, __VA_ARGS__)
 

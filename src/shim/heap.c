@@ -66,10 +66,23 @@ MC_BOUND(int, posix_memalign, MC_POSIX_MEMALIGN_PARAMETERS)
 
 #ifdef MC_PRELOAD
 
-#define INTERPOSE_ALLOCATOR(id, symbol, parameters, arguments, op, old, size)                \
-	MC_INTERPOSE(void *, id, parameters)                                                 \
-	{                                                                                    \
-		return MC_ALLOCATE(op, old, size, MC_CALLER_FRAME(), MC_REAL(id) arguments); \
+/* The hook itself is kept small, for when there is nothing to do. */
+#define INTERPOSE_ALLOCATOR(id, symbol, parameters, arguments, op, old, size)                     \
+	static void *record_##id(MC_UNWRAP parameters, uintptr_t pc, uintptr_t sp, uintptr_t fp); \
+                                                                                                  \
+	MC_INTERPOSE(void *, id, parameters)                                                      \
+	{                                                                                         \
+		if (mc_gate(MEMCALLER_KIND_HEAP) == MC_MODE_OFF)                                  \
+			return MC_REAL(id) arguments;                                             \
+		return record_##id(MC_UNWRAP arguments, MC_FRAME_WORDS(MC_CALLER_FRAME()));       \
+	}                                                                                         \
+                                                                                                  \
+	static __attribute__((noinline)) void *record_##id(MC_UNWRAP parameters, uintptr_t pc,    \
+							   uintptr_t sp, uintptr_t fp)            \
+	{                                                                                         \
+		struct mc_frame frame = { pc, sp, fp };                                           \
+                                                                                                  \
+		return MC_ALLOCATE(op, old, size, frame, MC_REAL(id) arguments);                  \
 	}
 
 MC_ALLOCATORS(INTERPOSE_ALLOCATOR)
@@ -79,12 +92,26 @@ MC_INTERPOSE(int, posix_memalign, MC_POSIX_MEMALIGN_PARAMETERS)
 	return ALLOCATE_ALIGNED(MC_CALLER_FRAME(), MC_REAL(posix_memalign));
 }
 
+static void record_free(void *block, uintptr_t pc, uintptr_t sp, uintptr_t fp);
+
 MC_INTERPOSE(void, free, (void *block))
 {
+	enum mc_mode mode = mc_gate(MC_EVENT_FREE);
+
+	if (likely(!mc_range_has(&mc_loader, MC_RETURN_ADDRESS())) &&
+	    (mode == MC_MODE_OFF || (mode == MC_MODE_SAMPLES && !mc_blocks_near((uintptr_t)block))))
+		MC_REAL(free)(block);
+	else
+		record_free(block, MC_FRAME_WORDS(MC_CALLER_FRAME()));
+}
+
+static __attribute__((noinline)) void record_free(void *block, uintptr_t pc, uintptr_t sp,
+						  uintptr_t fp)
+{
 	/* This sees the libraries that libc unloads for itself, which dlclose's hook doesn't. */
-	if (unlikely(mc_range_has(&mc_loader, MC_RETURN_ADDRESS())) && block)
+	if (unlikely(mc_range_has(&mc_loader, pc)) && block)
 		mc_modules_loader_frees(block);
-	mc_release(block, false, MC_CALLER_FRAME());
+	mc_release(block, false, (struct mc_frame){ pc, sp, fp });
 	MC_REAL(free)(block);
 }
 

@@ -23,7 +23,7 @@ static struct mc_layout *find_root(const struct mc_layout_cache *cache, uintptr_
 	for (struct mc_link *link = mc_index_chain(&cache->index, hash); link; link = link->next) {
 		struct mc_layout *layout = mc_index_entry(link, struct mc_layout);
 
-		if (!layout->parent && layout->pc == pc && layout->sp == sp && layout->tag == tag)
+		if (!layout->parent && mc_layout_has_key(layout, pc, sp, tag))
 			return layout;
 	}
 	return NULL;
@@ -69,19 +69,26 @@ MC_INLINE struct mc_layout *descend(const struct mc_layout_cache *cache, struct 
 	return layout;
 }
 
-struct mc_layout *mc_layout_search(struct mc_layout_cache *cache, uintptr_t pc, uintptr_t sp,
-				   uint32_t tag, struct mc_layout *near,
-				   const struct mc_slot *difference)
+static struct mc_layout *follow(struct mc_layout_cache *cache, struct mc_layout *layout)
 {
+	*mc_layout_guess(cache, layout->pc, layout->sp) = layout;
+	return mc_layout_advance(cache, layout);
+}
+
+struct mc_layout *mc_layout_find(struct mc_layout_cache *cache, uintptr_t pc, uintptr_t sp,
+				 uint32_t tag)
+{
+	struct mc_layout *layout = cache->expected;
 	struct branch branch;
 
-	if (!difference) {
-		near = find_root(cache, pc, sp, tag);
-		if (!near)
-			return NULL;
-		difference = mc_first_difference(near->slots);
-	}
-	return descend(cache, near, difference, &branch);
+	/* A search may start anywhere in the site's trie, and a near miss is a head start. */
+	if (!mc_layout_has_key(layout, pc, sp, tag))
+		layout = *mc_layout_guess(cache, pc, sp);
+	if (!layout || !mc_layout_has_key(layout, pc, sp, tag))
+		layout = find_root(cache, pc, sp, tag);
+	if (layout)
+		layout = descend(cache, layout, mc_first_difference(layout->slots), &branch);
+	return layout ? follow(cache, layout) : NULL;
 }
 
 /* The trie relies on equal values leading to equal addresses. Don't file a walk that disagrees. */
@@ -115,21 +122,22 @@ void mc_layout_add(struct mc_layout_cache *cache, const struct mc_frame *from, u
 	layout->pc = from->pc;
 	layout->sp = from->sp;
 	layout->value = value;
+	layout->successor = layout;
 	for (unsigned int i = 0; i < walk->slot_count; i++)
 		layout->slots[i] = walk->slots[i];
 	layout->slots[walk->slot_count].address = &mc_layout_end;
 
 	if (mc_index_add(&cache->index, &cache->pool, &layout->link,
 			 root ? hash_of_branch(&branch) : hash_of(from->pc, from->sp, tag)))
-		cache->latest = *mc_layout_guess(cache, from->pc, from->sp) = layout;
+		follow(cache, layout);
 }
 
 void mc_layout_clear(struct mc_layout_cache *cache)
 {
+	cache->latest = cache->expected = &cache->nothing;
 	if (!cache->pool.total)
 		return;
 	mc_clear_words(cache->guesses, sizeof(cache->guesses));
-	cache->latest = NULL;
 	cache->index = (struct mc_index){ 0 };
 	mc_pool_rewind(&cache->pool);
 }

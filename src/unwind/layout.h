@@ -31,17 +31,19 @@ struct mc_layout {
 	uintptr_t pc;
 	uintptr_t sp;
 	void *value;
+	struct mc_layout *successor; /* the layout that came next, last time; never NULL */
 	/* The last one never matches, so that checking them needs no count. */
 	struct mc_slot slots[];
 };
 
-/* A zeroed cache is empty. */
+/* Programs repeat themselves, so the latest layout is a good guide to the next. */
 struct mc_layout_cache {
-	struct mc_layout *latest;
+	struct mc_layout *latest, *expected; /* never NULL, once the cache has been cleared */
 	struct mc_index index;
 	struct mc_pool pool;
-	/* Programs repeat themselves: what followed the latest layout, last time, at this site. */
+	/* By call site and latest layout, for where the program branches. */
 	struct mc_layout *guesses[1 << MC_LAYOUT_GUESS_BITS];
+	struct mc_layout nothing;
 };
 
 extern const uintptr_t mc_layout_end MC_HIDDEN;
@@ -75,34 +77,52 @@ MC_INLINE struct mc_layout **mc_layout_guess(struct mc_layout_cache *cache, uint
 			       (32 - MC_LAYOUT_GUESS_BITS)];
 }
 
-struct mc_layout *mc_layout_search(struct mc_layout_cache *cache, uintptr_t pc, uintptr_t sp,
-				   uint32_t tag, struct mc_layout *near,
-				   const struct mc_slot *difference);
-
-/* Returns the layout of the stack that is now above this frame, or NULL. */
-MC_INLINE struct mc_layout *mc_layout_find(struct mc_layout_cache *cache, uintptr_t pc,
-					   uintptr_t sp, uint32_t tag)
+MC_INLINE bool mc_layout_has_key(const struct mc_layout *layout, uintptr_t pc, uintptr_t sp,
+				 uint32_t tag)
 {
-	struct mc_layout **guess = mc_layout_guess(cache, pc, sp);
-	struct mc_layout *layout = *guess;
-	const struct mc_slot *difference = NULL;
+	return !((layout->pc ^ pc) | (layout->sp ^ sp) | (layout->tag ^ tag));
+}
 
-	if (likely(layout && layout->pc == pc && layout->sp == sp && layout->tag == tag)) {
-		difference = mc_first_difference(layout->slots);
-		if (likely(difference->address == &mc_layout_end))
-			return cache->latest = layout;
-	}
-	layout = mc_layout_search(cache, pc, sp, tag, layout, difference);
-	if (layout)
-		cache->latest = *guess = layout;
+MC_INLINE struct mc_layout *mc_layout_advance(struct mc_layout_cache *cache,
+					      struct mc_layout *layout)
+{
+	struct mc_layout *next = layout->successor;
+
+	cache->latest->successor = layout;
+	cache->latest = layout;
+	cache->expected = next;
+	/* The program will run for a while, which is time enough to fetch it. */
+	__builtin_prefetch(&next->tag);
+	__builtin_prefetch(&next->slots[2]);
+	__builtin_prefetch(&next->slots[6]);
 	return layout;
 }
+
+/* Returns the layout of the stack that is now above this frame, if it can be guessed. No calls. */
+MC_INLINE struct mc_layout *mc_layout_recall(struct mc_layout_cache *cache, uintptr_t pc,
+					     uintptr_t sp, uint32_t tag)
+{
+	struct mc_layout *layout = cache->expected;
+
+	if (unlikely(!mc_layout_has_key(layout, pc, sp, tag))) {
+		layout = *mc_layout_guess(cache, pc, sp);
+		if (unlikely(!layout || !mc_layout_has_key(layout, pc, sp, tag)))
+			return NULL;
+	}
+	if (unlikely(mc_first_difference(layout->slots)->address != &mc_layout_end))
+		return NULL;
+	return mc_layout_advance(cache, layout);
+}
+
+/* Returns that layout, or NULL if there is none. */
+struct mc_layout *mc_layout_find(struct mc_layout_cache *cache, uintptr_t pc, uintptr_t sp,
+				 uint32_t tag);
 
 /* Remembers a provable walk of the stack that is now above this frame, if there is room. */
 void mc_layout_add(struct mc_layout_cache *cache, const struct mc_frame *from, uint32_t tag,
 		   const struct mc_walk *walk, void *value);
 
-/* Forgets every layout, and whatever else was taken from the cache's pool. */
+/* Readies a zeroed cache, or forgets every layout and whatever else was taken from its pool. */
 void mc_layout_clear(struct mc_layout_cache *cache);
 
 #endif /* MC_UNWIND_LAYOUT_H */

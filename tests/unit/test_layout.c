@@ -27,7 +27,9 @@ static AS_WRITTEN void hook(void)
 	size_t size;
 
 	frame = MC_CALLER_FRAME();
-	layout = mc_layout_find(&cache, frame.pc, frame.sp, 0);
+	layout = mc_layout_recall(&cache, frame.pc, frame.sp, 0);
+	if (!layout)
+		layout = mc_layout_find(&cache, frame.pc, frame.sp, 0);
 	mc_walk_self(walker, &frame, &walk);
 	frames[walk.depth] = 0;
 	size = (walk.depth + 1) * sizeof(*frames);
@@ -59,6 +61,7 @@ static void test_agrees_with_the_walk(void)
 	}
 	kept = g_ptr_array_new_with_free_func(g_free);
 	walker = walker_for_self();
+	mc_layout_clear(&cache);
 	for (unsigned int round = 0; round < ROUNDS; round++) {
 		g_rand_set_seed(graph.random, round * 7919 % 1500);
 		graph_run(&graph);
