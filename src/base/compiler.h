@@ -6,6 +6,7 @@
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 
 #define MC_INLINE static inline __attribute__((always_inline))
+#define MC_NOINLINE __attribute__((noinline))
 #define MC_COLD __attribute__((cold, noinline))
 #define MC_EXPORT __attribute__((visibility("default")))
 /* On a declaration, lets the compiler reach a variable without the GOT. */

@@ -2,32 +2,31 @@
 #include "runtime/blocks.h"
 
 #include <errno.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "runtime/image.h"
 
-#define SMALLEST_TABLE_BITS 2
-#define LARGEST_TABLE_BITS (MC_BLOCK_TABLE_SIZES - 1)
+/* So many small blocks pay for a shadow, within 32 bytes each: alone, or beside a full table. */
+#define CROWD 72
+#define CROWD_WITH_TABLE 144
 
-#define SPINS 200
-#define YIELDS 50
-/* Naps let a holder of lower priority run. After about two seconds, count it as gone. */
-#define NAPS 2000
-#define NAP_NS 1000000
+/* One free in so many gives its region a shadow however few blocks it has, up to 2 MiB of them. */
+#define FREES_PER_BUSY_REGION 64
+#define MAX_BUSY_REGIONS 1024
 
 struct mc_leaf *mc_leaves[MC_LEAF_CHAINS];
 
 static bool any_leaf;
+static uint32_t busy_regions;
 
 void mc_blocks_reset(void)
 {
 	if (any_leaf)
 		mc_clear_words(mc_leaves, sizeof(mc_leaves));
 	any_leaf = false;
+	busy_regions = 0;
 }
 
-struct mc_region *mc_region_create(uintptr_t address)
+static MC_COLD struct mc_region *create_region(uintptr_t address)
 {
 	struct mc_leaf **chain = &mc_leaves[(address >> MC_LEAF_BITS) % MC_LEAF_CHAINS];
 	int saved_errno = errno;
@@ -45,101 +44,155 @@ struct mc_region *mc_region_create(uintptr_t address)
 	return mc_region_of(address);
 }
 
-static void back_off(unsigned int attempt)
+/* The quick paths that a shadow serves neither weigh a sample nor keep a history. */
+static bool shadows_allowed(void)
 {
-	long nap[] = { 0, NAP_NS };
-
-	if (attempt < SPINS)
-		mc_signal_barrier();
-	else if (attempt < SPINS + YIELDS)
-		syscall(SYS_sched_yield);
-	else
-		syscall(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, nap, NULL);
+	return !mc_process.settings.sample_bytes && mc_process.history_size >> MC_SHADOW_SIZE_BITS;
 }
 
-/* The holder may be the hook that this signal handler interrupted, or suspended by the program. */
-bool mc_region_wait(struct mc_lane *lane, struct mc_region *region)
+static void add_shadow(struct mc_lane *lane, struct mc_region *region)
 {
-	unsigned int attempts = mc_load(&region->stuck) ? SPINS : SPINS + YIELDS + NAPS;
 	int saved_errno = errno;
-	bool locked = false;
+	uint32_t *shadow = mc_pool_take(&lane->pool, MC_SHADOW_WORDS * sizeof(*shadow));
 
-	for (unsigned int attempt = 0; attempt < attempts && !locked; attempt++) {
-		uint32_t holder = mc_load(&region->lock);
-
-		if (holder == lane->thread)
-			break;
-		if (holder)
-			back_off(attempt);
-		else
-			locked = mc_replace(&region->lock, 0, lane->thread);
-	}
-	mc_store(&region->stuck, !locked);
-	if (!locked) {
-		lane->held_lock = NULL;
-		mc_image_trouble(MC_TROUBLE_BLOCK_MISSED);
-	}
 	errno = saved_errno;
-	return locked;
+	if (!shadow)
+		return;
+	/* A fresh page that is read before it is written faults twice. */
+	mc_store(&shadow[0], 0);
+	mc_store(&shadow[MC_SHADOW_WORDS - 1], 0);
+	mc_store_release(&region->shadow, shadow);
 }
 
-static uint64_t *take_table(struct mc_lane *lane, unsigned int bits)
+static unsigned int blocks_in_shadow(const struct mc_region *region)
 {
-	void **spare = lane->spare_tables[bits];
-	int saved_errno = errno;
-	uint64_t *table;
+	const uint32_t *shadow = mc_shadow_word(region, 0);
+	unsigned int count = 0;
 
-	if (spare) {
-		lane->spare_tables[bits] = *spare;
-		mc_clear_words(spare, sizeof(*table) << bits);
-		return (uint64_t *)spare;
+	for (unsigned int i = 0; shadow && i < MC_SHADOW_WORDS; i++)
+		count += mc_load(&shadow[i]) != 0;
+	return count;
+}
+
+static unsigned int small_blocks_in_table(const struct mc_region *region)
+{
+	unsigned int count = 0;
+
+	for (uint32_t i = 0; region->count && i < 1U << region->bits; i++) {
+		uint64_t entry = region->entries[i];
+
+		count += !(entry & (MC_KEY_POOL | MC_KEY_LARGE_SIZE)) &&
+			 mc_shadow_fits(entry & MC_KEY_MASK, mc_entry_decode(entry));
 	}
-	table = mc_pool_take(&lane->pool, sizeof(*table) << bits);
-	errno = saved_errno;
-	return table;
+	return count;
 }
 
-/* A heap that is growing fills each region much like the one before, so skip the small tables. */
-static unsigned int first_table_bits(uintptr_t address)
+/* A heap that is growing fills each region much like the one before. */
+static const struct mc_region *region_before(uintptr_t address)
 {
-	const struct mc_region *before = mc_region_of(address - (1 << MC_REGION_BITS));
-	struct mc_region sized = { .count = before ? mc_load(&before->count) : 0,
-				   .bits = SMALLEST_TABLE_BITS };
-
-	while (!mc_region_has_room(&sized) && sized.bits < LARGEST_TABLE_BITS)
-		sized.bits++;
-	return sized.bits;
+	return mc_region_of(address - (1 << MC_REGION_BITS));
 }
 
-bool mc_region_grow(struct mc_lane *lane, struct mc_region *region, uintptr_t address)
+static unsigned int count_before(uintptr_t address)
 {
-	struct mc_region old = { .entries = region->entries, .bits = region->bits };
-	struct mc_region new = { .bits = old.bits ? old.bits + 1U : first_table_bits(address) };
+	const struct mc_region *before = region_before(address);
 
-	if (new.bits > LARGEST_TABLE_BITS || !(new.entries = take_table(lane, new.bits)))
+	return before ? mc_load(&before->count) : 0;
+}
+
+static bool is_crowded(const struct mc_region *region, uintptr_t address)
+{
+	if (region->count >= CROWD_WITH_TABLE)
+		return small_blocks_in_table(region) >= CROWD_WITH_TABLE / 2;
+	return !region->entries &&
+	       count_before(address) + blocks_in_shadow(region_before(address)) >= CROWD;
+}
+
+MC_INLINE struct mc_block take_from_shadow(uint32_t *word, uintptr_t address)
+{
+	uint32_t found = word ? mc_load(word) : 0;
+
+	if (!mc_shadow_holds(found, address))
+		return (struct mc_block){ 0 };
+	mc_store(word, 0);
+	return mc_shadow_decode(found);
+}
+
+MC_INLINE bool put_in_shadow(uint32_t *word, uintptr_t address, struct mc_block block)
+{
+	if (!word || !mc_shadow_fits(address, block) || mc_load(word))
 		return false;
-	for (uint32_t i = 0; old.entries && i < 1U << old.bits; i++)
-		if (old.entries[i])
-			mc_region_put(&new, old.entries[i]);
-
-	/* In this order, a longjmp from a signal handler leaves no index outside the table. */
-	mc_store(&region->entries, new.entries);
-	mc_signal_barrier();
-	mc_store(&region->bits, new.bits);
-	if (old.entries) {
-		*(void **)old.entries = lane->spare_tables[old.bits];
-		mc_signal_barrier();
-		lane->spare_tables[old.bits] = old.entries;
-	}
+	mc_store(word, mc_shadow_encode(address, block));
 	return true;
 }
 
-void mc_region_put_large_size(struct mc_region *region, uint32_t key, uint64_t size)
+MC_INLINE struct mc_block put_in_table(struct mc_region *region, uint32_t key,
+				       struct mc_block block)
 {
-	mc_region_put(region, size << MC_ENTRY_SIZE_SHIFT | MC_KEY_LARGE_SIZE | key);
+	uint64_t size = block.size < MC_ENTRY_LARGE ? block.size : MC_ENTRY_LARGE;
+	uint64_t entry = (uint64_t)block.row << MC_ENTRY_ROW_SHIFT | size << MC_ENTRY_SIZE_SHIFT |
+			 key;
+	struct mc_block stale = mc_block_of(region, mc_region_put(region, entry));
+
+	if (unlikely(size == MC_ENTRY_LARGE))
+		mc_region_put_large_size(region, key, block.size);
+	return stale;
 }
 
-uint64_t mc_region_take_large_size(struct mc_region *region, uint32_t key)
+/* For a locked region whose table is full. Returns whether the block went into a new shadow. */
+static MC_NOINLINE bool spill_into_shadow(struct mc_lane *lane,
+							struct mc_region *region, uintptr_t address,
+							struct mc_block block)
 {
-	return mc_region_take(region, MC_KEY_LARGE_SIZE | key) >> MC_ENTRY_SIZE_SHIFT;
+	if (region->shadow || !mc_shadow_fits(address, block) || !shadows_allowed() ||
+	    !is_crowded(region, address))
+		return false;
+	add_shadow(lane, region);
+	return put_in_shadow(mc_shadow_word(region, address), address, block);
+}
+
+bool mc_blocks_add(struct mc_lane *lane, uintptr_t address, bool pool, struct mc_block block,
+		   struct mc_stale_blocks *stale)
+{
+	struct mc_region *region = mc_region_of(address) ?: create_region(address);
+	uint32_t *word = pool ? NULL : mc_shadow_word(region, address);
+	bool kept = true;
+
+	*stale = (struct mc_stale_blocks){ .in_shadow = take_from_shadow(word, address) };
+	if (put_in_shadow(word, address, block))
+		return true;
+	if (unlikely(!region) || !mc_region_lock(lane, region))
+		return false;
+	if (likely(mc_region_has_room(region)) || pool ||
+	    !spill_into_shadow(lane, region, address, block)) {
+		kept = likely(mc_region_has_room(region)) ||
+		       mc_region_grow(lane, region, count_before(address));
+		if (likely(kept))
+			stale->in_table = put_in_table(region, mc_key_of(address, pool), block);
+	}
+	mc_region_unlock(lane, region);
+	return kept;
+}
+
+static bool is_busy(struct mc_lane *lane)
+{
+	return unlikely(++lane->small_frees % FREES_PER_BUSY_REGION == 0) && shadows_allowed() &&
+	       mc_load(&busy_regions) < MAX_BUSY_REGIONS;
+}
+
+struct mc_block mc_blocks_remove(struct mc_lane *lane, struct mc_region *region, uintptr_t address,
+				 bool pool)
+{
+	uint32_t *word = pool ? NULL : mc_shadow_word(region, address);
+	struct mc_block block = take_from_shadow(word, address);
+
+	if (block.row || !mc_load(&region->count) || !mc_region_lock(lane, region))
+		return block;
+	block = mc_block_of(region, mc_region_take(region, mc_key_of(address, pool)));
+	if (!pool && !region->shadow && mc_shadow_fits(address, block) && is_busy(lane)) {
+		mc_fetch_add(&busy_regions, 1);
+		add_shadow(lane, region);
+	}
+	mc_region_unlock(lane, region);
+	return block;
 }

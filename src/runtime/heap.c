@@ -61,8 +61,8 @@ static void flush(struct mc_lane *lane)
 	lane->unflushed_bytes = 0;
 }
 
-MC_INLINE void change_live(struct mc_lane *lane, struct mc_live_counts *live, int64_t bytes,
-			   int64_t blocks)
+MC_INLINE void change_counts(struct mc_lane *lane, struct mc_live_counts *live, int64_t bytes,
+			     int64_t blocks)
 {
 	uint32_t epoch = mc_load(&heap.epoch);
 
@@ -74,15 +74,22 @@ MC_INLINE void change_live(struct mc_lane *lane, struct mc_live_counts *live, in
 	live->live_bytes += bytes;
 	live->live_blocks += blocks;
 	mc_counters_changed(&live->sequence);
-
 	lane->unflushed_bytes += bytes;
-	if (unlikely((uintptr_t)(lane->unflushed_bytes + FLUSH_BYTES) > 2 * FLUSH_BYTES))
-		flush(lane);
+}
+
+MC_INLINE bool must_flush(const struct mc_lane *lane)
+{
+	return (uintptr_t)(lane->unflushed_bytes + FLUSH_BYTES) > 2 * FLUSH_BYTES;
+}
+
+MC_INLINE intptr_t heap_size(const struct mc_lane *lane)
+{
+	return mc_load(&heap.size) + lane->unflushed_bytes;
 }
 
 MC_INLINE void check_peak(struct mc_lane *lane)
 {
-	intptr_t size = mc_load(&heap.size) + lane->unflushed_bytes;
+	intptr_t size = heap_size(lane);
 
 	if (size > mc_load(&heap.to_beat))
 		raise_peak(lane, size);
@@ -100,21 +107,24 @@ static void change_block(struct mc_lane *lane, struct mc_block block, int sign)
 	else
 		live = mc_releases_of(lane, block.row);
 	if (live)
-		change_live(lane, live, sign * (int64_t)weight.bytes,
-			    sign * (int64_t)weight.blocks);
+		change_counts(lane, live, sign * (int64_t)weight.bytes,
+			      sign * (int64_t)weight.blocks);
+	if (must_flush(lane))
+		flush(lane);
 }
 
 MC_INLINE bool add_block(struct mc_lane *lane, uintptr_t address, bool pool, struct mc_block block)
 {
-	struct mc_block stale;
+	struct mc_stale_blocks stale;
+	bool kept = mc_blocks_add(lane, address, pool, block, &stale);
 
-	if (unlikely(!mc_blocks_add(lane, address, pool, block, &stale))) {
+	if (unlikely(stale.in_shadow.row))
+		change_block(lane, stale.in_shadow, -1);
+	if (unlikely(stale.in_table.row))
+		change_block(lane, stale.in_table, -1);
+	if (unlikely(!kept))
 		mc_image_trouble(MC_TROUBLE_BLOCK_MISSED);
-		return false;
-	}
-	if (unlikely(stale.row))
-		change_block(lane, stale, -1);
-	return true;
+	return kept;
 }
 
 void mc_heap_track(struct mc_lane *lane, uintptr_t address, bool pool, struct mc_block block)
@@ -125,29 +135,87 @@ void mc_heap_track(struct mc_lane *lane, uintptr_t address, bool pool, struct mc
 	}
 }
 
+/*
+ * Each step of counting goes on to the next by a tail call, and the last leaves the lane. So the
+ * usual case calls nothing and saves few registers.
+ */
+static MC_NOINLINE void share_growth(struct mc_lane *lane)
+{
+	if (must_flush(lane))
+		flush(lane);
+	check_peak(lane);
+	mc_lane_leave(lane);
+}
+
+MC_INLINE void grow(struct mc_lane *lane, struct mc_row *row, size_t size)
+{
+	change_counts(lane, &row->live, size, 1);
+	if (unlikely(lane->unflushed_bytes > FLUSH_BYTES ||
+		     heap_size(lane) > mc_load(&heap.to_beat)))
+		share_growth(lane);
+	else
+		mc_lane_leave(lane);
+}
+
+static MC_NOINLINE void keep_in_table(struct mc_lane *lane, struct mc_row *row, uintptr_t address,
+				      size_t size)
+{
+	if (add_block(lane, address, false, (struct mc_block){ size, mc_ref_of(row) }))
+		grow(lane, row, size);
+	else
+		mc_lane_leave(lane);
+}
+
+MC_INLINE void count_in_row(struct mc_lane *lane, struct mc_row *row, uintptr_t address,
+			    size_t size)
+{
+	uint32_t *word = mc_shadow_word(mc_region_of(address), address);
+	struct mc_block block = { size, mc_ref_of(row) };
+
+	mc_row_add(row, size);
+	if (likely(word && mc_shadow_fits(address, block) && !mc_load(word))) {
+		mc_store(word, mc_shadow_encode(address, block));
+		grow(lane, row, size);
+	} else {
+		keep_in_table(lane, row, address, size);
+	}
+}
+
+static MC_NOINLINE void count_by_searching(enum mc_op op, uintptr_t block, size_t size,
+					   struct mc_lane *lane)
+{
+	struct mc_row *row = lane ? mc_row_find(lane, op) : NULL;
+
+	if (likely(row)) {
+		count_in_row(lane, row, block, size);
+		return;
+	}
+	mc_arena_overflow(op, 1, size);
+	if (lane)
+		mc_lane_leave(lane);
+}
+
+static MC_COLD void count_in_any_lane(enum mc_op op, uintptr_t block, size_t size, uintptr_t pc,
+				      uintptr_t sp, uintptr_t fp)
+{
+	count_by_searching(op, block, size, mc_lane_enter_slowly(pc, sp, fp));
+}
+
 void mc_heap_count(enum mc_op op, uintptr_t block, size_t size, uintptr_t pc, uintptr_t sp,
 		   uintptr_t fp)
 {
-	struct mc_lane *lane = mc_lane_enter(pc, sp, fp);
-	struct mc_row *row = NULL;
+	struct mc_lane *lane = mc_self.lane;
+	struct mc_row *row;
 
-	if (likely(lane)) {
-		mc_blocks_prefetch(block);
-		row = mc_row_recall(lane, pc, sp, op);
-		if (unlikely(!row))
-			row = mc_row_find(lane, op);
+	if (!mc_lane_try_enter(lane, pc, sp, fp)) {
+		count_in_any_lane(op, block, size, pc, sp, fp);
+		return;
 	}
-	if (likely(row)) {
-		mc_row_add(row, size);
-		if (add_block(lane, block, false, (struct mc_block){ size, mc_ref_of(row) })) {
-			change_live(lane, &row->live, size, 1);
-			check_peak(lane);
-		}
-	} else {
-		mc_arena_overflow(op, 1, size);
-	}
-	if (likely(lane))
-		mc_lane_leave(lane);
+	row = mc_row_recall(lane, pc, sp, op);
+	if (likely(row))
+		count_in_row(lane, row, block, size);
+	else
+		count_by_searching(op, block, size, lane);
 }
 
 static MC_COLD void retire_slowly(struct mc_lane *lane, uintptr_t address, struct mc_block block)
@@ -171,8 +239,18 @@ static MC_COLD void retire_slowly(struct mc_lane *lane, uintptr_t address, struc
 							   .size = block.size });
 }
 
-struct mc_block mc_heap_release(struct mc_region *region, uintptr_t address, bool pool,
-				uintptr_t pc, uintptr_t sp, uintptr_t fp)
+MC_INLINE void retire_own(struct mc_lane *lane, uintptr_t address, struct mc_block block)
+{
+	struct mc_row *row = mc_record_at(block.row);
+
+	mc_counters_changing(&row->live.sequence);
+	row->counts.temporary += address == mc_self.latest_block;
+	mc_counters_changed(&row->live.sequence);
+	change_counts(lane, &row->live, -(int64_t)block.size, -1);
+}
+
+static MC_NOINLINE struct mc_block release_any(struct mc_region *region, uintptr_t address,
+					       bool pool, uintptr_t pc, uintptr_t sp, uintptr_t fp)
 {
 	struct mc_lane *lane = mc_self.lane;
 	struct mc_block block = { 0 };
@@ -193,15 +271,31 @@ struct mc_block mc_heap_release(struct mc_region *region, uintptr_t address, boo
 			    block.size >= mc_process.history_size)) {
 		retire_slowly(lane, address, block);
 	} else if (mc_writer_owns(&lane->writer, block.row)) {
-		struct mc_row *row = mc_record_at(block.row);
-
-		mc_counters_changing(&row->live.sequence);
-		row->counts.temporary += address == mc_self.latest_block;
-		mc_counters_changed(&row->live.sequence);
-		change_live(lane, &row->live, -(int64_t)block.size, -1);
+		retire_own(lane, address, block);
+		if (must_flush(lane))
+			flush(lane);
 	} else {
 		change_block(lane, block, -1);
 	}
+	mc_lane_leave(lane);
+	return block;
+}
+
+struct mc_block mc_heap_release(struct mc_region *region, uintptr_t address, bool pool,
+				uintptr_t pc, uintptr_t sp, uintptr_t fp)
+{
+	uint32_t *word = mc_shadow_word(region, address);
+	uint32_t found = likely(word) ? mc_load(word) : 0;
+	struct mc_block block = mc_shadow_decode(found);
+	struct mc_lane *lane = mc_self.lane;
+
+	if (unlikely(pool || !mc_shadow_holds(found, address) || !lane ||
+		     !mc_writer_owns(&lane->writer, block.row) ||
+		     lane->unflushed_bytes - (intptr_t)block.size < -FLUSH_BYTES ||
+		     !mc_lane_try_enter(lane, pc, sp, fp)))
+		return release_any(region, address, pool, pc, sp, fp);
+	mc_store(word, 0);
+	retire_own(lane, address, block);
 	mc_lane_leave(lane);
 	return block;
 }

@@ -28,6 +28,7 @@ struct mc_lane {
 	uint32_t image_serial;
 	int32_t tid;
 	uint32_t interruptions;
+	uint32_t small_frees; /* in regions with no shadow */
 	bool allocates;
 	struct mc_lane_record *record;
 	struct mc_pool pool;

@@ -21,9 +21,11 @@ libruntime_la_SOURCES = \
 	src/runtime/module-file.c src/runtime/module-file.h \
 	src/runtime/modules.c src/runtime/modules.h \
 	src/runtime/ops.h \
+	src/runtime/region.c src/runtime/region.h \
 	src/runtime/rows.c src/runtime/rows.h \
 	src/runtime/sampling.c src/runtime/sampling.h \
 	src/runtime/scope.c src/runtime/scope.h \
+	src/runtime/shadow.h \
 	src/runtime/state.c src/runtime/state.h \
 	src/runtime/tracer.c src/runtime/tracer.h
 

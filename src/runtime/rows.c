@@ -83,7 +83,7 @@ static struct mc_row *row_of_walk(struct mc_lane *lane, uint32_t tag)
 	return create_row(lane, tag, hash);
 }
 
-static __attribute__((noinline)) struct mc_row *row_by_walking(struct mc_lane *lane, uint32_t tag)
+static MC_NOINLINE struct mc_row *row_by_walking(struct mc_lane *lane, uint32_t tag)
 {
 	int saved_errno = errno;
 	struct mc_row *row;

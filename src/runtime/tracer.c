@@ -84,7 +84,7 @@ void mc_tracer_prepare_thread(void)
  * TLS beforehand, and jump out of the loader if it asks for memory: it holds no lock there, and has
  * changed nothing that it won't do again.
  */
-static __attribute__((noinline)) bool tls_needs_no_memory(void)
+static MC_NOINLINE bool tls_needs_no_memory(void)
 {
 	uintptr_t allocating = mc_self.allocating_sp;
 	void *escape[5], **outer = mc_self.tls_probe;

@@ -77,7 +77,7 @@ MC_BOUND(int, posix_memalign, MC_POSIX_MEMALIGN_PARAMETERS)
 		return record_##id(MC_UNWRAP arguments, MC_FRAME_WORDS(MC_CALLER_FRAME()));       \
 	}                                                                                         \
                                                                                                   \
-	static __attribute__((noinline)) void *record_##id(MC_UNWRAP parameters, uintptr_t pc,    \
+	static MC_NOINLINE void *record_##id(MC_UNWRAP parameters, uintptr_t pc,    \
 							   uintptr_t sp, uintptr_t fp)            \
 	{                                                                                         \
 		struct mc_frame frame = { pc, sp, fp };                                           \
@@ -105,7 +105,7 @@ MC_INTERPOSE(void, free, (void *block))
 		record_free(block, MC_FRAME_WORDS(MC_CALLER_FRAME()));
 }
 
-static __attribute__((noinline)) void record_free(void *block, uintptr_t pc, uintptr_t sp,
+static MC_NOINLINE void record_free(void *block, uintptr_t pc, uintptr_t sp,
 						  uintptr_t fp)
 {
 	/* This sees the libraries that libc unloads for itself, which dlclose's hook doesn't. */

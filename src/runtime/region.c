@@ -1,0 +1,113 @@
+/* SPDX-License-Identifier: MIT */
+#include "runtime/region.h"
+
+#include <errno.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "runtime/image.h"
+
+#define SMALLEST_TABLE_BITS 2
+#define LARGEST_TABLE_BITS (MC_BLOCK_TABLE_SIZES - 1)
+
+#define SPINS 200
+#define YIELDS 50
+/* Naps let a holder of lower priority run. After about two seconds, count it as gone. */
+#define NAPS 2000
+#define NAP_NS 1000000
+
+static void back_off(unsigned int attempt)
+{
+	long nap[] = { 0, NAP_NS };
+
+	if (attempt < SPINS)
+		mc_signal_barrier();
+	else if (attempt < SPINS + YIELDS)
+		syscall(SYS_sched_yield);
+	else
+		syscall(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, nap, NULL);
+}
+
+/* The holder may be the hook that this signal handler interrupted, or suspended by the program. */
+bool mc_region_wait(struct mc_lane *lane, struct mc_region *region)
+{
+	unsigned int attempts = mc_load(&region->stuck) ? SPINS : SPINS + YIELDS + NAPS;
+	int saved_errno = errno;
+	bool locked = false;
+
+	for (unsigned int attempt = 0; attempt < attempts && !locked; attempt++) {
+		uint32_t holder = mc_load(&region->lock);
+
+		if (holder == lane->thread)
+			break;
+		if (holder)
+			back_off(attempt);
+		else
+			locked = mc_replace(&region->lock, 0, lane->thread);
+	}
+	mc_store(&region->stuck, !locked);
+	if (!locked) {
+		lane->held_lock = NULL;
+		mc_image_trouble(MC_TROUBLE_BLOCK_MISSED);
+	}
+	errno = saved_errno;
+	return locked;
+}
+
+static uint64_t *take_table(struct mc_lane *lane, unsigned int bits)
+{
+	void **spare = lane->spare_tables[bits];
+	int saved_errno = errno;
+	uint64_t *table;
+
+	if (spare) {
+		lane->spare_tables[bits] = *spare;
+		mc_clear_words(spare, sizeof(*table) << bits);
+		return (uint64_t *)spare;
+	}
+	table = mc_pool_take(&lane->pool, sizeof(*table) << bits);
+	errno = saved_errno;
+	return table;
+}
+
+static unsigned int bits_for(unsigned int count)
+{
+	struct mc_region sized = { .count = count, .bits = SMALLEST_TABLE_BITS };
+
+	while (!mc_region_has_room(&sized) && sized.bits < LARGEST_TABLE_BITS)
+		sized.bits++;
+	return sized.bits;
+}
+
+bool mc_region_grow(struct mc_lane *lane, struct mc_region *region, unsigned int expected_count)
+{
+	struct mc_region old = { .entries = region->entries, .bits = region->bits };
+	struct mc_region new = { .bits = old.bits ? old.bits + 1U : bits_for(expected_count) };
+
+	if (new.bits > LARGEST_TABLE_BITS || !(new.entries = take_table(lane, new.bits)))
+		return false;
+	for (uint32_t i = 0; old.entries && i < 1U << old.bits; i++)
+		if (old.entries[i])
+			mc_region_put(&new, old.entries[i]);
+
+	/* In this order, a longjmp from a signal handler leaves no index outside the table. */
+	mc_store(&region->entries, new.entries);
+	mc_signal_barrier();
+	mc_store(&region->bits, new.bits);
+	if (old.entries) {
+		*(void **)old.entries = lane->spare_tables[old.bits];
+		mc_signal_barrier();
+		lane->spare_tables[old.bits] = old.entries;
+	}
+	return true;
+}
+
+void mc_region_put_large_size(struct mc_region *region, uint32_t key, uint64_t size)
+{
+	mc_region_put(region, size << MC_ENTRY_SIZE_SHIFT | MC_KEY_LARGE_SIZE | key);
+}
+
+uint64_t mc_region_take_large_size(struct mc_region *region, uint32_t key)
+{
+	return mc_region_take(region, MC_KEY_LARGE_SIZE | key) >> MC_ENTRY_SIZE_SHIFT;
+}
