@@ -16,6 +16,14 @@
 #define TYPICAL_IO_NS 50000
 /* Transfers from this size up are always timed, and checked for page faults. */
 #define LARGE_IO 4096
+/* The CPU clock is dear, so it is read this rarely, and only to check a call that took this long.
+ */
+#define CHECKPOINT_NS 250000
+
+struct duration {
+	uint64_t elapsed_ns;
+	uint64_t working_ns; /* less any long time off the CPU */
+};
 
 void mc_count(enum mc_op op, size_t size, uintptr_t pc, uintptr_t sp, uintptr_t fp)
 {
@@ -93,6 +101,18 @@ void mc_call_begin_untimed(struct mc_call *call, enum mc_op op, uint64_t size, u
 	call->mode = choose_mode(call);
 }
 
+static void start_clock(struct mc_call *call, bool io)
+{
+	call->started_ns = mc_now();
+	if (!io && call->started_ns - mc_self.checkpoint_ns > CHECKPOINT_NS &&
+	    !mc_process.sandboxed) {
+		mc_self.checkpoint_cpu_ns = mc_clock_read(MC_CLOCK_CPU);
+		mc_self.checkpoint_ns = call->started_ns = mc_now();
+	}
+	call->started_own_ns = mc_self.own_ns;
+	call->started_cpu_ns = io ? mc_clock_read(MC_CLOCK_CPU) : mc_self.checkpoint_cpu_ns;
+}
+
 void mc_call_begin(struct mc_call *call, enum mc_op op, uint64_t size, uintptr_t pc, uintptr_t sp,
 		   uintptr_t fp)
 {
@@ -107,28 +127,37 @@ void mc_call_begin(struct mc_call *call, enum mc_op op, uint64_t size, uintptr_t
 
 	if (io && size >= LARGE_IO && mc_tracks(MEMCALLER_KIND_FAULT))
 		read_faults(&call->minor_faults, &call->major_faults);
-	call->started_ns = mc_now();
-	if (io)
-		call->started_cpu_ns = mc_clock_read(MC_CLOCK_CPU);
+	start_clock(call, io);
 }
 
-static uint64_t stop_clock(const struct mc_call *call)
+static uint64_t less(uint64_t time, uint64_t part)
 {
-	if (call->timing == MC_UNTIMED)
-		return 0;
-	if (mc_op_kind(call->op) != MEMCALLER_KIND_IO)
-		return mc_clock_elapsed(MC_CLOCK_WALL, call->started_ns, mc_now());
-	return mc_clock_elapsed(MC_CLOCK_CPU, call->started_cpu_ns, mc_clock_read(MC_CLOCK_CPU));
+	return time > part ? time - part : 0;
 }
 
-static void add_time(struct mc_row_counts *counts, const struct mc_call *call, uint64_t duration,
-		     uint64_t calls)
+static struct duration stop_clock(const struct mc_call *call)
+{
+	uint64_t elapsed, working, own = mc_self.own_ns - call->started_own_ns;
+
+	if (mc_op_kind(call->op) == MEMCALLER_KIND_IO) {
+		elapsed = working = mc_clock_since(MC_CLOCK_CPU, call->started_cpu_ns);
+	} else {
+		elapsed = working = mc_clock_since(MC_CLOCK_WALL, call->started_ns);
+		if (elapsed > CHECKPOINT_NS && !mc_process.sandboxed)
+			working = mc_clock_since(MC_CLOCK_CPU, call->started_cpu_ns);
+	}
+	return (struct duration){ less(elapsed, own),
+				  less(working < elapsed ? working : elapsed, own) };
+}
+
+static void add_time(struct mc_row_counts *counts, const struct mc_call *call,
+		     struct duration duration, uint64_t calls)
 {
 	uint64_t typical = mc_op_kind(call->op) == MEMCALLER_KIND_IO ? TYPICAL_IO_NS : TYPICAL_NS;
 
 	typical += call->size / 4;
-	if (typical > duration)
-		typical = duration;
+	if (typical > duration.working_ns)
+		typical = duration.working_ns;
 	if (call->timing == MC_PROBED) {
 		counts->probed_calls++;
 		counts->probed_ns += typical;
@@ -136,13 +165,13 @@ static void add_time(struct mc_row_counts *counts, const struct mc_call *call, u
 		counts->timed_calls += calls;
 		counts->timed_ns += typical * calls;
 	}
-	counts->timed_ns += duration - typical;
-	if (duration > counts->max_ns)
-		counts->max_ns = duration;
+	counts->timed_ns += duration.working_ns - typical;
+	if (duration.elapsed_ns > counts->max_ns)
+		counts->max_ns = duration.elapsed_ns;
 }
 
 static void add_to_row(struct mc_lane *lane, struct mc_row *row, const struct mc_call *call,
-		       uint64_t duration)
+		       struct duration duration)
 {
 	struct mc_weight weight = { .calls = 1, .bytes = call->size };
 	bool failed = call->flags & MEMCALLER_CALL_FAILED;
@@ -195,15 +224,20 @@ static bool describe(const struct mc_call *call, struct mc_history_entry *entry)
 void mc_call_end(struct mc_call *call)
 {
 	struct mc_history_entry history;
+	struct duration duration = { 0 };
+	struct mc_own_time own = { 0 };
 	struct mc_row *row = NULL;
 	struct mc_lane *lane;
-	uint64_t duration;
 	int saved_errno;
 	bool historic;
 
 	if (call->mode == MC_MODE_OFF)
 		return;
-	duration = stop_clock(call);
+	if (call->timing != MC_UNTIMED)
+		duration = stop_clock(call);
+	/* Allocators map memory, and they may be timed. */
+	if (mc_op_kind(call->op) == MEMCALLER_KIND_MAP)
+		own = mc_own_time_begin();
 	saved_errno = errno;
 	historic = mc_history_wanted() && describe(call, &history);
 
@@ -211,7 +245,7 @@ void mc_call_end(struct mc_call *call)
 	if (lane && (call->mode != MC_MODE_EVENTS || historic))
 		row = mc_row_find(lane, call->op);
 	if (call->mode == MC_MODE_EVENTS)
-		mc_tracer_emit(lane, call, duration);
+		mc_tracer_emit(lane, call, duration.elapsed_ns);
 	else
 		add_to_row(lane, row, call, duration);
 	if (historic) {
@@ -221,5 +255,7 @@ void mc_call_end(struct mc_call *call)
 	}
 	if (lane)
 		mc_lane_leave(lane);
+	if (own.started_ns)
+		mc_own_time_end(own);
 	errno = saved_errno;
 }

@@ -54,7 +54,7 @@ struct mc_call {
 	enum mc_op op;
 	enum mc_timing timing;
 	struct mc_frame frame;
-	uint64_t started_ns, started_cpu_ns;
+	uint64_t started_ns, started_cpu_ns, started_own_ns;
 	long minor_faults, major_faults; /* the thread's at the start, or -1 */
 };
 

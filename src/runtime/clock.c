@@ -44,8 +44,9 @@ static MC_COLD uint32_t calibrate(enum mc_clock clock)
 	return (sum - slowest) / CALIBRATION_ROUNDS;
 }
 
-uint64_t mc_clock_elapsed(enum mc_clock clock, uint64_t start, uint64_t end)
+uint64_t mc_clock_since(enum mc_clock clock, uint64_t start)
 {
+	uint64_t end = mc_clock_read(clock);
 	uint32_t cost = mc_load(&costs[clock]);
 
 	if (unlikely(!cost)) {

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "runtime/clock.h"
 #include "runtime/sampling.h"
 
 struct entry {
@@ -86,12 +87,14 @@ static struct mc_row *row_of_walk(struct mc_lane *lane, uint32_t tag)
 static MC_NOINLINE struct mc_row *row_by_walking(struct mc_lane *lane, uint32_t tag)
 {
 	int saved_errno = errno;
+	struct mc_own_time own = mc_own_time_begin();
 	struct mc_row *row;
 
 	mc_lane_walk(lane);
 	row = row_of_walk(lane, tag);
 	if (row)
 		mc_lane_remember(lane, tag, row);
+	mc_own_time_end(own);
 	errno = saved_errno;
 	return row;
 }
