@@ -130,8 +130,8 @@ MC_INLINE struct mc_block put_in_table(struct mc_region *region, uint32_t key,
 				       struct mc_block block)
 {
 	uint64_t size = block.size < MC_ENTRY_LARGE ? block.size : MC_ENTRY_LARGE;
-	uint64_t entry = (uint64_t)block.row << MC_ENTRY_ROW_SHIFT | size << MC_ENTRY_SIZE_SHIFT |
-			 key;
+	uint64_t entry =
+		(uint64_t)block.row << MC_ENTRY_ROW_SHIFT | size << MC_ENTRY_SIZE_SHIFT | key;
 	struct mc_block stale = mc_block_of(region, mc_region_put(region, entry));
 
 	if (unlikely(size == MC_ENTRY_LARGE))
@@ -140,9 +140,8 @@ MC_INLINE struct mc_block put_in_table(struct mc_region *region, uint32_t key,
 }
 
 /* For a locked region whose table is full. Returns whether the block went into a new shadow. */
-static MC_NOINLINE bool spill_into_shadow(struct mc_lane *lane,
-							struct mc_region *region, uintptr_t address,
-							struct mc_block block)
+static MC_NOINLINE bool spill_into_shadow(struct mc_lane *lane, struct mc_region *region,
+					  uintptr_t address, struct mc_block block)
 {
 	if (region->shadow || !mc_shadow_fits(address, block) || !shadows_allowed() ||
 	    !is_crowded(region, address))

@@ -19,7 +19,10 @@ extern struct mc_leaf *mc_leaves[MC_LEAF_CHAINS] MC_HIDDEN;
 /* A forked child owns none of the blocks that it inherits. */
 void mc_blocks_reset(void);
 
-/* What still held an address, because it was freed out of our sight. */
+/*
+ * What still held an address, because it was freed out of our sight. A block that goes into a
+ * shadow doesn't look in the table.
+ */
 struct mc_stale_blocks {
 	struct mc_block in_shadow, in_table;
 };

@@ -1,22 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/*
- * Live bytes and the peak.
- *
- * Each lane keeps its own part of the heap's size, and shares it once it passes 32 KiB. So
- * one thread always knows the exact size, and several know it to within that much for each other
- * lane. A new peak raises an epoch, and rows save their share of it lazily: see mc_live_counts.
- */
+/* Counts allocations, and follows each block until it is freed. */
 #ifndef MC_RUNTIME_HEAP_H
 #define MC_RUNTIME_HEAP_H
 
-#include "runtime/call.h"
 #include "runtime/blocks.h"
-
-void mc_heap_reset(void);
-
-/* Counts an exact, untimed and successful allocation. */
-void mc_heap_count(enum mc_op op, uintptr_t block, size_t size, uintptr_t pc, uintptr_t sp,
-		   uintptr_t fp);
+#include "runtime/call.h"
+#include "runtime/peak.h"
+#include "runtime/rows.h"
 
 /* Makes a block live, for a row of any lane. */
 void mc_heap_track(struct mc_lane *lane, uintptr_t address, bool pool, struct mc_block block);
@@ -30,5 +20,66 @@ struct mc_block mc_heap_release(struct mc_region *region, uintptr_t address, boo
  * malloc. It isn't if a signal handler made it, or if the allocator was left by longjmp.
  */
 bool mc_heap_is_nested(uintptr_t pc, uintptr_t sp, uintptr_t fp);
+
+/* Takes an entered lane, and leaves it. Either the lane or the row may be NULL. */
+void mc_heap_count_slowly(struct mc_lane *lane, struct mc_row *row, enum mc_op op,
+			  uintptr_t address, size_t size);
+
+MC_INLINE void mc_heap_grow(struct mc_lane *lane, struct mc_row *row, size_t size)
+{
+	mc_live_change(lane, &row->live, size, 1);
+	if (unlikely(mc_peak_needs_check(lane)))
+		mc_peak_check(lane);
+}
+
+/* Counts an exact, untimed and successful allocation. */
+MC_INLINE void mc_heap_count(enum mc_op op, uintptr_t address, size_t size, uintptr_t pc,
+			     uintptr_t sp, uintptr_t fp)
+{
+	struct mc_lane *lane = mc_lane_enter(pc, sp, fp);
+	struct mc_row *row = likely(lane) ? mc_row_recall(lane, pc, sp, op) : NULL;
+	uint32_t *word = mc_shadow_word(mc_region_of(address), address);
+	struct mc_block block = { size, mc_ref_of(row) };
+
+	if (unlikely(!row || !word || !mc_shadow_fits(address, block) || mc_load(word))) {
+		mc_heap_count_slowly(lane, row, op, address, size);
+		return;
+	}
+	mc_store(word, mc_shadow_encode(address, block));
+	mc_row_add(row, size);
+	mc_heap_grow(lane, row, size);
+	mc_lane_leave(lane);
+}
+
+MC_INLINE void mc_heap_retire_own(struct mc_lane *lane, uintptr_t address, struct mc_block block)
+{
+	struct mc_row *row = mc_record_at(block.row);
+
+	mc_counters_changing(&row->live.sequence);
+	row->counts.temporary += address == mc_self.latest_block;
+	mc_counters_changed(&row->live.sequence);
+	mc_live_change(lane, &row->live, -(int64_t)block.size, -1);
+}
+
+/* Retires a block and returns it, if that takes no call: it is in a shadow, and this thread's. */
+MC_INLINE struct mc_block mc_heap_release_quickly(uintptr_t address, uintptr_t pc, uintptr_t sp)
+{
+	uint32_t *word = mc_shadow_word(mc_region_of(address), address);
+	uint32_t found = likely(word) ? mc_load(word) : 0;
+	struct mc_block block = mc_shadow_decode(found);
+	struct mc_lane *lane = mc_self.lane;
+
+	if (unlikely(!mc_shadow_holds(found, address) || !lane ||
+		     !mc_writer_owns(&lane->writer, block.row) ||
+		     lane->unflushed_bytes - (intptr_t)block.size < -MC_FLUSH_BYTES ||
+		     !mc_lane_try_enter(lane, pc, sp, 0)))
+		return (struct mc_block){ 0 };
+	mc_store(word, 0);
+	mc_heap_retire_own(lane, address, block);
+	mc_lane_leave(lane);
+	if (!block.row)
+		__builtin_unreachable();
+	return block;
+}
 
 #endif /* MC_RUNTIME_HEAP_H */

@@ -91,7 +91,7 @@ static void begin(bool forked)
 	mc_image.serial++;
 	identify(forked);
 	mc_blocks_reset();
-	mc_heap_reset();
+	mc_peak_reset();
 	if (mc_arena) {
 		mc_arena_begin_image();
 		announce(&writer);
@@ -107,6 +107,7 @@ void mc_image_notice_fork(void)
 		return;
 	mc_self.lane = NULL;
 	mc_self.random = 0;
+	mc_self.checkpoint_ns = 0;
 	mc_self.sampling = false;
 	mc_self.bytes_until_sample = 0;
 	mc_memory_after_fork();

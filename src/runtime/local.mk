@@ -21,6 +21,7 @@ libruntime_la_SOURCES = \
 	src/runtime/module-file.c src/runtime/module-file.h \
 	src/runtime/modules.c src/runtime/modules.h \
 	src/runtime/ops.h \
+	src/runtime/peak.c src/runtime/peak.h \
 	src/runtime/region.c src/runtime/region.h \
 	src/runtime/rows.c src/runtime/rows.h \
 	src/runtime/sampling.c src/runtime/sampling.h \

@@ -22,8 +22,8 @@
 		return record_##name(MC_UNWRAP arguments, MC_FRAME_WORDS(MC_CALLER_FRAME()));      \
 	}                                                                                          \
                                                                                                    \
-	static MC_NOINLINE                                                           \
-	type record_##name(MC_UNWRAP parameters, uintptr_t pc, uintptr_t sp, uintptr_t fp)         \
+	static MC_NOINLINE type record_##name(MC_UNWRAP parameters, uintptr_t pc, uintptr_t sp,    \
+					      uintptr_t fp)                                        \
 	{                                                                                          \
 		struct mc_call call __attribute__((cleanup(mc_call_end)));                         \
                                                                                                    \

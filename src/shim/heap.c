@@ -77,8 +77,8 @@ MC_BOUND(int, posix_memalign, MC_POSIX_MEMALIGN_PARAMETERS)
 		return record_##id(MC_UNWRAP arguments, MC_FRAME_WORDS(MC_CALLER_FRAME()));       \
 	}                                                                                         \
                                                                                                   \
-	static MC_NOINLINE void *record_##id(MC_UNWRAP parameters, uintptr_t pc,    \
-							   uintptr_t sp, uintptr_t fp)            \
+	static MC_NOINLINE void *record_##id(MC_UNWRAP parameters, uintptr_t pc, uintptr_t sp,    \
+					     uintptr_t fp)                                        \
 	{                                                                                         \
 		struct mc_frame frame = { pc, sp, fp };                                           \
                                                                                                   \
@@ -92,27 +92,39 @@ MC_INTERPOSE(int, posix_memalign, MC_POSIX_MEMALIGN_PARAMETERS)
 	return ALLOCATE_ALIGNED(MC_CALLER_FRAME(), MC_REAL(posix_memalign));
 }
 
+static void count_free(void *block, uintptr_t pc, uintptr_t sp, uintptr_t fp);
 static void record_free(void *block, uintptr_t pc, uintptr_t sp, uintptr_t fp);
 
 MC_INTERPOSE(void, free, (void *block))
 {
 	enum mc_mode mode = mc_gate(MC_EVENT_FREE);
+	bool by_loader = mc_range_has(&mc_loader, MC_RETURN_ADDRESS());
 
-	if (likely(!mc_range_has(&mc_loader, MC_RETURN_ADDRESS())) &&
-	    (mode == MC_MODE_OFF || (mode == MC_MODE_SAMPLES && !mc_blocks_near((uintptr_t)block))))
+	if (likely(!by_loader) && mode == MC_MODE_TOTALS)
+		count_free(block, MC_FRAME_WORDS(MC_CALLER_FRAME()));
+	else if (likely(!by_loader) && (mode == MC_MODE_OFF || (mode == MC_MODE_SAMPLES &&
+								!mc_blocks_near((uintptr_t)block))))
 		MC_REAL(free)(block);
 	else
 		record_free(block, MC_FRAME_WORDS(MC_CALLER_FRAME()));
 }
 
-static MC_NOINLINE void record_free(void *block, uintptr_t pc, uintptr_t sp,
-						  uintptr_t fp)
+static MC_NOINLINE void record_free(void *block, uintptr_t pc, uintptr_t sp, uintptr_t fp)
 {
 	/* This sees the libraries that libc unloads for itself, which dlclose's hook doesn't. */
 	if (unlikely(mc_range_has(&mc_loader, pc)) && block)
 		mc_modules_loader_frees(block);
 	mc_release(block, false, (struct mc_frame){ pc, sp, fp });
 	MC_REAL(free)(block);
+}
+
+/* Apart from the hook, which would otherwise save registers even when there is nothing to do. */
+static MC_NOINLINE void count_free(void *block, uintptr_t pc, uintptr_t sp, uintptr_t fp)
+{
+	if (likely(mc_heap_release_quickly((uintptr_t)block, pc, sp).row))
+		MC_REAL(free)(block);
+	else
+		record_free(block, pc, sp, fp);
 }
 
 #endif /* MC_PRELOAD */

@@ -15,12 +15,15 @@ MC_INLINE struct mc_block mc_release(const void *block, bool pool, struct mc_fra
 {
 	enum mc_mode mode = mc_shim_mode(MC_EVENT_FREE);
 	uintptr_t address = (uintptr_t)block;
+	struct mc_block released;
 	struct mc_region *region;
 
 	if (mode == MC_MODE_OFF || !address || unlikely(address == mc_self.releasing))
 		return (struct mc_block){ 0 };
 	if (mode == MC_MODE_EVENTS)
 		return mc_release_by_event(address, pool, MC_FRAME_WORDS(frame));
+	if (!pool && (released = mc_heap_release_quickly(address, frame.pc, frame.sp)).row)
+		return released;
 	region = mc_blocks_near(address);
 	return region ? mc_heap_release(region, address, pool, MC_FRAME_WORDS(frame))
 		      : (struct mc_block){ 0 };

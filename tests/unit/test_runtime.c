@@ -41,9 +41,21 @@ void mc_image_emit_totals(struct mc_image *image, const struct memcaller_totals 
 	found.peak_bytes += totals->peak_bytes;
 }
 
+/* From places that share a shadow's word to those that are too sparse for a shadow. */
 static uintptr_t address_of(unsigned int place)
 {
-	return (place % 2 ? 0x70000000 : 0x10000000) + place * 8;
+	static const uintptr_t bases[] = { 0x10000000, 0x30000010, 0x50000000, 0x70000000 };
+	static const uintptr_t strides[] = { 8, 32, 48, 1040 };
+
+	return bases[place % 4] + place / 4 * strides[place % 4];
+}
+
+/* Sizes may overlap their neighbours, except that no two small blocks cover one word's middle. */
+static size_t size_at(unsigned int place, unsigned int *seed)
+{
+	if (rand_r(seed) % 50 == 0)
+		return (1 << MC_SHADOW_SIZE_BITS) + rand_r(seed) % LARGEST;
+	return rand_r(seed) % (place % 16 ? 600 : MC_SHADOW_HALF + 1);
 }
 
 static __attribute__((noinline)) void allocate(unsigned int place, size_t size)
@@ -56,16 +68,19 @@ static __attribute__((noinline)) void allocate(unsigned int place, size_t size)
 static __attribute__((noinline)) struct mc_block release(unsigned int place)
 {
 	uintptr_t address = address_of(place);
+	struct mc_frame frame = MC_CALLER_FRAME();
+	struct mc_block block = mc_heap_release_quickly(address, frame.pc, frame.sp);
 
-	return mc_heap_release(mc_blocks_near(address), address, false,
-			       MC_FRAME_WORDS(MC_CALLER_FRAME()));
+	if (block.row)
+		return block;
+	return mc_heap_release(mc_blocks_near(address), address, false, MC_FRAME_WORDS(frame));
 }
 
 static void take_a_turn(unsigned int *seed, struct sums *sums)
 {
 	unsigned int place = rand_r(seed) % PLACES;
 	uint32_t state = __atomic_exchange_n(&places[place], 1, __ATOMIC_ACQUIRE);
-	size_t size = rand_r(seed) % 50 ? rand_r(seed) % 300 : rand_r(seed) % LARGEST;
+	size_t size = size_at(place, seed);
 
 	if (state == 1)
 		return;
@@ -129,6 +144,29 @@ static void test_one_thread_has_the_exact_peak(void)
 	g_assert_cmpuint(found.peak_bytes, ==, expected.peak_bytes);
 }
 
+static void test_a_block_replaces_one_that_was_freed_unseen(void)
+{
+	static const size_t sizes[] = { 100, 200, 5000, 6000 };
+	unsigned int place = PLACES + 1;
+
+	for (int turn = 0; turn < 1000; turn++) {
+		allocate(place, 100);
+		g_assert_cmpuint(release(place).size, ==, 100);
+	}
+	g_assert_nonnull(mc_shadow_word(mc_region_of(address_of(place)), 0));
+	expected.allocations += 1000;
+	expected.copied += 1000 * 100;
+	for (size_t i = 1; i < MC_ARRAY_SIZE(sizes); i++) {
+		allocate(place, sizes[i - 1]);
+		allocate(place, sizes[i]);
+		g_assert_cmpuint(release(place).size, ==, sizes[i]);
+		expected.allocations += 2;
+		expected.copied += sizes[i - 1] + sizes[i];
+	}
+	g_assert_cmpuint(release(place).row, ==, 0);
+	check_sums();
+}
+
 static void test_threads_trade_blocks(void)
 {
 	for (unsigned int wave = 0; wave < WAVES; wave++) {
@@ -164,6 +202,8 @@ int main(int argc, char **argv)
 	g_test_init(&argc, &argv, NULL);
 	g_test_add_func("/runtime/one-thread-has-the-exact-peak",
 			test_one_thread_has_the_exact_peak);
+	g_test_add_func("/runtime/a-block-replaces-one-that-was-freed-unseen",
+			test_a_block_replaces_one_that_was_freed_unseen);
 	g_test_add_func("/runtime/threads-trade-blocks", test_threads_trade_blocks);
 	return g_test_run();
 }
