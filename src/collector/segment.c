@@ -53,11 +53,15 @@ static bool admit_group(const struct mc_segment *segment, gid_t group)
 bool mc_segment_create(struct mc_segment *segment, const struct mc_collector_options *options,
 		       GError **error)
 {
-	uint64_t rows =
-		MIN(options->arena_bytes ? options->arena_bytes : default_size(), LARGEST_BYTES);
+	uint64_t rows = options->arena_bytes ?: default_size();
 	uint32_t chunks = MAX(rows / MC_CHUNK_BYTES, 1);
 	int cause;
 
+	if (rows > LARGEST_BYTES) {
+		g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_INVAL,
+			    "--arena-size can be at most %uG", (unsigned int)(LARGEST_BYTES >> 30));
+		return false;
+	}
 	/* Where the machine limits shared memory, or commits it all, settle for less. */
 	while (!attach_new(segment, MIN(mc_chunk_offset(chunks, chunks), LARGEST_BYTES)) &&
 	       !options->arena_bytes && chunks > 1)

@@ -47,7 +47,7 @@ def test_a_program_that_cannot_start_leaves_no_trace():
     (["--sample", "99999999999G"], "512K"), (["--sample=1X"], "512K"), (["--depth", "513"], "512"),
     (["--calls", "--sample=1K"], "--calls"), (["--allow-group=no such"], "group"), (["--nope"], "--help"),
     (["--url", "http://127.0.0.1"], "net://"), (["--url=net://127.0.0.1", "-o", "x"], "-o"), (["--url-fd=9"], "--live"),
-    (["-o", "/proc/x/y"], "/proc/x/y"),
+    (["-o", "/proc/x/y"], "/proc/x/y"), (["--arena-size=64G"], "at most"),
 ])
 def test_bad_options_run_nothing(options, clue):
     assert clue in run("memcaller", "record", *options, "--", "touch", "ran", status=125).stderr
