@@ -163,7 +163,8 @@ int mc_cmd_diff(int argc, char **argv)
 
 	g_option_context_set_summary(
 		context,
-		"Shows which callers grew, shrank, appeared or vanished between two traces.");
+		"Shows which callers grew, shrank, appeared or vanished between two traces.\n"
+		"Unless told otherwise, it compares the bytes of the kinds that are exact.");
 	g_option_context_set_main_group(context, mc_options_group_of(options, report_options));
 	g_option_context_add_main_entries(context, entries, NULL);
 	if (!mc_parse_options(context, &argc, &argv))

@@ -234,7 +234,8 @@ int mc_cmd_top(int argc, char **argv)
 	g_option_context_set_summary(
 		context,
 		"Shows the top callers by current rate, in a command or in an LTTng live session\n"
-		"(net://HOST/host/TARGET/SESSION). Keys: k kind, s sort, Enter stack, q quit.");
+		"(net://HOST/host/TARGET/SESSION). Keys: k kind, s sort, Enter stack, q quit.\n"
+		"Of the metrics, it takes bytes, calls and time.");
 	g_option_context_set_main_group(context, mc_options_group_of(options, report_options));
 	g_option_context_set_ignore_unknown_options(context, command != NULL);
 	if (!mc_parse_options(context, &argc, &argv))

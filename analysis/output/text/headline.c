@@ -44,8 +44,10 @@ static void append_longest(GString *text, const struct mc_group *all)
 	g_autofree char *name = mc_caller_name(longest->heaviest, false);
 
 	if (longest->value && all->metrics[MC_METRIC_CALLS] > 1)
-		g_string_append_printf(text, "; longest %s, by %s",
-				       mc_duration(longest->value).text, name);
+		g_string_append_printf(
+			text, "; longest %s%s, by %s", mc_duration(longest->value).text,
+			longest->value > all->metrics[MC_METRIC_TIME_NS] ? " with its waiting" : "",
+			name);
 }
 
 static void append_ops(GString *text, const struct mc_group *all, const char *noun)

@@ -50,8 +50,10 @@ static void write_warnings(const struct mc_view *view, unsigned int most)
 				     : "");
 }
 
-static void append_accuracy(GString *text, const struct mc_profile *profile)
+static void append_accuracy(GString *text, const struct mc_view *view)
 {
+	const struct mc_profile *profile = view->profile;
+	unsigned int shown = profile->kinds & (view->options->kinds ?: ~0U);
 	bool estimated = false;
 
 	for (unsigned int i = 0; i < profile->rows->len; i++)
@@ -59,7 +61,7 @@ static void append_accuracy(GString *text, const struct mc_profile *profile)
 	if (!profile->exact)
 		g_string_append_printf(text, "Sampled every %s: times and ~ are estimates",
 				       mc_size(profile->sample_bytes).text);
-	else if (profile->kinds == MC_KIND_BIT(MEMCALLER_KIND_ACCESS))
+	else if (shown == MC_KIND_BIT(MEMCALLER_KIND_ACCESS))
 		g_string_append(text, "These are perf's samples, not every access");
 	else if (estimated)
 		g_string_append(text, "Times and ~ (sampled stacks) are estimates, the rest exact");
@@ -111,7 +113,7 @@ void mc_write_caveats(const struct mc_view *view, unsigned int most_warnings)
 	g_autoptr(GString) text = g_string_new(NULL);
 
 	write_warnings(view, most_warnings);
-	append_accuracy(text, view->profile);
+	append_accuracy(text, view);
 	append_unseen(text, view->profile, view->compact);
 	if (!view->compact && lacks_names(view->profile))
 		g_string_append(
