@@ -15,6 +15,8 @@
 #endif
 
 #define EMBEDDED_SIZE_LIMIT (1U << 30)
+/* The ratio of zstd on a run of one byte. A section that claims more is damaged. */
+#define BEST_COMPRESSION 32768
 
 char *mc_build_id_text(const uint8_t *bytes, size_t size)
 {
@@ -212,7 +214,8 @@ static bool decompress(struct mc_elf_file *file, Elf_Scn *section, GElf_Shdr *he
 	GElf_Chdr compression;
 	void *plain;
 
-	if (!data || !gelf_getchdr(section, &compression) || data->d_size < skipped)
+	if (!data || !gelf_getchdr(section, &compression) || data->d_size < skipped ||
+	    compression.ch_size / BEST_COMPRESSION > data->d_size)
 		return false;
 	plain = g_try_malloc(compression.ch_size);
 	if (!plain)
