@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import tempfile
 
 import pytest
@@ -24,6 +25,13 @@ def empty_folder(monkeypatch):
         os.chmod(folder, 0o777)
         monkeypatch.chdir(folder)
         yield
+
+
+def pytest_configure():
+    """A shell's "&" and nohup ignore these, and the programs that the tests signal would inherit that."""
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 def pytest_addoption(parser):

@@ -12,8 +12,12 @@ stage: all
 	$(AM_V_GEN)$(MAKE) $(AM_MAKEFLAGS) -s install DESTDIR= prefix='$(STAGE)' \
 		exec_prefix='$(STAGE)' >stage.log 2>&1 || { cat stage.log; exit 1; }
 
-PHONY += test-programs
-test-programs: $(check_PROGRAMS)
+# "all" runs a make of its own, which mustn't build the same libraries beside this one.
+PHONY += test-programs test-programs-alone
+test-programs: all
+	@$(MAKE) $(AM_MAKEFLAGS) test-programs-alone
+
+test-programs-alone: $(check_PROGRAMS)
 
 check-local: stage test-programs
 	$(PYTEST) $(abs_srcdir)/tests $(PYTEST_FLAGS)

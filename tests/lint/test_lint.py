@@ -38,7 +38,7 @@ def check(*command):
 @functools.cache
 def build_flags():
     """The preprocessor flags of each source that the build compiles, from a dry run of make."""
-    plan = run("make", "-C", BUILD, "-n", "-W", "config.h", "V=1", "all-am", "test-programs", env={"MAKEFLAGS": ""})
+    plan = run("make", "-C", BUILD, "-n", "-W", "config.h", "V=1", "all-am", "test-programs-alone", env={"MAKEFLAGS": ""})
     found = {}
     for line in plan.stdout.replace("\\\n", " ").splitlines():
         source = re.search(r" -c -o .*?([\w./-]+\.cc?)\b(?!.*\.cc?\b)", line)
@@ -51,7 +51,8 @@ def build_flags():
 
 def tidy_flags(source):
     common = build_flags()[TOP / "src/cli/main.c"] + [f"-I{TESTS}/programs", f"-I{TESTS}/unit"]
-    return [*build_flags().get(source, common), "-std=gnu11" if source.suffix == ".c" else "-std=gnu++17"]
+    language = ["-std=gnu11"] if source.suffix == ".c" else ["-std=gnu++17", "-fsized-deallocation"]
+    return [*build_flags().get(source, common), *language]
 
 
 def test_format():
