@@ -221,7 +221,8 @@ void mc_reader_scan(struct mc_reader *reader)
 
 	if (arena->magic != MC_ARENA_MAGIC || touched > reader->settings.chunk_count ||
 	    touched < reader->chunks->len ||
-	    memcmp(&arena->settings, &reader->settings, offsetof(struct mc_settings, patch_libc))) {
+	    memcmp(&arena->settings, &reader->settings, offsetof(struct mc_settings, patch_libc)) !=
+		    0) {
 		reader->damaged = true;
 		touched = reader->settings.chunk_count;
 	}
@@ -268,8 +269,10 @@ void mc_reader_copy_counters(void *copy, const void *counters, size_t size,
 			memcpy((long *)copy + i, &word, sizeof(word));
 		}
 		__atomic_thread_fence(__ATOMIC_ACQUIRE);
-		if (sizeof(long) == sizeof(uint64_t) ||
-		    (!(before & 1) && before == mc_load(sequence)))
+		if (!(before & 1) && before == mc_load(sequence))
+			return;
+		/* Only a 32-bit CPU tears a counter; elsewhere an odd sequence is damage. */
+		if (sizeof(long) == sizeof(uint64_t))
 			return;
 		sched_yield();
 	}

@@ -15,8 +15,10 @@
 #include "runtime/memory.h"
 #include "runtime/module-file.h"
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares its argument */
 #define for_each_module(module) \
 	for (struct mc_module *module = mc_modules_first(); module; module = module->next)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 struct program_headers {
 	const ElfW(Phdr) * first;

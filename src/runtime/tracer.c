@@ -143,7 +143,7 @@ static bool can_emit(unsigned int event, uintptr_t caller)
 	}
 	if (unlikely(!mc_self.tracer_ready) && event != MEMCALLER_KIND_MAP)
 		mc_tracer_prepare_thread();
-	return mc_load(probes->call_enabled[event]);
+	return mc_load(mc_probes->call_enabled[event]);
 }
 
 /* If the tracer came with the program, its constructor runs before ours, and can't be muted. */
@@ -262,13 +262,14 @@ void mc_tracer_load(void)
 		mc_tracer_prepare_thread();
 	} else {
 		mc_image_trouble(MC_TROUBLE_NO_PROBES);
+		probes = NULL;
 	}
 	dlerror();
 
 	/* With no totals to fall back on, an idle hook need only read its tracepoint's state. */
-	for (unsigned int event = 0; mc_probes && !mc_arena && event < MC_CALL_EVENTS; event++)
+	for (unsigned int event = 0; probes && !mc_arena && event < MC_CALL_EVENTS; event++)
 		mc_store_release(&mc_process.gates[event], probes->call_enabled[event]);
-	if (mc_probes && mc_arena && mc_tracks(MEMCALLER_KIND_MAP))
+	if (probes && mc_arena && mc_tracks(MEMCALLER_KIND_MAP))
 		wake_heap_hooks(true);
 	mc_self.muted = muted;
 }

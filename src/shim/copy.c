@@ -10,6 +10,7 @@
  * The parameters name the destination "to", and the source, if there is one, "from". The hook makes
  * no call but its last, so it saves next to no registers; all else is left to record_NAME().
  */
+/* NOLINTBEGIN(bugprone-macro-parentheses): an argument list */
 #define DEFINE_COPY(name, op, type, parameters, arguments, bytes)                                  \
 	static type record_##name(MC_UNWRAP parameters, uintptr_t pc, uintptr_t sp, uintptr_t fp); \
                                                                                                    \
@@ -32,6 +33,7 @@
 		call.source = (uintptr_t)from;                                                     \
 		return MC_REAL(name) arguments;                                                    \
 	}
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 MC_INLINE bool dealt_with(enum mc_mode mode, enum mc_op op, size_t size, struct mc_frame frame)
 {
@@ -129,12 +131,14 @@ CHECKED(wmemset, wchar_t *, (wchar_t *to, wchar_t letter, size_t n), (to, letter
 CHECKED(explicit_bzero, void, (void *to, size_t n), (to, n), n)
 COPY(bzero, void, (void *to, size_t n), (to, n), n)
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): an argument list */
 #define NOTRACE(name, type, parameters, arguments)            \
 	MC_EXPORT type memcaller_##name##_notrace parameters  \
 	{                                                     \
 		mc_shim_start();                              \
 		return MC_REAL(name) arguments;               \
 	}
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 NOTRACE(memcpy, void *, (void *to, const void *from, size_t n), (to, from, n))
 NOTRACE(memmove, void *, (void *to, const void *from, size_t n), (to, from, n))

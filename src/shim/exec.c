@@ -47,6 +47,7 @@ static void announce(pid_t pid, uint64_t time_ns, const char *path, char *const 
 	errno = saved_errno;
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): an argument list */
 #define EXEC(name, parameters, arguments, path, envp)                        \
 	MC_INTERPOSE(int, name, parameters)                                  \
 	{                                                                    \
@@ -60,6 +61,7 @@ static void announce(pid_t pid, uint64_t time_ns, const char *path, char *const 
 			mc_exec_add(getpid(), MC_EXEC_FAILED, mc_now(), ""); \
 		return result;                                               \
 	}
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* The vector is on the stack, since a child of vfork can't allocate. */
 #define EXEC_LIST(name, with_vector, envp)                                       \
@@ -105,6 +107,7 @@ static void announce(pid_t pid, uint64_t time_ns, const char *path, char *const 
 	}
 
 /* libc starts the shell itself and keeps its pid, so only a sure failure can be told. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): an argument list */
 #define SHELL(type, name, parameters, arguments)                                    \
 	MC_INTERPOSE(type, name, parameters)                                        \
 	{                                                                           \
@@ -113,6 +116,7 @@ static void announce(pid_t pid, uint64_t time_ns, const char *path, char *const 
 			announce(0, mc_now(), "/bin/sh", environ);                  \
 		return MC_REAL(name) arguments;                                     \
 	}
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* clang-format off */
 EXEC(execve, (const char *path, char *const argv[], char *const envp[]), (path, argv, envp),

@@ -12,14 +12,18 @@ struct mc_real {
 } __attribute__((aligned(4 * sizeof(void *))));
 
 /* Each of these in the section is resolved at the start: a later dlsym() would reset dlerror(). */
+/* NOLINTBEGIN(bugprone-macro-parentheses): an attribute takes none */
 #define MC_DECLARE_REAL(id, symbol, section_name) \
 	static struct mc_real real_##id           \
 		__attribute__((used, section(section_name))) = { .name = symbol }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 extern struct mc_real __start_mc_functions[] MC_HIDDEN, __stop_mc_functions[] MC_HIDDEN;
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares its argument */
 #define for_each_real(real) \
 	for (struct mc_real *real = __start_mc_functions; real < __stop_mc_functions; real++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define MC_REAL(id) ((__typeof__(hook_##id) *)real_##id.function)
 

@@ -53,10 +53,12 @@ static void *late_operator(const struct mc_real *real)
 	MC_DECLARE_HOOK(type, id, symbol, parameters); \
 	type hook_##id parameters
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): an argument list */
 #define REAL_NEW(id, arguments) \
 	(likely(MC_REAL(id)) ? MC_REAL(id) arguments :           \
 			       allocate_plainly(n, align) ?:     \
 			       ((__typeof__(hook_##id) *)late_operator(&real_##id))arguments)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define INTERPOSE_NEW(id, symbol, parameters, arguments, op, old, size)                        \
 	BEGIN_OPERATOR(void *, id, symbol, parameters)                                         \
@@ -66,6 +68,7 @@ static void *late_operator(const struct mc_real *real)
 		return MC_ALLOCATE(op, old, size, MC_CALLER_FRAME(), REAL_NEW(id, arguments)); \
 	}
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): an argument list */
 #define INTERPOSE_DELETE(id, symbol, parameters, arguments)                            \
 	BEGIN_OPERATOR(void, id, symbol, parameters)                                   \
 	{                                                                              \
@@ -74,6 +77,7 @@ static void *late_operator(const struct mc_real *real)
 		MC_RELEASE(block, MC_CALLER_FRAME(),                                   \
 			   likely(MC_REAL(id)) ? MC_REAL(id) arguments : free(block)); \
 	}
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 MC_NEWS(INTERPOSE_NEW)
 MC_DELETES(INTERPOSE_DELETE)

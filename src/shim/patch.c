@@ -10,8 +10,10 @@
 
 extern struct mc_patch __start_mc_patches[] MC_HIDDEN, __stop_mc_patches[] MC_HIDDEN;
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares its argument */
 #define for_each_patch(patch) \
 	for (struct mc_patch *patch = __start_mc_patches; patch < __stop_mc_patches; patch++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static bool apply(const struct mc_patch *patch)
 {

@@ -48,12 +48,14 @@ static int limit_changed(int resource, int result)
 	return result;
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): an argument list */
 #define SET_LIMIT(name, parameters, arguments)                           \
 	MC_INTERPOSE(int, name, parameters)                              \
 	{                                                                \
 		mc_shim_start();                                         \
 		return limit_changed(resource, MC_REAL(name) arguments); \
 	}
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* clang-format off */
 SET_LIMIT(setrlimit, (int resource, const void *limit), (resource, limit))

@@ -42,7 +42,7 @@ struct mc_slot {
  * differs. If the walk depended on the starting fp, that slot's address is &from->fp.
  */
 struct mc_walk {
-	uintptr_t *frames; /* room for max_depth; frames[0] is the starting pc */
+	uintptr_t *frames;     /* room for max_depth; frames[0] is the starting pc */
 	struct mc_slot *slots; /* room for MC_WALK_SLOTS(max_depth), or NULL */
 	unsigned int max_depth;
 
@@ -71,10 +71,10 @@ void mc_walker_forget(struct mc_walker *walker);
 void mc_walk_self(struct mc_walker *walker, const struct mc_frame *from, struct mc_walk *walk);
 
 enum mc_ancestry {
-	MC_ANCESTOR_GONE, /* the walk passed where it would be */
-	MC_ANCESTOR_CALLED, /* it is on the stack, with only calls in between */
+	MC_ANCESTOR_GONE,	 /* the walk passed where it would be */
+	MC_ANCESTOR_CALLED,	 /* it is on the stack, with only calls in between */
 	MC_ANCESTOR_INTERRUPTED, /* it is on the stack, beyond a signal frame */
-	MC_ANCESTOR_UNKNOWN, /* the walk ended early */
+	MC_ANCESTOR_UNKNOWN,	 /* the walk ended early */
 };
 
 /* Looks on this thread's stack, outwards of from, for the frame with this pc and sp. */

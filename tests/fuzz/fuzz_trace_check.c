@@ -37,7 +37,8 @@ static void check_stream(const struct mc_metadata *metadata, GBytes *stream, GBy
 	g_assert_true(state == MC_STREAM_WHOLE ? sound_size == size : sound_size < size);
 	mc_index_is_harmless(packets, g_bytes_get_data(index, NULL), g_bytes_get_size(index));
 	new_index = mc_index_new(packets, size);
-	if (state == MC_STREAM_WHOLE && !mc_index_is_harmless(packets, new_index->data, new_index->len))
+	if (state == MC_STREAM_WHOLE &&
+	    !mc_index_is_harmless(packets, new_index->data, new_index->len))
 		g_error("the index of a whole stream doesn't match it");
 }
 
@@ -48,7 +49,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	g_autoptr(GBytes) index = take_part(&data, &size);
 	struct mc_metadata metadata;
 
-	if (mc_metadata_parse(&metadata, g_bytes_get_data(text, NULL), g_bytes_get_size(text), NULL) &&
+	if (mc_metadata_parse(&metadata, g_bytes_get_data(text, NULL), g_bytes_get_size(text),
+			      NULL) &&
 	    metadata.header_size)
 		check_stream(&metadata, stream, index);
 	mc_metadata_clear(&metadata);

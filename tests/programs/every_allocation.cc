@@ -73,8 +73,8 @@ KEEP_FUNCTION void keeps_after_failed_realloc()
 
 	errno = 0;
 	block = realloc(block, too_much);
-	assert(!block &&
-	       errno == ENOMEM); // NOLINT(clang-analyzer-unix.Malloc): the leak is counted
+	// NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the leak is counted
+	assert(!block && errno == ENOMEM);
 }
 
 KEEP_FUNCTION void fails()

@@ -80,10 +80,12 @@ CALLS(WITH) /* NOLINT(bugprone-assert-side-effect) */
 
 int main(void)
 {
+	static void *volatile first_block __attribute__((unused));
+
 	file = open("scratch", O_RDWR | O_CREAT | O_TRUNC, 0600);
 	if (file < 0 || socketpair(AF_UNIX, SOCK_DGRAM, 0, pair))
 		return 1;
-	KEEP(malloc(1)); /* NOLINT(clang-analyzer-unix.Malloc): so that the break is known */
+	first_block = malloc(1); /* so that the break is known */
 	CALLS(RUN)
 	return unlink("scratch");
 }

@@ -38,7 +38,10 @@ __attribute__((destructor)) static void on_unload()
 extern "C" void run_out_of_memory()
 {
 	try {
-		KEEP(operator new(too_much)); // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks)
+		void *block = operator new(too_much);
+
+		KEEP(block);
+		operator delete(block);
 	} catch (const std::bad_alloc &) {
 		puts("caught");
 	}
