@@ -3,6 +3,7 @@
 #ifndef MC_RUNTIME_STATE_H
 #define MC_RUNTIME_STATE_H
 
+#include <setjmp.h>
 #include <stdbool.h>
 
 #include "probes.h"
@@ -51,7 +52,7 @@ struct mc_thread_state {
 	uintptr_t releasing; /* the block that it was given */
 	uintptr_t latest_block;
 	uint32_t patched_calls; /* through libc's patched entries */
-	void **tls_probe;	/* where to jump if the loader wants memory; see tracer.c */
+	jmp_buf *tls_probe;	/* where to jump if the loader wants memory; see tracer.c */
 	bool sampling;
 	bool muted; /* the thread is ours or the tracer's, or is working for one of us */
 	bool tracer_ready;

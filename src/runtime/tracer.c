@@ -87,11 +87,11 @@ void mc_tracer_prepare_thread(void)
 static MC_NOINLINE bool tls_needs_no_memory(void)
 {
 	uintptr_t allocating = mc_self.allocating_sp;
-	void *escape[5], **outer = mc_self.tls_probe;
+	jmp_buf escape, *outer = mc_self.tls_probe;
 	volatile bool done = false;
 
-	if (!__builtin_setjmp(escape)) {
-		mc_self.tls_probe = escape;
+	if (!_setjmp(escape)) {
+		mc_self.tls_probe = &escape;
 		/* This sends an allocation down the path that looks at tls_probe. */
 		mc_self.allocating_sp = (uintptr_t)escape;
 		tracer.init_thread();
@@ -105,7 +105,7 @@ static MC_NOINLINE bool tls_needs_no_memory(void)
 void mc_tracer_interrupt_probe(uintptr_t caller)
 {
 	if (mc_range_has(&mc_loader, caller))
-		__builtin_longjmp(mc_self.tls_probe, 1);
+		_longjmp(*mc_self.tls_probe, 1);
 }
 
 /* The probe needs the heap's hooks awake, though no session may want their events. */
