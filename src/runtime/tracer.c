@@ -22,6 +22,7 @@ bool mc_tracer_dropped;
 
 static struct {
 	struct mc_range code[MC_ARRAY_SIZE(landmarks)];
+	struct mc_range numa; /* the tracer brings libnuma, whose constructor allocates */
 	void (*init_thread)(void);
 	void (*before_fork)(sigset_t *);
 	void (*after_fork_parent)(sigset_t *);
@@ -127,8 +128,7 @@ static bool can_emit(unsigned int event, uintptr_t caller)
 	const struct mc_probes *probes = mc_load_acquire(&mc_probes);
 	bool map_enabled;
 
-	/* The loader may be in the middle of resizing the very table that finds the tracer's TLS.
-	 */
+	/* The loader may be resizing the very table that finds the tracer's TLS. */
 	if (!probes || mc_range_has(&mc_loader, caller) || (mc_arena && mc_load(&tracer.finished)))
 		return false;
 	map_enabled = mc_load(probes->call_enabled[MEMCALLER_KIND_MAP]);
@@ -146,8 +146,8 @@ static bool can_emit(unsigned int event, uintptr_t caller)
 	return mc_load(mc_probes->call_enabled[event]);
 }
 
-/* If the tracer came with the program, its constructor runs before ours, and can't be muted. */
-static MC_COLD bool is_tracers_constructor(const struct mc_frame *frame)
+/* A tracer that came with the program starts before us and ends after us, and can't be muted. */
+static MC_COLD bool is_tracers_start_or_end(const struct mc_frame *frame)
 {
 	struct mc_lane *lane = mc_lane_enter(MC_FRAME_WORDS(*frame));
 	bool found = false;
@@ -156,7 +156,8 @@ static MC_COLD bool is_tracers_constructor(const struct mc_frame *frame)
 		return false;
 	mc_lane_walk(lane);
 	for (unsigned int i = 0; i < lane->walk.depth; i++)
-		found |= is_tracers_call(lane->walk.frames[i]);
+		found |= is_tracers_call(lane->walk.frames[i]) ||
+			 mc_range_has(&tracer.numa, lane->walk.frames[i]);
 	mc_lane_leave(lane);
 	return found;
 }
@@ -165,13 +166,15 @@ void mc_tracer_locate(void)
 {
 	for (size_t i = 0; i < MC_ARRAY_SIZE(landmarks); i++)
 		tracer.code[i] = range_of_module_at(mc_symbol_anywhere(landmarks[i]));
+	tracer.numa = range_of_module_at(mc_symbol_anywhere("numa_available"));
 }
 
 enum mc_mode mc_tracer_mode(unsigned int event, const struct mc_frame *frame)
 {
 	if (mc_self.muted || is_tracers_call(frame->pc))
 		return MC_MODE_OFF;
-	if (unlikely(!mc_load(&mc_probes)) && tracer.code[0].size && is_tracers_constructor(frame))
+	if (unlikely(!mc_load(&mc_probes) || (mc_arena && mc_load(&tracer.finished))) &&
+	    tracer.code[0].size && is_tracers_start_or_end(frame))
 		return MC_MODE_OFF;
 	/* The heap's hooks are awake for the probe's sake, whatever is tracked. */
 	if (!mc_tracks(event == MC_EVENT_FREE ? MEMCALLER_KIND_HEAP : event))
@@ -220,8 +223,7 @@ static void follow_forks(void *library)
 {
 	struct link_map *wrapper = mc_link_map_at(mc_symbol_anywhere("fork"));
 
-	/* The program's own liblttng-ust-fork does this, and the tracer's lock can't be taken
-	 * twice. */
+	/* The program's own liblttng-ust-fork does this, and the lock can't be taken twice. */
 	if (wrapper && strstr(wrapper->l_name, "liblttng-ust-fork"))
 		return;
 	tracer.before_fork = dlsym(library, "lttng_ust_before_fork");

@@ -173,3 +173,8 @@ def test_samples_estimate_the_totals_within_their_error():
     assert result.counts("copy", "copy_large") == (20, 20 << 20)
     assert result.sum("live_bytes", "heap", "keep_block") == result.sum("bytes", "heap", "keep_block")
     assert result.sum("live_bytes", "heap", "drop_block") == 0
+
+
+def test_per_call_mode_counts_nothing_of_the_tracers_own():
+    result = profile("/bin/true", options=["--calls", "--track=copy,fill,heap,map,io"])
+    assert result["complete"] and result["rows"] == []
