@@ -1,10 +1,7 @@
 # SPDX-License-Identifier: MIT
-EXTRA_DIST += docs/questions.md docs/sampling.md
 include docs/packaging/local.mk
 
-EXTRA_DIST += docs/examples docs/install.md docs/lttng.md docs/recording.md
-EXTRA_DIST += docs/exports.md docs/report.png docs/symbols.md
-EXTRA_DIST += docs/json.md docs/reading.md
-EXTRA_DIST += docs/trace-format.md
-EXTRA_DIST += docs/diff.md docs/findings.md docs/reports.md docs/top.md
-EXTRA_DIST += docs/architecture.md docs/guarantees.md docs/trace-format.md
+EXTRA_DIST += docs/architecture.md docs/cross.md docs/diff.md docs/examples docs/exports.md \
+	docs/findings.md docs/guarantees.md docs/install.md docs/json.md docs/lttng.md \
+	docs/performance.md docs/questions.md docs/reading.md docs/recording.md docs/report.png \
+	docs/reports.md docs/sampling.md docs/symbols.md docs/top.md docs/trace-format.md
