@@ -16,9 +16,11 @@
 #define TYPICAL_IO_NS 50000
 /* Transfers from this size up are always timed, and checked for page faults. */
 #define LARGE_IO 4096
-/* The CPU clock is dear, so it is read this rarely, and only to check a call that took this long.
- */
+/* The CPU clock is dear, so it is read this rarely, and only to check a call this long. */
 #define CHECKPOINT_NS 250000
+/* The mean time of a blank follows about this many of the latest. */
+#define BLANKS 8
+#define TIMED_CALLS_PER_BLANK 16
 
 struct duration {
 	uint64_t elapsed_ns;
@@ -101,16 +103,16 @@ void mc_call_begin_untimed(struct mc_call *call, enum mc_op op, uint64_t size, u
 	call->mode = choose_mode(call);
 }
 
-static void start_clock(struct mc_call *call, bool io)
+static MC_NOINLINE void start_clock(struct mc_call *call, bool io)
 {
 	call->started_ns = mc_now();
 	if (!io && call->started_ns - mc_self.checkpoint_ns > CHECKPOINT_NS &&
 	    !mc_process.sandboxed) {
-		mc_self.checkpoint_cpu_ns = mc_clock_read(MC_CLOCK_CPU);
+		mc_self.checkpoint_cpu_ns = mc_cpu_time();
 		mc_self.checkpoint_ns = call->started_ns = mc_now();
 	}
 	call->started_own_ns = mc_self.own_ns;
-	call->started_cpu_ns = io ? mc_clock_read(MC_CLOCK_CPU) : mc_self.checkpoint_cpu_ns;
+	call->started_cpu_ns = io ? mc_cpu_time() : mc_self.checkpoint_cpu_ns;
 }
 
 void mc_call_begin(struct mc_call *call, enum mc_op op, uint64_t size, uintptr_t pc, uintptr_t sp,
@@ -135,16 +137,52 @@ static uint64_t less(uint64_t time, uint64_t part)
 	return time > part ? time - part : 0;
 }
 
+static MC_NOINLINE uint64_t wall_time(const struct mc_call *call)
+{
+	return mc_now() - call->started_ns;
+}
+
+static void do_nothing(void)
+{
+}
+
+/*
+ * Timing costs ten times as much as a small call, and that cost varies with the machine's load. So
+ * a probe is followed by a blank, which times an empty function in the same way.
+ */
+static uint64_t cost_of_timing(enum mc_timing timing)
+{
+	static void (*volatile const nothing)(void) = do_nothing;
+	uint32_t sum = mc_self.blanks_ns;
+	struct mc_call blank;
+	uint64_t time;
+
+	if (sum && timing != MC_PROBED && mc_random() % TIMED_CALLS_PER_BLANK)
+		return sum / BLANKS;
+	start_clock(&blank, false);
+	nothing();
+	time = wall_time(&blank);
+	if (!sum)
+		sum = BLANKS * (time < TYPICAL_NS ? time : TYPICAL_NS);
+	else if (time < 2 * sum / BLANKS)
+		sum += time - sum / BLANKS;
+	else
+		sum += sum / BLANKS;
+	mc_self.blanks_ns = sum;
+	return sum / BLANKS;
+}
+
 static struct duration stop_clock(const struct mc_call *call)
 {
 	uint64_t elapsed, working, own = mc_self.own_ns - call->started_own_ns;
 
 	if (mc_op_kind(call->op) == MEMCALLER_KIND_IO) {
-		elapsed = working = mc_clock_since(MC_CLOCK_CPU, call->started_cpu_ns);
+		elapsed = working = mc_cpu_time_since(call->started_cpu_ns);
 	} else {
-		elapsed = working = mc_clock_since(MC_CLOCK_WALL, call->started_ns);
+		elapsed = working = wall_time(call);
 		if (elapsed > CHECKPOINT_NS && !mc_process.sandboxed)
-			working = mc_clock_since(MC_CLOCK_CPU, call->started_cpu_ns);
+			working = mc_cpu_time_since(call->started_cpu_ns);
+		own += cost_of_timing(call->timing);
 	}
 	return (struct duration){ less(elapsed, own),
 				  less(working < elapsed ? working : elapsed, own) };

@@ -9,7 +9,7 @@
 #define CALIBRATION_ROUNDS 8
 
 static int (*read_clock)(clockid_t, struct timespec *) = clock_gettime;
-static uint32_t costs[2]; /* plus 1, once known */
+static uint32_t cpu_clock_cost; /* plus 1, once known */
 
 /* libfaketime and its like interpose the clock, and call what we wrap. Ask libc itself. */
 void mc_clock_start(void)
@@ -21,21 +21,31 @@ void mc_clock_start(void)
 		read_clock = function;
 }
 
-uint64_t mc_clock_read(enum mc_clock clock)
+static uint64_t nanoseconds(clockid_t clock)
 {
 	struct timespec now = { 0 };
 
-	read_clock(clock == MC_CLOCK_CPU ? CLOCK_THREAD_CPUTIME_ID : CLOCK_MONOTONIC, &now);
+	read_clock(clock, &now);
 	return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
 }
 
+uint64_t mc_now(void)
+{
+	return nanoseconds(CLOCK_MONOTONIC);
+}
+
+uint64_t mc_cpu_time(void)
+{
+	return nanoseconds(CLOCK_THREAD_CPUTIME_ID);
+}
+
 /* The mean of a few readings, without the slowest, which may have been interrupted. */
-static MC_COLD uint32_t calibrate(enum mc_clock clock)
+static MC_COLD uint32_t calibrate(void)
 {
 	uint64_t sum = 0, slowest = 0;
 
 	for (int i = 0; i <= CALIBRATION_ROUNDS; i++) {
-		uint64_t start = mc_clock_read(clock), cost = mc_clock_read(clock) - start;
+		uint64_t start = mc_cpu_time(), cost = mc_cpu_time() - start;
 
 		sum += cost;
 		if (cost > slowest)
@@ -44,14 +54,14 @@ static MC_COLD uint32_t calibrate(enum mc_clock clock)
 	return (sum - slowest) / CALIBRATION_ROUNDS;
 }
 
-uint64_t mc_clock_since(enum mc_clock clock, uint64_t start)
+uint64_t mc_cpu_time_since(uint64_t start)
 {
-	uint64_t end = mc_clock_read(clock);
-	uint32_t cost = mc_load(&costs[clock]);
+	uint64_t end = mc_cpu_time();
+	uint32_t cost = mc_load(&cpu_clock_cost);
 
 	if (unlikely(!cost)) {
-		cost = calibrate(clock) + 1;
-		mc_store(&costs[clock], cost);
+		cost = calibrate() + 1;
+		mc_store(&cpu_clock_cost, cost);
 	}
 	return end > start + cost - 1 ? end - start - (cost - 1) : 0;
 }

@@ -1,25 +1,19 @@
 /* SPDX-License-Identifier: MIT */
-/* Times calls, less what reading the clock costs. */
+/* The clocks, in nanoseconds. */
 #ifndef MC_RUNTIME_CLOCK_H
 #define MC_RUNTIME_CLOCK_H
 
 #include "runtime/state.h"
 
-enum mc_clock {
-	MC_CLOCK_WALL,
-	MC_CLOCK_CPU, /* for calls that may sleep; reading it is a system call */
-};
-
 void mc_clock_start(void);
 
-uint64_t mc_clock_read(enum mc_clock clock);
+uint64_t mc_now(void);
 
-uint64_t mc_clock_since(enum mc_clock clock, uint64_t start);
+/* The thread's. Reading it is a system call. */
+uint64_t mc_cpu_time(void);
 
-static inline uint64_t mc_now(void)
-{
-	return mc_clock_read(MC_CLOCK_WALL);
-}
+/* Less what reading it costs. */
+uint64_t mc_cpu_time_since(uint64_t start);
 
 /* A span of our own work, which is added to mc_self.own_ns. Spans may nest. */
 struct mc_own_time {

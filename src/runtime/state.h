@@ -44,7 +44,8 @@ struct mc_thread_state {
 	uint32_t scope_tag;
 	struct mc_timer memory_timer, io_timer;
 	uint32_t random;
-	uint64_t own_ns; /* of bookkeeping, which a call that is timed around it leaves out */
+	uint32_t blanks_ns; /* see cost_of_timing() */
+	uint64_t own_ns;    /* of bookkeeping, which a call that is timed around it leaves out */
 	uint64_t checkpoint_ns, checkpoint_cpu_ns; /* a recent reading of both clocks */
 	uint64_t bytes_until_sample;
 	/* The caller of the allocator that is running, whose own calls mustn't count again. */

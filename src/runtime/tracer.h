@@ -41,8 +41,7 @@ bool mc_tracer_owns(const void *code);
 /* Each allocator hook calls this while mc_self.tls_probe is set. It may not return. */
 void mc_tracer_interrupt_probe(uintptr_t caller);
 
-/* The tracer's thread-local variables are allocated on first use, which mustn't be inside malloc.
- */
+/* The tracer's TLS is allocated on first use, which mustn't be inside malloc. */
 void mc_tracer_prepare_thread(void);
 
 /* How to record this call: as an event, in the totals if it can't be one, or not at all. */
