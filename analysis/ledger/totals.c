@@ -110,8 +110,7 @@ bool mc_ledger_count(struct mc_ledger *ledger, struct mc_ledger_image *image,
 	return true;
 }
 
-/* A row that first shows inside the window has a past only if it was sent before the trace began.
- */
+/* A row that first shows inside the window has a past only if it was sent before the trace. */
 static bool has_history(const struct mc_ledger *ledger, const struct mc_ledger_image *image,
 			const struct mc_baseline *baseline)
 {

@@ -46,8 +46,7 @@ struct mc_source_frame {
 	unsigned int line;
 	/* The function was inlined into the next frame. */
 	bool inlined;
-	/* An inlined wrapper, such as a fortified memcpy, that stands for a call by the next frame.
-	 */
+	/* An inlined wrapper, such as a fortified memcpy: it stands for the next frame's call. */
 	bool artificial;
 };
 

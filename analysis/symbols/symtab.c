@@ -14,8 +14,7 @@ struct mc_symtab {
 	GArray *functions;
 	struct mc_ranges ranges;
 	struct mc_elf_file *embedded;
-	/* On big-endian 64-bit PowerPC, a function's symbol names its descriptor in this section.
-	 */
+	/* On big-endian 64-bit PowerPC, a function's symbol names its descriptor in here. */
 	Elf_Data *descriptors;
 	uint64_t descriptors_address;
 };

@@ -77,8 +77,7 @@ static enum mc_live_status follow(struct mc_screen *screen, struct mc_live *live
 		if (status != MC_LIVE_FAILED && (started_us >= due_us || status == MC_LIVE_ENDED)) {
 			if (!refresh_screen(screen, live, &rates, status == MC_LIVE_ENDED, error))
 				status = MC_LIVE_FAILED;
-			/* However large the profile, analysing it takes at most a fifth of a CPU.
-			 */
+			/* Analysing even a large profile takes at most a fifth of a CPU. */
 			due_us = started_us +
 				 MAX(REFRESH_US, 5 * (g_get_monotonic_time() - started_us));
 		}

@@ -120,8 +120,7 @@ __attribute__((destructor)) static void finish(void)
 }
 
 #ifdef MC_PRELOAD
-/* AddressSanitizer refuses to run behind a preload, lest it hide malloc. Ours passes each call on.
- */
+/* AddressSanitizer refuses to run behind a preload, lest it hide malloc. Ours doesn't. */
 MC_EXPORT const char *__asan_default_options(void)
 {
 	return "verify_asan_link_order=0";

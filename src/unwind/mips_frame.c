@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The frame that a MIPS function has when it calls: from its .pdr record, else from its prologue.
- */
+/* A MIPS function's frame when it calls: from its .pdr record, else from its prologue. */
 #include "unwind/mips_decode.h"
 
 #define LARGEST_FUNCTION (256 << 10)

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The walk on a CPU with no file of its own. libgcc doesn't say what it read, so there's no proof.
- */
+/* The walk on a CPU with no file of its own. libgcc hides what it reads, so there's no proof. */
 #include "unwind/sample.h"
 
 #if !MC_ARCH_HAS_RULES

@@ -61,8 +61,7 @@ static bool start_daemon(struct launch *launch, GError **error)
 	launch->daemon = mc_daemon_start(&wanted, error);
 	if (!launch->daemon)
 		return false;
-	/* Totals wait in the arena, so the program needn't wait for a daemon that can hardly fail.
-	 */
+	/* Totals keep in the arena, so don't wait for a daemon that can hardly fail. */
 	if (!wanted.per_call && !wanted.url && !wanted.live)
 		return true;
 	if (!mc_daemon_wait_ready(launch->daemon, error))

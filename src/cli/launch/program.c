@@ -27,8 +27,7 @@ void mc_program_init(struct mc_program *program)
 		.inherited_fds = mc_list_descriptors(),
 	};
 	sigaction(SIGCHLD, &reap, &program->inherited_sigchld);
-	/* A closed stream stays closed for the program, but none of our files may take its number.
-	 */
+	/* A closed stream stays closed for the program; no file of ours may take its number. */
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
 		if (fcntl(fd, F_GETFD) < 0)
 			mc_replace_with_null(fd);

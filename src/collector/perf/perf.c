@@ -281,8 +281,7 @@ static void finish(void *context, const struct rusage *usage)
 		if (!process->image)
 			mc_audit_unrecorded(&sampler->audit, process);
 	}
-	/* LTTng-UST has the kernel fill its buffers in, and rusage can't tell those faults apart.
-	 */
+	/* LTTng-UST has the kernel fill its buffers in, and rusage counts those faults too. */
 	mc_audit_close(&sampler->audit, sampler->collector, sampler->events,
 		       sampler->processes.per_call ? NULL : usage);
 }
