@@ -210,11 +210,11 @@ static bool decode(unsigned int method, const void *in, size_t in_size, void *ou
 static bool decompress(struct mc_elf_file *file, Elf_Scn *section, GElf_Shdr *header)
 {
 	size_t skipped = gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT);
-	Elf_Data *data = elf_getdata(section, NULL);
+	Elf_Data *raw = elf_rawdata(section, NULL), *data = elf_getdata(section, NULL);
 	GElf_Chdr compression;
 	void *plain;
 
-	if (!data || !gelf_getchdr(section, &compression) || data->d_size < skipped ||
+	if (!raw || !data || !gelf_getchdr(section, &compression) || data->d_size < skipped ||
 	    compression.ch_size / BEST_COMPRESSION > data->d_size)
 		return false;
 	plain = g_try_malloc(compression.ch_size);
@@ -224,9 +224,10 @@ static bool decompress(struct mc_elf_file *file, Elf_Scn *section, GElf_Shdr *he
 	if (!decode(compression.ch_type, (char *)data->d_buf + skipped, data->d_size - skipped,
 		    plain, compression.ch_size))
 		return false;
-	data->d_buf = plain;
-	data->d_size = compression.ch_size;
-	data->d_type = ELF_T_BYTE;
+	/* Which of the two libdw reads depends on its version. */
+	raw->d_buf = data->d_buf = plain;
+	raw->d_size = data->d_size = compression.ch_size;
+	raw->d_type = data->d_type = ELF_T_BYTE;
 	header->sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
 	header->sh_size = compression.ch_size;
 	return gelf_update_shdr(section, header);
