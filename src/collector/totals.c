@@ -137,7 +137,7 @@ static uint64_t estimate_time(struct pass *pass, const struct mc_row *row)
 
 /*
  * The counters repeat each other, which shows up a scribble. They may differ by the calls made
- * while they were copied, and by one that was killed half way.
+ * while they were copied, and by those that were killed, or jumped out of, half way.
  */
 static bool counts_agree(const struct pass *pass, const struct mc_row_state *state,
 			 const struct mc_row *row, const struct memcaller_totals *totals)
@@ -146,11 +146,13 @@ static bool counts_agree(const struct pass *pass, const struct mc_row_state *sta
 	const struct mc_row *shared = mc_reader_record(reader, state->ref);
 	const struct mc_row_counts *counts = &row->counts;
 	double least = 0, most = 0, sized = counts->failed, slack, bytes = counts->bytes;
+	const struct mc_process_record *process = mc_reader_record(reader, pass->image->process);
+	uint32_t abandoned = pass->image->process ? mc_load(&process->abandoned_hooks) : 0;
 	uint64_t calls_since;
 
 	mc_reader_copy_counters(&calls_since, &shared->counts.calls, sizeof(calls_since),
 				&shared->live.sequence);
-	slack = (double)(calls_since - counts->calls) + 2 +
+	slack = (double)(calls_since - counts->calls) + 2 + abandoned +
 		(row->fixed.estimated ? 2.0 * (double)reader->settings.sample_bytes : 0);
 	for (int i = 0; i < MEMCALLER_SIZE_BUCKETS; i++) {
 		sized += counts->sizes[i];
@@ -163,7 +165,7 @@ static bool counts_agree(const struct pass *pass, const struct mc_row_state *sta
 	if (counts->calls < state->calls || counts->calls > INT64_MAX ||
 	    fabs(sized - (double)counts->calls) > slack)
 		return false;
-	if (!pass->image->ended || row->fixed.estimated)
+	if (!pass->image->ended || row->fixed.estimated || abandoned)
 		return true;
 	return bytes >= least && (bytes <= most || sized < (double)counts->calls) &&
 	       counts->temporary <= counts->calls && totals->live_bytes <= counts->bytes &&

@@ -155,6 +155,8 @@ struct mc_process_record {
 	struct mc_record header;
 	uint32_t troubles;
 	uint32_t peak_epoch;
+	uint32_t abandoned_hooks; /* each may have left a call half counted */
+	uint32_t unused;
 	struct mc_process_identity {
 		uint64_t start_ns;
 		uint64_t pid_namespace; /* 0 if unknown */

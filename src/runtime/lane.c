@@ -85,6 +85,7 @@ static struct mc_lane *create_lane(void)
 
 static void recover(struct mc_lane *lane)
 {
+	mc_fetch_add(&mc_image.record->abandoned_hooks, 1);
 	if (lane->held_lock) {
 		mc_image_trouble(MC_TROUBLE_BLOCK_MISSED);
 		mc_replace(lane->held_lock, lane->thread, 0);

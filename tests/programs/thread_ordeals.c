@@ -156,7 +156,7 @@ static void jumps_out_of_hooks(void)
 
 	if (!sigsetjmp(escape, 1))
 		set_alarm(jump_away, 0, 200);
-	while (signals < 200)
+	while (signals < 1000)
 		KEEP(memset(to, 0, ten));
 	signal(SIGALRM, SIG_IGN);
 	set_alarm(NULL, 0, 0);
