@@ -79,7 +79,7 @@ def test_allocations(way):
     check_allocations(traced(way, "every_allocation.cc"))
 
 
-@pytest.mark.parametrize("library", ["libjemalloc.so.2", "libtcmalloc_minimal.so.4", "libmimalloc.so.2"])
+@pytest.mark.parametrize("library", ["libjemalloc.so.2", "libtcmalloc_minimal.so.4", "libmimalloc.so"])
 def test_other_allocators(library):
     result = profile(build("every_allocation.cc", "-DWITHOUT_FAILURES", "-Wl,--no-as-needed", f"-l:{library}"))
     for name in ALLOCATORS + NEWS:

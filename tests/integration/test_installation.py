@@ -1,5 +1,6 @@
 """What is installed, as its users meet it: headers, symbols, examples, completion and packages."""
 
+import ctypes
 import re
 import shutil
 from pathlib import Path
@@ -25,7 +26,11 @@ def commands():
 def test_exported_symbols(library):
     """Our own names are listed and versioned. Any other stands in for a function of another library."""
     ours = {symbol for symbol in exports(library) if "@" in symbol}
-    assert ours == set((TESTS / "integration/exported_symbols.txt").read_text().split())
+    listed = set((TESTS / "integration/exported_symbols.txt").read_text().split())
+    if hasattr(ctypes.CDLL("libc.so.6"), "strlcpy"):
+        for name in ("strlcpy", "strlcat", "wcslcpy", "wcslcat"):
+            listed |= {f"__wrap_{name}@@MEMCALLER_0.1", f"__wrap___{name}_chk@@MEMCALLER_0.1"}
+    assert ours == listed
     theirs = {"__asan_default_options"}
     for other in ("libc.so.6", "libstdc++.so.6", "liblttng-ust-common.so.1"):
         path = Path(run("g++", f"-print-file-name={other}").stdout.strip())

@@ -186,6 +186,8 @@ def test_a_live_session_feeds_the_stock_viewer():
 
 @needs_root
 def test_a_live_session_is_closed_to_other_users():
+    if run(*AS_NOBODY, "unshare", "--user", "--net", "true", status=None).returncode:
+        pytest.skip("needs user namespaces")
     with Background(*AS_NOBODY, "memcaller", "record", "--live", "cat") as recorder:
         url = recorder.stderr.readline().decode().strip()
         listing = ["babeltrace2", "--input-format=lttng-live", url.partition("/host/")[0]]

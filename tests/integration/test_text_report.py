@@ -33,7 +33,8 @@ def text(*arguments):
 def entries(report_text, title):
     """The words of each line under a title."""
     block = re.search(rf"^{title}  .*\n((?:  .*\n)*)", report_text, re.M).group(1)
-    return [line.split() for line in block.splitlines()]
+    # How far a title wraps depends on the times in it.
+    return [line.split() for line in re.sub(r"\A( {8}\S.*\n)*", "", block).splitlines()]
 
 
 def senders(*arguments):
