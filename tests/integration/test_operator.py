@@ -3,6 +3,7 @@
 import shlex
 import signal
 import socket
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -31,7 +32,11 @@ class Operator:
 
     def stop_once_it_has(self, name, function):
         """Stopping is what flushes a session, so it stops and starts until the counts are there."""
+        # Debian 13's LTTng-UST overlooks a provider that loads while its session is stopped.
+        eventually(lambda: "memcaller:totals" in self.lttng("list", "--userspace").stdout, "the provider")
+
         def has_them():
+            time.sleep(1.2)  # Changed rows go out each second.
             self.lttng("stop", name)
             text = run("memcaller", "report", "--format=json", name, status=None).stdout
             found = function in text and report(name).sum("calls", "copy", function) == 1000
