@@ -159,11 +159,11 @@ static struct mc_lane *first_lane(void)
 static void recover_abandoned(struct mc_lane *lane, struct mc_lane *entered)
 {
 	for (; lane != entered; lane = lane->nested) {
+		/* Its pc is 0 if the signal came as the lane was being entered or left. */
 		const struct mc_frame *frame = &lane->frame;
+		bool same_place = !frame->pc || frame->pc == entered->frame.pc;
 
-		if (!frame->pc)
-			continue;
-		if ((frame->pc == entered->frame.pc && frame->sp == entered->frame.sp) ||
+		if ((same_place && frame->sp == entered->frame.sp) ||
 		    mc_walk_find(entered->walker, &entered->frame, frame->pc, frame->sp) ==
 			    MC_ANCESTOR_GONE)
 			recover(lane);

@@ -125,7 +125,7 @@ static enum mc_ancestry search(struct mc_walker *walker, bool thorough, uintptr_
 		if (!mc_walker_step(walker))
 			return walker->end == MEMCALLER_STACK_COMPLETE ? MC_ANCESTOR_GONE
 								       : MC_ANCESTOR_UNKNOWN;
-		if (is_at(walker, pc, sp))
+		if (pc ? is_at(walker, pc, sp) : walker->registers[MC_ARCH_SP].value == sp)
 			return found;
 		/* A signal stack can lie anywhere, so only a plain step can pass the frame. */
 		if (walker->interrupted)

@@ -77,7 +77,7 @@ enum mc_ancestry {
 	MC_ANCESTOR_UNKNOWN,	 /* the walk ended early */
 };
 
-/* Looks on this thread's stack, outwards of from, for the frame with this pc and sp. */
+/* Looks on this thread's stack, outwards of from, for a frame. A pc of 0 stands for any. */
 enum mc_ancestry mc_walk_find(struct mc_walker *walker, const struct mc_frame *from, uintptr_t pc,
 			      uintptr_t sp);
 

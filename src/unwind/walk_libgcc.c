@@ -123,7 +123,7 @@ void mc_walk_self(struct mc_walker *walker, const struct mc_frame *from, struct 
 static bool compare(struct visit *visit, uintptr_t pc, uintptr_t sp, bool interrupted)
 {
 	visit->passed_signal |= interrupted;
-	if (pc != visit->wanted.pc || sp < visit->wanted.sp)
+	if ((visit->wanted.pc && pc != visit->wanted.pc) || sp < visit->wanted.sp)
 		return true;
 	visit->ancestry = visit->passed_signal ? MC_ANCESTOR_INTERRUPTED : MC_ANCESTOR_CALLED;
 	return false;
