@@ -57,9 +57,11 @@ static struct memcaller_stack walk_and_remember(struct mc_lane *lane)
 static void unwind(struct memcaller_call *payload)
 {
 	struct mc_lane *lane = ((struct event *)payload)->lane;
-	struct mc_layout *layout;
+	uintptr_t pc = lane->frame.pc, sp = lane->frame.sp;
+	struct mc_layout *layout = mc_layout_recall(&lane->layouts, pc, sp, MC_TAG_STACK);
 
-	layout = mc_layout_find(&lane->layouts, lane->frame.pc, lane->frame.sp, MC_TAG_STACK);
+	if (!layout)
+		layout = mc_layout_find(&lane->layouts, pc, sp, MC_TAG_STACK);
 	payload->stack =
 		layout ? ((struct kept_stack *)layout->value)->stack : walk_and_remember(lane);
 }
@@ -135,24 +137,23 @@ static void fire(struct mc_lane *lane, unsigned int event, struct memcaller_call
 	pthread_setcancelstate(cancel_state, NULL);
 }
 
+/* An initialiser would clear the event first, with a string instruction that takes 15 ns. */
 void mc_tracer_emit(struct mc_lane *lane, const struct mc_call *call, uint64_t duration_ns)
 {
-	struct event event = {
-		.payload = {
-			.size = call->size,
-			.duration_ns = duration_ns,
-			.address = call->address,
-			.source = call->source,
-			.caller = call->frame.pc,
-			.op = mc_op_name(call->op),
-			.scope = mc_scope_name(mc_self.scope_tag),
-			.flags = call->flags,
-			.stack.end = MEMCALLER_STACK_NO_RULE,
-			.unwind = lane ? unwind : NULL,
-		},
-		.lane = lane,
-	};
+	struct event event;
 
+	event.lane = lane;
+	event.payload.size = call->size;
+	event.payload.duration_ns = duration_ns;
+	event.payload.address = call->address;
+	event.payload.source = call->source;
+	event.payload.caller = call->frame.pc;
+	event.payload.op = mc_op_name(call->op);
+	event.payload.scope = mc_scope_name(mc_self.scope_tag);
+	event.payload.flags = call->flags;
+	event.payload.stack = (struct memcaller_stack){ .end = MEMCALLER_STACK_NO_RULE };
+	event.payload.unwind = lane ? unwind : NULL;
+	event.payload.filtering = 0;
 	fire(lane, mc_op_kind(call->op), &event.payload);
 	if (!mc_arena)
 		mc_tracer_describe(call->started_ns);

@@ -6,8 +6,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from measure import OUT, ROUNDS, added, adopt_orphans, cost, folder_bytes, least_cpu
-from toolkit import build, pkg_config, prefix
+from measure import OUT, ROUNDS, added, adopt_orphans, cost, folder_bytes, instructions, least_cpu
+from toolkit import build, pkg_config, prefix, report
 
 HERE = Path(__file__).resolve().parent
 CALLS = 10_000_000
@@ -70,11 +70,13 @@ def copies():
 def overhead():
     """Added CPU on sqlite3"""
     tools = {
-        "default recording": (memcaller(), ROUNDS),
+        "default recording": (memcaller(), 2 * ROUNDS),
         "--track copy,heap --sample 512K": (memcaller("--track=copy,heap", "--sample=512K"), 2 * ROUNDS),
         "perf record --call-graph dwarf": (PERF, 2),
         "LTTng's libc wrapper (no stacks)": (stock("lttng_ust_libc:*", "liblttng-ust-libc-wrapper.so.1"), 1),
     }
+    cost(*memcaller(), *SQLITE)
+    show("calls recorded", f"{sum(row['calls'] for row in report(TRACE)['rows']) / 1e6:.0f} million")
     for name, (tool, rounds) in tools.items():
         seconds, plain = added(tool, SQLITE, rounds)
         show(name, f"{seconds / plain:+.0%}")
@@ -108,9 +110,10 @@ def per_call():
     count, storm_depth = CALLS // 5, 22
     build(HERE / "bare_tracepoint.c", *pkg_config("memcaller-tracepoints"))
     storm, session = load("memcpy_storm", count), stock("memcaller:copy")
-    preloaded = [*stock("memcaller:copy,memcaller:process", f"{prefix()}/lib/libmemcaller-preload.so"), *storm]
+    preload = f"{prefix()}/lib/libmemcaller-preload.so"
+    preloaded = [*stock("memcaller:copy,memcaller:process", preload), *storm]
     bare = [*session, "./bare_tracepoint", count, storm_depth]
-    plain, start_up, theirs, ours = least_cpu(storm, [*session, "true"], bare, preloaded, rounds=3)
+    plain, start_up, theirs, ours = least_cpu(storm, [*session, "true"], bare, preloaded)
     ours, theirs = (ours - start_up - plain) / count * 1e9, (theirs - start_up) / count * 1e9
     show("recording", f"{ours:.0f} ns", f"a bare tracepoint {theirs:.0f} ns", f"{ours / theirs:.2f}x")
 
@@ -119,11 +122,18 @@ def per_call():
     ours, theirs = (min(cost(*babeltrace, sink, keep=True).cpu for _ in range(2)) for sink in sinks)
     show("reading", f"{ours:.2f} s", f"the dummy sink {theirs:.2f} s", f"{ours / theirs:.2f}x")
 
+    def counted(events):
+        cost(*stock("memcaller:copy,memcaller:process", preload), *load("memcpy_storm", events))
+        return [instructions(*babeltrace, sink) for sink in sinks]
+
+    ours, theirs = ((many - few) / 100_000 for few, many in zip(counted(10_000), counted(110_000)))
+    show("reading, in instructions", f"{ours:,.0f}", f"the dummy sink {theirs:,.0f}", f"{ours / theirs:.2f}x")
+
 
 def threads():
     """Added CPU per malloc and free"""
     for name, what in (("malloc_storm", "own blocks"), ("trade", "blocks traded between threads")):
-        times = (added(memcaller("--track=heap"), load(name, threads=n))[0] / CALLS * 1e9 for n in (1, 2))
+        times = (added(memcaller("--track=heap"), load(name, threads=n), 2 * ROUNDS)[0] / CALLS * 1e9 for n in (1, 2))
         show(what, *(f"{n} thread(s) {time:.0f} ns" for n, time in enumerate(times, 1)))
 
 

@@ -31,7 +31,8 @@ static void copy(unsigned long turn)
 static void replace_block(unsigned long turn)
 {
 	free(held[turn % HELD]);
-	held[turn % HELD] = malloc(16 + turn % 199);
+	/* With every size from every stack, heaptrack 1.4 runs out of memory. */
+	held[turn % HELD] = malloc(16 + turn % 200);
 }
 
 /* Each bit of the path picks one of two call sites, so each path is a stack of its own. */

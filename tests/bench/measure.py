@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import re
 import shutil
 import subprocess
 import time
@@ -55,6 +56,12 @@ def added(tool, command, rounds=ROUNDS):
     """The seconds that a tool adds to a command, less its start-up, and the seconds without it."""
     plain, traced, start_up = least_cpu(command, [*tool, *command], [*tool, "/bin/true"], rounds=rounds)
     return traced - start_up - plain, plain
+
+
+def instructions(*command):
+    """Unlike time, these don't vary with the machine's load."""
+    cost("valgrind", "--tool=callgrind", "--callgrind-out-file=callgrind.out", *command, keep=True)
+    return int(re.search(r"^summary: (\d+)", Path("callgrind.out").read_text(), re.M)[1])
 
 
 def folder_bytes(folder):
