@@ -123,16 +123,36 @@ MC_INLINE void mc_allocation_end(const struct mc_allocation *allocation)
 		mc_self.releasing = 0;                  \
 	} while (0)
 
-#define MC_BIND_ALLOCATOR(id, symbol, parameters, arguments, op, old, size) \
-	MC_BOUND(void *, id, parameters)                                    \
-	{                                                                   \
-		return MC_ALLOCATE(op, old, size, *frame, real arguments);  \
+/* The bound function itself is kept small, for when there is nothing to do. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): parameter and argument lists */
+#define MC_BIND_ALLOCATOR(id, symbol, parameters, arguments, op, old, size)                       \
+	static MC_NOINLINE void *record_bound_##id(MC_UNWRAP parameters, void *(*real)parameters, \
+						   const struct mc_frame *frame)                  \
+	{                                                                                         \
+		return MC_ALLOCATE(op, old, size, *frame, real arguments);                        \
+	}                                                                                         \
+                                                                                                  \
+	MC_BOUND(void *, id, parameters)                                                          \
+	{                                                                                         \
+		if (mc_gate(MEMCALLER_KIND_HEAP) == MC_MODE_OFF)                                  \
+			return real arguments;                                                    \
+		return record_bound_##id(MC_UNWRAP arguments, real, frame);                       \
 	}
 
-#define MC_BIND_RELEASER(id, symbol, parameters, arguments) \
-	MC_BOUND(void, id, parameters)                      \
-	{                                                   \
-		MC_RELEASE(block, *frame, real arguments);  \
+#define MC_BIND_RELEASER(id, symbol, parameters, arguments)                                     \
+	static MC_NOINLINE void record_bound_##id(MC_UNWRAP parameters, void(*real) parameters, \
+						  const struct mc_frame *frame)                 \
+	{                                                                                       \
+		MC_RELEASE(block, *frame, real arguments);                                      \
+	}                                                                                       \
+                                                                                                \
+	MC_BOUND(void, id, parameters)                                                          \
+	{                                                                                       \
+		if (mc_gate(MC_EVENT_FREE) == MC_MODE_OFF)                                      \
+			real arguments;                                                         \
+		else                                                                            \
+			record_bound_##id(MC_UNWRAP arguments, real, frame);                    \
 	}
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif /* MC_SHIM_HEAP_H */
