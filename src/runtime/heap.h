@@ -61,7 +61,7 @@ MC_INLINE void mc_heap_retire_own(struct mc_lane *lane, uintptr_t address, struc
 	mc_live_change(lane, &row->live, -(int64_t)block.size, -1);
 }
 
-/* Retires a block and returns it, if that takes no call: it is in a shadow, and this thread's. */
+/* Retires a block and returns it, if it is in a shadow and that takes no call. */
 MC_INLINE struct mc_block mc_heap_release_quickly(uintptr_t address, uintptr_t pc, uintptr_t sp)
 {
 	uint32_t *word = mc_shadow_word(mc_region_of(address), address);
@@ -70,15 +70,23 @@ MC_INLINE struct mc_block mc_heap_release_quickly(uintptr_t address, uintptr_t p
 	struct mc_lane *lane = mc_self.lane;
 
 	if (unlikely(!mc_shadow_holds(found, address) || !lane ||
-		     !mc_writer_owns(&lane->writer, block.row) ||
 		     lane->unflushed_bytes - (intptr_t)block.size < -MC_FLUSH_BYTES ||
 		     !mc_lane_try_enter(lane, pc, sp, 0)))
 		return (struct mc_block){ 0 };
-	mc_store(word, 0);
-	mc_heap_retire_own(lane, address, block);
-	mc_lane_leave(lane);
 	if (!block.row)
 		__builtin_unreachable();
+
+	if (likely(mc_writer_owns(&lane->writer, block.row))) {
+		mc_store(word, 0);
+		mc_heap_retire_own(lane, address, block);
+	} else if (mc_recent_releases(lane, block.row)->row == block.row) {
+		mc_store(word, 0);
+		mc_live_change(lane, mc_recent_releases(lane, block.row)->live,
+			       -(int64_t)block.size, -1);
+	} else {
+		block = (struct mc_block){ 0 };
+	}
+	mc_lane_leave(lane);
 	return block;
 }
 

@@ -15,6 +15,13 @@
 #define MC_FIRST_LANE 1
 #define MC_BLOCK_TABLE_SIZES 16
 #define MC_KNOWN_NESTINGS 16
+#define MC_RECENT_RELEASES_BITS 6
+
+/* Where a lane counts what it frees of another lane's row. */
+struct mc_recent_releases {
+	uint32_t row;
+	struct mc_live_counts *live;
+};
 
 struct mc_lane {
 	struct mc_frame frame; /* of the hook's caller; sp is 0 unless the lane is entered */
@@ -35,6 +42,7 @@ struct mc_lane {
 	struct mc_index rows, releases;
 	void *spare_tables[MC_BLOCK_TABLE_SIZES];
 	uintptr_t known_nestings[MC_KNOWN_NESTINGS];
+	struct mc_recent_releases recent_releases[1 << MC_RECENT_RELEASES_BITS];
 	struct mc_walker *walker;
 	struct mc_walk walk;
 	char *path_buffer;

@@ -124,7 +124,7 @@ static MC_COLD struct mc_live_counts *create_releases(struct mc_lane *lane, uint
 	return releases ? &releases->live : NULL;
 }
 
-struct mc_live_counts *mc_releases_of(struct mc_lane *lane, uint32_t row)
+static struct mc_live_counts *find_releases(struct mc_lane *lane, uint32_t row)
 {
 	uint32_t hash = mc_mix(0, row);
 
@@ -136,4 +136,18 @@ struct mc_live_counts *mc_releases_of(struct mc_lane *lane, uint32_t row)
 			return entry->record;
 	}
 	return create_releases(lane, row, hash);
+}
+
+struct mc_live_counts *mc_releases_of(struct mc_lane *lane, uint32_t row)
+{
+	struct mc_recent_releases *recent = mc_recent_releases(lane, row);
+	struct mc_live_counts *live = find_releases(lane, row);
+
+	/* In this order, a longjmp from a signal handler leaves no row with another's counts. */
+	recent->row = 0;
+	mc_signal_barrier();
+	recent->live = live;
+	mc_signal_barrier();
+	recent->row = live ? row : 0;
+	return live;
 }

@@ -48,4 +48,11 @@ MC_INLINE bool mc_count_quickly(enum mc_op op, size_t size, uintptr_t pc, uintpt
 /* Where this lane counts what it frees of another lane's row, or NULL. */
 struct mc_live_counts *mc_releases_of(struct mc_lane *lane, uint32_t row);
 
+/* The place in which that answer is kept, for a while. */
+MC_INLINE struct mc_recent_releases *mc_recent_releases(struct mc_lane *lane, uint32_t row)
+{
+	return &lane->recent_releases[row * (uint32_t)(MC_GOLDEN_RATIO >> 32) >>
+				      (32 - MC_RECENT_RELEASES_BITS)];
+}
+
 #endif /* MC_RUNTIME_ROWS_H */
