@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #define MAX_LINKS 40
+#define DESCRIPTORS "/proc/self/fd"
 
 static bool is_stream(const char *path)
 {
@@ -63,16 +64,34 @@ bool mc_output_check(const char *path, GError **error)
 	return !access(folder, W_OK | X_OK) || cannot_write(path, errno, error);
 }
 
+/* A file with no name can't be left behind, whatever kills us. Not every filesystem has them. */
+static int open_unnamed(const char *folder)
+{
+	if (access(DESCRIPTORS, X_OK))
+		return -1;
+	return open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+}
+
+static bool give_name(FILE *stream, const char *name)
+{
+	g_autofree char *descriptor = g_strdup_printf(DESCRIPTORS "/%d", fileno(stream));
+
+	return !linkat(AT_FDCWD, descriptor, AT_FDCWD, name, AT_SYMLINK_FOLLOW);
+}
+
 static FILE *open_temporary(struct mc_output *output)
 {
-	g_autofree char *folder = NULL;
+	g_autofree char *folder = NULL, *unique = g_uuid_string_random();
 	struct stat old;
 	int fd;
 
 	output->target = follow_links(output->path);
 	folder = g_path_get_dirname(output->target);
-	output->temporary = g_build_filename(folder, ".memcaller-XXXXXX", NULL);
-	fd = g_mkstemp_full(output->temporary, O_WRONLY | O_CLOEXEC, 0666);
+	output->temporary = g_strconcat(folder, "/.memcaller-", unique, NULL);
+	fd = open_unnamed(folder);
+	output->unnamed = fd >= 0;
+	if (fd < 0)
+		fd = open(output->temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
 	if (fd < 0)
 		return NULL;
 	if (!stat(output->target, &old))
@@ -102,6 +121,8 @@ bool mc_output_close(struct mc_output *output, bool written, GError **error)
 	g_autofree char *target = output->target, *temporary = output->temporary;
 
 	if (written && (fflush(output->stream) || ferror(output->stream)))
+		written = cannot_write(output->path, errno, error);
+	if (written && output->unnamed && !give_name(output->stream, temporary))
 		written = cannot_write(output->path, errno, error);
 	if (output->path && fclose(output->stream) && written)
 		written = cannot_write(output->path, errno, error);

@@ -12,6 +12,7 @@ struct mc_output {
 	const char *path; /* NULL for the caller's stream */
 	char *target;	  /* the path, past its symbolic links */
 	char *temporary;  /* NULL if the path is a device or a pipe */
+	bool unnamed;	  /* it gets the temporary name only once it is whole */
 };
 
 /* Says whether the path could be written, without touching it. */

@@ -3,13 +3,14 @@
 import json
 import os
 import random
+import re
 import stat
 from collections import Counter
 from pathlib import Path
 
 import pytest
 from ctf import Trace
-from toolkit import TESTS, Report, prefix, report, run
+from toolkit import TESTS, Report, needs, prefix, report, run
 
 FAILED, POOL = 1, 2
 PRIVATE, ENDED = 1, 2
@@ -253,6 +254,24 @@ def test_a_failed_write_is_an_error_and_changes_nothing():
     assert {file.name: file.read_text() for file in folder.iterdir()} == {"report": "before"}
     assert "No space" in run("sh", "-c", 'memcaller report "$0" >/dev/full', trace, status=2).stderr
     assert "absent/report" in run("memcaller", "report", "-o", "absent/report", trace, status=2).stderr
+
+
+@needs("strace")
+def test_a_killed_write_leaves_nothing():
+    Path("out").mkdir()
+    killer = ["strace", "--trace=write", "--inject=write:signal=KILL"]
+    killed = run(*killer, "memcaller", "report", "--format=json", "-o", "out/report", one_row().write(), status=137)
+    assert re.search(r'write\(\d+, "\{', killed.stderr) and not os.listdir("out")
+
+
+@needs("strace")
+def test_a_filesystem_without_unnamed_files():
+    folder = Path("out").absolute()
+    folder.mkdir()
+    refuser = ["strace", f"--trace-path={folder}", "--trace=openat", "--inject=openat:error=EOPNOTSUPP"]
+    written = run(*refuser, "memcaller", "report", "--format=json", "-o", folder / "report", one_row().write())
+    assert "INJECTED" in written.stderr and os.listdir(folder) == ["report"]
+    assert Report((folder / "report").read_text()).counts("copy") == (3, 30)
 
 
 def test_the_output_keeps_its_link_and_mode():
