@@ -65,6 +65,12 @@ def test_quitting_ends_the_command(tmux):
     tmux.shows("open for business\nexit 143")
 
 
+@needs("strace")
+def test_quitting_as_the_recorder_cleans_up_keeps_the_status():
+    quitter = ["strace", "--trace=shutdown", "--inject=shutdown:signal=TERM"]
+    assert "SIGTERM" in run(*quitter, "memcaller", "record", "--live", "--", "sh", "-c", "exit 7", status=7).stderr
+
+
 def test_a_url_leaves_the_session_running(tmux):
     with Background("memcaller", "record", "--live", "--", build("steady_load.c"), "stop") as recorder:
         tmux.start("--kind=heap", next(line for line in recorder.stderr if line.startswith(b"net://")).decode().strip())

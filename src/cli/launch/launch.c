@@ -179,7 +179,9 @@ static bool finish(struct launch *launch, GError **error)
 		mc_daemon_finish(launch->daemon);
 		mc_trace_folder_finish(&launch->folder, launch->daemon->faults);
 	}
-	mc_signals_restore();
+	/* "top" sends SIGTERM as it quits, which mustn't replace an ended program's status. */
+	if (launch->options->destination != MC_TO_LIVE_VIEWER)
+		mc_signals_restore();
 	if (!had_session || !launch->emit_error)
 		return had_session;
 	g_propagate_error(error, g_steal_pointer(&launch->emit_error));
