@@ -5,16 +5,19 @@ import fcntl
 import os
 import pty
 import re
+import select
 import shutil
+import signal
 import struct
 import subprocess
 import tempfile
 import termios
+import time
 from pathlib import Path
 
 import pytest
 from ctf import Trace
-from toolkit import PROGRAMS, build, marked_line, needs, pkg_config, prefix, record, report, run
+from toolkit import PROGRAMS, TESTS, build, marked_line, needs, pkg_config, prefix, record, report, run
 
 SOURCE = "mail_room.cc"
 
@@ -280,3 +283,19 @@ def test_losses_are_told_first_and_last():
     shown = text(written.own("notice", lossy=1, message="The arena filled up.").write())
     assert "INCOMPLETE" in shown.splitlines()[0] and "The arena filled up." in shown
     assert "nothing lost" not in shown and "exact" not in shown
+
+
+def test_a_long_read_shows_progress_and_clears_it():
+    trace = record(build(TESTS / "bench/loads.c"), "memcpy_storm", 200_000, 1, options=["--calls"]).trace
+    ours, theirs = pty.openpty()
+    command = ["memcaller", "report", "-o", "report", trace]
+    with subprocess.Popen(command, stderr=theirs, env=os.environ | {"TERM": "xterm"}) as reader:
+        # Holding it back makes the read a long one on any machine.
+        while not select.select([ours], [], [], 0.01)[0] and reader.poll() is None:
+            reader.send_signal(signal.SIGSTOP)
+            time.sleep(0.1)
+            reader.send_signal(signal.SIGCONT)
+    os.close(theirs)
+    shown = os.read(ours, 65536).decode()
+    os.close(ours)
+    assert re.fullmatch(r"(\r\x1b\[KReading: [\d,]+ events, [\d.]+%)+\r\x1b\[K", shown)
