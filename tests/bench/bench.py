@@ -72,8 +72,8 @@ def overhead():
     tools = {
         "default recording": (memcaller(), 2 * ROUNDS),
         "--track copy,heap --sample 512K": (memcaller("--track=copy,heap", "--sample=512K"), 2 * ROUNDS),
-        "perf record --call-graph dwarf": (PERF, 2),
-        "LTTng's libc wrapper (no stacks)": (stock("lttng_ust_libc:*", "liblttng-ust-libc-wrapper.so.1"), 1),
+        "perf record --call-graph dwarf": (PERF, ROUNDS),
+        "LTTng's libc wrapper (no stacks)": (stock("lttng_ust_libc:*", "liblttng-ust-libc-wrapper.so.1"), ROUNDS),
     }
     cost(*memcaller(), *SQLITE)
     show("calls recorded", f"{sum(row['calls'] for row in report(TRACE)['rows']) / 1e6:.0f} million")
@@ -105,36 +105,48 @@ def idle():
         show(what, *(f"{way} {(cpu - plain) / count * 1e9:+.1f} ns" for way, cpu in zip(("preload", "inline"), others)))
 
 
+def per_event(counted):
+    """The instructions that one more event takes, which leaves start-up out."""
+    return [(many - few) / 100_000 for few, many in zip(counted(10_000), counted(110_000))]
+
+
 def per_call():
     """One event per call"""
     count, storm_depth = CALLS // 5, 22
     build(HERE / "bare_tracepoint.c", *pkg_config("memcaller-tracepoints"))
     storm, session = load("memcpy_storm", count), stock("memcaller:copy")
-    preload = f"{prefix()}/lib/libmemcaller-preload.so"
-    preloaded = [*stock("memcaller:copy,memcaller:process", preload), *storm]
+    preloaded = stock("memcaller:copy,memcaller:process", f"{prefix()}/lib/libmemcaller-preload.so")
     bare = [*session, "./bare_tracepoint", count, storm_depth]
-    plain, start_up, theirs, ours = least_cpu(storm, [*session, "true"], bare, preloaded)
+    plain, start_up, theirs, ours = least_cpu(storm, [*session, "true"], bare, [*preloaded, *storm], rounds=2 * ROUNDS)
     ours, theirs = (ours - start_up - plain) / count * 1e9, (theirs - start_up) / count * 1e9
     show("recording", f"{ours:.0f} ns", f"a bare tracepoint {theirs:.0f} ns", f"{ours / theirs:.2f}x")
 
     babeltrace = ["babeltrace2", f"--plugin-path={prefix()}/lib/babeltrace2/plugins", TRACE, "-c"]
     sinks = "sink.memcaller.callers", "sink.utils.dummy"
-    ours, theirs = (min(cost(*babeltrace, sink, keep=True).cpu for _ in range(2)) for sink in sinks)
+    ours, theirs = least_cpu(*([*babeltrace, sink] for sink in sinks), keep=True)
     show("reading", f"{ours:.2f} s", f"the dummy sink {theirs:.2f} s", f"{ours / theirs:.2f}x")
 
-    def counted(events):
-        cost(*stock("memcaller:copy,memcaller:process", preload), *load("memcpy_storm", events))
+    def recorded(events):
+        copies = load("memcpy_storm", events)
+        traced = instructions(*copies, under=preloaded) - instructions(*copies)
+        return traced, instructions("./bare_tracepoint", events, storm_depth, under=session)
+
+    def read(events):
+        cost(*preloaded, *load("memcpy_storm", events))
         return [instructions(*babeltrace, sink) for sink in sinks]
 
-    ours, theirs = ((many - few) / 100_000 for few, many in zip(counted(10_000), counted(110_000)))
-    show("reading, in instructions", f"{ours:,.0f}", f"the dummy sink {theirs:,.0f}", f"{ours / theirs:.2f}x")
+    for what, counted, peer in (("recording", recorded, "a bare tracepoint"), ("reading", read, "the dummy sink")):
+        ours, theirs = per_event(counted)
+        show(f"{what}, in instructions", f"{ours:,.0f}", f"{peer} {theirs:,.0f}", f"{ours / theirs:.2f}x")
 
 
 def threads():
-    """Added CPU per malloc and free"""
-    for name, what in (("malloc_storm", "own blocks"), ("trade", "blocks traded between threads")):
-        times = (added(memcaller("--track=heap"), load(name, threads=n), 2 * ROUNDS)[0] / CALLS * 1e9 for n in (1, 2))
-        show(what, *(f"{n} thread(s) {time:.0f} ns" for n, time in enumerate(times, 1)))
+    """Added CPU per malloc and free, and what they take alone"""
+    for name, what in (("malloc_storm", "own blocks"), ("trade", "traded blocks")):
+        for count in (1, 2):
+            seconds = added(memcaller("--track=heap"), load(name, threads=count), 2 * ROUNDS)
+            ours, plain = (each / CALLS * 1e9 for each in seconds)
+            show(f"{what}, {count} thread(s)", f"{ours:+.0f} ns", f"alone {plain:.0f} ns")
 
 
 def scale():
@@ -142,7 +154,8 @@ def scale():
     for name, most in dict(live_blocks=CALLS, stacks=1_000_000, threads=1000, processes=10_000).items():
         for count in (most // 10, most):
             command = load(name, 100 * count, count) if name == "threads" else load(name, count)
-            plain, traced = cost(*command), cost(*memcaller("--track=copy,heap"), *command)
+            rounds = [(cost(*command), cost(*memcaller("--track=copy,heap"), *command)) for _ in range(3)]
+            plain, traced = map(min, zip(*rounds))
             read, more = cost("memcaller", "report", TRACE, keep=True), int(traced.output) - int(plain.output)
             show(
                 f"{count:,} {name.replace('_', ' ')}",

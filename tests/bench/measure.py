@@ -47,9 +47,10 @@ def cost(*command, keep=False):
             cpu += orphan.ru_utime + orphan.ru_stime
 
 
-def least_cpu(*commands, rounds=ROUNDS):
+def least_cpu(*commands, rounds=ROUNDS, keep=False):
     """The best CPU time of each command, over rounds that interleave them."""
-    return [min(times) for times in zip(*([cost(*command).cpu for command in commands] for _ in range(rounds)))]
+    runs = [[cost(*command, keep=keep).cpu for command in commands] for _ in range(rounds)]
+    return [min(times) for times in zip(*runs)]
 
 
 def added(tool, command, rounds=ROUNDS):
@@ -58,9 +59,9 @@ def added(tool, command, rounds=ROUNDS):
     return traced - start_up - plain, plain
 
 
-def instructions(*command):
+def instructions(*command, under=()):
     """Unlike time, these don't vary with the machine's load."""
-    cost("valgrind", "--tool=callgrind", "--callgrind-out-file=callgrind.out", *command, keep=True)
+    cost(*under, "valgrind", "--tool=callgrind", "--callgrind-out-file=callgrind.out", *command, keep=not under)
     return int(re.search(r"^summary: (\d+)", Path("callgrind.out").read_text(), re.M)[1])
 
 
