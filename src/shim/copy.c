@@ -9,6 +9,8 @@
 /*
  * The parameters name the destination "to", and the source, if there is one, "from". The hook makes
  * no call but its last, so it saves next to no registers; all else is left to record_NAME().
+ * That too ends with a tail call where it can, so that a page fault's brief sample shows the
+ * caller.
  */
 /* NOLINTBEGIN(bugprone-macro-parentheses): an argument list */
 #define DEFINE_COPY(name, op, type, parameters, arguments, bytes)                                  \
@@ -26,9 +28,14 @@
 	static MC_NOINLINE type record_##name(MC_UNWRAP parameters, uintptr_t pc, uintptr_t sp,    \
 					      uintptr_t fp)                                        \
 	{                                                                                          \
+		size_t moved = bytes;                                                              \
+                                                                                                   \
+		if (!is_to_be_measured(MC_OP_##op, moved, pc, sp, fp))                             \
+			return MC_REAL(name) arguments;                                            \
+                                                                                                   \
 		struct mc_call call __attribute__((cleanup(mc_call_end)));                         \
                                                                                                    \
-		begin(&call, MC_OP_##op, bytes, pc, sp, fp);                                       \
+		mc_call_begin(&call, MC_OP_##op, moved, pc, sp, fp);                               \
 		call.address = (uintptr_t)to;                                                      \
 		call.source = (uintptr_t)from;                                                     \
 		return MC_REAL(name) arguments;                                                    \
@@ -45,16 +52,14 @@ MC_INLINE bool dealt_with(enum mc_mode mode, enum mc_op op, size_t size, struct 
 	return true;
 }
 
-static void begin(struct mc_call *call, enum mc_op op, size_t size, uintptr_t pc, uintptr_t sp,
-		  uintptr_t fp)
+/* Any other call is counted here, if at all. */
+static bool is_to_be_measured(enum mc_op op, size_t size, uintptr_t pc, uintptr_t sp, uintptr_t fp)
 {
 	enum mc_route route = mc_route(mc_shim_mode(mc_op_kind(op)), size);
 
-	call->mode = MC_MODE_OFF;
 	if (route == MC_ROUTE_COUNT)
 		mc_count(op, size, pc, sp, fp);
-	else if (route == MC_ROUTE_MEASURE)
-		mc_call_begin(call, op, size, pc, sp, fp);
+	return route == MC_ROUTE_MEASURE;
 }
 
 #define COPY(name, ...) DEFINE_COPY(name, name, __VA_ARGS__)
