@@ -98,6 +98,11 @@ static inline uint8_t *mc_emit(uint8_t *code, uint64_t value, unsigned int size)
 #define MC_ARCH_CODE_ADDRESS(pc) (pc)
 #endif
 
+/* The column in which a call leaves its return address, or the pointer to it. */
+#ifndef MC_ARCH_LINK
+#define MC_ARCH_LINK MC_ARCH_SP
+#endif
+
 /* How far the CFA is above the caller's stack pointer. */
 #ifndef MC_ARCH_CFA_BIAS
 #define MC_ARCH_CFA_BIAS 0

@@ -25,4 +25,20 @@ struct mc_stack_sample {
 void mc_walk_sample(struct mc_walker *walker, const struct mc_stack_sample *sample,
 		    struct mc_walk *walk);
 
+/*
+ * A brief sample is small enough to take of every page fault. It has the stack pointer, the link
+ * register and the top of the stack, which is enough to find the caller of a leaf such as memset.
+ */
+#define MC_BRIEF_STACK_BYTES 16
+
+uint64_t mc_brief_registers_mask(void);
+
+struct mc_brief_walk {
+	uintptr_t sp;
+	uintptr_t caller; /* a return address, or 0 if the sample doesn't reach it */
+};
+
+struct mc_brief_walk mc_walk_brief_sample(struct mc_walker *walker, uintptr_t pc,
+					  const struct mc_stack_sample *sample);
+
 #endif /* MC_UNWIND_SAMPLE_H */

@@ -149,16 +149,38 @@ enum mc_ancestry mc_walk_find(struct mc_walker *walker, const struct mc_frame *f
 	return search(walker, true, pc, sp);
 }
 
-static void stand_at_sample(struct mc_walker *walker, const struct mc_stack_sample *sample)
-{
-	static const uint8_t columns[] = { MC_ARCH_SAMPLE_ORDER };
-	struct mc_register *registers = walker->registers;
+static const uint8_t sample_columns[] = { MC_ARCH_SAMPLE_ORDER };
 
-	_Static_assert(MC_COUNT(columns) == MC_SAMPLE_REGS_COUNT, "one column for each register");
+_Static_assert(MC_COUNT(sample_columns) == MC_SAMPLE_REGS_COUNT, "one column for each register");
+
+static bool is_in_brief_sample(unsigned int column)
+{
+	return column == MC_ARCH_SP || column == MC_ARCH_LINK;
+}
+
+uint64_t mc_brief_registers_mask(void)
+{
+	uint64_t left = MC_SAMPLE_REGS_MASK, mask = 0;
+
+	for (unsigned int i = 0; left; i++, left &= left - 1)
+		if (is_in_brief_sample(sample_columns[i]))
+			mask |= left & -left;
+	return mask;
+}
+
+/* A brief sample comes with its pc, and a whole one with 0. */
+static void stand_at_sample(struct mc_walker *walker, const struct mc_stack_sample *sample,
+			    uintptr_t brief_pc)
+{
+	struct mc_register *registers = walker->registers;
+	const uint64_t *value = sample->registers;
+
 	for (unsigned int column = 0; column < MC_COLUMNS; column++)
 		registers[column].origin = MC_LOST;
-	for (unsigned int i = 0; i < MC_COUNT(columns); i++)
-		registers[columns[i]] = (struct mc_register){ sample->registers[i], MC_PROVED };
+	registers[MC_PC] = (struct mc_register){ brief_pc, MC_PROVED };
+	for (unsigned int i = 0; i < MC_COUNT(sample_columns); i++)
+		if (!brief_pc || is_in_brief_sample(sample_columns[i]))
+			registers[sample_columns[i]] = (struct mc_register){ *value++, MC_PROVED };
 	registers[MC_PC].value = MC_ARCH_CODE_ADDRESS(registers[MC_PC].value);
 	walker->interrupted = true;
 	walker->only_sp_and_fp = false;
@@ -169,11 +191,26 @@ static void stand_at_sample(struct mc_walker *walker, const struct mc_stack_samp
 void mc_walk_sample(struct mc_walker *walker, const struct mc_stack_sample *sample,
 		    struct mc_walk *walk)
 {
-	stand_at_sample(walker, sample);
+	stand_at_sample(walker, sample, 0);
 	collect(walker, false, NULL, walk);
 	if (walker->lacked_register) {
-		stand_at_sample(walker, sample);
+		stand_at_sample(walker, sample, 0);
 		collect(walker, true, NULL, walk);
 	}
+}
+
+struct mc_brief_walk mc_walk_brief_sample(struct mc_walker *walker, uintptr_t pc,
+					  const struct mc_stack_sample *sample)
+{
+	struct mc_brief_walk walk = { 0 };
+
+	if (!pc)
+		return walk;
+	stand_at_sample(walker, sample, pc);
+	walk.sp = walker->registers[MC_ARCH_SP].value;
+	begin(walker, false, NULL, 0);
+	if (mc_walker_step(walker) && !walker->interrupted)
+		walk.caller = walker->registers[MC_PC].value;
+	return walk;
 }
 #endif

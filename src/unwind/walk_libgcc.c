@@ -151,4 +151,16 @@ void mc_walk_sample(struct mc_walker *walker, const struct mc_stack_sample *samp
 	(void)walker, (void)sample;
 	empty(walk);
 }
+
+uint64_t mc_brief_registers_mask(void)
+{
+	return 0;
+}
+
+struct mc_brief_walk mc_walk_brief_sample(struct mc_walker *walker, uintptr_t pc,
+					  const struct mc_stack_sample *sample)
+{
+	(void)walker, (void)pc, (void)sample;
+	return (struct mc_brief_walk){ 0 };
+}
 #endif

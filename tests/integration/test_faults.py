@@ -134,6 +134,11 @@ def test_a_full_buffer_loses_stacks_but_no_count():
     assert any("counted without a caller" in warning for warning in result["warnings"])
 
 
+def test_a_fault_with_no_stack_still_names_the_caller_of_memset():
+    result = faults_of("stackless", options=["--track=fault,map"])
+    assert [owned(result, "map_pages", caller) for caller in ("clear_first", "clear_second")] == [60, 30]
+
+
 def test_a_static_program_is_still_counted():
     result = profile(build(SOURCE, "-static"), "large")
     assert 18_000 <= result.sum("calls", "fault", "[unrecorded processes]") < 18_100

@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -72,6 +73,11 @@ CALLER(in_child, touch(pages, 2000))
 CALLER(in_flood, touch(pages, 20000))
 CALLER(by_read, KEEP(read(open("/dev/zero", O_RDONLY), pages, 1000 * PAGE)))
 CALLER(by_populate, KEEP(mlock(pages, 500 * PAGE)))
+
+static volatile size_t few_bytes = 100;
+
+CALLER(clear_first, memset(pages, 0, few_bytes))
+CALLER(clear_second, memset(pages, 0, few_bytes))
 
 static void small(void)
 {
@@ -158,6 +164,25 @@ static void flood(void)
 	kill(getppid(), SIGCONT);
 }
 
+/* With the collector stopped, the buffers of stacks are full before the faults in memset. */
+static void without_stacks(void)
+{
+	char *filler = map_pages(6000), *pages = map_pages(90);
+	cpu_set_t one_cpu;
+
+	CPU_ZERO(&one_cpu);
+	CPU_SET(sched_getcpu(), &one_cpu);
+	sched_setaffinity(0, sizeof(one_cpu), &one_cpu);
+	kill(getppid(), SIGSTOP);
+	many(filler);
+	for (size_t i = 0; i < 90; i += 3) {
+		clear_first(pages + i * PAGE);
+		clear_first(pages + (i + 1) * PAGE);
+		clear_second(pages + (i + 2) * PAGE);
+	}
+	kill(getppid(), SIGCONT);
+}
+
 KEEP_FUNCTION static void churn(long rounds)
 {
 	for (long i = 0; i < rounds; i++) {
@@ -239,6 +264,8 @@ int main(int argc, char **argv)
 		huge_pages();
 	else if (MODE_IS("flood"))
 		flood();
+	else if (MODE_IS("stackless"))
+		without_stacks();
 	else if (MODE_IS("churn"))
 		churn(atol(argv[2]));
 	else

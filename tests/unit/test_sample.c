@@ -71,7 +71,7 @@ static uintptr_t read_context(const mcontext_t *context, uint64_t *all)
 }
 
 static struct graph graph, graph_when_sampled;
-static uint64_t registers[64];
+static uint64_t registers[64], brief_registers[2];
 static uintptr_t copy[(1 << 20) / sizeof(uintptr_t)];
 static struct mc_stack_sample sample = { .registers = registers, .stack = copy };
 static const uintptr_t *stack_top;
@@ -83,7 +83,7 @@ __attribute__((no_sanitize("address"))) static void take_sample(int number, sigi
 	uint64_t all[64] = { 0 };
 	const volatile uintptr_t *word =
 		(uintptr_t *)read_context(&((ucontext_t *)context)->uc_mcontext, all);
-	unsigned int count = 0;
+	unsigned int count = 0, brief_count = 0;
 
 	(void)number, (void)info;
 	if (!wanted || graph.depth < 3)
@@ -91,6 +91,8 @@ __attribute__((no_sanitize("address"))) static void take_sample(int number, sigi
 	for (int bit = 0; bit < 64; bit++) {
 		if (MC_SAMPLE_REGS_MASK >> bit & 1)
 			registers[count++] = all[bit];
+		if (mc_brief_registers_mask() >> bit & 1)
+			brief_registers[brief_count++] = all[bit];
 	}
 	for (count = 0; word < stack_top; count++)
 		copy[count] = *word++;
@@ -120,6 +122,18 @@ static void check_short_copy(struct mc_walker *walker, const struct mc_walk *who
 			walk.depth < whole->depth ? MEMCALLER_STACK_UNREADABLE : walk.end);
 }
 
+/* Returns whether the sample reached the caller. */
+static bool check_brief_sample(struct mc_walker *walker, const struct mc_walk *whole)
+{
+	struct mc_stack_sample brief = { brief_registers, copy, MC_BRIEF_STACK_BYTES };
+	struct mc_brief_walk walk = mc_walk_brief_sample(walker, whole->frames[0] - 1, &brief);
+
+	g_assert_cmphex(walk.sp, ==, (uintptr_t)stack_top - sample.stack_size);
+	if (walk.caller && whole->depth > 1)
+		g_assert_cmphex(walk.caller, ==, whole->frames[1]);
+	return walk.caller;
+}
+
 static void test_samples(void)
 {
 	g_autofree struct mc_walker *walker = walker_for_samples();
@@ -127,7 +141,7 @@ static void test_samples(void)
 				    .sa_flags = SA_SIGINFO | SA_RESTART };
 	uintptr_t frames[DEPTH];
 	struct mc_walk walk = { .frames = frames, .max_depth = DEPTH };
-	unsigned int whole = 0, wrong = 0;
+	unsigned int whole = 0, wrong = 0, brief = 0;
 
 	stack_top = __builtin_frame_address(0) + 256;
 	graph = (struct graph){ .random = g_rand_new_with_seed(1), .leaf = do_nothing };
@@ -138,6 +152,7 @@ static void test_samples(void)
 			graph_run(&graph);
 		mc_walk_sample(walker, &sample, &walk);
 		check_short_copy(walker, &walk);
+		brief += check_brief_sample(walker, &walk);
 		if (graph_is_in(&graph_when_sampled, &walk))
 			whole++;
 		else if (walk.end != MEMCALLER_STACK_NO_RULE &&
@@ -148,6 +163,7 @@ static void test_samples(void)
 	g_rand_free(graph.random);
 	g_test_message("%u whole and %u wrong of %u samples", whole, wrong, SAMPLES);
 	g_assert_cmpuint(whole, >=, SAMPLES * LEAST_WHOLE);
+	g_assert_cmpuint(brief, >, 0);
 	g_assert_cmpuint(wrong, <=, SAMPLES * MOST_WRONG);
 }
 #else

@@ -94,19 +94,6 @@ static size_t ring_bytes(const struct mc_events *events, enum mc_stream stream)
 	return MAX(shapes[stream].ring_bytes >> events->halvings, (size_t)getpagesize());
 }
 
-/* The bit of sample_regs_user that selects the stack pointer, or 0. */
-static uint64_t stack_pointer_bit(void)
-{
-	uint64_t bits = MC_SAMPLE_REGS_MASK;
-#ifdef MC_ARCH_SAMPLE_ORDER
-	static const int order[] = { MC_ARCH_SAMPLE_ORDER };
-
-	for (size_t i = 0; i < G_N_ELEMENTS(order) && order[i] != MC_ARCH_SP; i++)
-		bits &= bits - 1;
-#endif
-	return bits & -bits;
-}
-
 static struct perf_event_attr describe(const struct mc_events *events, enum mc_stream stream)
 {
 	const struct stream_shape *shape = &shapes[stream];
@@ -128,16 +115,14 @@ static struct perf_event_attr describe(const struct mc_events *events, enum mc_s
 	};
 
 	if (events->registers) {
-		attr.sample_type |= PERF_SAMPLE_REGS_USER;
+		attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 		attr.sample_regs_user =
-			shape->stack_bytes ? MC_SAMPLE_REGS_MASK : stack_pointer_bit();
+			shape->stack_bytes ? MC_SAMPLE_REGS_MASK : mc_brief_registers_mask();
+		attr.sample_stack_user = MIN(shape->stack_bytes ?: MC_BRIEF_STACK_BYTES,
+					     ring_bytes(events, stream) / 4);
 	}
-	if (!shape->stack_bytes) {
+	if (!shape->stack_bytes)
 		attr.sample_type |= MC_SAMPLE_PAGE_SIZE;
-	} else if (events->registers) {
-		attr.sample_type |= PERF_SAMPLE_STACK_USER;
-		attr.sample_stack_user = MIN(shape->stack_bytes, ring_bytes(events, stream) / 4);
-	}
 	if (stream == MC_STREAM_MAJOR_FAULTS) {
 		attr.task = attr.comm = attr.comm_exec = attr.mmap = attr.mmap2 = 1;
 		if (!events->faults)

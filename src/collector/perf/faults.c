@@ -18,6 +18,7 @@ struct fault {
 	uint64_t time_ns;
 	uint64_t address;
 	uint64_t ip;
+	uintptr_t caller;
 	uint64_t page_size;
 	const struct mc_thread_label *thread;
 	struct mc_walked walked;
@@ -38,6 +39,7 @@ struct change {
 struct site {
 	struct place {
 		uint64_t ip;
+		uintptr_t caller; /* 0 if unknown */
 		const struct memcaller_stack *owner;
 		const struct mc_thread_label *thread;
 		uint32_t generation; /* an ip means something else in a later library */
@@ -66,7 +68,7 @@ static unsigned int hash_place(const void *data)
 {
 	const struct place *place = data;
 
-	return place->generation * 8191 + place->ip * 31 + place->sp * 131 +
+	return place->generation * 8191 + place->ip * 31 + place->caller * 7 + place->sp * 131 +
 	       ((uintptr_t)place->owner >> 4) + ((uintptr_t)place->thread >> 2);
 }
 
@@ -74,8 +76,8 @@ static gboolean same_place(const void *left, const void *right)
 {
 	const struct place *a = left, *b = right;
 
-	return a->ip == b->ip && a->sp == b->sp && a->owner == b->owner && a->thread == b->thread &&
-	       a->generation == b->generation && a->type == b->type;
+	return a->ip == b->ip && a->caller == b->caller && a->sp == b->sp && a->owner == b->owner &&
+	       a->thread == b->thread && a->generation == b->generation && a->type == b->type;
 }
 
 struct mc_faults *mc_faults_new(void)
@@ -117,7 +119,7 @@ void mc_faults_add_stack(struct mc_sampled_thread *thread, const struct mc_sampl
 }
 
 void mc_faults_add(struct mc_sampled_thread *thread, const struct mc_sample *sample,
-		   enum mc_fault_type type)
+		   enum mc_fault_type type, struct mc_brief_walk brief)
 {
 	struct mc_sampled_process *process = thread->process;
 	const struct mc_sampled_module *code =
@@ -127,7 +129,8 @@ void mc_faults_add(struct mc_sampled_thread *thread, const struct mc_sample *sam
 		.address = sample->address,
 		.ip = sample->ip,
 		.page_size = sample->page_size,
-		.sp = sample->user.registers ? sample->user.registers[0] & SP_BITS : 0,
+		.caller = brief.caller,
+		.sp = brief.sp & SP_BITS,
 		.generation = mc_sampled_modules_generation(process->modules),
 		.type = type,
 		.in_our_code = code && code->event.flags & MEMCALLER_MODULE_OWN,
@@ -207,7 +210,10 @@ static struct site *find_site(GHashTable *sites, const struct place *place)
 
 static struct place instruction_of(const struct place *place)
 {
-	return (struct place){ .ip = place->ip, .generation = place->generation, .sp = place->sp };
+	return (struct place){ .ip = place->ip,
+			       .caller = place->caller,
+			       .generation = place->generation,
+			       .sp = place->sp };
 }
 
 static bool has_stack(struct mc_walked walked)
@@ -221,12 +227,13 @@ static struct mc_walked likeliest_stack(struct mc_sampled_process *process, cons
 	struct place instruction = instruction_of(&site->place);
 	const struct site *similar =
 		g_hash_table_lookup(process->faults->instructions, &instruction);
-	struct mc_walked lone = { 0 };
+	struct mc_walked brief = { 0 };
 
 	if (similar && site->waiting.calls <= MOST_BORROWERS)
 		return similar->latest;
-	lone.stack = mc_process_lone_frame(process, site->place.ip, site->first_ns);
-	return lone;
+	brief.stack =
+		mc_process_brief_stack(process, site->place.ip, site->place.caller, site->first_ns);
+	return brief;
 }
 
 void mc_faults_flush(struct mc_sampled_process *process)
@@ -295,6 +302,7 @@ static void attribute(struct mc_sampled_process *process, const struct fault *fa
 	struct mc_owner owner = mc_owners_find(process, fault->address);
 	struct mc_sampled_counts counts = mc_fault_counts(fault->type, 1, fault->page_size);
 	struct place place = { .ip = fault->ip,
+			       .caller = fault->caller,
 			       .owner = owner.stack,
 			       .thread = fault->thread,
 			       .generation = fault->generation,

@@ -2,8 +2,8 @@
 /*
  * Turns one process's page faults into rows.
  *
- * Every fault has a record with its instruction, stack pointer and address, but only some have a
- * stack. The others take the latest stack seen at the same site, and make their row an estimate.
+ * Every fault has a brief sample, but only some have a stack. The others take the latest stack seen
+ * at the same site, and make their row an estimate.
  *
  * Faults wait in a queue until the runtime's history has caught up with them. Then both are played
  * in step, so that each fault meets the owner that its address had at the time.
@@ -20,7 +20,7 @@ void mc_faults_free(struct mc_faults *faults);
 void mc_faults_add_stack(struct mc_sampled_thread *thread, const struct mc_sample *sample,
 			 struct mc_walked walked);
 void mc_faults_add(struct mc_sampled_thread *thread, const struct mc_sample *sample,
-		   enum mc_fault_type type);
+		   enum mc_fault_type type, struct mc_brief_walk brief);
 void mc_faults_add_history(struct mc_sampled_process *process, const struct mc_history *record);
 
 /* Plays the queues up to a time. Returns true if that emptied them. */

@@ -70,7 +70,7 @@ void mc_kernel_add(struct mc_kallsyms *symbols, struct mc_sampled_thread *thread
 	if (!key.op || walked.ours)
 		return;
 	if (chain.user_ip)
-		key.stack = mc_process_lone_frame(process, chain.user_ip, sample->time_ns);
+		key.stack = mc_process_brief_stack(process, chain.user_ip, 0, sample->time_ns);
 	key.thread = mc_thread_label(thread);
 	key.kernel_stack = mc_sampled_rows_text(process->rows, names->str);
 	key.overflow = walked.overflow || !key.kernel_stack;

@@ -82,7 +82,9 @@ static void take_sample(struct sampler *sampler, enum mc_stream stream,
 	case MC_STREAM_MAJOR_FAULTS:
 	case MC_STREAM_MINOR_FAULTS:
 		sampler->audit.sampled[type]++;
-		mc_faults_add(thread, sample, type);
+		mc_faults_add(
+			thread, sample, type,
+			mc_processes_walk_briefly(&sampler->processes, thread->process, sample));
 		g_hash_table_add(sampler->unsettled, thread->process);
 		break;
 	case MC_STREAM_KERNEL:

@@ -288,12 +288,13 @@ const struct memcaller_stack *mc_process_stack(struct mc_sampled_process *proces
 	return mc_sampled_rows_stack(process->rows, &named);
 }
 
-const struct memcaller_stack *mc_process_lone_frame(struct mc_sampled_process *process, uint64_t ip,
-						    uint64_t time_ns)
+const struct memcaller_stack *mc_process_brief_stack(struct mc_sampled_process *process,
+						     uint64_t ip, uintptr_t caller,
+						     uint64_t time_ns)
 {
-	uintptr_t frame = ip + 1;
-	struct memcaller_stack stack = { .frames = &frame,
-					 .depth = 1,
+	uintptr_t frames[] = { ip + 1, caller };
+	struct memcaller_stack stack = { .frames = frames,
+					 .depth = caller ? 2 : 1,
 					 .end = MEMCALLER_STACK_UNREADABLE };
 
 	return mc_process_stack(process, &stack, time_ns);
@@ -323,6 +324,16 @@ static bool starts_runtime(struct mc_sampled_process *process, const struct mc_w
 			       i + 1 < walk->depth;
 	}
 	return false;
+}
+
+struct mc_brief_walk mc_processes_walk_briefly(struct mc_processes *processes,
+					       struct mc_sampled_process *process,
+					       const struct mc_sample *sample)
+{
+	if (!sample->user.registers)
+		return (struct mc_brief_walk){ 0 };
+	processes->being_walked = process;
+	return mc_walk_brief_sample(processes->walker, sample->ip, &sample->user);
 }
 
 struct mc_walked mc_processes_walk(struct mc_processes *processes,

@@ -80,15 +80,19 @@ void mc_processes_remove(struct mc_processes *processes, struct mc_sampled_proce
 struct mc_walked mc_processes_walk(struct mc_processes *processes,
 				   struct mc_sampled_process *process,
 				   const struct mc_stack_sample *sample);
+struct mc_brief_walk mc_processes_walk_briefly(struct mc_processes *processes,
+					       struct mc_sampled_process *process,
+					       const struct mc_sample *sample);
 
 /* A stack of the process from bare addresses, by the modules that it had at that time. */
 const struct memcaller_stack *mc_process_stack(struct mc_sampled_process *process,
 					       const struct memcaller_stack *stack,
 					       uint64_t time_ns);
 
-/* The stack of an instruction whose callers are unknown. */
-const struct memcaller_stack *mc_process_lone_frame(struct mc_sampled_process *process, uint64_t ip,
-						    uint64_t time_ns);
+/* The stack of an instruction of which one caller is known, or none. */
+const struct memcaller_stack *mc_process_brief_stack(struct mc_sampled_process *process,
+						     uint64_t ip, uintptr_t caller,
+						     uint64_t time_ns);
 
 /* NULL for a thread that shares its rows. */
 const struct mc_thread_label *mc_thread_label(struct mc_sampled_thread *thread);

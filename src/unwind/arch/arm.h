@@ -9,6 +9,7 @@
 
 #define MC_ARCH_REGISTERS 15
 #define MC_ARCH_SP 13
+#define MC_ARCH_LINK 14
 #define MC_ARCH_PC_NUMBER 15
 #ifdef __thumb__
 #define MC_ARCH_FP 7

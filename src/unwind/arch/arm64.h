@@ -7,6 +7,7 @@
 
 #define MC_ARCH_REGISTERS 32
 #define MC_ARCH_SP 31
+#define MC_ARCH_LINK 30
 #define MC_ARCH_FP 29
 
 #define MC_ARCH_SAMPLE_MASK 0x1ffffffffULL

@@ -9,6 +9,7 @@
 
 #define MC_ARCH_REGISTERS 32
 #define MC_ARCH_SP 29
+#define MC_ARCH_LINK 31
 #define MC_ARCH_FP 30
 
 /* $26 and $27 are the kernel's. */

@@ -8,6 +8,7 @@
 
 #define MC_ARCH_REGISTERS 32
 #define MC_ARCH_SP 1
+#define MC_ARCH_LINK MC_LINK
 #define MC_ARCH_FP 31
 #define MC_ARCH_LINK_NUMBER 65
 

@@ -7,6 +7,7 @@
 
 #define MC_ARCH_REGISTERS 32
 #define MC_ARCH_SP 2
+#define MC_ARCH_LINK 1
 #define MC_ARCH_FP 8
 
 #define MC_ARCH_SAMPLE_MASK 0xffffffffULL

@@ -7,6 +7,7 @@
 
 #define MC_ARCH_REGISTERS 16
 #define MC_ARCH_SP 15
+#define MC_ARCH_LINK 14
 #define MC_ARCH_FP 11
 #define MC_ARCH_CFA_BIAS 160
 
