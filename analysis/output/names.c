@@ -170,6 +170,24 @@ char *mc_elide(const char *text, size_t width)
 	return g_strdup_printf("%.*s" ELLIPSIS "%s", (int)(head - text), text, tail);
 }
 
+char *mc_elide_name(const char *text, size_t width)
+{
+	const char *scope = strstr(text, "::"), *name = scope;
+
+	if (!scope || mc_text_width(text) <= width)
+		return mc_elide(text, width);
+	while (name > text && name[-1] != ' ')
+		name--;
+	for (; scope && scope < name + strcspn(name, " "); scope = strstr(scope + 2, "::")) {
+		g_autofree char *inner =
+			g_strdup_printf("%.*s" ELLIPSIS "%s", (int)(name - text), text, scope + 2);
+
+		if (mc_text_width(inner) <= width)
+			return g_steal_pointer(&inner);
+	}
+	return mc_elide(text, width);
+}
+
 const char *mc_file_name(const char *path)
 {
 	const char *slash = strrchr(path, '/');

@@ -17,6 +17,9 @@ size_t mc_text_width(const char *text);
 /* Printable text cut to a width, by replacing its middle with "..". */
 char *mc_elide(const char *text, size_t width);
 
+/* The same, but a qualified name loses whole outer scopes instead, if that is enough. */
+char *mc_elide_name(const char *text, size_t width);
+
 /* What follows the last slash. Points into the path. */
 const char *mc_file_name(const char *path);
 

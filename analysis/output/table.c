@@ -132,7 +132,7 @@ static char *cut_end(const char *text, size_t width)
 	while (mc_text_width(kept->str) + strlen(" ..") > width) {
 		gap = g_strrstr(kept->str, ", ") ?: g_strrstr(kept->str, " > ");
 		if (!gap)
-			return last_step(text, width) ?: mc_elide(kept->str, width);
+			return last_step(text, width) ?: mc_elide_name(kept->str, width);
 		g_string_truncate(kept, gap - kept->str);
 	}
 	return g_strconcat(kept->str, " ..", NULL);
@@ -146,7 +146,7 @@ static void print_line(const struct mc_table *table, const struct cell *cells, c
 	for (size_t i = 0; i < table->columns; i++) {
 		g_autofree char *text = table->layout[i] == 'o'
 						? cut_end(cells[i].text, widths[i])
-						: mc_elide(cells[i].text, widths[i]);
+						: mc_elide_name(cells[i].text, widths[i]);
 		size_t spare = widths[i] - mc_text_width(text);
 		size_t before = strchr("rd", table->layout[i]) ? spare : 0;
 

@@ -59,10 +59,30 @@ static void test_any_bytes(void)
 			g_string_append(name, pieces[g_rand_int(random) % G_N_ELEMENTS(pieces)]);
 		bare = mc_short_function(name->str);
 		shown = mc_printable(bare);
-		cut = mc_elide(shown, round % 20);
+		cut = mc_elide_name(shown, round % 20);
 		g_assert_true(g_utf8_validate(cut, -1, NULL));
 		g_assert_null(strchr(cut, '\033'));
 		g_assert_cmpuint(mc_text_width(cut), <=, round % 20);
+	}
+}
+
+static void test_outer_scopes_go_first(void)
+{
+	static const struct {
+		size_t width;
+		const char *shown;
+	} cases[] = {
+		{ 32, "owner: engine::heap::Space::grow" },
+		{ 31, "owner: ..heap::Space::grow" },
+		{ 20, "owner: ..Space::grow" },
+		{ 13, "owner: ..grow" },
+		{ 11, "own..::grow" },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		g_autofree char *shown = mc_elide_name(cases[0].shown, cases[i].width);
+
+		g_assert_cmpstr(shown, ==, cases[i].shown);
 	}
 }
 
@@ -109,6 +129,7 @@ static void test_table(void)
 int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
+	g_test_add_func("/names/outer-scopes", test_outer_scopes_go_first);
 	g_test_add_func("/names/printable", test_printable);
 	g_test_add_func("/names/short-function", test_short_function);
 	g_test_add_func("/names/any-bytes", test_any_bytes);
