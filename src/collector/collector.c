@@ -40,6 +40,12 @@ static const struct {
 	[MC_TROUBLE_SANDBOXED] = { "sandboxed", false,
 				   "A process may have installed a seccomp filter, so from then on its io wasn't timed "
 				   "or checked for page faults." },
+	[MC_TROUBLE_OWN_MALLOC] = { "own-malloc", false,
+				    "A program has its own malloc, so the heap lacks the blocks that it doesn't get from "
+				    "libc's. Link it with memcaller-wrap, or with a shared allocator." },
+	[MC_TROUBLE_OWN_MEMCPY] = { "own-memcpy", false,
+				    "A program has its own memcpy, so copies lack the calls that it doesn't pass to "
+				    "libc's. Link it with libc's memcpy to count them." },
 };
 
 static uint64_t now_ns(void)

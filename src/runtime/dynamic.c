@@ -112,6 +112,18 @@ bool mc_is_first_runtime(void)
 	return true;
 }
 
+bool mc_is_overridden(const char *name)
+{
+	const struct link_map *module = _r_debug.r_map;
+	bool overridden = false;
+
+	for (; module && !mc_is_own_library(module); module = module->l_next)
+		overridden |= mc_symbol_in(module, name) != NULL;
+	while (overridden && module && (module = module->l_next))
+		overridden = !mc_is_own_library(module);
+	return overridden;
+}
+
 void *mc_symbol_anywhere(const char *name)
 {
 	for (const struct link_map *module = _r_debug.r_map; module; module = module->l_next) {

@@ -22,6 +22,12 @@ bool mc_is_own_library(const struct link_map *module);
 /* The preload and libmemcaller each hold a runtime. Calls bind to the one loaded first. */
 bool mc_is_first_runtime(void);
 
+/*
+ * Whether a module that comes before the preload defines the name, and so takes its calls. A program
+ * that is linked with libmemcaller has other ways to report them.
+ */
+bool mc_is_overridden(const char *name);
+
 /* Looks in every module but memcaller's own, in the order they were loaded. */
 void *mc_symbol_anywhere(const char *name);
 

@@ -61,6 +61,10 @@ static void start_recording(void)
 	if ((mc_tracks(MEMCALLER_KIND_MAP) || mc_tracks(MEMCALLER_KIND_IO)) &&
 	    !(mc_process.settings.patch_libc && __libc_single_threaded && mc_patch_libc()))
 		mc_image_trouble(MC_TROUBLE_UNPATCHED);
+	if (mc_tracks(MEMCALLER_KIND_HEAP) && mc_is_overridden("malloc"))
+		mc_image_trouble(MC_TROUBLE_OWN_MALLOC);
+	if (mc_tracks(MEMCALLER_KIND_COPY) && mc_is_overridden("memcpy"))
+		mc_image_trouble(MC_TROUBLE_OWN_MEMCPY);
 
 	open_gate(MC_EVENT_FREE, MEMCALLER_KIND_HEAP);
 	for (unsigned int kind = 0; kind < MC_EVENT_FREE; kind++)

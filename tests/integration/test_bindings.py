@@ -87,6 +87,22 @@ def test_other_allocators(library):
         assert result.sum("live_bytes", "heap", f"with_{name}") == 0, name
 
 
+def overridden(result):
+    return [name for name in ("malloc", "memcpy") if any(f"own {name}" in warning for warning in result["warnings"])]
+
+
+def test_functions_that_the_program_overrides_are_named_with_a_remedy_that_works():
+    own = build("own_functions.c", "-c", "-fno-builtin")
+    program = build("call_sites.c", own)
+    result = profile(program)
+    assert not result.rows("heap", "main") and overridden(result) == ["malloc", "memcpy"]
+    assert overridden(profile(program, options=["--track", "copy"])) == ["memcpy"]
+    assert overridden(profile(build("call_sites.c", "-no-pie", "-fno-pie"))) == []
+
+    result = traced("wrap totals", "call_sites.c", own)
+    assert result.rows("heap", "main") and overridden(result) == []
+
+
 def test_wrap_with_a_static_cplusplus_library():
     result = traced("wrap totals", "every_allocation.cc", "-static-libstdc++")
     assert [result.counts("heap", f"with_{name}") for name in NEWS] == [(1, 128)] * len(NEWS)
