@@ -12,6 +12,9 @@
 /* On a declaration, lets the compiler reach a variable without the GOT. */
 #define MC_HIDDEN __attribute__((visibility("hidden")))
 
+/* Hides what the compiler knows of a variable, so that the paths that lead here stay joined. */
+#define MC_FORGET_VALUE(variable) __asm__("" : "+r"(variable))
+
 /* Takes the parentheses off a list that was passed to a macro. */
 #define MC_UNWRAP(...) __VA_ARGS__
 

@@ -23,8 +23,8 @@ bool mc_is_own_library(const struct link_map *module);
 bool mc_is_first_runtime(void);
 
 /*
- * Whether a module that comes before the preload defines the name, and so takes its calls. A program
- * that is linked with libmemcaller has other ways to report them.
+ * Whether a module that comes before the preload defines the name, and so takes its calls. A
+ * program that is linked with libmemcaller has other ways to report them.
  */
 bool mc_is_overridden(const char *name);
 

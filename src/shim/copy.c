@@ -20,7 +20,11 @@
 	{                                                                                          \
 		enum mc_mode mode = mc_gate(mc_op_kind(MC_OP_##op));                               \
                                                                                                    \
-		if (mode == MC_MODE_OFF || dealt_with(mode, MC_OP_##op, bytes, MC_CALLER_FRAME())) \
+		if (mode == MC_MODE_OFF ||                                                         \
+		    (mode == MC_MODE_SAMPLES && mc_sample_passes_over(bytes)))                     \
+			return MC_REAL(name) arguments;                                            \
+		MC_FORGET_VALUE(mode); /* or every path gets the prologue */                       \
+		if (counted(mode, MC_OP_##op, bytes, MC_CALLER_FRAME()))                           \
 			return MC_REAL(name) arguments;                                            \
 		return record_##name(MC_UNWRAP arguments, MC_FRAME_WORDS(MC_CALLER_FRAME()));      \
 	}                                                                                          \
@@ -42,10 +46,8 @@
 	}
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-MC_INLINE bool dealt_with(enum mc_mode mode, enum mc_op op, size_t size, struct mc_frame frame)
+MC_INLINE bool counted(enum mc_mode mode, enum mc_op op, size_t size, struct mc_frame frame)
 {
-	if (mode == MC_MODE_SAMPLES)
-		return mc_sample_passes_over(size);
 	if (!mc_can_go_untimed(mode, size) || !mc_count_quickly(op, size, MC_FRAME_WORDS(frame)))
 		return false;
 	mc_self.memory_timer.countdown--;

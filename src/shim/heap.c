@@ -66,13 +66,26 @@ MC_BOUND(int, posix_memalign, MC_POSIX_MEMALIGN_PARAMETERS)
 
 #ifdef MC_PRELOAD
 
+/* libc's malloc calls no other allocator, so a call that isn't sampled needs no watching. */
+MC_INLINE bool passes_over(enum mc_op op, const struct mc_real *real, size_t size)
+{
+	if (op != MC_OP_malloc || !real->in_libc || mc_self.allocating_sp ||
+	    !mc_sample_passes_over(size))
+		return false;
+	mc_self.latest_block = 0;
+	return true;
+}
+
 /* The hook itself is kept small, for when there is nothing to do. */
 #define INTERPOSE_ALLOCATOR(id, symbol, parameters, arguments, op, old, size)                     \
 	static void *record_##id(MC_UNWRAP parameters, uintptr_t pc, uintptr_t sp, uintptr_t fp); \
                                                                                                   \
 	MC_INTERPOSE(void *, id, parameters)                                                      \
 	{                                                                                         \
-		if (mc_gate(MEMCALLER_KIND_HEAP) == MC_MODE_OFF)                                  \
+		enum mc_mode mode = mc_gate(MEMCALLER_KIND_HEAP);                                 \
+                                                                                                  \
+		if (mode == MC_MODE_OFF ||                                                        \
+		    (mode == MC_MODE_SAMPLES && passes_over(MC_OP_##op, &real_##id, size)))       \
 			return MC_REAL(id) arguments;                                             \
 		return record_##id(MC_UNWRAP arguments, MC_FRAME_WORDS(MC_CALLER_FRAME()));       \
 	}                                                                                         \

@@ -9,6 +9,7 @@ struct mc_real {
 	void *function;
 	const char *name;
 	bool patched; /* its entry jumps to a hook */
+	bool in_libc; /* known only when sampling */
 } __attribute__((aligned(4 * sizeof(void *))));
 
 /* Each of these in the section is resolved at the start: a later dlsym() would reset dlerror(). */

@@ -56,6 +56,9 @@ static void start_recording(void)
 	mc_loader_locate();
 	if (mc_process.settings.per_call)
 		mc_tracer_locate();
+	if (mc_process.settings.sample_bytes)
+		for_each_real(real)
+			real->in_libc = real->function == mc_libc_symbol(real->name);
 
 	/* Another thread could be in the middle of the instructions that a patch replaces. */
 	if ((mc_tracks(MEMCALLER_KIND_MAP) || mc_tracks(MEMCALLER_KIND_IO)) &&

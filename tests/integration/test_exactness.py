@@ -158,8 +158,10 @@ def test_a_depth_limit_cuts_stacks_and_keeps_counts():
     assert [result.names(row["stack"]) for row in result.rows("copy", "with_wcscpy")] == [["with_wcscpy"]]
 
 
-def test_samples_estimate_the_totals_within_their_error():
-    result = profile(build("sampled_sizes.c"), options=["--sample=8K"])
+@pytest.mark.parametrize("allocator", [None, "aligned_malloc.c"])
+def test_samples_estimate_the_totals_within_their_error(allocator):
+    flags = ["-Wl,--no-as-needed", build(allocator, "-shared", "-fPIC", "-fno-builtin")] if allocator else []
+    result = profile(build("sampled_sizes.c", *flags), options=["--sample=8K"])
     assert not result["exact"]
     for kind, caller, calls, size in [
         ("copy", "copy_small", 200_000, 63), ("copy", "copy_rest", 200_000, 959),
@@ -171,6 +173,7 @@ def test_samples_estimate_the_totals_within_their_error():
         assert abs(row["bytes"] - calls * size) < 6 * row["bytes_error"], caller
         assert abs(row["calls"] - calls) < 6 * row["bytes_error"] / size + 100, caller
     assert result.counts("copy", "copy_large") == (20, 20 << 20)
+    assert not result.rows("heap", op="memalign")
     assert result.sum("live_bytes", "heap", "keep_block") == result.sum("bytes", "heap", "keep_block")
     assert result.sum("live_bytes", "heap", "drop_block") == 0
 
