@@ -16,7 +16,7 @@
 static const char *const landmarks[] = { "lttng_ust_before_fork", "lttng_ust_add_fd_to_tracker",
 					 "lttng_ust_tracepoint_module_register", MC_PROBES_SYMBOL };
 
-struct mc_range mc_loader;
+struct mc_range mc_loader, mc_tracer_library;
 const struct mc_probes *mc_probes;
 bool mc_tracer_dropped;
 
@@ -59,6 +59,7 @@ bool mc_tracer_owns(const void *code)
 
 static bool is_tracers_call(uintptr_t address)
 {
+#pragma GCC unroll 4
 	for (size_t i = 0; i < MC_ARRAY_SIZE(tracer.code); i++)
 		if (mc_range_has(&tracer.code[i], address))
 			return true;
@@ -166,6 +167,7 @@ void mc_tracer_locate(void)
 {
 	for (size_t i = 0; i < MC_ARRAY_SIZE(landmarks); i++)
 		tracer.code[i] = range_of_module_at(mc_symbol_anywhere(landmarks[i]));
+	mc_tracer_library = tracer.code[0];
 	tracer.numa = range_of_module_at(mc_symbol_anywhere("numa_available"));
 }
 
@@ -174,7 +176,7 @@ enum mc_mode mc_tracer_mode(unsigned int event, const struct mc_frame *frame)
 	if (mc_self.muted || is_tracers_call(frame->pc))
 		return MC_MODE_OFF;
 	if (unlikely(!mc_load(&mc_probes) || (mc_arena && mc_load(&tracer.finished))) &&
-	    tracer.code[0].size && is_tracers_start_or_end(frame))
+	    mc_tracer_library.size && is_tracers_start_or_end(frame))
 		return MC_MODE_OFF;
 	/* The heap's hooks are awake for the probe's sake, whatever is tracked. */
 	if (!mc_tracks(event == MC_EVENT_FREE ? MEMCALLER_KIND_HEAP : event))

@@ -20,6 +20,9 @@ extern struct mc_range mc_loader MC_HIDDEN;
 
 void mc_loader_locate(void);
 
+/* liblttng-ust's code, which calls memcpy for each event. Empty until it is located. */
+extern struct mc_range mc_tracer_library MC_HIDDEN;
+
 /* NULL until the tracer is loaded. */
 extern const struct mc_probes *mc_probes MC_HIDDEN;
 

@@ -4,6 +4,7 @@
 #include <wchar.h>
 
 #include "runtime/rows.h"
+#include "runtime/tracer.h"
 #include "shim/hook.h"
 
 /*
@@ -24,7 +25,7 @@
 		    (mode == MC_MODE_SAMPLES && mc_sample_passes_over(bytes)))                     \
 			return MC_REAL(name) arguments;                                            \
 		MC_FORGET_VALUE(mode); /* or every path gets the prologue */                       \
-		if (counted(mode, MC_OP_##op, bytes, MC_CALLER_FRAME()))                           \
+		if (dealt_with(mode, MC_OP_##op, bytes, MC_CALLER_FRAME()))                        \
 			return MC_REAL(name) arguments;                                            \
 		return record_##name(MC_UNWRAP arguments, MC_FRAME_WORDS(MC_CALLER_FRAME()));      \
 	}                                                                                          \
@@ -46,9 +47,11 @@
 	}
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-MC_INLINE bool counted(enum mc_mode mode, enum mc_op op, size_t size, struct mc_frame frame)
+MC_INLINE bool dealt_with(enum mc_mode mode, enum mc_op op, size_t size, struct mc_frame frame)
 {
-	if (!mc_can_go_untimed(mode, size) || !mc_count_quickly(op, size, MC_FRAME_WORDS(frame)))
+	if (!mc_can_go_untimed(mode, size))
+		return mode == MC_MODE_EVENTS && mc_range_has(&mc_tracer_library, frame.pc);
+	if (!mc_count_quickly(op, size, MC_FRAME_WORDS(frame)))
 		return false;
 	mc_self.memory_timer.countdown--;
 	return true;
