@@ -69,9 +69,10 @@ def copies():
 
 def overhead():
     """Added CPU on sqlite3"""
+    sampling = memcaller("--track=copy,heap", "--sample=512K")
     tools = {
         "default recording": (memcaller(), 2 * ROUNDS),
-        "--track copy,heap --sample 512K": (memcaller("--track=copy,heap", "--sample=512K"), 2 * ROUNDS),
+        "--track copy,heap --sample 512K": (sampling, 2 * ROUNDS),
         "perf record --call-graph dwarf": (PERF, ROUNDS),
         "LTTng's libc wrapper (no stacks)": (stock("lttng_ust_libc:*", "liblttng-ust-libc-wrapper.so.1"), ROUNDS),
     }
@@ -80,6 +81,8 @@ def overhead():
     for name, (tool, rounds) in tools.items():
         seconds, plain = added(tool, SQLITE, rounds)
         show(name, f"{seconds / plain:+.0%}")
+    show("--sample, in instructions", f"{instructions(*SQLITE, under=sampling) / instructions(*SQLITE) - 1:+.1%}")
+    assert report(TRACE).rows("heap"), "nothing was sampled"
 
 
 def reporting():
