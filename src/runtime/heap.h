@@ -37,10 +37,14 @@ MC_INLINE void mc_heap_count(enum mc_op op, uintptr_t address, size_t size, uint
 			     uintptr_t sp, uintptr_t fp)
 {
 	struct mc_lane *lane = mc_lane_enter(pc, sp, fp);
-	struct mc_row *row = likely(lane) ? mc_row_recall(lane, pc, sp, op) : NULL;
 	uint32_t *word = mc_shadow_word(mc_region_of(address), address);
-	struct mc_block block = { size, mc_ref_of(row) };
+	struct mc_block block = { .size = size };
+	struct mc_row *row;
 
+	/* It is seldom cached, and can arrive while the stack is checked. */
+	__builtin_prefetch(word, 1);
+	row = likely(lane) ? mc_row_recall(lane, pc, sp, op) : NULL;
+	block.row = mc_ref_of(row);
 	if (unlikely(!row || !word || !mc_shadow_fits(address, block) || mc_load(word))) {
 		mc_heap_count_slowly(lane, row, op, address, size);
 		return;
