@@ -114,14 +114,15 @@ bool mc_is_first_runtime(void)
 
 bool mc_is_overridden(const char *name)
 {
-	const struct link_map *module = _r_debug.r_map;
-	bool overridden = false;
+	unsigned int runtimes = 0;
+	bool defined_first = false;
 
-	for (; module && !mc_is_own_library(module); module = module->l_next)
-		overridden |= mc_symbol_in(module, name) != NULL;
-	while (overridden && module && (module = module->l_next))
-		overridden = !mc_is_own_library(module);
-	return overridden;
+	for (const struct link_map *module = _r_debug.r_map; module; module = module->l_next)
+		if (mc_is_own_library(module))
+			runtimes++;
+		else if (!runtimes && mc_symbol_in(module, name))
+			defined_first = true;
+	return defined_first && runtimes == 1;
 }
 
 void *mc_symbol_anywhere(const char *name)

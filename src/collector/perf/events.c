@@ -18,7 +18,7 @@
 #define KIB ((size_t)1024)
 #define MOST_LOCKED_BYTES (64 * KIB * KIB)
 
-/* Rings are halved until they fit. Past the first limit, a fault's stack no longer does. */
+/* Rings are halved until they fit. Past the first limit, they are too small for stacks. */
 #define MOST_HALVINGS_WITH_STACKS 6
 #define MOST_HALVINGS 9
 
