@@ -217,6 +217,9 @@ void mc_blocks_record(struct mc_ledger_image *image, const struct mc_block_recor
 void mc_blocks_publish(struct mc_profile *profile, struct mc_ledger_image *image);
 void mc_blocks_sort(struct mc_profile *profile);
 
+/* short_stacks.c */
+void mc_warn_of_short_stacks(struct mc_profile *profile);
+
 /* coverage.c */
 bool mc_image_predates_trace(const struct mc_ledger *ledger, const struct mc_ledger_image *image);
 bool mc_source_is_reported(const struct mc_ledger *ledger, enum mc_source source);

@@ -9,4 +9,5 @@ libanalysis_la_SOURCES += \
 	analysis/ledger/live.c analysis/ledger/live.h \
 	analysis/ledger/piles.c analysis/ledger/piles.h \
 	analysis/ledger/publish.c \
+	analysis/ledger/short_stacks.c \
 	analysis/ledger/totals.c
