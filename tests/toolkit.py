@@ -61,6 +61,11 @@ def build(source, *flags, compiler=None, name=None):
     return output
 
 
+def in_memcaller(library):
+    """The environment that preloads a library into memcaller itself, and not into the program."""
+    return {"LD_PRELOAD": str(library), "MEMCALLER_LD_PRELOAD": ""}
+
+
 def pkg_config(package):
     libraries = prefix() / "lib"
     found = run("pkg-config", "--cflags", "--libs", package, env={"PKG_CONFIG_PATH": f"{libraries}/pkgconfig"})

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* The commands, and what they share. In each, argv[0] is the command's name. */
+/*
+ * The commands, and what they share. In each, argv[0] is the command's name. Each returns the
+ * status to exit with, or -N to die by signal N.
+ */
 #ifndef MC_CLI_COMMANDS_H
 #define MC_CLI_COMMANDS_H
 

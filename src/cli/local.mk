@@ -14,7 +14,8 @@ memcaller_SOURCES = src/cli/commands.c src/cli/commands.h src/cli/main.c \
 	src/cli/launch/options.c src/cli/launch/options.h \
 	src/cli/launch/program.c src/cli/launch/program.h \
 	src/cli/launch/signals.c src/cli/launch/signals.h \
-	src/cli/launch/trace_folder.c src/cli/launch/trace_folder.h
+	src/cli/launch/trace_folder.c src/cli/launch/trace_folder.h \
+	src/cli/launch/users_preload.c src/cli/launch/users_preload.h
 memcaller_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(LTTNG_CTL_CFLAGS)
 memcaller_LDADD = libcollector.la $(GLIB_LIBS) $(LTTNG_CTL_LIBS)
 
@@ -30,7 +31,7 @@ dist_man_MANS += docs/man/memcaller-run.1
 dist_man_MANS += docs/man/memcaller-bundle.1
 memcaller_CFLAGS += $(ANALYSIS_CFLAGS)
 memcaller_LDADD += libtop.la libanalysis.la
-memcaller_SOURCES += src/cli/diff.c src/cli/top.c
+memcaller_SOURCES += src/cli/diff.c src/cli/top.c src/cli/held_output.c src/cli/held_output.h
 dist_man_MANS += docs/man/memcaller-diff.1 docs/man/memcaller-top.1
 memcaller_SOURCES += src/cli/report.c
 memcaller_SOURCES += src/cli/bundle.c

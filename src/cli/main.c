@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cli/commands.h"
+#include "cli/launch/signals.h"
 
 #define EXIT_USAGE 2
 
@@ -45,9 +46,13 @@ static int dispatch(int argc, char **argv)
 	for (const struct command *command = commands; command->name; command++) {
 		if (strcmp(command->name, argv[0]) == 0) {
 			g_autofree char *name = g_strconcat("memcaller ", command->name, NULL);
+			int status;
 
 			g_set_prgname(name);
-			return command->run(argc, argv);
+			status = command->run(argc, argv);
+			if (status < 0)
+				mc_signals_die_by(-status);
+			return status;
 		}
 	}
 #ifdef HAVE_ANALYSIS

@@ -1,17 +1,27 @@
 /* SPDX-License-Identifier: MIT */
+#include <poll.h>
+#include <unistd.h>
+
 #include "cli/commands.h"
 #include "cli/launch/launch.h"
 #include "plugin/load.h"
 #include "plugin/pipeline.h"
 
-static bool report(const char *folder, const GPtrArray *notices G_GNUC_UNUSED, void *options)
+/* As head does, or a pager that was quit. */
+static bool reader_has_left(int fd)
 {
+	return poll(&(struct pollfd){ .fd = fd }, 1, 0) > 0;
+}
+
+static bool report(const char *folder, const GPtrArray *notices G_GNUC_UNUSED, void *data)
+{
+	struct mc_options *options = data;
 	g_autoptr(GError) error = NULL;
 
 	if (mc_report((const char *[]){ folder, NULL }, options, stderr, &error))
 		return true;
 	mc_complain("%s", error->message);
-	return false;
+	return !options->output && reader_has_left(STDERR_FILENO);
 }
 
 static int check_and_launch(struct mc_launch_options *launch, struct mc_options *options)

@@ -4,17 +4,18 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "cli/commands.h"
+#include "cli/held_output.h"
+#include "cli/launch/program.h"
+#include "cli/launch/signals.h"
 #include "plugin/load.h"
 #include "plugin/pipeline.h"
 #include "top/screen.h"
 
 #define EXIT_ERROR 2
-#define EXIT_OWN_FAILURE 125
 #define READ_BUDGET_MS 100
 #define IDLE_MS 100
 #define REFRESH_US (G_USEC_PER_SEC / 2)
@@ -24,22 +25,22 @@ static const char *const report_options[] = {
 	"blame", "no-split", "sysroot", "debug-path", "full-names", NULL,
 };
 
-struct recorder {
-	GPid pid;
-	int held_output; /* what the program wrote for the terminal while the screen was ours */
-};
+static GPid recorder;
+static volatile sig_atomic_t told_to_stop; /* by this signal */
 
-static volatile sig_atomic_t told_to_stop;
-
-static void note_signal(int number G_GNUC_UNUSED)
+static void note_signal(int number, siginfo_t *info, void *context G_GNUC_UNUSED)
 {
-	told_to_stop = 1;
+	int saved_errno = errno;
+
+	if (!mc_signals_pass_up(info, recorder))
+		told_to_stop = number;
+	errno = saved_errno;
 }
 
 static void catch_signals(void)
 {
-	static const int numbers[] = { SIGHUP, SIGINT, SIGTERM };
-	struct sigaction action = { .sa_handler = note_signal };
+	static const int numbers[] = { SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGUSR2 };
+	struct sigaction action = { .sa_sigaction = note_signal, .sa_flags = SA_SIGINFO };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
 		sigaction(numbers[i], &action, NULL);
@@ -100,18 +101,19 @@ static enum mc_live_status watch(struct mc_screen *screen, const char *url,
 }
 
 /* Streams that are redirected stay the program's. Returns the pipe that brings the URL, or -1. */
-static int start_recorder(struct recorder *recorder, char **options, char **command, GError **error)
+static int start_recorder(struct mc_held_output *output, char **options, char **command,
+			  GError **error)
 {
 	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
 	g_autofree char *self = g_file_read_link("/proc/self/exe", error), *url_option = NULL;
 	GSpawnFlags flags = G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_LEAVE_DESCRIPTORS_OPEN;
 	g_auto(GStrv) argv = NULL;
-	int ends[2], held;
+	int ends[2];
 
 	if (!self)
 		return -1;
-	held = recorder->held_output = memfd_create("output", MFD_CLOEXEC);
-	if (held < 0 || fcntl(held, F_SETFL, O_APPEND) || pipe2(ends, O_CLOEXEC)) {
+	if (!mc_held_output_start(output, isatty(STDOUT_FILENO) ? STDOUT_FILENO : STDERR_FILENO) ||
+	    pipe2(ends, O_CLOEXEC)) {
 		mc_fail(error, "can't start the recording: %s", g_strerror(errno));
 		return -1;
 	}
@@ -125,12 +127,13 @@ static int start_recorder(struct recorder *recorder, char **options, char **comm
 	if (!g_spawn_async_with_fds(
 		    NULL, argv, NULL,
 		    flags | (isatty(STDIN_FILENO) ? 0 : G_SPAWN_CHILD_INHERITS_STDIN), NULL, NULL,
-		    &recorder->pid, -1, isatty(STDOUT_FILENO) ? held : -1,
-		    isatty(STDERR_FILENO) ? held : -1, error)) {
+		    &recorder, -1, isatty(STDOUT_FILENO) ? output->input : -1,
+		    isatty(STDERR_FILENO) ? output->input : -1, error)) {
 		close(ends[0]);
 		ends[0] = -1;
 	}
 	close(ends[1]);
+	close(output->input);
 	return ends[0];
 }
 
@@ -146,30 +149,23 @@ static char *read_url(int pipe)
 	return url ? g_strchomp(url) : NULL;
 }
 
-static void release_output(int held, off_t *from)
+/* The recorder passes the signal on to a program that still runs, and ends as that did. */
+static int finish_recorder(const struct mc_held_output *output, bool stop)
 {
-	FILE *terminal = isatty(STDOUT_FILENO) ? stdout : stderr;
-	char block[BUFSIZ];
-
-	for (ssize_t size; (size = pread(held, block, sizeof(block), *from)) > 0; *from += size)
-		fwrite(block, 1, size, terminal);
-	fflush(terminal);
-}
-
-/* The recorder passes the signal on to a program that still runs, and exits as that did. */
-static int finish_recorder(const struct recorder *recorder, bool stop)
-{
-	off_t released = 0;
 	int status = 0;
 
 	if (stop)
-		kill(recorder->pid, SIGTERM);
-	release_output(recorder->held_output, &released);
-	while (waitpid(recorder->pid, &status, 0) < 0 && errno == EINTR)
-		kill(recorder->pid, SIGTERM);
-	release_output(recorder->held_output, &released);
-	close(recorder->held_output);
-	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+		kill(recorder, SIGTERM);
+	mc_held_output_release(output);
+	while (waitpid(recorder, &status, 0) < 0 && errno == EINTR)
+		kill(recorder, SIGTERM);
+	mc_held_output_release(output);
+	if (told_to_stop == SIGINT)
+		return -SIGINT;
+	/* The user who quit needs no "Terminated" from the shell. */
+	if (stop && !told_to_stop && mc_status_of(status) == -SIGTERM)
+		return 128 + SIGTERM;
+	return mc_status_of(status);
 }
 
 static int top_of_command(char **record_options, char **command, const struct mc_options *options,
@@ -178,22 +174,22 @@ static int top_of_command(char **record_options, char **command, const struct mc
 	g_autofree char *title = g_strjoinv(" ", command), *url = NULL;
 	struct mc_screen *screen = mc_screen_open(title, options, error);
 	enum mc_live_status session = MC_LIVE_FAILED;
-	struct recorder recorder;
+	struct mc_held_output output;
 	int pipe, status;
 
 	if (!screen)
-		return EXIT_OWN_FAILURE;
-	pipe = start_recorder(&recorder, record_options, command, error);
+		return MC_EXIT_OWN_FAILURE;
+	pipe = start_recorder(&output, record_options, command, error);
 	url = pipe < 0 ? NULL : read_url(pipe);
 	if (url)
 		session = watch(screen, url, options, error);
 	mc_screen_close(screen);
 	if (pipe < 0)
-		return EXIT_OWN_FAILURE;
+		return MC_EXIT_OWN_FAILURE;
 	/* A view that failed is no reason to end the program. */
 	if (*error)
 		mc_complain("%s", (*error)->message);
-	status = finish_recorder(&recorder, session == MC_LIVE_MORE || session == MC_LIVE_IDLE);
+	status = finish_recorder(&output, session == MC_LIVE_MORE || session == MC_LIVE_IDLE);
 	g_clear_error(error);
 	return status;
 }
@@ -228,7 +224,7 @@ int mc_cmd_top(int argc, char **argv)
 	g_autoptr(mc_options_t) options = mc_options_new();
 	g_autoptr(GError) error = NULL;
 	char **command = split_command(&argc, argv);
-	int status = command ? EXIT_OWN_FAILURE : EXIT_ERROR;
+	int status = command ? MC_EXIT_OWN_FAILURE : EXIT_ERROR;
 
 	g_option_context_set_summary(
 		context,

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from toolkit import UNPRIVILEGED, build, marked_line, needs_sampling, profile, record, report, run
+from toolkit import UNPRIVILEGED, build, in_memcaller, marked_line, needs_sampling, profile, record, report, run
 
 SOURCE = "page_touchers.c"
 
@@ -173,7 +173,7 @@ def test_doctor_names_the_filter():
 
 def test_an_old_kernel_gives_counts_and_owners_without_callers():
     library = build("old_kernel.c", "-shared", "-fPIC")
-    result = profile(build(SOURCE), "large", env={"LD_PRELOAD": str(library)})
+    result = profile(build(SOURCE), "large", env=in_memcaller(library))
     assert owned(result, "map_pages", "touch") == 6000
     assert not result.rows("fault", "main")
     assert any("registers can't be sampled" in warning for warning in result["warnings"])

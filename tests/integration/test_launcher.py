@@ -112,6 +112,54 @@ def test_the_users_preload_is_kept():
     assert preload.endswith("preload.so:libresolv.so.2") and int(mappings) > 0
 
 
+@pytest.mark.parametrize("command", ["run", "record", "exec"])
+def test_the_users_preload_acts_on_the_program_alone(command):
+    library = build("intrusive_preload.c", "-shared", "-fPIC")
+    script = "echo $UID ${MEMCALLER_LD_PRELOAD-unset}; read name </proc/$PPID/comm; echo $name"
+    done = run("memcaller", command, "bash", "-c", script, env={"LD_PRELOAD": str(library)})
+    assert done.stdout == "loaded into bash\n4242 unset\nmemcaller\n"
+
+
+@pytest.mark.parametrize("command", ["run", "record", "exec"])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGABRT, signal.SIGPIPE, signal.SIGKILL])
+def test_memcaller_dies_as_the_program_did_but_dumps_no_core(command, number):
+    script = f"ulimit -c 0; kill -{number} $$"
+    with Background("bash", "-c", 'ulimit -c hard; exec "$@"', "-", "memcaller", command, "sh", "-c", script) as recorder:
+        assert os.waitid(os.P_PID, recorder.pid, os.WEXITED | os.WNOWAIT).si_code == os.CLD_KILLED
+        recorder.finish(-number)
+
+
+@pytest.mark.parametrize("options, script, goes_on", [
+    ([], "echo ready; exec cat", False),
+    ([], "trap 'exit 0' INT; echo ready; read line", True),
+    (["--wait-children"], "exec 3<&0; (while kill -0 $$; do sleep 0.05; done; echo ready; exec cat <&3) &", False),
+])
+def test_ctrl_c_stops_a_script_unless_the_program_handles_it(options, script, goes_on):
+    recorder = ["memcaller", "record", *options, "-o", "trace", "sh", "-c", script]
+    with Background("bash", "-c", '"$@"; touch went_on', "-", *recorder) as shell:
+        shell.line()
+        os.killpg(shell.pid, signal.SIGINT)
+        shell.wait(PATIENCE)
+    assert Path("went_on").exists() == goes_on
+    assert report("trace")["rows"]
+
+
+@pytest.mark.parametrize("name", ["HUP", "USR1", "TERM", "WINCH"])
+def test_a_signal_for_the_parent_goes_to_ours(name):
+    program = f"trap 'echo came back' {name}; kill -{name} $PPID; sleep 0.1"
+    done = run("bash", "-c", f"trap 'echo arrived' {name}; \"$@\"; true", "-", *RECORD, "sh", "-c", program)
+    assert done.stdout == "arrived\n"
+
+
+@pytest.mark.parametrize("command", [["run"], ["record"], ["record", "--live"]], ids=" ".join)
+def test_a_closed_pipe_on_standard_error_keeps_the_status(command):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with Background("memcaller", *command, "sh", "-c", "exit 3", stderr=writer) as recorder:
+        os.close(writer)
+        assert recorder.wait(PATIENCE) == 3
+
+
 def test_each_signal_arrives_once():
     """Real-time signals queue, so one that came twice would show."""
     queued = signal.SIGRTMIN + 3

@@ -5,7 +5,7 @@ import shlex
 from pathlib import Path
 
 import pytest
-from background import Background, eventually
+from background import Background, descendants, eventually
 from toolkit import build, needs, run
 
 pytestmark = needs("tmux", "lttng-relayd")
@@ -63,6 +63,28 @@ def test_quitting_ends_the_command(tmux):
     tmux.shows("move_large")
     tmux.press("C-c")
     tmux.shows("open for business\nexit 143")
+
+
+def test_only_the_end_of_the_output_is_held(tmux):
+    tmux.start("--", "sh", "-c", "yes a line of chatter | head -c 180000000; touch said; exec sleep 90")
+    eventually(Path("said").exists, "the output")
+    pane = int(tmux("display-message", "-p", "#{pane_pid}"))
+    (holder,) = (pid for pid, name in descendants(pane).items() if name == "mc-output")
+    assert int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{holder}/status").read_text())[1]) < 20_000
+    tmux("pipe-pane", f"cat >{Path('shown').absolute()}")
+    tmux.press("q")
+    shown = eventually(lambda: Path("shown").exists() and "exit 143" in (text := Path("shown").read_text()) and text, "the end")
+    assert "the first 170.7 MiB of the output were dropped" in shown
+    assert shown.count("a line of chatter") == (1 << 20) // len("a line of chatter\n")
+
+
+def test_a_child_that_outlives_top_still_reaches_the_terminal(tmux):
+    tmux.start("--", "sh", "-c", "(until test -e stop; do sleep 0.05; done; echo still here) &")
+    tmux.shows("ended")
+    tmux.press("q")
+    tmux.shows("exit 0")
+    Path("stop").touch()
+    tmux.shows("still here")
 
 
 @needs("strace")

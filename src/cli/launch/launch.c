@@ -11,6 +11,7 @@
 #include "cli/daemon/daemon.h"
 #include "cli/launch/signals.h"
 #include "cli/launch/trace_folder.h"
+#include "cli/launch/users_preload.h"
 #include "cli/system.h"
 
 /* LTTng-UST gives up on its daemon after 3 s, which a loaded machine can exceed. */
@@ -99,7 +100,7 @@ static bool start_program(struct launch *launch, GError **error)
 	launch->collector = mc_collector_create(&settings, error);
 	if (!launch->collector)
 		return false;
-	envp = mc_collector_environ(launch->collector, g_get_environ());
+	envp = mc_collector_environ(launch->collector, mc_users_preload_restore(g_get_environ()));
 	if (launch->daemon && settings.per_call)
 		envp = tracer_environ(launch, envp);
 	return mc_program_fork(&launch->program, options->command, envp, settings.per_call,
@@ -225,5 +226,6 @@ int mc_launch(const struct mc_launch_options *options, mc_trace_handler handler,
 	mc_trace_folder_clear(&launch.folder);
 	g_clear_error(&launch.emit_error);
 	g_free(launch.command_line);
-	return status;
+	/* A shell stops its script at Ctrl-C only if the command died of it. */
+	return mc_signals_interrupted() == SIGINT ? -SIGINT : status;
 }

@@ -10,8 +10,8 @@
 typedef bool (*mc_trace_handler)(const char *folder, const GPtrArray *notices, void *data);
 
 /*
- * Returns the status to exit with. Without a handler, which is trusted to tell of it, whatever
- * was lost is told on standard error.
+ * Returns the status to exit with, or -N if signal N killed the program. Without a
+ * handler, which is trusted to tell of it, whatever was lost is told on standard error.
  */
 int mc_launch(const struct mc_launch_options *options, mc_trace_handler handler, void *data);
 

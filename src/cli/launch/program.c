@@ -19,7 +19,7 @@
 
 void mc_program_init(struct mc_program *program)
 {
-	const struct sigaction reap = { .sa_handler = SIG_DFL };
+	const struct sigaction reap = { .sa_handler = SIG_DFL }, ignore = { .sa_handler = SIG_IGN };
 
 	*program = (struct mc_program){
 		.status = MC_EXIT_OWN_FAILURE,
@@ -27,6 +27,8 @@ void mc_program_init(struct mc_program *program)
 		.inherited_fds = mc_list_descriptors(),
 	};
 	sigaction(SIGCHLD, &reap, &program->inherited_sigchld);
+	/* A message that nobody reads is no reason to lose the recording or the status. */
+	sigaction(SIGPIPE, &ignore, &program->inherited_sigpipe);
 	/* A closed stream stays closed for the program; no file of ours may take its number. */
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
 		if (fcntl(fd, F_GETFD) < 0)
@@ -119,6 +121,7 @@ bool mc_program_fork(struct mc_program *program, char **command, char **envp, bo
 	if (program->pid == 0) {
 		close(ends[0]);
 		sigaction(SIGCHLD, &program->inherited_sigchld, NULL);
+		sigaction(SIGPIPE, &program->inherited_sigpipe, NULL);
 		sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
 		exec_when_released(ends[1], command, envp, preload);
 	}
@@ -197,6 +200,11 @@ bool mc_program_has_orphans(struct mc_program *program)
 	return running || (reaped && mc_program_has_orphans(program));
 }
 
+int mc_status_of(int wait_status)
+{
+	return WIFSIGNALED(wait_status) ? -WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+}
+
 static int reap(struct mc_program *program)
 {
 	int status = 0;
@@ -204,7 +212,7 @@ static int reap(struct mc_program *program)
 	mc_signals_program_ended();
 	wait4(program->pid, &status, 0, &program->usage);
 	program->pid = 0;
-	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+	return mc_status_of(status);
 }
 
 bool mc_program_poll(struct mc_program *program)

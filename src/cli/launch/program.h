@@ -15,7 +15,7 @@
 
 struct mc_program {
 	pid_t pid;  /* 0 before its fork and after its end */
-	int status; /* as a shell would give it */
+	int status; /* what it exited with, or -N after signal N */
 	struct rusage usage;
 
 	int gate; /* holds the child before its exec, and brings back a failed exec's errno */
@@ -23,7 +23,7 @@ struct mc_program {
 	char *link_folder; /* gives the preload a path that LD_PRELOAD can hold */
 	GArray *inherited_fds;
 	GArray *helpers; /* children of ours that aren't the program's; NULL if we adopt none */
-	struct sigaction inherited_sigchld;
+	struct sigaction inherited_sigchld, inherited_sigpipe;
 };
 
 /* Notes what the program must inherit. Call it before opening or forking anything. */
@@ -43,6 +43,9 @@ void mc_program_drop_descriptors(const struct mc_program *program);
 bool mc_program_poll(struct mc_program *program);
 
 bool mc_program_has_orphans(struct mc_program *program);
+
+/* Its exit status, or -N after signal N. */
+int mc_status_of(int wait_status);
 
 /* Ends a child that was never released. */
 void mc_program_clear(struct mc_program *program);

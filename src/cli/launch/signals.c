@@ -14,7 +14,9 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <sys/eventfd.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -93,22 +95,37 @@ static bool is_own_crash(const siginfo_t *info)
 	}
 }
 
+static bool was_sent_by(const siginfo_t *info, pid_t pid)
+{
+	return pid > 0 && info->si_code <= 0 && info->si_pid == pid;
+}
+
+static void send_on(const siginfo_t *info, pid_t pid)
+{
+	if (info->si_code == SI_QUEUE)
+		sigqueue(pid, info->si_signo, info->si_value);
+	else
+		kill(pid, info->si_signo);
+}
+
+bool mc_signals_pass_up(const siginfo_t *info, pid_t child)
+{
+	pid_t parent = getppid(); /* 0 if it is outside our pid namespace */
+
+	if (was_sent_by(info, child) && parent)
+		send_on(info, parent);
+	return was_sent_by(info, child);
+}
+
 static void forward(const siginfo_t *info)
 {
-	int number = info->si_signo;
-
 	/* Our own SIGPIPE or SIGXFSZ, or the witness waking us. */
-	if (info->si_code <= 0 && (info->si_pid == getpid() || info->si_pid == witness))
+	if (was_sent_by(info, getpid()) || was_sent_by(info, witness))
 		return;
-	if (whole_group_got(info) && getpgid(program) == getpgrp())
+	if (whole_group_got(info) && (was_sent_by(info, program) || getpgid(program) == getpgrp()))
 		return;
-	/* Servers such as Xorg tell their parent this way that they are ready. */
-	if (info->si_pid == program && (number == SIGUSR1 || number == SIGUSR2))
-		kill(getppid(), number);
-	else if (info->si_code == SI_QUEUE)
-		sigqueue(program, number, info->si_value);
-	else
-		kill(program, number);
+	if (!mc_signals_pass_up(info, program))
+		send_on(info, program);
 }
 
 static void on_signal(int number, siginfo_t *info, void *context G_GNUC_UNUSED)
@@ -123,7 +140,7 @@ static void on_signal(int number, siginfo_t *info, void *context G_GNUC_UNUSED)
 	} else if (program && number != SIGCHLD) {
 		forward(info);
 	} else if (asks_to_end && inherited[number].sa_handler != SIG_IGN) {
-		interrupted = true;
+		interrupted = number;
 	}
 	eventfd_write(wake_fd, 1);
 	errno = saved_errno;
@@ -185,7 +202,7 @@ void mc_signals_program_ended(void)
 	}
 }
 
-bool mc_signals_interrupted(void)
+int mc_signals_interrupted(void)
 {
 	return interrupted;
 }
@@ -196,4 +213,20 @@ void mc_signals_restore(void)
 		if (number != SIGCHLD)
 			sigaction(number, &inherited[number], NULL);
 	}
+}
+
+void mc_signals_die_by(int number)
+{
+	sigset_t one;
+
+	fflush(NULL);
+	/* Ours would overwrite the program's. No RLIMIT_CORE stops one that goes to a pipe. */
+	prctl(PR_SET_DUMPABLE, 0);
+	signal(number, SIG_DFL);
+	sigemptyset(&one);
+	sigaddset(&one, number);
+	sigprocmask(SIG_UNBLOCK, &one, NULL);
+	raise(number);
+	/* The first process of a pid namespace can't signal itself. */
+	_exit(128 + number);
 }

@@ -3,6 +3,8 @@
 #ifndef MC_CLI_LAUNCH_SIGNALS_H
 #define MC_CLI_LAUNCH_SIGNALS_H
 
+#include <glib.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <sys/types.h>
 
@@ -18,10 +20,16 @@ void mc_signals_stop_too(int number);
 /* Call before reaping the program, so that nothing is sent to a pid that was reused. */
 void mc_signals_program_ended(void);
 
-/* Whether a signal has asked us to end since then. */
-bool mc_signals_interrupted(void);
+/* The signal that has asked us to end since then, or 0. */
+int mc_signals_interrupted(void);
 
 /* Gives signals their inherited meaning again. */
 void mc_signals_restore(void);
+
+/* If this child sent the signal, it was meant for our parent: sends it on, and returns true. */
+bool mc_signals_pass_up(const siginfo_t *info, pid_t child);
+
+/* Ends this process by the signal, with no core dump. */
+G_NORETURN void mc_signals_die_by(int number);
 
 #endif /* MC_CLI_LAUNCH_SIGNALS_H */
