@@ -19,6 +19,9 @@ struct mc_ledger_thread {
 	/* The latest that it freed, which a realloc that fails brings back. */
 	struct mc_live_block freed;
 	bool freed_was_temporary;
+	/* The latest that it enlarged with realloc, and how often in a row. */
+	struct mc_live_block growing;
+	uint32_t growth_steps;
 };
 
 static guint hash_entry(const void *key)
@@ -193,13 +196,30 @@ static void make_live(struct mc_ledger *ledger, struct mc_ledger_image *image, b
 		     block->size);
 }
 
+/* Whether the call enlarged a block that was already growing. */
+static bool regrows(struct mc_ledger_thread *thread, const struct mc_entry *entry,
+		    const struct mc_ledger_call *call)
+{
+	const struct mc_live_block *old = &thread->freed;
+	bool goes_on =
+		thread->growing.address == old->address && thread->growing.owner == old->owner;
+
+	if (!call->source || call->source != old->address || call->size <= old->size)
+		return false;
+	thread->growth_steps = goes_on ? thread->growth_steps + 1 : 1;
+	thread->growing = (struct mc_live_block){ call->address, call->size, entry->index };
+	return old->owner == entry->index || thread->growth_steps > MEMCALLER_GROWTH_STEPS;
+}
+
 static void allocate(struct mc_ledger *ledger, struct mc_ledger_image *image,
-		     const struct mc_entry *entry, const struct mc_ledger_call *call)
+		     struct mc_entry *entry, const struct mc_ledger_call *call)
 {
 	struct mc_ledger_thread *thread = thread_of(image->calls, call->tid);
 	bool pool = call->flags & MEMCALLER_CALL_POOL;
 
 	if (!(call->flags & MEMCALLER_CALL_FAILED) && call->address) {
+		if (regrows(thread, entry, call) && !mc_before_window(ledger))
+			entry->metrics[MC_METRIC_REPEATS]++;
 		make_live(ledger, image, pool,
 			  &(struct mc_live_block){ call->address, call->size, entry->index });
 		thread->latest = call->address;
@@ -233,6 +253,7 @@ static void count(struct mc_ledger *ledger, struct mc_entry *entry,
 	}
 	bucket->bytes[call->kind] = mc_saturating_add(bucket->bytes[call->kind], call->size);
 	metrics[MC_METRIC_BYTES] = mc_saturating_add(metrics[MC_METRIC_BYTES], call->size);
+	metrics[MC_METRIC_REPEATS] += !!(call->flags & MEMCALLER_CALL_REPEAT);
 	mc_histogram_add(&entry->sizes, memcaller_size_bucket(call->size), 1);
 }
 

@@ -122,9 +122,9 @@ static bool has_history(const struct mc_ledger *ledger, const struct mc_ledger_i
 void mc_totals_in_window(const struct mc_ledger *ledger, const struct mc_ledger_image *image,
 			 const struct mc_entry *entry, struct mc_row *row)
 {
-	static const enum mc_metric counters[] = { MC_METRIC_CALLS, MC_METRIC_BYTES,
-						   MC_METRIC_TIME_NS, MC_METRIC_FAILED,
-						   MC_METRIC_TEMPORARY };
+	static const enum mc_metric counters[] = { MC_METRIC_CALLS,	MC_METRIC_BYTES,
+						   MC_METRIC_TIME_NS,	MC_METRIC_FAILED,
+						   MC_METRIC_TEMPORARY, MC_METRIC_REPEATS };
 	const struct mc_baseline *before = entry->baseline;
 	double error = entry->metrics[MC_METRIC_BYTES_ERROR], error_before;
 

@@ -23,6 +23,7 @@ const struct mc_metric_info mc_metrics[MC_METRIC_COUNT] = {
 	{ "temporary", NULL, "temporary allocations", MC_UNIT_COUNT, MC_COMBINE_SUM, HEAP },
 	{ "weight", NULL, "latency", MC_UNIT_CYCLES, MC_COMBINE_SUM, ACCESS },
 	{ "bytes_error", NULL, "error of bytes", MC_UNIT_BYTES, MC_COMBINE_QUADRATURE, 0 },
+	{ "repeats", NULL, "repeated calls", MC_UNIT_COUNT, MC_COMBINE_SUM, 0 },
 };
 
 int mc_metric_find(const char *name)

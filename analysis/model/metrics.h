@@ -23,6 +23,7 @@ enum mc_metric {
 	MC_METRIC_TEMPORARY,
 	MC_METRIC_WEIGHT,
 	MC_METRIC_BYTES_ERROR, /* the standard error of estimated bytes */
+	MC_METRIC_REPEATS,     /* calls that did earlier work again: evidence for findings */
 	MC_METRIC_COUNT
 };
 

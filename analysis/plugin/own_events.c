@@ -141,6 +141,7 @@ static const struct mc_field totals_fields[] = {
 	METRIC(TEMPORARY, "temporary"),
 	[TOTALS_METRICS + MC_METRIC_WEIGHT] = FIELD("weight", MC_NUMBER, MAX_COUNT, true),
 	METRIC(BYTES_ERROR, "bytes_error"),
+	[TOTALS_METRICS + MC_METRIC_REPEATS] = FIELD("repeats", MC_NUMBER, MAX_COUNT, true),
 	{ 0 },
 };
 G_STATIC_ASSERT(G_N_ELEMENTS(totals_fields) <= MC_MAX_FIELDS);

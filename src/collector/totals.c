@@ -202,6 +202,7 @@ static void set_counts(struct memcaller_totals *totals, const struct mc_row_coun
 	totals->max_ns = counts->max_ns;
 	totals->failed = counts->failed;
 	totals->temporary = counts->temporary;
+	totals->repeats = MIN(counts->repeats, counts->calls);
 }
 
 /* Covers what a glance can miss: a call that was caught half counted, or a lane taken over. */

@@ -226,6 +226,7 @@ struct mc_row_counts {
 	uint64_t bytes;
 	uint64_t temporary;
 	uint64_t failed;
+	uint64_t repeats;
 	uint64_t timed_calls, timed_ns;	  /* time that stands for itself alone */
 	uint64_t probed_calls, probed_ns; /* time that stands for the untimed calls too */
 	uint64_t max_ns;

@@ -6,6 +6,7 @@
 
 #include "runtime/clock.h"
 #include "runtime/heap.h"
+#include "runtime/repeats.h"
 #include "runtime/rows.h"
 #include "runtime/tracer.h"
 
@@ -227,6 +228,7 @@ static void add_to_row(struct mc_lane *lane, struct mc_row *row, const struct mc
 		row->counts.failed += weight.calls;
 	} else {
 		row->counts.bytes += weight.bytes;
+		row->counts.repeats += !!(call->flags & MEMCALLER_CALL_REPEAT);
 		row->counts.sizes[memcaller_size_bucket(call->size)] += weight.calls;
 		if (call->mode == MC_MODE_SAMPLES)
 			row->counts.bytes_variance += weight.variance;
@@ -274,8 +276,10 @@ void mc_call_end(struct mc_call *call)
 	if (call->timing != MC_UNTIMED)
 		duration = stop_clock(call);
 	/* Allocators map memory, and they may be timed. */
-	if (mc_op_kind(call->op) == MEMCALLER_KIND_MAP)
+	if (mc_op_kind(call->op) == MEMCALLER_KIND_MAP) {
 		own = mc_own_time_begin();
+		mc_repeats_note_mapping(call);
+	}
 	saved_errno = errno;
 	historic = mc_history_wanted() && describe(call, &history);
 

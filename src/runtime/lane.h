@@ -43,6 +43,10 @@ struct mc_lane {
 	void *spare_tables[MC_BLOCK_TABLE_SIZES];
 	uintptr_t known_nestings[MC_KNOWN_NESTINGS];
 	struct mc_recent_releases recent_releases[1 << MC_RECENT_RELEASES_BITS];
+	struct {
+		uintptr_t block;
+		uint32_t row, steps;
+	} growing; /* the block that realloc enlarged last */
 	struct mc_walker *walker;
 	struct mc_walk walk;
 	char *path_buffer;

@@ -23,6 +23,7 @@ libruntime_la_SOURCES = \
 	src/runtime/ops.h \
 	src/runtime/peak.c src/runtime/peak.h \
 	src/runtime/region.c src/runtime/region.h \
+	src/runtime/repeats.c src/runtime/repeats.h \
 	src/runtime/rows.c src/runtime/rows.h \
 	src/runtime/sampling.c src/runtime/sampling.h \
 	src/runtime/scope.c src/runtime/scope.h \

@@ -4,6 +4,7 @@
 #define MC_SHIM_HEAP_H
 
 #include "runtime/heap.h"
+#include "runtime/repeats.h"
 #include "shim/heap-table.h"
 #include "shim/hook.h"
 
@@ -93,6 +94,10 @@ MC_INLINE void mc_allocation_end(const struct mc_allocation *allocation)
 		call->source = (uintptr_t)allocation->old;
 		mc_call_end(call);
 	}
+	if (allocation->released.row && allocation->size > allocation->released.size &&
+	    mc_gate(MEMCALLER_KIND_HEAP) == MC_MODE_TOTALS)
+		mc_repeats_note_growth(allocation->op, (uintptr_t)allocation->old,
+				       allocation->released.row, block, allocation->frame);
 }
 
 /* Evaluates the real call, which gives the block, and records it. */

@@ -61,7 +61,11 @@ struct memcaller_stack {
 };
 
 #define MEMCALLER_CALL_FAILED 0x1
-#define MEMCALLER_CALL_POOL 0x2 /* a block of the user's own allocator */
+#define MEMCALLER_CALL_POOL 0x2	  /* a block of the user's own allocator */
+#define MEMCALLER_CALL_REPEAT 0x4 /* an mmap in place of an unmapped range of its size */
+
+/* A block that one thread has enlarged this often in a row is growing, whoever called realloc. */
+#define MEMCALLER_GROWTH_STEPS 8
 
 struct memcaller_call {
 	uint64_t image;
@@ -157,6 +161,7 @@ struct memcaller_totals {
 	struct memcaller_stack stack;
 	struct memcaller_stack owner;
 	const char *kernel_stack;
+	uint64_t repeats;
 };
 
 struct memcaller_block {
