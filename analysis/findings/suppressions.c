@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "findings/suppressions.h"
 
+#include <errno.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "output/names.h"
@@ -8,20 +10,28 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
 #define PREFIX "leak:"
+#define LARGEST_FILE_MIB 4
 
-/* Windows editors save UTF-16, with a mark. */
+/* The path may be a pipe or a device, so its size isn't known beforehand. */
 static char *read_text(const char *path, GError **error)
 {
-	g_autofree char *raw = NULL;
-	size_t size;
+	const size_t limit = LARGEST_FILE_MIB << 20;
+	g_autofree char *text = g_malloc0(limit + 2);
+	FILE *file = fopen(path, "re");
+	size_t size = file ? fread(text, 1, limit + 1, file) : 0;
+	int failure = !file || ferror(file) ? errno : 0;
 
-	if (!g_file_get_contents(path, &raw, &size, error))
-		return NULL;
-	if (g_str_has_prefix(raw, "\xff\xfe") || g_str_has_prefix(raw, "\xfe\xff"))
-		return g_convert(raw, size, "UTF-8", "UTF-16", NULL, NULL, error);
-	if (strlen(raw) == size)
-		return g_steal_pointer(&raw);
-	mc_fail(error, "%s is not text: save it as UTF-8", path);
+	if (file)
+		fclose(file);
+	if (failure)
+		mc_fail(error, "cannot read %s: %s", path, g_strerror(failure));
+	else if (size > limit)
+		mc_fail(error, "%s is over the limit of %d MiB: give a shorter file, or several",
+			path, LARGEST_FILE_MIB);
+	else if (strlen(text) != size)
+		mc_fail(error, "%s holds NUL bytes, as UTF-16 does: save it as UTF-8", path);
+	else
+		return g_steal_pointer(&text);
 	return NULL;
 }
 
