@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: MIT
 /* glibc reserves a thread's arena unreadable, and opens it with mprotect as malloc needs more. */
 #include "findings/diagnosis.h"
+#include "findings/tunables.h"
 
 #define FEWEST_CALLS 1000
 #define SMALLEST_SHARE 0.1
 
 static bool concerns(const struct mc_case *suspect G_GNUC_UNUSED, const struct mc_row *row)
 {
-	return mc_row_is(row, "mprotect") && mc_row_in_allocator(row);
+	return mc_row_is(row, "mprotect") && mc_row_in_glibc_malloc(row);
 }
 
 static bool diagnose(struct mc_case *suspect)
@@ -23,8 +24,11 @@ static bool diagnose(struct mc_case *suspect)
 			"only as far as each request needs, here %s at a time",
 			suspect->about, mc_count(group->value).text, suspect->caller,
 			mc_size(group->metrics[MC_METRIC_BYTES] / MAX(group->value, 1)).text);
-	g_string_assign(suspect->advice, "MALLOC_TOP_PAD_=16777216, or MALLOC_ARENA_MAX=1 if the "
-					 "threads rarely allocate at once");
+	g_string_assign(suspect->advice, "take many objects from each block");
+	if (mc_thresholds_pay(suspect->profile, everyone->value)) {
+		g_string_append(suspect->advice, ", or set all of MALLOC_TOP_PAD_=16777216 ");
+		mc_append_thresholds(suspect->advice, 0, 0);
+	}
 	return true;
 }
 

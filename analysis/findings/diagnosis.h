@@ -48,4 +48,9 @@ static inline bool mc_row_is(const struct mc_row *row, const char *op)
 	return row->op && !strcmp(row->op, op);
 }
 
+static inline bool mc_row_is_realloc(const struct mc_row *row)
+{
+	return mc_row_is(row, "realloc") || mc_row_is(row, "reallocarray");
+}
+
 #endif /* MC_FINDINGS_DIAGNOSIS_H */

@@ -12,4 +12,6 @@ libanalysis_la_SOURCES += \
 	analysis/findings/suppressions.c \
 	analysis/findings/suppressions.h \
 	analysis/findings/temporary_allocations.c \
-	analysis/findings/thread_stack_churn.c
+	analysis/findings/thread_stack_churn.c \
+	analysis/findings/tunables.c \
+	analysis/findings/tunables.h

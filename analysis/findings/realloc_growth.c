@@ -2,16 +2,18 @@
 /*
  * Growing by a fixed step takes twice as many calls to cross each power of two as the one before,
  * whereas growing by a factor takes the same number. The histogram of sizes tells them apart.
+ * Random and shrinking sizes spread in the same way, but don't keep enlarging one block.
  */
 #include "findings/diagnosis.h"
 
 #define FEWEST_CALLS 1000
 #define FEWEST_BYTES (16 << 20)
 #define FEWEST_DOUBLINGS 4
+#define SHARE_OF_GROWTH 0.9
 
 static bool concerns(const struct mc_case *suspect G_GNUC_UNUSED, const struct mc_row *row)
 {
-	return mc_row_is(row, "realloc") || mc_row_is(row, "reallocarray");
+	return mc_row_is_realloc(row);
 }
 
 static bool doubles_at(const struct mc_histogram *sizes, unsigned int bucket)
@@ -41,10 +43,11 @@ static bool diagnose(struct mc_case *suspect)
 	unsigned int end = end_of_steady_growth(&sizes, group->value);
 
 	mc_histogram_clear(&sizes);
-	if (!end || group->value < FEWEST_CALLS || group->metrics[MC_METRIC_BYTES] < FEWEST_BYTES)
+	if (!end || group->value < FEWEST_CALLS || group->metrics[MC_METRIC_BYTES] < FEWEST_BYTES ||
+	    group->metrics[MC_METRIC_REPEATS] < SHARE_OF_GROWTH * group->value)
 		return false;
 	g_string_printf(suspect->why,
-			"%s called realloc %s%s times for %s in all, with sizes that rise in even "
+			"%s called realloc %s%s times for %s in all, to grow a buffer in even "
 			"steps past %s: any step may copy the whole block",
 			suspect->caller, suspect->about, mc_count(group->value).text,
 			mc_bytes(group->metrics[MC_METRIC_BYTES]).text,

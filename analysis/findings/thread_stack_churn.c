@@ -4,6 +4,8 @@
 #include "findings/diagnosis.h"
 
 #define FEWEST_STACKS 200
+/* A pool that is started once replaces none of its stacks, and one that is restarted, half. */
+#define SHARE_REPLACED 0.6
 
 static bool concerns(const struct mc_case *suspect G_GNUC_UNUSED, const struct mc_row *row)
 {
@@ -11,33 +13,19 @@ static bool concerns(const struct mc_case *suspect G_GNUC_UNUSED, const struct m
 	       !mc_row_in_allocator(row);
 }
 
-/* Whichever thread joins or ends gives the stacks back, so this looks at all callers. */
-static uint64_t count_unmapped(const struct mc_profile *profile)
-{
-	uint64_t calls = 0;
-
-	for (unsigned int i = 0; i < profile->rows->len; i++) {
-		const struct mc_row *row = mc_profile_row(profile, i);
-
-		if (mc_row_is(row, "munmap") && row->stack->depth &&
-		    mc_frame_is_libc(row->stack->frames[0]) && !mc_row_in_allocator(row))
-			calls += row->metrics[MC_METRIC_CALLS];
-	}
-	return calls;
-}
-
 static bool diagnose(struct mc_case *suspect)
 {
 	uint64_t stacks = suspect->group->value;
 
-	if (stacks < FEWEST_STACKS || count_unmapped(suspect->profile) < stacks / 2)
+	if (stacks < FEWEST_STACKS ||
+	    suspect->group->metrics[MC_METRIC_REPEATS] < SHARE_REPLACED * stacks)
 		return false;
-	g_string_printf(suspect->why,
-			"pthread_create mapped %s%s new stacks of %s for %s, with an mprotect for "
-			"each guard page: glibc reuses only 40 MiB of finished threads' stacks",
-			suspect->about, mc_count(stacks).text,
-			mc_size(suspect->group->metrics[MC_METRIC_BYTES] / stacks).text,
-			suspect->caller);
+	g_string_printf(
+		suspect->why,
+		"pthread_create mapped %s%s new stacks of %s for %s, each with a guard page (an "
+		"mprotect or madvise): glibc reuses only 40 MiB of finished threads' stacks",
+		suspect->about, mc_count(stacks).text,
+		mc_size(suspect->group->metrics[MC_METRIC_BYTES] / stacks).text, suspect->caller);
 	g_string_assign(suspect->advice,
 			"a pool of threads, smaller stacks (pthread_attr_setstacksize), or "
 			"GLIBC_TUNABLES=glibc.pthread.stack_cache_size=1073741824");

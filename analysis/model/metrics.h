@@ -83,6 +83,12 @@ static inline uint64_t mc_bucket_floor(unsigned int bucket)
 	return bucket ? UINT64_C(1) << (bucket - 1) : 0;
 }
 
+/* A power of two above every size, unless the last bucket is in use, which has no upper end. */
+static inline uint64_t mc_histogram_limit(const struct mc_histogram *histogram)
+{
+	return mc_bucket_floor(histogram->first + histogram->length);
+}
+
 void mc_histogram_add(struct mc_histogram *histogram, unsigned int bucket, uint64_t count);
 void mc_histogram_merge(struct mc_histogram *total, const struct mc_histogram *more);
 void mc_histogram_clear(struct mc_histogram *histogram);

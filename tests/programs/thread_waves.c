@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * thread_waves [small|single|pool]: waves of threads whose stacks overflow glibc's cache. They fit
- * if the stacks are "small" or each wave is a "single" thread; a "pool" is started only once.
+ * thread_waves [MODE]: waves of threads whose stacks overflow glibc's cache. They fit
+ * if the stacks are "small" or each wave is a "single" thread; a "pool" is started only once,
+ * and a "restarted" one twice.
  */
 #include <pthread.h>
 
@@ -15,7 +16,7 @@ static void *handle_request(void *request)
 
 KEEP_FUNCTION static void serve_wave(int requests, size_t stack_size)
 {
-	pthread_t threads[256];
+	pthread_t threads[400];
 	pthread_attr_t attributes;
 
 	pthread_attr_init(&attributes);
@@ -29,9 +30,13 @@ KEEP_FUNCTION static void serve_wave(int requests, size_t stack_size)
 
 int main(int argc, char **argv)
 {
-	int requests = MODE_IS("single") ? 1 : MODE_IS("pool") ? 32 : 24;
-	int waves = MODE_IS("pool") ? 1 : 600 / requests;
+	int requests = MODE_IS("single") ? 1 : 24;
+	int waves = 600 / requests;
 
+	if (MODE_IS("pool") || MODE_IS("large_pool") || MODE_IS("restarted")) {
+		requests = MODE_IS("pool") ? 32 : 400;
+		waves = MODE_IS("restarted") ? 2 : 1;
+	}
 	while (waves--)
 		serve_wave(requests, MODE_IS("small") ? 256 << 10 : 8 << 20);
 	return 0;
