@@ -39,7 +39,7 @@ AC_SUBST([UNWIND_CFLAGS])
 
 MC_REQUIRE([LTTNG_UST], [lttng-ust >= 2.13], [liblttng-ust-dev])
 MC_REQUIRE([LTTNG_CTL], [lttng-ctl >= 2.13], [liblttng-ctl-dev])
-PKG_CHECK_EXISTS([lttng-ctl < 2.16], [AC_DEFINE([CONSUMER_IGNORES_FIRST_SIGINT], [1],
+PKG_CHECK_EXISTS([lttng-ctl < 2.17], [AC_DEFINE([CONSUMER_IGNORES_FIRST_SIGINT], [1],
 	[Define if lttng-consumerd is of a release known to ignore its first SIGINT.])])
 MC_REQUIRE([URCU], [liburcu >= 0.13], [liburcu-dev])
 MC_REQUIRE([GLIB], [glib-2.0 >= 2.70], [libglib2.0-dev])
@@ -60,6 +60,10 @@ AS_IF([test "$enable_analysis" = yes], [
 		[AC_SUBST([DEMANGLER_LIBS], ["-liberty -Wl,--exclude-libs,libiberty.a"])],
 		[AC_MSG_ERROR([libiberty not found. On Debian: apt-get install libiberty-dev])])
 ])
+
+PKG_CHECK_EXISTS([babeltrace2 >= 2.1], [mc_mip=1], [mc_mip=0])
+AC_DEFINE_UNQUOTED([MC_GREATEST_MIP], [$mc_mip],
+	[The version of babeltrace2's message protocol. CTF 2 needs 1.])
 
 dnl The command finds its libraries relative to itself, so that a prefix can be moved.
 AC_DEFUN([MC_EXPAND], [$1=$(

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Says what works here. Where it can, it finds out by trying. */
+#include <glob.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/statvfs.h>
@@ -8,12 +9,18 @@
 #include "cli/commands.h"
 #include "cli/launch/launch.h"
 #include "cli/launch/trace_folder.h"
+#include "cli/system.h"
 #include "collector/perf/probe.h"
-#include "unwind/walk.h"
+#include "unwind/arch.h"
+
+#ifdef HAVE_ANALYSIS
+#include "plugin/load.h"
+#endif
 
 #define EXIT_USAGE 2
 #define LINE_WIDTH 100
 #define INDENT 21
+#define TRIAL_OPTION "be-recorded"
 #define ROOMY_SHM (UINT64_C(256) << 20)
 
 /* The kinds that the preload counts, which the trial recording tests. */
@@ -22,6 +29,7 @@
 struct trial {
 	bool recorded;
 	GString *remarks;
+	GError *unreadable;
 };
 
 static void say(const char *verdict, const char *subject, const char *text)
@@ -38,6 +46,44 @@ static void say(const char *verdict, const char *subject, const char *text)
 	putchar('\n');
 }
 
+/* A build that only records can't decode events, but it can find the trial's command in one. */
+static bool events_arrived(const char *folder)
+{
+	g_autofree char *pattern = g_build_filename(folder, "ust/uid/*/*/*_[0-9]*", NULL);
+	bool arrived = false;
+	glob_t streams;
+
+	if (glob(pattern, 0, NULL, &streams) != 0)
+		return false;
+	for (size_t i = 0; !arrived && i < streams.gl_pathc; i++) {
+		g_autofree char *bytes = NULL;
+		size_t size;
+
+		arrived = g_file_get_contents(streams.gl_pathv[i], &bytes, &size, NULL) &&
+			  memmem(bytes, size, TRIAL_OPTION, strlen(TRIAL_OPTION));
+	}
+	globfree(&streams);
+	return arrived;
+}
+
+#ifdef HAVE_ANALYSIS
+static void read_back(const char *folder, GError **error)
+{
+	g_autoptr(mc_options_t) options = mc_options_new();
+	g_autoptr(mc_profile_t) profile =
+		mc_load_profile((const char *[]){ folder, NULL }, options, error);
+
+	if (profile && !profile->rows->len)
+		mc_launch_fail(error, 0, "The trial's trace holds none of its calls.");
+}
+#else
+static void read_back(const char *folder G_GNUC_UNUSED, GError **error)
+{
+	mc_launch_fail(error, 0,
+		       "This build only records. Read its traces with a full installation.");
+}
+#endif
+
 static bool note_trial(const char *folder, const GPtrArray *notices, void *data)
 {
 	g_autofree char *path = g_build_filename(folder, MC_NOTICES_FILE, NULL);
@@ -52,6 +98,14 @@ static bool note_trial(const char *folder, const GPtrArray *notices, void *data)
 		g_string_append_printf(trial->remarks, "%s ", notice->message);
 		trial->recorded &= !notice->lossy;
 	}
+	if (trial->recorded && !events_arrived(folder)) {
+		g_string_append(trial->remarks,
+				"LTTng's daemons ran, but no event reached the trace. Check that "
+				"LTTng-UST and LTTng-tools are of the same release.");
+		trial->recorded = false;
+	}
+	if (trial->recorded)
+		read_back(folder, &trial->unreadable);
 	return true;
 }
 
@@ -65,7 +119,7 @@ static bool check_recording(void)
 	options.collector.kinds = PRELOAD_KINDS;
 	options.destination = MC_TO_TEMPORARY_FOLDER;
 	options.keep_descriptors = true;
-	options.command = (char *[]){ "/proc/self/exe", "doctor", "--be-recorded", NULL };
+	options.command = (char *[]){ "/proc/self/exe", "doctor", "--" TRIAL_OPTION, NULL };
 	if (mc_launch(&options, note_trial, &trial) != 0 || !trial.recorded) {
 		say("no", "recording",
 		    remarks->len ? remarks->str : "A trial failed: standard error says why.");
@@ -77,6 +131,14 @@ static bool check_recording(void)
 	say("yes", "heap", "Every allocator that the dynamic loader can interpose.");
 	say(remarks->len ? "partly" : "yes", "map io",
 	    remarks->len ? remarks->str : "libc's own calls included.");
+	if (trial.unreadable)
+		say("no", "reports", trial.unreadable->message);
+	else if (MC_GREATEST_MIP >= 1)
+		say("yes", "reports", "Of CTF 1.8 and CTF 2.");
+	else
+		say("yes", "reports",
+		    "Of CTF 1.8. With LTTng 2.15 or later, give your own sessions --trace-format=ctf-1.8.");
+	g_clear_error(&trial.unreadable);
 	return true;
 }
 
@@ -144,8 +206,6 @@ static bool examine(void)
 	check_program("lttng-relayd", "live", "top and record --live", "lttng-tools");
 #ifdef HAVE_ANALYSIS
 	check_program("babeltrace2", "babeltrace2", "the stock way to run the sink", "babeltrace2");
-#else
-	say("no", "reports", "This build only records. Read its traces with a full installation.");
 #endif
 	printf("\n%s\n", limits);
 	return records;
@@ -156,7 +216,7 @@ int mc_cmd_doctor(int argc, char **argv)
 	g_autoptr(GOptionContext) context = g_option_context_new(NULL);
 	gboolean be_recorded = false;
 	const GOptionEntry entries[] = {
-		{ "be-recorded", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &be_recorded, NULL,
+		{ TRIAL_OPTION, 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &be_recorded, NULL,
 		  NULL },
 		{ 0 },
 	};

@@ -3,13 +3,14 @@
 import os
 import re
 import shlex
+import shutil
 import signal
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 from background import Background, descendants, eventually, isolated, state_of
-from toolkit import AS_NOBODY, build, needs_root, pkg_config, record, report, run
+from toolkit import AS_NOBODY, build, needs_root, pkg_config, prefix, record, report, run
 
 A = (1000, 100_000)
 
@@ -102,7 +103,7 @@ def test_beside_a_system_daemon(namespaces):
         ls /dev/shm >shm""", build("on_request.c"), env={"LTTNG_HOME": os.getcwd()})
     assert "memcaller" not in done.stderr
     assert Path("before").read_text() == Path("after").read_text()
-    assert set(Path("shm").read_text().split()) <= {f"lttng-ust-wait-8{user}" for user in ("", "-0", "-65534")}
+    assert all(re.fullmatch(r"lttng-ust-wait-\d+(-0|-65534)?", name) for name in Path("shm").read_text().split())
     for trace in (f"{name}{mode}" for name in users for mode in ("", "--calls")):
         assert report(trace).counts("copy", "copy_a") == A and report(trace)["complete"]
         assert {path.stat().st_uid for path in Path(trace).rglob("*")} == {0 if "root" in trace else 65534}
@@ -131,6 +132,15 @@ def test_the_daemon_is_asked_for_ctf_1_8():
     with Background("memcaller", "record", "-o", "trace", "cat") as recorder:
         assert daemon_environment(recorder)["LTTNG_SESSIOND_DEFAULT_TRACE_FORMAT"] == "ctf-1.8"
         recorder.finish()
+
+
+def test_doctor_sees_whether_events_arrive():
+    """Its probes are swapped for ones whose provider has another name, which no rule enables."""
+    assert re.search(r"^yes +reports", run("memcaller", "doctor").stdout, re.MULTILINE)
+    shutil.copytree(prefix(), "copy", symlinks=True)
+    probes = Path("copy/lib/libmemcaller-tracepoints.so.0")
+    probes.write_bytes(re.sub(rb"memcaller(?=[:\0])", b"memcallee", probes.read_bytes()))
+    assert re.search(r"^no +recording", run("copy/bin/memcaller", "doctor", status=1).stdout, re.MULTILINE)
 
 
 def test_a_daemon_that_cannot_start_is_quoted():

@@ -6,6 +6,7 @@
  */
 #include "cli/daemon/session.h"
 
+#include <dlfcn.h>
 #include <glob.h>
 #include <lttng/lttng.h>
 #include <stdlib.h>
@@ -14,13 +15,16 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "cli/commands.h"
 #include "cli/system.h"
+#include "probes.h"
 
 #define KIB UINT64_C(1024)
 #define MIB (1024 * KIB)
 
 #define TOTALS_CHANNEL "totals"
 #define CALLS_CHANNEL "calls"
+#define METADATA_CHANNEL "metadata"
 #define SUBBUFFERS 8
 #define SMALLEST_SUBBUFFER (32 * KIB)
 #define BLOCKING_TIMEOUT_US 5000000
@@ -30,7 +34,8 @@
 
 /*
  * Left to itself, LTTng writes the metadata only when the session stops, so a fault before then
- * leaves nothing readable; and the stop then sleeps for 200 ms. A timer has it written first.
+ * leaves nothing readable; and the stop then sleeps for 200 ms. A timer has it written first. From
+ * LTTng 2.16 that timer can't be set, and declare_events() stands in for it.
  */
 #define METADATA_PERIOD_US 25000
 
@@ -106,17 +111,18 @@ static uint64_t place_buffers(const struct mc_session_options *session)
 	return 4 * least;
 }
 
-static bool enable_channel(struct lttng_handle *handle, const char *name, uint64_t subbuffer,
-			   bool live, GError **error)
+static int enable_channel(struct lttng_handle *handle, const char *name, uint64_t subbuffer,
+			  bool live)
 {
 	struct lttng_channel *channel = lttng_channel_create(&domain);
 	int result;
 
 	g_strlcpy(channel->name, name, sizeof(channel->name));
+	channel->enabled = 1;
 	channel->attr.overwrite = 0;
 	channel->attr.subbuf_size = subbuffer;
 	lttng_channel_set_monitor_timer_interval(channel, 0);
-	if (strcmp(name, "metadata") == 0) {
+	if (strcmp(name, METADATA_CHANNEL) == 0) {
 		channel->attr.num_subbuf = 2;
 		channel->attr.switch_timer_interval = METADATA_PERIOD_US;
 	} else {
@@ -126,7 +132,17 @@ static bool enable_channel(struct lttng_handle *handle, const char *name, uint64
 	}
 	result = lttng_enable_channel(handle, channel);
 	lttng_channel_destroy(channel);
-	return check(result, error);
+	return result;
+}
+
+static bool keep_metadata_written(const struct mc_session_options *session,
+				  struct lttng_handle *handle, bool *timed, GError **error)
+{
+	/* A live session's is sent as the viewer needs it. */
+	int result = session->live ? 0 : enable_channel(handle, METADATA_CHANNEL, 64 * KIB, false);
+
+	*timed = result >= 0;
+	return result == -LTTNG_ERR_INVALID_CHANNEL_NAME || check(result, error);
 }
 
 static bool enable_event(struct lttng_handle *handle, const char *channel, const char *pattern,
@@ -153,14 +169,12 @@ static bool enable_all(const struct mc_session_options *session, struct lttng_ha
 	uint64_t calls = fit(MIB, MIN(room - bytes_for(totals), 128 * MIB));
 	int exclusions = G_N_ELEMENTS(call_events);
 
-	if (!enable_channel(handle, TOTALS_CHANNEL, totals, session->live, error) ||
+	if (!check(enable_channel(handle, TOTALS_CHANNEL, totals, session->live), error) ||
 	    !enable_event(handle, TOTALS_CHANNEL, "memcaller:*", exclusions, error))
-		return false;
-	if (!session->live && !enable_channel(handle, "metadata", 64 * KIB, false, error))
 		return false;
 	if (!session->per_call)
 		return true;
-	if (!enable_channel(handle, CALLS_CHANNEL, calls, session->live, error))
+	if (!check(enable_channel(handle, CALLS_CHANNEL, calls, session->live), error))
 		return false;
 	for (size_t i = 0; i < G_N_ELEMENTS(call_events); i++) {
 		if (!enable_event(handle, CALLS_CHANNEL, call_events[i], 0, error))
@@ -169,10 +183,27 @@ static bool enable_all(const struct mc_session_options *session, struct lttng_ha
 	return true;
 }
 
+/* LTTng writes the metadata whenever a process leaves. This one only loads our probes. */
+static void declare_events(const struct mc_session_options *session)
+{
+	g_autofree char *probes = g_build_filename(mc_library_dir(), MC_PROBES_LIBRARY, NULL);
+	g_autofree char *sockets = g_build_filename(session->home, ".lttng", NULL);
+	uid_t alias, user;
+
+	if (fork() != 0)
+		return;
+	g_setenv("LTTNG_UST_APP_PATH", sockets, true);
+	g_setenv("LTTNG_UST_REGISTER_TIMEOUT", "3000", true);
+	g_setenv("LTTNG_UST_WITHOUT_BADDR_STATEDUMP", "1", true);
+	/* Each user has a trace of their own. Where root took an alias, its saved uid is root's. */
+	_exit(getresuid(&alias, &alias, &user) != 0 || setresuid(user, user, user) != 0 ||
+	      !dlopen(probes, RTLD_NOW));
+}
+
 bool mc_session_start(const struct mc_session_options *session, GError **error)
 {
 	struct lttng_handle *handle;
-	bool started;
+	bool started, timed = true;
 
 	/* Whatever our groups are, the library must never choose the system's daemon. */
 	lttng_set_tracing_group(":");
@@ -180,8 +211,11 @@ bool mc_session_start(const struct mc_session_options *session, GError **error)
 		return false;
 	handle = lttng_create_handle(session->name, &domain);
 	started = enable_all(session, handle, error) &&
+		  keep_metadata_written(session, handle, &timed, error) &&
 		  check(lttng_start_tracing(session->name), error);
 	lttng_destroy_handle(handle);
+	if (started && !timed)
+		declare_events(session);
 	if (!started && session->url && !session->live)
 		g_prefix_error(error, "is lttng-relayd listening at %s? ", session->url);
 	return started;
