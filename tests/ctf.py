@@ -1,5 +1,6 @@
 """Writes CTF traces as LTTng lays them out, for what a recording can't be made to contain."""
 
+import json
 import struct
 import uuid
 from pathlib import Path
@@ -55,10 +56,37 @@ def declare(name, value):
     return f"{'s64' if value < 0 else 'u64'} _{name};"
 
 
+def ctf2_structure(order, *members):
+    """Each member is a name, then a type of CODES or a field class, then any roles."""
+
+    def field_class(kind, *roles):
+        if not isinstance(kind, str):
+            return kind
+        sign = "signed" if kind[0] == "s" else "unsigned"
+        integer = {"type": f"fixed-length-{sign}-integer", "length": int(kind[1:]), "alignment": 8}
+        return integer | {"byte-order": "big-endian" if order == ">" else "little-endian"} | ({"roles": roles} if roles else {})
+
+    return {"type": "structure", "member-classes": [{"name": name, "field-class": field_class(*rest)} for name, *rest in members]}
+
+
+def ctf2_members(order, fields):
+    for name, value in fields.items():
+        if isinstance(value, list):
+            element = ctf2_structure(order, ("", "u64"))["member-classes"][0]["field-class"]
+            length = {"origin": "event-record-payload", "path": [f"_{name}_length"]}
+            yield f"_{name}_length", "u16"
+            yield name, {"type": "dynamic-length-array", "element-field-class": element, "length-field-location": length}
+        elif isinstance(value, (str, bytes)):
+            yield name, {"type": "null-terminated-string"}
+        else:
+            yield name, "s64" if value < 0 else "u64"
+
+
 class Trace:
     """Events take the types of their values. Those of memcaller's that aren't given have defaults."""
 
-    def __init__(self, host="here", big_endian=False, contexts=()):
+    def __init__(self, host="here", big_endian=False, contexts=(), ctf2=False):
+        self.ctf2, self.examples = ctf2, {}
         self.host, self.contexts, self.uuid = host, contexts, uuid.uuid4()
         self.order = ">" if big_endian else "<"
         self.now = 100 * SECOND
@@ -76,6 +104,7 @@ class Trace:
         fields = {key: value for key, value in fields.items() if value is not None}
         layout = " ".join(declare(*field) for field in fields.items())
         number = self.classes.setdefault((event_name, layout), len(self.classes))
+        self.examples[number] = event_name, fields
         self.now += 100
         payload = b"".join(map(self.pack, [*context, *fields.values()]))
         self.open.setdefault(cpu, []).append(struct.pack(self.order + "HQ", number, self.now) + payload)
@@ -101,7 +130,32 @@ class Trace:
         self.open, self.begin = {}, self.now
         return self
 
+    def ctf2_metadata(self):
+        header = [("magic", "u32", "packet-magic-number")]
+        header += [("uuid", {"type": "static-length-blob", "length": 16, "roles": ["metadata-stream-uuid"]})]
+        header += [("stream_id", "u32", "data-stream-class-id"), ("stream_instance_id", "u64", "data-stream-id")]
+        roles = ["default-clock-timestamp", "packet-end-default-clock-timestamp", "packet-content-length"]
+        roles += ["packet-total-length", "packet-sequence-number", "discarded-event-record-counter-snapshot"]
+        context = [*((role, "u64", role) for role in roles), ("cpu_id", "u32")]
+        event_header = [("id", "u16", "event-record-class-id"), ("timestamp", "u64", "default-clock-timestamp")]
+        fragments = [
+            {"type": "preamble", "version": 2, "uuid": list(self.uuid.bytes)},
+            {"type": "trace-class", "namespace": "lttng.org,2009", "name": "", "uid": str(self.uuid)}
+            | {"environment": {"hostname": self.host}, "packet-header-field-class": ctf2_structure(self.order, *header)},
+            {"type": "clock-class", "id": "monotonic", "frequency": SECOND, "origin": "unix-epoch"}
+            | {"offset-from-origin": {"seconds": EPOCH // SECOND}},
+            {"type": "data-stream-class", "default-clock-class-id": "monotonic"}
+            | {"packet-context-field-class": ctf2_structure(self.order, *context)}
+            | {"event-record-header-field-class": ctf2_structure(self.order, *event_header)},
+        ]
+        for number, (name, fields) in self.examples.items():
+            payload = ctf2_structure(self.order, *ctf2_members(self.order, fields))
+            fragments.append({"type": "event-record-class", "id": number, "name": name, "payload-field-class": payload})
+        return "".join(f"\x1e{json.dumps(fragment)}\n" for fragment in fragments).encode()
+
     def metadata(self):
+        if self.ctf2:
+            return self.ctf2_metadata()
         alias = "typealias integer {{ size = {}; align = 8; signed = {}; }} := {};"
         aliases = "\n".join(alias.format(name[1:], str(name[0] == "s").lower(), name) for name in CODES)
         context = " ".join(declare(name, 0) for name in self.contexts)

@@ -157,7 +157,7 @@ bt_graph *mc_graph_new(const struct mc_graph_source *source, struct mc_reader *r
 
 	if (!load_classes(error))
 		return NULL;
-	graph = bt_graph_create(0);
+	graph = bt_graph_create(MC_GREATEST_MIP);
 	if (graph && fill_graph(graph, source, reader))
 		return graph;
 	mc_graph_fail(error);

@@ -104,14 +104,36 @@ static const char *environment_text(struct mc_reader *reader, const bt_trace *tr
 	return mc_profile_string(reader->profile, bt_value_string_get(value));
 }
 
+static uint64_t hash_identity(const bt_trace *trace, const void *bytes, size_t size)
+{
+	uint64_t hash = size ? 0 : (uintptr_t)trace;
+
+	for (size_t i = 0; i < size; i++)
+		hash = mc_hash(hash, ((const uint8_t *)bytes)[i]);
+	return hash;
+}
+
+/* What a trace's chunks and snapshots share. Each version of the protocol forbids the other's. */
+static uint64_t session_of(const bt_trace *trace)
+{
+	const uint8_t *uuid;
+
+#if MC_GREATEST_MIP >= 1
+	if (bt_trace_class_get_graph_mip_version(bt_trace_borrow_class_const(trace)) >= 1) {
+		const char *uid = bt_trace_get_uid(trace) ?: "";
+
+		return hash_identity(trace, uid, strlen(uid));
+	}
+#endif
+	uuid = bt_trace_get_uuid(trace);
+	return hash_identity(trace, uuid, uuid ? 16 : 0);
+}
+
 static struct mc_trace_info describe_trace(struct mc_reader *reader, const bt_trace *trace)
 {
 	const bt_value *pid = bt_trace_borrow_environment_entry_value_by_name_const(trace, "vpid");
-	const uint8_t *uuid = bt_trace_get_uuid(trace);
-	struct mc_trace_info info = { .session = uuid ? 0 : (uintptr_t)trace };
+	struct mc_trace_info info = { .session = session_of(trace) };
 
-	for (int i = 0; uuid && i < 16; i++)
-		info.session = mc_hash(info.session, uuid[i]);
 	info.host = environment_text(reader, trace, "hostname");
 	info.program = environment_text(reader, trace, "procname");
 	if (pid && bt_value_is_signed_integer(pid))

@@ -98,6 +98,16 @@ static bool configure(struct sink *sink, const bt_value *values, GError **error)
 	return true;
 }
 
+bt_component_class_get_supported_mip_versions_method_status
+mc_sink_mip_versions(bt_self_component_class_sink *class G_GNUC_UNUSED,
+		     const bt_value *parameters G_GNUC_UNUSED, void *data G_GNUC_UNUSED,
+		     bt_logging_level level G_GNUC_UNUSED, bt_integer_range_set_unsigned *versions)
+{
+	if (bt_integer_range_set_unsigned_add_range(versions, 0, MC_GREATEST_MIP))
+		return BT_COMPONENT_CLASS_GET_SUPPORTED_MIP_VERSIONS_METHOD_STATUS_MEMORY_ERROR;
+	return BT_COMPONENT_CLASS_GET_SUPPORTED_MIP_VERSIONS_METHOD_STATUS_OK;
+}
+
 bt_component_class_initialize_method_status
 mc_sink_initialize(bt_self_component_sink *self,
 		   bt_self_component_sink_configuration *configuration G_GNUC_UNUSED,

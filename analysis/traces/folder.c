@@ -52,6 +52,11 @@ static bool read_metadata(struct check *check, GError **error)
 			       "%s %s. No stream in that folder can be read without it: copy or "
 			       "record the trace again",
 			       path, cause->message);
+	if (check->metadata.ctf2 && MC_GREATEST_MIP < 1)
+		return mc_fail(error,
+			       "%s is CTF 2, which needs a memcaller built with babeltrace 2.1 or "
+			       "later. Or create the session with --trace-format=ctf-1.8",
+			       path);
 	memcpy(check->folder->uuid, check->metadata.uuid, MC_UUID_TEXT);
 	return true;
 }

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 
 libanalysis_la_SOURCES += \
+	analysis/traces/ctf2.c \
 	analysis/traces/folder.c analysis/traces/folder.h \
 	analysis/traces/metadata.c analysis/traces/metadata.h \
 	analysis/traces/notices.c analysis/traces/notices.h \

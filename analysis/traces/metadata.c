@@ -4,14 +4,14 @@
 #include <string.h>
 
 #define PACKET_MAGIC 0x75d11d57
-#define CTF2_SEPARATOR 0x1e
 
 /* The offsets in a metadata packet's header. */
 enum {
 	CONTENT_BITS = 24,
 	PACKET_BITS = 28,
 	MAJOR = 35,
-	HEADER_SIZE = 37
+	HEADER_SIZE = 37,
+	CTF2_HEADER_SIZE = 44
 };
 
 uint64_t mc_read_unsigned(const uint8_t *bytes, unsigned int size, bool big_endian)
@@ -23,31 +23,30 @@ uint64_t mc_read_unsigned(const uint8_t *bytes, unsigned int size, bool big_endi
 	return value;
 }
 
-static bool refuse_ctf2(GError **error)
+unsigned int mc_align_up(unsigned int offset, uint64_t align_bits)
 {
-	return mc_fail(error, "is CTF 2, which this memcaller can't read. Create the session with "
-			      "--trace-format=ctf-1.8");
+	unsigned int align = MAX(align_bits / 8, 1);
+
+	return (offset + align - 1) / align * align;
 }
 
 static bool unpack(GString *text, const uint8_t *bytes, size_t size, bool big_endian,
 		   GError **error)
 {
 	for (size_t at = 0; at < size;) {
-		uint64_t content, length;
+		uint64_t content, length, header;
 
 		if (size - at < HEADER_SIZE)
 			return mc_fail(error, "is cut short at byte %zu", size);
+		header = bytes[at + MAJOR] == 2 ? CTF2_HEADER_SIZE : HEADER_SIZE;
 		content = mc_read_unsigned(bytes + at + CONTENT_BITS, 4, big_endian);
 		length = mc_read_unsigned(bytes + at + PACKET_BITS, 4, big_endian);
 		if (mc_read_unsigned(bytes + at, 4, big_endian) != PACKET_MAGIC ||
-		    (content | length) % 8 || content / 8 < HEADER_SIZE || content > length)
+		    (content | length) % 8 || content / 8 < header || content > length)
 			return mc_fail(error, "is damaged at byte %zu", at);
-		if (bytes[at + MAJOR] == 2)
-			return refuse_ctf2(error);
 		if (content / 8 > size - at)
 			return mc_fail(error, "is cut short at byte %zu", size);
-		g_string_append_len(text, (const char *)bytes + at + HEADER_SIZE,
-				    content / 8 - HEADER_SIZE);
+		g_string_append_len(text, (const char *)bytes + at + header, content / 8 - header);
 		at += MIN(length / 8, size - at);
 	}
 	return true;
@@ -65,19 +64,23 @@ bool mc_metadata_parse(struct mc_metadata *metadata, const uint8_t *bytes, size_
 	if (!size)
 		return mc_fail(error,
 			       "is empty, as after a full disk or the death of LTTng's daemons");
-	if (bytes[0] == CTF2_SEPARATOR)
-		return refuse_ctf2(error);
 	if (big || little) {
 		if (!unpack(text, bytes, size, big, error))
 			return false;
 	} else {
 		g_string_append_len(text, (const char *)bytes, size);
-		if (!g_str_has_prefix(text->str, "/* CTF 1.8"))
-			return mc_fail(error, "is not CTF 1.8");
+		if (!g_str_has_prefix(text->str, "/* CTF 1.8") && *text->str != MC_CTF2_SEPARATOR)
+			return mc_fail(error, "is not CTF 1.8 or CTF 2");
 	}
 	if (strlen(text->str) != text->len)
 		return mc_fail(error, "is damaged: its text has a NUL");
-	return mc_tsdl_parse(metadata, text->str, error);
+	if (!(*text->str == MC_CTF2_SEPARATOR ? mc_ctf2_parse : mc_tsdl_parse)(metadata, text->str,
+									       error))
+		return false;
+	if (!metadata->places[MC_PACKET_MAGIC].size || !metadata->places[MC_PACKET_BITS].size ||
+	    !metadata->places[MC_PACKET_CONTENT_BITS].size)
+		metadata->header_size = 0;
+	return true;
 }
 
 void mc_metadata_clear(struct mc_metadata *metadata)

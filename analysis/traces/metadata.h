@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * As much of CTF 1.8's metadata as it takes to check a trace. babeltrace 2.0 spins for ever on some
+ * As much of CTF's metadata as it takes to check a trace. babeltrace 2.0 spins for ever on some
  * cut or damaged files, so none reaches it unchecked.
  */
 #ifndef MC_TRACES_METADATA_H
@@ -12,6 +12,7 @@
 
 #define MC_UUID_TEXT 37
 #define MC_MAX_HEADER_SIZE 1024
+#define MC_CTF2_SEPARATOR 0x1e /* before each of its JSON objects */
 
 enum mc_packet_field {
 	MC_PACKET_MAGIC,
@@ -27,6 +28,7 @@ enum mc_packet_field {
 
 struct mc_metadata {
 	char uuid[MC_UUID_TEXT]; /* or "" */
+	bool ctf2;
 	bool big_endian;
 	int64_t clock_offset_ns;
 	GArray *stream_ids; /* uint64_t */
@@ -43,9 +45,11 @@ bool mc_metadata_parse(struct mc_metadata *metadata, const uint8_t *bytes, size_
 		       GError **error);
 void mc_metadata_clear(struct mc_metadata *metadata);
 
-/* The same for the text alone. */
+/* The same for the text alone, of CTF 1.8 and of CTF 2. */
 bool mc_tsdl_parse(struct mc_metadata *metadata, const char *text, GError **error);
+bool mc_ctf2_parse(struct mc_metadata *metadata, const char *text, GError **error);
 
+unsigned int mc_align_up(unsigned int offset, uint64_t align_bits);
 uint64_t mc_read_unsigned(const uint8_t *bytes, unsigned int size, bool big_endian);
 
 #endif /* MC_TRACES_METADATA_H */

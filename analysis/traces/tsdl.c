@@ -262,13 +262,6 @@ static const struct token *read_member(const struct parser *parser, const struct
 	return match(end, ";");
 }
 
-static unsigned int align_up(unsigned int offset, uint64_t align_bits)
-{
-	unsigned int align = MAX(align_bits / 8, 1);
-
-	return (offset + align - 1) / align * align;
-}
-
 /* In bits; 0 for a struct that isn't understood. */
 static uint64_t alignment_of(const struct parser *parser, const struct token *token)
 {
@@ -294,9 +287,9 @@ static bool lay_out(const struct parser *parser, const struct token *token, unsi
 
 	if (!align_bits)
 		return false;
-	*offset = align_up(*offset, align_bits);
+	*offset = mc_align_up(*offset, align_bits);
 	while (*offset <= MC_MAX_HEADER_SIZE && (token = read_member(parser, token, &member))) {
-		*offset = align_up(*offset, member.integer.align_bits);
+		*offset = mc_align_up(*offset, member.integer.align_bits);
 		for (int field = 0; field < MC_PACKET_FIELD_COUNT; field++) {
 			if (is(member.name, names[field]) && member.count == 1)
 				parser->metadata->places[field] =
@@ -323,8 +316,7 @@ bool mc_tsdl_parse(struct mc_metadata *metadata, const char *text, GError **erro
 	g_array_append_vals(tokens, &(struct token){ "", 0 }, 1);
 	take_declarations(&parser, (const struct token *)tokens->data);
 	if (!parser.contexts_differ && lay_out(&parser, parser.header, &size) &&
-	    lay_out(&parser, parser.context, &size) && metadata->places[MC_PACKET_MAGIC].size &&
-	    metadata->places[MC_PACKET_BITS].size && metadata->places[MC_PACKET_CONTENT_BITS].size)
+	    lay_out(&parser, parser.context, &size))
 		metadata->header_size = size;
 	return true;
 }

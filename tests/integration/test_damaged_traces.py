@@ -11,11 +11,13 @@ from toolkit import TESTS, Report, needs, report, run
 
 PACKETS, CALLS_EACH = 4, 50
 GARBAGE_PLACES = dict(magic=0, stream=20, content=48, size=56, event=HEADER_SIZE, clock=HEADER_SIZE + 2)
+READS_CTF2 = run("pkg-config", "--atleast-version=2.1", "babeltrace2", status=None).returncode == 0
+each_format = pytest.mark.parametrize("ctf2", [False, True][: 1 + READS_CTF2], ids=lambda ctf2: "CTF 2" if ctf2 else "CTF 1.8")
 
 
-def copies(image=1):
+def copies(image=1, ctf2=False):
     """Two streams of four packets. The second goes on after the first."""
-    trace = Trace().start(image).end_packets()
+    trace = Trace(ctf2=ctf2).start(image).end_packets()
     for cpu in (1, 2):
         for _ in range(PACKETS):
             for _ in range(CALLS_EACH):
@@ -41,8 +43,9 @@ def overwrite(path, offset, data):
 @pytest.mark.parametrize(
     "packets, into", [(0, 2), (0, 1000), (2, 40), (2, HEADER_SIZE), (3, 1000)]
 )
-def test_a_cut_stream_is_read_to_its_last_whole_event(packets, into):
-    trace = copies()
+@each_format
+def test_a_cut_stream_is_read_to_its_last_whole_event(packets, into, ctf2):
+    trace = copies(ctf2=ctf2)
     folder = trace.write()
     event_size = len(trace.own("copy", cpu=1, op="memcpy1", frames=[1, 2]).open[1][0])
     os.truncate(folder / "channel_1", packets * len(trace.packets[1][0]) + into)
@@ -55,6 +58,17 @@ def test_a_cut_stream_is_read_to_its_last_whole_event(packets, into):
     assert contents(folder) == before and not list(scratch.iterdir())
 
 
+def test_ctf_2_is_read_or_refused_with_the_remedy():
+    trace = copies(ctf2=True)
+    for number, packets in enumerate((slice(3), slice(2, None))):
+        trace.write(f"snapshots/{number}", packets)
+    if READS_CTF2:
+        result = report("snapshots")
+        assert result["complete"] and result.sum("calls", "copy") == 2 * PACKETS * CALLS_EACH
+    else:
+        assert "babeltrace 2.1" in refusal("snapshots") and "--trace-format=ctf-1.8" in refusal("snapshots")
+
+
 def test_a_tail_of_zeros_is_a_cut():
     folder = copies().write()
     os.truncate(folder / "channel_1", 1 << 20)
@@ -63,8 +77,9 @@ def test_a_tail_of_zeros_is_a_cut():
 
 
 @pytest.mark.parametrize("size", [0, 3, 20, 500, 1500])
-def test_cut_metadata_is_refused(size):
-    folder = copies().write()
+@pytest.mark.parametrize("ctf2", [False, True])
+def test_cut_metadata_is_refused(size, ctf2):
+    folder = copies(ctf2=ctf2).write()
     os.truncate(folder / "metadata", size)
     assert str(folder / "metadata") in refusal(folder)
 
@@ -76,7 +91,8 @@ def test_cut_metadata_is_refused(size):
         (b'/* CTF 1.8 */ env { host = "he', "cut short"),
         (b"/* CTF 1.8 */ trace { major = 1;", "cut short"),
         (b"/* CTF 1.8 */ nonsense = = 1;", "damaged"),
-        (b'\x1e{"type": "preamble", "version": 2}', "--trace-format=ctf-1.8"),
+        (b'\x1e{"type": "preamble", "vers', "cut short"),
+        (b'\x1e{"type": "preamble", "version": 2}\x1e[[}', "damaged"),
         (b"name: a Python package", "not CTF"),
     ],
 )
@@ -88,8 +104,9 @@ def test_odd_metadata_is_explained(text, words):
 
 @pytest.mark.parametrize("offset", GARBAGE_PLACES.values(), ids=GARBAGE_PLACES)
 @pytest.mark.parametrize("packet", [0, 2])
-def test_garbage_in_a_stream_is_refused(packet, offset):
-    trace = copies()
+@each_format
+def test_garbage_in_a_stream_is_refused(packet, offset, ctf2):
+    trace = copies(ctf2=ctf2)
     folder = trace.write()
     overwrite(folder / "channel_1", packet * len(trace.packets[1][0]) + offset, b"\xfe" * 8)
     message = refusal(folder)
@@ -143,15 +160,15 @@ def test_random_damage_gives_a_report_or_an_error():
 @needs("clang")
 def test_fuzz_the_check():
     analysis, corpus = TESTS.parent / "analysis", Path("corpus")
-    sources = [analysis / "traces" / name for name in ("metadata.c", "tsdl.c", "packets.c")]
+    sources = [analysis / "traces" / name for name in ("metadata.c", "ctf2.c", "tsdl.c", "packets.c")]
     sources += [TESTS / "fuzz" / "fuzz_trace_check.c", analysis / "model" / "error.c"]
-    glib = run("pkg-config", "--cflags", "--libs", "glib-2.0").stdout.split()
+    libraries = run("pkg-config", "--cflags", "--libs", "glib-2.0", "json-c").stdout.split()
     flags = ["-g", "-D_GNU_SOURCE", "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all"]
-    run("clang", *flags, f"-I{analysis}", "-o", "fuzzer", *sources, *glib)
+    run("clang", *flags, f"-I{analysis}", "-o", "fuzzer", *sources, *libraries)
     corpus.mkdir()
     for number, big_endian in enumerate((False, True)):
         trace = Trace(big_endian=big_endian).own("free").end_packets().own("free").end_packets()
-        for form, metadata in enumerate((trace.metadata(), trace.metadata()[37:])):
+        for form, metadata in enumerate((trace.metadata(), trace.metadata()[37:], trace.ctf2_metadata())):
             index = struct.pack(">4I", 0xC1F1DCC1, 1, 0, 56) + bytes(112)
             (corpus / f"{number}{form}").write_bytes(b"\xfe\xfe".join([metadata, b"".join(trace.packets[0]), index]))
     assert "Done 8000 runs" in run("./fuzzer", "-seed=1", "-runs=8000", "-timeout=10", corpus).stderr
