@@ -26,10 +26,15 @@ clean-local:
 	rm -rf '$(STAGE)' stage.log
 
 EXTRA_DIST += tests/background.py tests/conftest.py tests/ctf.py tests/pytest.ini tests/toolkit.py \
-	tests/fuzz tests/integration tests/lint tests/programs tests/traces tests/unit
+	tests/fuzz tests/integration tests/lint tests/programs tests/releases tests/traces \
+	tests/unit
 
 PHONY += stress
 stress: stage
 	MEMCALLER_STRESS_ROUNDS=300 $(PYTEST) $(abs_srcdir)/tests/integration/test_ordeals.py -k stress
+
+PHONY += check-releases
+check-releases:
+	$(abs_srcdir)/tests/releases/run $(SUITES)
 
 include tests/bench/local.mk
