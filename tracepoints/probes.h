@@ -8,6 +8,7 @@
 #define MC_PROBES_H
 
 #include <memcaller/events.h>
+#include <stdbool.h>
 
 #define MC_PROBES_LIBRARY "libmemcaller-tracepoints.so.0"
 #define MC_PROBES_SYMBOL "memcaller_probes"
@@ -21,13 +22,19 @@ struct mc_probes {
 	const int *call_enabled[MC_CALL_EVENTS];
 	const int *totals_enabled;
 
-	void (*call[MC_CALL_EVENTS])(struct memcaller_call *call);
-	void (*recording)(const struct memcaller_recording *recording);
-	void (*process)(const struct memcaller_process *process);
-	void (*process_end)(const struct memcaller_process_end *end);
-	void (*module)(const struct memcaller_module *module);
+	/* Returns true for an allocation whose free must go through selected_free(). */
+	bool (*call[MC_CALL_EVENTS])(struct memcaller_call *call);
+	void (*selected_free)(struct memcaller_call *call);
 	void (*totals)(const struct memcaller_totals *totals);
 	void (*block)(const struct memcaller_block *block);
+
+	/* These reach a session whatever its filter. */
+	void (*recording)(const struct memcaller_recording *recording);
+	void (*process_begin)(const uint64_t *image);
+	void (*process)(const struct memcaller_process *process);
+	void (*process_exit)(const uint64_t *image);
+	void (*process_end)(const struct memcaller_process_end *end);
+	void (*module)(const struct memcaller_module *module);
 	void (*notice)(const struct memcaller_notice *notice);
 };
 

@@ -18,36 +18,6 @@
 #define GRACE_MS 200
 #define GRACE_STEP_MS 5
 
-static const struct {
-	const char *id;
-	bool lossy;
-	const char *message;
-} troubles[MC_TROUBLE_COUNT] = {
-	[MC_TROUBLE_NO_MEMORY] = { "no-memory", true,
-				   "A process had no memory left for memcaller's own tables, so some of its stacks or "
-				   "live bytes are missing. Raise its limit on memory." },
-	[MC_TROUBLE_BLOCK_MISSED] = { "block-missed", true,
-				      "Some blocks couldn't be tracked, because a signal handler interrupted malloc or free "
-				      "or a thread was suspended inside one. Calls and bytes are exact; live bytes are not." },
-	[MC_TROUBLE_UNPATCHED] = { "unpatched", false,
-				   "libc wasn't patched (--no-patch, a W^X policy or an unsupported CPU), so map and io "
-				   "lack the calls that libc makes itself, as in malloc, pthread_create and stdio." },
-	[MC_TROUBLE_NO_PROBES] = { "no-probes", false,
-				   "A process couldn't load LTTng-UST, so it has totals and no per-call events." },
-	[MC_TROUBLE_ARENA_FULL] = { "arena-full", true,
-				    "The memory for counters filled up: later stacks were counted in overflow rows. "
-				    "Raise --arena-size, or lower --depth." },
-	[MC_TROUBLE_SANDBOXED] = { "sandboxed", false,
-				   "A process may have installed a seccomp filter, so from then on its io wasn't timed "
-				   "or checked for page faults." },
-	[MC_TROUBLE_OWN_MALLOC] = { "own-malloc", false,
-				    "A program has its own malloc, so the heap lacks the blocks that it doesn't get from "
-				    "libc's. Link it with memcaller-wrap, or with a shared allocator." },
-	[MC_TROUBLE_OWN_MEMCPY] = { "own-memcpy", false,
-				    "A program has its own memcpy, so copies lack the calls that it doesn't pass to "
-				    "libc's. Link it with libc's memcpy to count them." },
-};
-
 static uint64_t now_ns(void)
 {
 	return g_get_monotonic_time() * UINT64_C(1000);
@@ -129,10 +99,13 @@ static void report_troubles(struct mc_collector *collector, uint32_t bits)
 {
 	if (bits >> MC_TROUBLE_COUNT)
 		collector->reader->damaged = true;
-	for (unsigned int i = 0; i < MC_TROUBLE_COUNT && !collector->reader->damaged; i++)
+	for (unsigned int i = 0; i < MC_TROUBLE_COUNT && !collector->reader->damaged; i++) {
+		struct memcaller_notice notice = mc_trouble_notice(i);
+
 		if (bits & 1U << i)
-			mc_collector_notice(collector, troubles[i].id, troubles[i].lossy, "%s",
-					    troubles[i].message);
+			mc_collector_notice(collector, notice.id, notice.lossy, "%s",
+					    notice.message);
+	}
 }
 
 static int by_start(const void *a, const void *b)

@@ -147,6 +147,13 @@ void mc_image_emit_block(struct mc_image *public, const struct memcaller_block *
 		collector->probes->block(block);
 }
 
+static bool has_exited(const struct mc_recorded_image *image)
+{
+	const struct mc_process_record *record = mc_reader_record(image->reader, image->process);
+
+	return image->process && mc_load(&record->exited) == 1;
+}
+
 void mc_emit_image(struct mc_recorded_image *image, bool everything)
 {
 	struct mc_collector *collector = image->collector;
@@ -167,6 +174,8 @@ void mc_emit_image(struct mc_recorded_image *image, bool everything)
 	if (observer && image->begun)
 		observer->emit(observer->context, &image->image, everything, image->ended);
 
+	if (image->ended && has_exited(image))
+		collector->probes->process_exit(&image->image.id);
 	if (image->ended && (image->described || image->emitted_rows))
 		collector->probes->process_end(&(struct memcaller_process_end){
 			.image = image->image.id,

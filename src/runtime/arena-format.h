@@ -17,12 +17,13 @@
 #include "base/bytes.h"
 #include "base/compiler.h"
 #include "runtime/ops.h"
+#include "runtime/troubles.h"
 
 /* Holds the System V id. */
 #define MC_ARENA_VARIABLE "MEMCALLER_ARENA"
 
 /* Changes with this file, and keeps out a program of another word size. */
-#define MC_ARENA_MAGIC (UINT64_C(0x6d63617200010000) | MC_OP_COUNT << 8 | sizeof(void *))
+#define MC_ARENA_MAGIC (UINT64_C(0x6d63617200020000) | MC_OP_COUNT << 8 | sizeof(void *))
 
 /* A record's "ref" is its offset in the arena, in lines. */
 #define MC_LINE 64
@@ -34,19 +35,6 @@
 #define MC_SCOPE_BYTES 128
 #define MC_THREAD_NAME_BYTES 16
 #define MC_BUILD_ID_BYTES 64
-
-/* What an image couldn't do. The collector turns each bit into a notice. */
-enum mc_trouble {
-	MC_TROUBLE_NO_MEMORY,
-	MC_TROUBLE_BLOCK_MISSED,
-	MC_TROUBLE_UNPATCHED,
-	MC_TROUBLE_NO_PROBES,
-	MC_TROUBLE_ARENA_FULL,
-	MC_TROUBLE_SANDBOXED,
-	MC_TROUBLE_OWN_MALLOC,
-	MC_TROUBLE_OWN_MEMCPY,
-	MC_TROUBLE_COUNT
-};
 
 struct mc_settings {
 	uint64_t recording;
@@ -158,7 +146,7 @@ struct mc_process_record {
 	uint32_t troubles;
 	uint32_t peak_epoch;
 	uint32_t abandoned_hooks; /* each may have left a call half counted */
-	uint32_t unused;
+	uint32_t exited;	  /* by exit() or a return from main */
 	struct mc_process_identity {
 		uint64_t start_ns;
 		uint64_t pid_namespace; /* 0 if unknown */

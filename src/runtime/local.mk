@@ -29,7 +29,8 @@ libruntime_la_SOURCES = \
 	src/runtime/scope.c src/runtime/scope.h \
 	src/runtime/shadow.h \
 	src/runtime/state.c src/runtime/state.h \
-	src/runtime/tracer.c src/runtime/tracer.h
+	src/runtime/tracer.c src/runtime/tracer.h \
+	src/runtime/troubles.h
 
 check_PROGRAMS += tests/unit/test_layout
 tests_unit_test_layout_SOURCES = tests/unit/test_layout.c tests/unit/call_graph.c \

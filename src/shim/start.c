@@ -121,6 +121,8 @@ __attribute__((destructor)) static void finish(void)
 {
 	int saved_errno = errno;
 
+	if (stage == RUNNING && getpid() == mc_image.identity.pid)
+		mc_store(&mc_image.record->exited, 1);
 	if (stage == RUNNING)
 		mc_tracer_finish();
 	errno = saved_errno;

@@ -137,6 +137,21 @@ LTTNG_UST_TRACEPOINT_EVENT(memcaller, process_end,
 	)
 )
 
+LTTNG_UST_TRACEPOINT_EVENT_CLASS(memcaller, fact,
+	LTTNG_UST_TP_ARGS(const uint64_t *, image),
+	LTTNG_UST_TP_FIELDS(
+		lttng_ust_field_integer_hex(uint64_t, image, *image)
+		MEMCALLER_TP_PASS_SIZE_FILTERS
+	)
+)
+
+LTTNG_UST_TRACEPOINT_EVENT_INSTANCE(memcaller, fact, memcaller, process_begin,
+	LTTNG_UST_TP_ARGS(const uint64_t *, image))
+LTTNG_UST_TRACEPOINT_EVENT_INSTANCE(memcaller, fact, memcaller, process_exit,
+	LTTNG_UST_TP_ARGS(const uint64_t *, image))
+LTTNG_UST_TRACEPOINT_EVENT_INSTANCE(memcaller, fact, memcaller, filtered,
+	LTTNG_UST_TP_ARGS(const uint64_t *, image))
+
 LTTNG_UST_TRACEPOINT_EVENT(memcaller, module,
 	LTTNG_UST_TP_ARGS(const struct memcaller_module *, module),
 	LTTNG_UST_TP_FIELDS(
