@@ -19,6 +19,7 @@
 #define CONSUMER_POLL_US 500
 #define DESCRIPTORS_PER_CPU 32
 #define DESCRIPTORS_PER_PROCESS 4
+#define LTTNG_STACK_BYTES ((rlim_t)2 << 20) /* the least that they give a thread */
 #define HIGH_DESCRIPTOR 255
 #define KEPT_LOG_SIZE 4096
 
@@ -67,6 +68,19 @@ static void limit_descriptors(unsigned int processes)
 	}
 }
 
+/* Under ulimit -v, their threads would reserve 8 MiB of stack and 64 MiB of heap each. */
+static void spare_address_space(void)
+{
+	struct rlimit space, stack;
+
+	if (getrlimit(RLIMIT_AS, &space) || space.rlim_cur == RLIM_INFINITY ||
+	    getrlimit(RLIMIT_STACK, &stack))
+		return;
+	g_setenv("MALLOC_ARENA_MAX", "1", true);
+	stack.rlim_cur = MIN(stack.rlim_cur, LTTNG_STACK_BYTES);
+	setrlimit(RLIMIT_STACK, &stack);
+}
+
 bool mc_services_init(const char *home_folder, unsigned int processes, GError **error)
 {
 	const struct sigaction deadline = { .sa_handler = on_deadline };
@@ -75,6 +89,7 @@ bool mc_services_init(const char *home_folder, unsigned int processes, GError **
 	home = home_folder;
 	log_text = g_string_new(NULL);
 	set_environment();
+	spare_address_space();
 	limit_descriptors(processes);
 	sigaction(SIGALRM, &deadline, NULL);
 	sigemptyset(&alarm_only);
