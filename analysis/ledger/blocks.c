@@ -78,6 +78,11 @@ static void play(struct open_blocks *open, const struct mc_ledger_image *image,
 					      event->size, event->time_ns, UINT64_MAX });
 	} else if (freed && freed->start == event->address) {
 		release(open, open->heap, freed->start, freed->end, event->time_ns);
+	} else if (!event->size) {
+		/* An mremap event doesn't give the old size, and no owner beats a stale one. */
+		freed = mc_regions_find(open->mappings, event->address);
+		if (freed)
+			release(open, open->mappings, event->address, freed->end, event->time_ns);
 	} else {
 		release(open, open->mappings, event->address, end, event->time_ns);
 		if (end == UINT64_MAX)

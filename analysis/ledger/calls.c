@@ -271,6 +271,8 @@ void mc_ledger_call(struct mc_ledger *ledger, struct mc_ledger_image *image,
 		allocate(ledger, image, entry, call);
 	if (call->kind != MEMCALLER_KIND_MAP || call->flags & MEMCALLER_CALL_FAILED)
 		return;
+	if (!strcmp(call->op, "mremap"))
+		record_block(ledger, image, NULL, call->source, 0);
 	if (!strcmp(call->op, "mmap") || !strcmp(call->op, "mremap"))
 		record_block(ledger, image, entry, call->address, call->size);
 	else if (!strcmp(call->op, "munmap"))

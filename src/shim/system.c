@@ -57,9 +57,21 @@ static void changed(struct mc_call *call, intptr_t result, const void *address, 
 	call->maps = !failed(call, result) && maps;
 }
 
-static void remapped(struct mc_call *call, void *result, const void *old)
+static void released(const void *address, size_t size, uint64_t time_ns)
+{
+	if (mc_history_wanted())
+		mc_history_add(&(struct mc_history_entry){ .type = MC_HISTORY_UNMAPPED,
+							   .time_ns = time_ns ?: mc_now(),
+							   .address = (uintptr_t)address,
+							   .size = size });
+}
+
+static void remapped(struct mc_call *call, void *result, const void *old, size_t old_size,
+		     int flags)
 {
 	changed(call, (intptr_t)result, result, true);
+	if (call->maps && old_size && !(flags & MREMAP_DONTUNMAP))
+		released(old, old_size, call->started_ns);
 	call->source = (uintptr_t)old;
 }
 
@@ -70,16 +82,14 @@ static void moved_break(struct mc_call *call, intptr_t result)
 
 	call->size = now > before ? now - before : before - now;
 	changed(call, result, (void *)(now > before ? before : now), now > before);
+	if (now < before)
+		released((void *)now, before - now, call->started_ns);
 }
 
 /* Before the call, since afterwards another thread may map the same addresses. */
 static size_t unmapping(const void *address, size_t size)
 {
-	if (mc_history_wanted())
-		mc_history_add(&(struct mc_history_entry){ .type = MC_HISTORY_UNMAPPED,
-							   .time_ns = mc_now(),
-							   .address = (uintptr_t)address,
-							   .size = size });
+	released(address, size, 0);
 	return size;
 }
 
@@ -169,7 +179,7 @@ static bool can_be_patched(enum mc_op op)
 
 #define MREMAP \
 	mremap, void *, (void *old, size_t old_size, size_t n, int flags, void *target), \
-	(old, old_size, n, flags, target), n, remapped(&call, result, old)
+	(old, old_size, n, flags, target), n, remapped(&call, result, old, old_size, flags)
 
 #define WITH_BUFFER(op, more_parameters, more_arguments) \
 	op, ssize_t, (int fd, void *buffer, size_t n MC_UNWRAP more_parameters), \
