@@ -228,7 +228,7 @@ static void publish_span(struct mc_ledger *ledger, const struct gaps *gaps, bool
 
 static void report_rows(struct mc_profile *profile)
 {
-	uint64_t overflow = 0;
+	uint64_t overflow = 0, sampled_overflow = 0;
 
 	profile->exact = !profile->sample_bytes;
 	for (unsigned int i = 0; i < profile->rows->len; i++) {
@@ -236,9 +236,19 @@ static void report_rows(struct mc_profile *profile)
 
 		profile->kinds |= MC_KIND_BIT(row->kind);
 		profile->exact &= !row->estimated || row->kind > MEMCALLER_KIND_IO;
-		if (row->overflow)
-			overflow = mc_saturating_add(overflow, row->metrics[MC_METRIC_CALLS]);
+		if (row->overflow) {
+			uint64_t *sum =
+				row->kind > MEMCALLER_KIND_IO ? &sampled_overflow : &overflow;
+
+			*sum = mc_saturating_add(*sum, row->metrics[MC_METRIC_CALLS]);
+		}
 	}
+	if (sampled_overflow)
+		mc_profile_lose(
+			profile,
+			"%s page faults or kernel samples have no stack, since a process had "
+			"more distinct ones than the samplers keep. Record with a smaller --depth.",
+			mc_count(sampled_overflow).text);
 	if (overflow)
 		mc_profile_lose(profile,
 				"%s call%s have no stack, for want of room. Record with a larger "
