@@ -66,6 +66,18 @@ def in_memcaller(library):
     return {"LD_PRELOAD": str(library), "MEMCALLER_LD_PRELOAD": ""}
 
 
+def other_kernel(*macros):
+    """The environment in which memcaller meets other_kernel.c."""
+    return in_memcaller(build("other_kernel.c", "-shared", "-fPIC", *(f"-D{macro}" for macro in macros)))
+
+
+def pretending(path, text):
+    """The words that run a command, as root, in which a file of the kernel's reads as this text."""
+    fake = Path(Path(path).name).absolute()
+    fake.write_text(f"{text}\n")
+    return ["unshare", "--mount", "sh", "-ec", f'mount --bind {fake} {path}; exec "$@"', "-"]
+
+
 def pkg_config(package):
     libraries = prefix() / "lib"
     found = run("pkg-config", "--cflags", "--libs", package, env={"PKG_CONFIG_PATH": f"{libraries}/pkgconfig"})

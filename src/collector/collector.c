@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 /* Follows images from their start to their end, and decides when their totals go out. */
-#include <sys/stat.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "collector/execs.h"
+#include "collector/namespaced.h"
 #include "collector/perf/perf.h"
 #include "collector/private.h"
+#include "common/proc.h"
 
 #define NS_PER_MS UINT64_C(1000000)
 #define STEP_MS 50
@@ -17,10 +19,35 @@
 /* Lets the stragglers of a command finish exiting. */
 #define GRACE_MS 200
 #define GRACE_STEP_MS 5
+/* An event must fit in a sub-buffer, which in an operator's session may be one page. */
+#define MOST_COMMAND_BYTES 3072
 
 static uint64_t now_ns(void)
 {
 	return g_get_monotonic_time() * UINT64_C(1000);
+}
+
+static guint hash_process(const void *image)
+{
+	return ((const struct mc_recorded_image *)image)->identity.pid;
+}
+
+static gboolean same_process(const void *a, const void *b)
+{
+	const struct mc_recorded_image *one = a, *other = b;
+
+	return one->identity.pid == other->identity.pid &&
+	       one->identity.pid_namespace == other->identity.pid_namespace;
+}
+
+static char *shorten(const char *command)
+{
+	const char *end = command + MOST_COMMAND_BYTES;
+
+	if (strlen(command) <= MOST_COMMAND_BYTES)
+		return g_strdup(command);
+	end = g_utf8_find_prev_char(command, end) ?: end;
+	return g_strdup_printf("%.*s ...", (int)(end - command), command);
 }
 
 struct mc_collector *mc_collector_create(const struct mc_collector_options *options, GError **error)
@@ -34,7 +61,6 @@ struct mc_collector *mc_collector_create(const struct mc_collector_options *opti
 		.per_call = options->per_call,
 		.patch_libc = options->patch_libc,
 	};
-	struct stat status;
 
 	if (!mc_segment_create(&collector->segment, options, error)) {
 		g_free(collector);
@@ -43,13 +69,13 @@ struct mc_collector *mc_collector_create(const struct mc_collector_options *opti
 	collector->options = *options;
 	collector->options.library_dir = g_strdup(options->library_dir);
 	collector->options.trace_dir = g_strdup(options->trace_dir);
-	collector->options.command = g_strdup(options->command);
+	collector->options.command = shorten(options->command);
 	collector->reader =
 		mc_reader_attach(collector->segment.memory, collector->segment.size, &settings);
 	collector->reader->arena->owner_uid = geteuid();
-	collector->pid_namespace = stat("/proc/self/ns/pid", &status) ? 0 : status.st_ino;
+	collector->pid_namespace = mc_pid_namespace_of(0);
 	collector->execs = mc_execs_new(collector, collector->pid_namespace);
-	collector->running = g_hash_table_new(NULL, NULL);
+	collector->running = g_hash_table_new(hash_process, same_process);
 	collector->notices = g_ptr_array_new();
 	collector->start_ns = now_ns();
 	collector->next_emit_ns = collector->start_ns + FIRST_EMIT_NS;
@@ -119,8 +145,7 @@ static int by_start(const void *a, const void *b)
 /* A pid has one image at a time, so the older of two has ended. */
 static void succeed(struct mc_collector *collector, struct mc_recorded_image *image)
 {
-	void *pid = GINT_TO_POINTER(image->image.pid);
-	struct mc_recorded_image *other = g_hash_table_lookup(collector->running, pid);
+	struct mc_recorded_image *other = g_hash_table_lookup(collector->running, image);
 
 	if (other && other->image.start_ns > image->image.start_ns) {
 		image->ending = true;
@@ -128,7 +153,7 @@ static void succeed(struct mc_collector *collector, struct mc_recorded_image *im
 	}
 	if (other)
 		other->ending = true;
-	g_hash_table_insert(collector->running, pid, image);
+	g_hash_table_add(collector->running, image);
 }
 
 static void welcome_new_images(struct mc_collector *collector)
@@ -145,7 +170,7 @@ static void welcome_new_images(struct mc_collector *collector)
 			collector->pid_namespace &&
 			image->identity.pid_namespace == collector->pid_namespace;
 		collector->images++;
-		if (image->image.same_pid_namespace)
+		if (image->identity.pid_namespace)
 			succeed(collector, image);
 		mc_execs_reported_in(collector->execs, &image->identity);
 		if (collector->observer)
@@ -200,6 +225,7 @@ static void find_ended(struct mc_collector *collector, bool final)
 	GHashTableIter iterator;
 	struct mc_recorded_image *image;
 
+	mc_namespaced_find_ended(collector);
 	g_hash_table_iter_init(&iterator, collector->reader->images);
 	while (g_hash_table_iter_next(&iterator, NULL, (void **)&image))
 		image->ended |= image->ending || (image->image.same_pid_namespace &&
@@ -240,12 +266,10 @@ static void check_troubles(struct mc_collector *collector, struct mc_recorded_im
 
 static void release(struct mc_collector *collector, struct mc_recorded_image *image)
 {
-	void *pid = GINT_TO_POINTER(image->image.pid);
-
 	if (collector->observer && image->begun)
 		collector->observer->image_ended(collector->observer->context, &image->image);
-	if (g_hash_table_lookup(collector->running, pid) == image)
-		g_hash_table_remove(collector->running, pid);
+	if (g_hash_table_lookup(collector->running, image) == image)
+		g_hash_table_remove(collector->running, image);
 	mc_reader_release(collector->reader, image);
 }
 

@@ -80,10 +80,7 @@ bool mc_process_has_ended(pid_t pid, bool check_for_zombie)
 
 static struct process *process_of(struct mc_execs *execs, uint64_t pid_namespace, int32_t pid)
 {
-	/* With no /proc, a process can't tell its namespace. Most likely it is ours. */
-	struct process key = { .pid_namespace =
-				       pid_namespace ? pid_namespace : execs->pid_namespace,
-			       .pid = pid };
+	struct process key = { .pid_namespace = pid_namespace, .pid = pid };
 	struct process *process = g_hash_table_lookup(execs->processes, &key);
 
 	if (!process) {
@@ -107,9 +104,15 @@ static void name_unrecorded(struct mc_execs *execs, const struct mc_exec_entry *
 	}
 }
 
-static bool is_missing(const struct process *process)
+/* With no /proc, a process gives its namespace as 0. It may lose or gain one before its exec. */
+static bool is_missing(const struct mc_execs *execs, const struct process *process)
 {
-	return process->expected && process->reported_ns < process->expected->time_ns;
+	struct process key = { .pid_namespace = process->pid_namespace ? 0 : execs->pid_namespace,
+			       .pid = process->pid };
+	const struct process *alias = g_hash_table_lookup(execs->processes, &key);
+
+	return process->expected && MAX(process->reported_ns, alias ? alias->reported_ns : 0) <
+					    process->expected->time_ns;
 }
 
 void mc_execs_started(struct mc_execs *execs, const struct mc_exec_entry *entry)
@@ -167,9 +170,9 @@ void mc_execs_judge(struct mc_execs *execs, bool final)
 
 	g_hash_table_iter_init(&iterator, execs->waiting);
 	while (g_hash_table_iter_next(&iterator, (void **)&process, NULL)) {
-		if (is_missing(process) && !process->ended && !final)
+		if (is_missing(execs, process) && !process->ended && !final)
 			continue;
-		if (is_missing(process))
+		if (is_missing(execs, process))
 			name_unrecorded(execs, process->expected);
 		g_clear_pointer(&process->expected, g_free);
 		g_hash_table_iter_remove(&iterator);
@@ -187,7 +190,7 @@ bool mc_execs_pending(const struct mc_execs *execs)
 
 	g_hash_table_iter_init(&iterator, execs->waiting);
 	while (g_hash_table_iter_next(&iterator, (void **)&process, NULL))
-		if (process->pid_namespace == execs->pid_namespace &&
+		if ((!process->pid_namespace || process->pid_namespace == execs->pid_namespace) &&
 		    !mc_process_has_ended(process->pid, true))
 			return true;
 	return false;

@@ -10,6 +10,7 @@ libcollector_la_SOURCES = $(READER_FILES) \
 	src/collector/collector.c src/collector/collector.h \
 	src/collector/emit.c \
 	src/collector/execs.c src/collector/execs.h \
+	src/collector/namespaced.c src/collector/namespaced.h \
 	src/collector/observer.h src/collector/private.h \
 	src/collector/segment.c src/collector/segment.h \
 	src/collector/unrecorded.c src/collector/unrecorded.h

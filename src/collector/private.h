@@ -16,9 +16,10 @@ struct mc_collector {
 	struct mc_execs *execs;
 	struct mc_observer *observer;
 	struct mc_recorded_image *spare_image;
-	GHashTable *running; /* the latest image of each pid in our namespace */
+	GHashTable *running; /* the latest image of each process, as a set */
 	uint64_t pid_namespace;
 	uint64_t start_ns, next_emit_ns, next_repeat_ns;
+	int64_t next_search_us;
 	uint64_t images;
 	struct rusage usage;
 	bool reaped;

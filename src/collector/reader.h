@@ -32,6 +32,7 @@ struct mc_recorded_image {
 
 	uint32_t process; /* the ref of its record; 0 until that is read */
 	struct mc_process_identity identity;
+	pid_t listed_pid; /* in another pid namespace: the entry of our /proc that may be it */
 	char *path;
 	GArray *chunks;
 	GArray *rows;		 /* struct mc_row_state */

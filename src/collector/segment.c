@@ -5,21 +5,73 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/shm.h>
+#include <unistd.h>
 
+#include "common/proc.h"
 #include "runtime/arena-format.h"
 
 #define DEFAULT_BYTES (sizeof(void *) < 8 ? UINT64_C(128) << 20 : UINT64_C(8) << 30)
 #define LARGEST_BYTES (sizeof(void *) < 8 ? UINT64_C(1) << 30 : MC_ARENA_MAX_BYTES)
-/* Under ulimit -v, leave the program nearly all of it. */
-#define ADDRESS_SPACE_SHARE 16
+/* Of anything that is limited, leave the program nearly all. */
+#define SHARE 16
+#define SMALLEST_DEFAULT_BYTES (UINT64_C(1) << 20)
+#define MOST_COMMITTED_BYTES (UINT64_C(128) << 20)
 
-static uint64_t default_size(void)
+static uint64_t address_space(void)
 {
 	struct rlimit limit;
 
-	if (getrlimit(RLIMIT_AS, &limit) || limit.rlim_cur == RLIM_INFINITY)
-		return DEFAULT_BYTES;
-	return MIN(DEFAULT_BYTES, limit.rlim_cur / ADDRESS_SPACE_SHARE);
+	return getrlimit(RLIMIT_AS, &limit) || limit.rlim_cur == RLIM_INFINITY ? UINT64_MAX
+									       : limit.rlim_cur;
+}
+
+/* kernel.shmall counts the whole of a segment, touched or not. */
+static uint64_t shared_memory_left(void)
+{
+	uint64_t pages = mc_proc_number("/proc/sys/kernel/shmall", "", UINT64_MAX), bytes;
+	struct shm_info used = { 0 };
+
+	shmctl(0, SHM_INFO, (struct shmid_ds *)&used);
+	pages -= MIN(pages, used.shm_tot);
+	return g_uint64_checked_mul(&bytes, pages, getpagesize()) ? bytes : UINT64_MAX;
+}
+
+/* In overcommit mode 2, the kernel ignores SHM_NORESERVE and charges the segment at once. */
+static uint64_t commit_left(void)
+{
+	uint64_t limit_kib, used_kib;
+
+	if (mc_proc_number("/proc/sys/vm/overcommit_memory", "", 0) != 2)
+		return UINT64_MAX;
+	limit_kib = mc_proc_number("/proc/meminfo", "CommitLimit:", 0);
+	used_kib = mc_proc_number("/proc/meminfo", "Committed_AS:", 0);
+	return MIN((limit_kib - MIN(limit_kib, used_kib)) * 1024, SHARE * MOST_COMMITTED_BYTES);
+}
+
+static uint64_t default_size(void)
+{
+	uint64_t limits[] = { address_space(), shared_memory_left(), commit_left() };
+	uint64_t size = DEFAULT_BYTES;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(limits); i++)
+		size = MIN(size, limits[i] / SHARE);
+	return size == DEFAULT_BYTES
+		       ? size
+		       : MAX(size - MIN(size, sizeof(struct mc_arena)), SMALLEST_DEFAULT_BYTES);
+}
+
+static const char *remedy_for(int cause)
+{
+	switch (cause) {
+	case ENOSPC:
+		return "Raise kernel.shmall or kernel.shmmni, or remove unused segments (ipcs -m)";
+	case EINVAL:
+		return "Raise kernel.shmmax";
+	case ENOMEM:
+		return "Raise ulimit -v, or free some memory";
+	default:
+		return "The kernel, and any sandbox, must allow System V shared memory";
+	}
 }
 
 static bool attach_new(struct mc_segment *segment, size_t size)
@@ -62,7 +114,7 @@ bool mc_segment_create(struct mc_segment *segment, const struct mc_collector_opt
 			    "--arena-size can be at most %uG", (unsigned int)(LARGEST_BYTES >> 30));
 		return false;
 	}
-	/* Where the machine limits shared memory, or commits it all, settle for less. */
+	/* Where the machine limits the size of a segment, settle for less. */
 	while (!attach_new(segment, MIN(mc_chunk_offset(chunks, chunks), LARGEST_BYTES)) &&
 	       !options->arena_bytes && chunks > 1)
 		chunks /= 2;
@@ -75,9 +127,9 @@ bool mc_segment_create(struct mc_segment *segment, const struct mc_collector_opt
 	}
 	cause = errno;
 	g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(cause),
-		    "can't make the shared memory that programs count in: %s. "
-		    "Try a smaller --arena-size, or raise kernel.shmmax and kernel.shmall",
-		    g_strerror(cause));
+		    "can't make the shared memory that programs count in: %s. %s%s",
+		    g_strerror(cause), remedy_for(cause),
+		    options->arena_bytes ? ". Or try a smaller --arena-size" : "");
 	mc_segment_destroy(segment);
 	return false;
 }

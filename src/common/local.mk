@@ -4,6 +4,8 @@
 noinst_LTLIBRARIES += libcommon.la
 libcommon_la_SOURCES = \
 	src/common/kallsyms.c src/common/kallsyms.h \
+	src/common/proc.c src/common/proc.h \
+	src/common/reasons.h \
 	src/common/regions.c src/common/regions.h
 libcommon_la_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS)
 

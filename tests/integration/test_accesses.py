@@ -129,6 +129,15 @@ def test_heap_addresses_get_their_allocating_stack(link, extras):
 
 
 @needs_perf
+@pytest.mark.parametrize("options", [["--track=map,fault"], ["--track=map", "--calls"]], ids=["totals", "calls"])
+def test_a_range_that_mremap_left_has_no_owner(options):
+    perf = [*PERF_RECORD, "-d", "-k", "mono", "-o", "faults.data", "--"]
+    result = report(record(build("page_touchers.c"), "remap", options=options, user=perf).trace, "--perf-data=faults.data")
+    owners = [(result.names(row["owner"] or [])[:1], row["calls"]) for row in result.rows("access", "touch") if row["owner"]]
+    assert owners == [(["remap"], 30)]
+
+
+@needs_perf
 def test_a_piped_file_without_a_trace_names_code_and_variables():
     with open("piped.data", "wb") as output:
         subprocess.run([*PERF_RECORD, "-d", "-o", "-", "--", build(SOURCE)], stdout=output, check=True)

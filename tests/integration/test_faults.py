@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from toolkit import UNPRIVILEGED, build, in_memcaller, marked_line, needs_sampling, profile, record, report, run
+from toolkit import UNPRIVILEGED, build, marked_line, needs_root, needs_sampling, other_kernel, pretending, profile, record, report, run
 
 SOURCE = "page_touchers.c"
 
@@ -172,8 +172,61 @@ def test_doctor_names_the_filter():
 
 
 def test_an_old_kernel_gives_counts_and_owners_without_callers():
-    library = build("old_kernel.c", "-shared", "-fPIC")
-    result = profile(build(SOURCE), "large", env=in_memcaller(library))
+    result = profile(build(SOURCE), "large", env=other_kernel("NO_REGISTERS"))
     assert owned(result, "map_pages", "touch") == 6000
     assert not result.rows("fault", "main")
     assert any("registers can't be sampled" in warning for warning in result["warnings"])
+
+
+def test_mremap_releases_its_old_range():
+    result = faults_of("remap")
+    assert (owned(result, "remap"), owned(result, "map_pages")) == (30, 0)
+
+
+@pytest.mark.parametrize("options", [(), ("--calls",)], ids=["totals", "calls"])
+@pytest.mark.parametrize("how", ["getrandom", pytest.param("mlock", marks=needs_root), pytest.param("huge", marks=needs_root)])
+def test_memory_that_the_kernel_touched_is_not_idle(how, options):
+    shown = run("memcaller", "report", record(build(SOURCE), "kernel", how, options=options).trace).stdout
+    assert "allocate_pages" in shown and "idle:" not in shown
+
+
+def test_memory_that_nothing_touched_is_idle():
+    assert "idle: allocate_pages" in run("memcaller", "report", record(build(SOURCE), "kernel", "not").trace).stdout
+
+
+def test_populating_takes_its_time_once():
+    result = faults_of("kernel", "populate")
+    assert result.sum("time_ns", "map", "fill_in_kernel") > 0
+    assert result.sum("calls", "fault", "[other system calls]") >= (32 << 20) // mmap.PAGESIZE
+    assert result.sum("time_ns", "fault", "[other system calls]") == 0
+
+
+def test_the_kernels_faults_in_an_orphan_are_counted():
+    result = profile("sh", "-c", '(sleep 0.1; "$0" kernel populate) &', build(SOURCE), options=["--wait-children"])
+    assert result.sum("calls", "fault", "[other system calls]") >= (32 << 20) // mmap.PAGESIZE
+
+
+@needs_root
+def test_short_processes_in_a_pid_namespace_keep_their_faults():
+    result = profile("unshare", "--pid", "--fork", "sh", "-c", '"$0" blocks; "$0" blocks; true', build(SOURCE))
+    assert owned(result, "small_blocks") == pytest.approx(4000, abs=80)
+
+
+@needs_root
+def test_many_threads_on_many_cpus_inherit_fewer_events_and_get_a_warning():
+    count = "ls -l /proc/$PPID/fd | grep -c perf_event"
+    script = f'{count}; "$0" threads 1100; for try in $(seq 200); do test $({count}) = 96 && break; sleep 0.05; done; {count}'
+    machine = {"user": pretending("/sys/devices/system/cpu/online", "0-31"), "env": other_kernel(f"REAL_CPUS={os.cpu_count()}")}
+    finished = record("sh", "-c", script, build(SOURCE), **machine)
+    assert finished.stdout.split() == ["160", "96"]
+    result = report(finished.trace)
+    assert owned(result, "map_pages") == 1100
+    assert any("threads and processes" in warning for warning in result["warnings"])
+
+
+@needs_root
+@pytest.mark.parametrize("level, capability", [(2, "CAP_PERFMON"), (3, "CAP_SYS_ADMIN"), (4, "CAP_SYS_ADMIN")])
+def test_the_capability_is_the_one_that_the_level_wants(level, capability):
+    setting = pretending("/proc/sys/kernel/perf_event_paranoid", level)
+    refused = record("true", options=["--kernel"], user=setting, env=other_kernel("FORBIDS"), status=125)
+    assert re.findall(r"CAP_\w+", refused.stderr) == [capability]

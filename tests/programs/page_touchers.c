@@ -10,7 +10,9 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/random.h>
 #include <sys/resource.h>
+#include <sys/shm.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -239,6 +241,39 @@ static void huge_pages(void)
 	printf("%ld\n", after.ru_minflt - before.ru_minflt);
 }
 
+/* The old address is mapped again out of memcaller's sight, as the dynamic loader would. */
+KEEP_FUNCTION static void remap(void)
+{
+	char *old = map_pages(100), *new = map_pages(100);
+	int segment = shmget(IPC_PRIVATE, 100 * PAGE, 0600);
+
+	new = mremap(old, 100 * PAGE, 100 * PAGE, MREMAP_MAYMOVE | MREMAP_FIXED, new);
+	KEEP(shmat(segment, old, 0));
+	shmctl(segment, IPC_RMID, NULL);
+	let_collector_catch_up();
+	touch(new, 30);
+	touch(old, 70);
+}
+
+/* The kernel touches a whole block, and the program a little of another. */
+KEEP_FUNCTION static int fill_in_kernel(const char *how)
+{
+	const size_t size = 32 << 20;
+	char *pages = allocate_pages(size / PAGE);
+
+	touch(map_pages(10), 10);
+	if (!strcmp(how, "huge")) {
+		prctl(PR_SET_THP_DISABLE, 0, 0, 0, 0);
+		madvise(pages - (size_t)pages % PAGE, size, MADV_HUGEPAGE);
+	}
+	if (!strcmp(how, "populate"))
+		return !mmap(NULL, size, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1,
+			     0);
+	if (!strcmp(how, "getrandom"))
+		return getrandom(pages, size - PAGE, 0) < 0;
+	return strcmp(how, "not") != 0 && mlock(pages, size);
+}
+
 int main(int argc, char **argv)
 {
 	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
@@ -266,6 +301,10 @@ int main(int argc, char **argv)
 		flood();
 	else if (MODE_IS("stackless"))
 		without_stacks();
+	else if (MODE_IS("remap"))
+		remap();
+	else if (MODE_IS("kernel"))
+		return fill_in_kernel(argv[2]);
 	else if (MODE_IS("churn"))
 		churn(atol(argv[2]));
 	else

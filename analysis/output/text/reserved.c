@@ -4,11 +4,14 @@
 #include <string.h>
 
 #include "blame/labels.h"
+#include "common/reasons.h"
 
 /* One fault may bring in a huge page, so it must be taken to touch this much. */
 #define HUGE_PAGE (2 << 20)
 #define HARDLY 0.25
 #define SMALLEST_UNTOUCHED (16 << 20)
+/* The kernel's own faults that it takes to start a program, on none of the program's blocks. */
+#define EXEC_FAULTS 8
 
 struct reservation {
 	char *owner;
@@ -16,6 +19,7 @@ struct reservation {
 	uint64_t fresh; /* straight from the kernel, so it can't be used without a fault */
 	uint64_t touched;
 	uint64_t faults;
+	uint64_t untraced_faults; /* of the whole profile: any of them may have been here */
 	bool estimated;
 };
 
@@ -74,6 +78,34 @@ static int compare_reserved(const void *first, const void *second)
 	return strcmp(a->owner, b->owner);
 }
 
+struct fault_tally {
+	uint64_t owned_bytes;
+	uint64_t untraced_bytes, untraced_faults;
+	bool covers_system_calls;
+};
+
+static bool stands_for(const struct mc_row *row, const char *reason)
+{
+	return row->stack->depth == 1 && !g_strcmp0(row->stack->frames[0]->function, reason);
+}
+
+static void tally_faults(struct fault_tally *tally, const struct mc_profile *profile,
+			 const struct mc_row *row)
+{
+	uint64_t faults = row->metrics[MC_METRIC_CALLS];
+	bool in_kernel = stands_for(row, MC_OTHER_SYSTEM_CALLS);
+
+	if (row->owner) {
+		tally->owned_bytes += row->metrics[MC_METRIC_BYTES];
+	} else if (in_kernel || !row->stack->depth || stands_for(row, MC_LOST_SAMPLES)) {
+		if (in_kernel)
+			faults -= MIN(faults, (uint64_t)EXEC_FAULTS * profile->processes->len);
+		tally->untraced_bytes += row->metrics[MC_METRIC_BYTES];
+		tally->untraced_faults += faults;
+		tally->covers_system_calls |= in_kernel;
+	}
+}
+
 GPtrArray *mc_reservations(const struct mc_profile *profile)
 {
 	g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
@@ -82,21 +114,23 @@ GPtrArray *mc_reservations(const struct mc_profile *profile)
 		mc_side_table(profile->frames, sizeof(struct reservation *));
 	struct owners owners = { known, by_frame, all };
 	const GPtrArray *lists[] = { profile->rows, profile->other_rows };
-	uint64_t owned = 0, unexplained = 0;
+	struct fault_tally tally = { 0 };
 
 	for (size_t list = 0; list < G_N_ELEMENTS(lists); list++) {
 		for (unsigned int i = 0; i < lists[list]->len; i++) {
 			const struct mc_row *row = lists[list]->pdata[i];
 
 			add_row(&owners, row);
-			if (row->kind == MEMCALLER_KIND_FAULT && (row->owner || !row->stack->depth))
-				*(row->owner ? &owned : &unexplained) +=
-					row->metrics[MC_METRIC_BYTES];
+			if (row->kind == MEMCALLER_KIND_FAULT)
+				tally_faults(&tally, profile, row);
 		}
 	}
 	/* Faults that were never traced to their memory might have touched any of it. */
-	if (!owned || unexplained > MAX(owned, SMALLEST_UNTOUCHED))
+	if (!tally.owned_bytes || tally.untraced_bytes > MAX(tally.owned_bytes, SMALLEST_UNTOUCHED))
 		g_ptr_array_set_size(all, 0);
+	for (unsigned int i = 0; i < all->len; i++)
+		((struct reservation *)all->pdata[i])->untraced_faults =
+			tally.covers_system_calls ? tally.untraced_faults : UINT64_MAX;
 	g_ptr_array_sort(all, compare_reserved);
 	return all;
 }
@@ -105,7 +139,8 @@ static bool is_untouched(const struct reservation *reservation)
 {
 	return reservation->reserved >= SMALLEST_UNTOUCHED &&
 	       reservation->fresh >= reservation->reserved &&
-	       (double)reservation->faults * HUGE_PAGE < HARDLY * reservation->reserved;
+	       ((double)reservation->faults + (double)reservation->untraced_faults) * HUGE_PAGE <
+		       HARDLY * reservation->reserved;
 }
 
 void mc_drop_untouched(struct mc_section *heap, const GPtrArray *reservations)

@@ -7,6 +7,7 @@
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -180,6 +181,20 @@ static bool is_helper(const struct mc_program *program, pid_t pid)
 	return false;
 }
 
+/* Returns false if it still runs. */
+static bool reap_child(struct mc_program *program, pid_t pid, int *status, int options)
+{
+	struct rusage *sum = &program->usage, usage = { 0 };
+
+	if (wait4(pid, status, options, &usage) == 0)
+		return false;
+	timeradd(&sum->ru_utime, &usage.ru_utime, &sum->ru_utime);
+	timeradd(&sum->ru_stime, &usage.ru_stime, &sum->ru_stime);
+	sum->ru_minflt += usage.ru_minflt;
+	sum->ru_majflt += usage.ru_majflt;
+	return true;
+}
+
 bool mc_program_has_orphans(struct mc_program *program)
 {
 	g_autoptr(GArray) children = program->helpers ? mc_list_children() : NULL;
@@ -189,12 +204,12 @@ bool mc_program_has_orphans(struct mc_program *program)
 	for (unsigned int i = 0; children && i < children->len; i++) {
 		pid_t pid = g_array_index(children, int, i);
 
-		if (is_helper(program, pid))
+		if (is_helper(program, pid) || pid == program->pid)
 			continue;
-		if (waitpid(pid, NULL, WNOHANG) == 0)
-			running = true;
-		else
+		if (reap_child(program, pid, NULL, WNOHANG))
 			reaped = true;
+		else
+			running = true;
 	}
 	/* One that ended during the listing may have left us a child that the list missed. */
 	return running || (reaped && mc_program_has_orphans(program));
@@ -210,7 +225,7 @@ static int reap(struct mc_program *program)
 	int status = 0;
 
 	mc_signals_program_ended();
-	wait4(program->pid, &status, 0, &program->usage);
+	reap_child(program, program->pid, &status, 0);
 	program->pid = 0;
 	return mc_status_of(status);
 }

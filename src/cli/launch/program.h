@@ -14,9 +14,9 @@
 #define MC_EXIT_NOT_FOUND 127
 
 struct mc_program {
-	pid_t pid;  /* 0 before its fork and after its end */
-	int status; /* what it exited with, or -N after signal N */
-	struct rusage usage;
+	pid_t pid;	     /* 0 before its fork and after its end */
+	int status;	     /* what it exited with, or -N after signal N */
+	struct rusage usage; /* times and faults, with those of the orphans that we adopted */
 
 	int gate; /* holds the child before its exec, and brings back a failed exec's errno */
 	const char *name;

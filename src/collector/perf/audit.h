@@ -16,8 +16,8 @@ struct mc_audit {
 	uint64_t sampled[MC_FAULT_TYPES];
 	uint64_t in_io[MC_FAULT_TYPES];
 	uint64_t kernel_samples;
-	uint64_t lost_kernel_samples;
-	bool lost_tasks;
+	uint64_t throttled_ns;
+	GHashTable *throttled; /* the records of the pauses that haven't ended, by stream_id */
 };
 
 void mc_audit_init(struct mc_audit *audit);
@@ -26,7 +26,8 @@ void mc_audit_clear(struct mc_audit *audit);
 /* Notes the faults that the child took as a copy of us, which its rusage will include. */
 void mc_audit_begin(struct mc_audit *audit, pid_t child);
 
-void mc_audit_lost(struct mc_audit *audit, const struct mc_event *event);
+/* Takes the start or the end of a pause in the samples of the kernel. */
+void mc_audit_throttle(struct mc_audit *audit, const struct mc_throttle_record *record);
 
 /* Takes over what a process counted while it had no image. */
 void mc_audit_unrecorded(struct mc_audit *audit, struct mc_sampled_process *process);

@@ -2,6 +2,8 @@
 #include "collector/perf/events.h"
 
 #include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
@@ -22,6 +24,15 @@
 #define MOST_HALVINGS_WITH_STACKS 6
 #define MOST_HALVINGS 9
 
+/* Not round, so as not to keep step with the program's timers or loops. */
+#define KERNEL_PERIOD_NS 499000
+#define NS_PER_S 1000000000
+
+#define ONLINE_CPUS "/sys/devices/system/cpu/online"
+
+/* PERF_FORMAT_LOST, which headers before Linux 6.0 lack. */
+#define FORMAT_LOST (1U << 4)
+
 struct stream_shape {
 	uint64_t config;
 	uint64_t period;
@@ -36,7 +47,7 @@ static const struct stream_shape shapes[MC_STREAM_COUNT] = {
 	[MC_STREAM_SPARSE_STACKS] = { PERF_COUNT_SW_PAGE_FAULTS_MIN, MC_SPARSE_STACK_PERIOD,
 				      1024 * KIB, 16 * KIB },
 	[MC_STREAM_MAJOR_STACKS] = { PERF_COUNT_SW_PAGE_FAULTS_MAJ, 1, 0, 16 * KIB },
-	[MC_STREAM_KERNEL] = { PERF_COUNT_SW_CPU_CLOCK, MC_KERNEL_PERIOD_NS, 8192 * KIB, 16 * KIB },
+	[MC_STREAM_KERNEL] = { PERF_COUNT_SW_CPU_CLOCK, 0, 8192 * KIB, 16 * KIB },
 };
 
 /* One stream on one CPU. */
@@ -45,6 +56,8 @@ struct source {
 	int fd;
 	struct mc_ring ring;
 	uint64_t next_ns; /* the time of its oldest record */
+	uint64_t lost;	  /* by the ring's records, each of which comes only when there is room */
+	bool was_full;	  /* since the last of those */
 };
 
 struct mc_events {
@@ -55,10 +68,55 @@ struct mc_events {
 	unsigned int halvings;
 	int epoll;
 	struct perf_event_attr attrs[MC_STREAM_COUNT];
+	GArray *cpus;
 	GArray *sources;
 	GPtrArray *ready;
 	uint64_t spare[MC_RING_MAX_RECORD / sizeof(uint64_t)];
 };
+
+/* The kernel throttles an event that nears its limit, and lowers that limit by itself. */
+uint64_t mc_kernel_period_ns(void)
+{
+	static uint64_t period_ns;
+
+	if (!period_ns) {
+		long most_per_s = MAX(mc_perf_setting("perf_event_max_sample_rate", LONG_MAX), 2);
+
+		for (period_ns = KERNEL_PERIOD_NS; NS_PER_S / period_ns > (uint64_t)most_per_s / 2;)
+			period_ns *= 2;
+	}
+	return period_ns;
+}
+
+/* A virtual machine may have room for hundreds more. The list reads like "0-3,8". */
+static GArray *online_cpus(void)
+{
+	GArray *cpus = g_array_new(FALSE, FALSE, sizeof(int));
+	g_autofree char *list = NULL;
+
+	if (!g_file_get_contents(ONLINE_CPUS, &list, NULL, NULL) || !g_ascii_isdigit(*list)) {
+		g_free(list);
+		list = g_strdup_printf("0-%d", get_nprocs_conf() - 1);
+	}
+	for (char *next = list; g_ascii_isdigit(*next); next += *next == ',') {
+		int cpu = strtol(next, &next, 10);
+		int last = *next == '-' ? strtol(next + 1, &next, 10) : cpu;
+
+		for (; cpu <= last; cpu++)
+			g_array_append_val(cpus, cpu);
+	}
+	return cpus;
+}
+
+bool mc_events_miss_a_cpu(const struct mc_events *events)
+{
+	g_autoptr(GArray) now = online_cpus();
+	unsigned int known = 0;
+
+	for (unsigned int i = 0; i < events->cpus->len && known < now->len; i++)
+		known += g_array_index(events->cpus, int, i) == g_array_index(now, int, known);
+	return known < now->len;
+}
 
 static struct source *source_at(const struct mc_events *events, unsigned int index)
 {
@@ -102,6 +160,7 @@ static struct perf_event_attr describe(const struct mc_events *events, enum mc_s
 		.config = shape->config,
 		.sample_period = shape->period,
 		.sample_type = MC_SAMPLE_BASICS,
+		.read_format = FORMAT_LOST,
 		.disabled = 1,
 		.enable_on_exec = 1,
 		.inherit = 1,
@@ -128,6 +187,7 @@ static struct perf_event_attr describe(const struct mc_events *events, enum mc_s
 		if (!events->faults)
 			attr.config = PERF_COUNT_SW_DUMMY;
 	} else if (stream == MC_STREAM_KERNEL) {
+		attr.sample_period = mc_kernel_period_ns();
 		attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
 		attr.exclude_kernel = 0;
 		attr.exclude_user = 1;
@@ -136,11 +196,16 @@ static struct perf_event_attr describe(const struct mc_events *events, enum mc_s
 	return attr;
 }
 
+/* Gives up the newest features first. */
 static int open_source(struct mc_events *events, enum mc_stream stream, int cpu)
 {
 	struct perf_event_attr *attr = &events->attrs[stream];
 	int fd = open_event(attr, events->pid, cpu);
 
+	if (fd < 0 && errno == EINVAL && attr->read_format) {
+		attr->read_format = 0;
+		fd = open_event(attr, events->pid, cpu);
+	}
 	if (fd >= 0 || errno != EINVAL || !(attr->sample_type & MC_SAMPLE_PAGE_SIZE))
 		return fd;
 	attr->sample_type &= ~(uint64_t)MC_SAMPLE_PAGE_SIZE;
@@ -168,25 +233,22 @@ static bool add_source(struct mc_events *events, enum mc_stream stream, int cpu)
 	return epoll_ctl(events->epoll, EPOLL_CTL_ADD, source->fd, &interest) == 0;
 }
 
-static void remove_sources(struct mc_events *events)
+static void close_source(void *data)
 {
-	for (unsigned int i = 0; i < events->sources->len; i++) {
-		struct source *source = source_at(events, i);
+	struct source *source = data;
 
-		mc_ring_unmap(&source->ring);
-		close(source->fd);
-	}
-	g_array_set_size(events->sources, 0);
+	mc_ring_unmap(&source->ring);
+	close(source->fd);
 }
 
 /* Returns 0 or an errno value. An inherited event can have a ring only if it is for one CPU. */
 static int add_sources(struct mc_events *events)
 {
-	int cpus = get_nprocs_conf();
-
 	for (enum mc_stream stream = 0; stream < MC_STREAM_COUNT; stream++)
 		events->attrs[stream] = describe(events, stream);
-	for (int cpu = 0; cpu < cpus; cpu++) {
+	for (unsigned int i = 0; i < events->cpus->len; i++) {
+		int cpu = g_array_index(events->cpus, int, i);
+
 		for (enum mc_stream stream = 0; stream < MC_STREAM_COUNT; stream++) {
 			if (!mc_events_has(events, stream) || add_source(events, stream, cpu))
 				continue;
@@ -205,7 +267,7 @@ static uint64_t locked_bytes(const struct mc_events *events)
 	for (enum mc_stream stream = 0; stream < MC_STREAM_COUNT; stream++)
 		if (mc_events_has(events, stream) && shapes[stream].ring_bytes)
 			bytes += ring_bytes(events, stream) + getpagesize();
-	return bytes * get_nprocs_conf();
+	return bytes * events->cpus->len;
 }
 
 /* The program has been forked already, and keeps its own limits. */
@@ -275,12 +337,14 @@ struct mc_events *mc_events_open(pid_t pid, bool faults, bool kernel)
 	events->kernel = kernel;
 	events->registers = MC_SAMPLE_REGS_MASK != 0;
 	events->sources = g_array_new(FALSE, FALSE, sizeof(struct source));
+	g_array_set_clear_func(events->sources, close_source);
+	events->cpus = online_cpus();
 	events->ready = g_ptr_array_new();
 	events->epoll = epoll_create1(EPOLL_CLOEXEC);
 	while (events->halvings < MOST_HALVINGS && locked_bytes(events) > budget)
 		events->halvings++;
 	while ((cause = add_sources(events)) && ask_for_less(events, cause))
-		remove_sources(events);
+		g_array_set_size(events->sources, 0);
 	if (!cause)
 		return events;
 	mc_events_close(events);
@@ -290,8 +354,8 @@ struct mc_events *mc_events_open(pid_t pid, bool faults, bool kernel)
 
 void mc_events_close(struct mc_events *events)
 {
-	remove_sources(events);
 	close(events->epoll);
+	g_array_unref(events->cpus);
 	g_array_unref(events->sources);
 	g_ptr_array_unref(events->ready);
 	g_free(events);
@@ -332,6 +396,19 @@ static unsigned int earliest(const GPtrArray *ready)
 	return first;
 }
 
+static bool is_full(const struct mc_events *events, const struct source *source)
+{
+	size_t largest_record = events->attrs[source->stream].sample_stack_user + 2 * KIB;
+
+	return source->ring.head - source->ring.tail + largest_record > source->ring.size;
+}
+
+static void note_loss(struct source *source, const struct mc_lost_record *record)
+{
+	source->lost += record->count;
+	source->was_full = false;
+}
+
 static void find_ready(struct mc_events *events, uint64_t until_ns)
 {
 	struct epoll_event edges[64];
@@ -344,6 +421,7 @@ static void find_ready(struct mc_events *events, uint64_t until_ns)
 		if (!source->ring.control)
 			continue;
 		mc_ring_refresh(&source->ring);
+		source->was_full |= is_full(events, source);
 		if (has_record(source, until_ns))
 			g_ptr_array_add(events->ready, source);
 	}
@@ -362,6 +440,8 @@ void mc_events_read(struct mc_events *events, uint64_t until_ns, mc_event_fn del
 		event.record = mc_ring_record(&source->ring, events->spare);
 		if (event.record->type == PERF_RECORD_SAMPLE)
 			mc_sample_parse(&event.sample, event.record, &events->attrs[event.stream]);
+		else if (event.record->type == PERF_RECORD_LOST)
+			note_loss(source, (const void *)event.record);
 		deliver(context, &event);
 		mc_ring_consume(&source->ring);
 		if (!has_record(source, until_ns))
@@ -380,16 +460,34 @@ void mc_events_enable(struct mc_events *events, enum mc_stream stream, bool enab
 	}
 }
 
-uint64_t mc_events_count(const struct mc_events *events, enum mc_stream stream)
+void mc_events_drop(struct mc_events *events, enum mc_stream stream)
 {
-	uint64_t total = 0, count;
+	for (unsigned int i = events->sources->len; i--;)
+		if (source_at(events, i)->stream == stream)
+			g_array_remove_index(events->sources, i);
+}
+
+unsigned int mc_events_inherited(const struct mc_events *events)
+{
+	return events->sources->len;
+}
+
+struct mc_stream_totals mc_events_totals(const struct mc_events *events, enum mc_stream stream)
+{
+	struct mc_stream_totals totals = { 0 };
 
 	for (unsigned int i = 0; i < events->sources->len; i++) {
-		struct source *source = source_at(events, i);
+		const struct source *source = source_at(events, i);
+		struct {
+			uint64_t count, lost;
+		} values = { .lost = source->lost };
 
-		if (source->stream == stream &&
-		    read(source->fd, &count, sizeof(count)) == sizeof(count))
-			total += count;
+		if (source->stream != stream)
+			continue;
+		if (read(source->fd, &values, sizeof(values)) != sizeof(values))
+			totals.lost_uncounted |= source->was_full;
+		totals.count += values.count;
+		totals.lost += values.lost;
 	}
-	return total;
+	return totals;
 }

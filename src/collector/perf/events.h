@@ -7,8 +7,6 @@
 
 #include "collector/perf/record.h"
 
-/* Not round, so as not to keep step with the program's timers or loops. */
-#define MC_KERNEL_PERIOD_NS 499000
 #define MC_SPARSE_STACK_PERIOD 61
 
 /*
@@ -59,7 +57,24 @@ void mc_events_read(struct mc_events *events, uint64_t until_ns, mc_event_fn del
 
 void mc_events_enable(struct mc_events *events, enum mc_stream stream, bool enabled);
 
-/* The kernel's own count, which no full ring affects. */
-uint64_t mc_events_count(const struct mc_events *events, enum mc_stream stream);
+/* Ends a stream, so that new threads no longer inherit it. Its unread records are dropped. */
+void mc_events_drop(struct mc_events *events, enum mc_stream stream);
+
+/* How many events the kernel copies for each new thread or process. */
+unsigned int mc_events_inherited(const struct mc_events *events);
+
+/* Whether a CPU that has no events has come online. */
+bool mc_events_miss_a_cpu(const struct mc_events *events);
+
+struct mc_stream_totals {
+	uint64_t count;	     /* the kernel's own, which no full ring affects */
+	uint64_t lost;	     /* records that found their ring full */
+	bool lost_uncounted; /* and perhaps more, which a kernel before 6.0 doesn't tell */
+};
+
+struct mc_stream_totals mc_events_totals(const struct mc_events *events, enum mc_stream stream);
+
+/* The time between two samples of the kernel. */
+uint64_t mc_kernel_period_ns(void);
 
 #endif /* MC_PERF_EVENTS_H */

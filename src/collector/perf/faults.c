@@ -5,6 +5,7 @@
 
 #include "collector/perf/fault_cost.h"
 #include "collector/perf/owners.h"
+#include "common/reasons.h"
 
 /* The tables of sites start again at this size. */
 #define MOST_SITES 65536
@@ -291,7 +292,7 @@ static void count_start_up(struct mc_sampled_process *process, const struct faul
 	struct mc_sampled_key key = { .kind = MEMCALLER_KIND_FAULT,
 				      .op = mc_fault_op(fault->type),
 				      .thread = fault->thread,
-				      .kernel_stack = "[loading libraries]" };
+				      .kernel_stack = MC_LOADING_LIBRARIES };
 
 	mc_sampled_rows_add(process->rows, &key, &counts);
 }

@@ -9,6 +9,9 @@
 #define IS_MIPS false
 #endif
 
+/* Leaves a row, with its two stacks, well within the smallest sub-buffer. */
+#define MOST_NAME_BYTES 8192
+
 struct chain {
 	GString *names;
 	enum mc_kernel_role roles[PERF_MAX_STACK_DEPTH];
@@ -29,7 +32,7 @@ static void add_frame(struct chain *chain, struct mc_kallsyms *symbols, uint64_t
 	struct mc_kernel_function *function =
 		mc_kallsyms_find(symbols, address - (chain->length > 0));
 
-	if (chain->length == G_N_ELEMENTS(chain->roles))
+	if (chain->length == G_N_ELEMENTS(chain->roles) || chain->names->len > MOST_NAME_BYTES)
 		return;
 	if (chain->length)
 		g_string_append_c(chain->names, '\n');
@@ -59,7 +62,7 @@ static void read_chain(struct chain *chain, struct mc_kallsyms *symbols,
 void mc_kernel_add(struct mc_kallsyms *symbols, struct mc_sampled_thread *thread,
 		   const struct mc_sample *sample, struct mc_walked walked)
 {
-	static const struct mc_sampled_counts one = { .calls = 1, .time_ns = MC_KERNEL_PERIOD_NS };
+	const struct mc_sampled_counts one = { .calls = 1, .time_ns = mc_kernel_period_ns() };
 	struct mc_sampled_process *process = thread->process;
 	g_autoptr(GString) names = g_string_new(NULL);
 	struct chain chain = { .names = names };

@@ -7,6 +7,7 @@ libcollector_la_SOURCES += \
 	src/collector/perf/events.c src/collector/perf/events.h \
 	src/collector/perf/fault_cost.c src/collector/perf/fault_cost.h \
 	src/collector/perf/faults.c src/collector/perf/faults.h \
+	src/collector/perf/inheritance.c src/collector/perf/inheritance.h \
 	src/collector/perf/kernel.c src/collector/perf/kernel.h \
 	src/collector/perf/kernel_class.c src/collector/perf/kernel_class.h \
 	src/collector/perf/modules.c src/collector/perf/modules.h \
@@ -24,3 +25,7 @@ tests_unit_test_kernel_class_SOURCES = tests/unit/test_kernel_class.c \
 	src/collector/perf/kernel_class.c src/common/kallsyms.c analysis/output/kernel_phrases.c
 tests_unit_test_kernel_class_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(SANITIZE)
 tests_unit_test_kernel_class_LDADD = $(GLIB_LIBS)
+
+check_PROGRAMS += tests/unit/test_throttle
+tests_unit_test_throttle_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS)
+tests_unit_test_throttle_LDADD = libcollector.la

@@ -8,6 +8,7 @@
 #include "collector/perf/blocks.h"
 #include "collector/perf/fault_cost.h"
 #include "collector/perf/faults.h"
+#include "collector/perf/inheritance.h"
 #include "collector/perf/kernel.h"
 #include "collector/perf/probe.h"
 
@@ -37,6 +38,7 @@ struct sampler {
 	struct mc_accesses *accesses;
 	struct mc_processes processes;
 	struct mc_audit audit;
+	struct mc_inheritance inheritance;
 	GHashTable *unsettled; /* the processes with something queued */
 
 	uint64_t read_ns;    /* the rings have been read up to here */
@@ -101,12 +103,21 @@ static void take_event(void *context, const struct mc_event *event)
 {
 	struct sampler *sampler = context;
 
-	if (event->record->type == PERF_RECORD_SAMPLE)
+	switch (event->record->type) {
+	case PERF_RECORD_SAMPLE:
 		take_sample(sampler, event->stream, &event->sample);
-	else if (event->record->type == PERF_RECORD_LOST)
-		mc_audit_lost(&sampler->audit, event);
-	else
+		break;
+	case PERF_RECORD_THROTTLE:
+	case PERF_RECORD_UNTHROTTLE:
+		if (event->stream == MC_STREAM_KERNEL)
+			mc_audit_throttle(&sampler->audit, (const void *)event->record);
+		break;
+	case PERF_RECORD_FORK:
+		mc_inheritance_add_task(&sampler->inheritance, sampler->events, event->time_ns);
+		G_GNUC_FALLTHROUGH;
+	default:
 		mc_processes_update(&sampler->processes, event);
+	}
 }
 
 static void ration_stacks(struct sampler *sampler, uint64_t now_ns)
@@ -128,6 +139,7 @@ static void read_rings(struct sampler *sampler)
 	if (sampler->events) {
 		mc_events_read(sampler->events, now_ns, take_event, sampler);
 		ration_stacks(sampler, now_ns);
+		mc_inheritance_limit(&sampler->inheritance, sampler->events);
 	}
 	sampler->read_ns = now_ns;
 }
@@ -283,6 +295,7 @@ static void finish(void *context, const struct rusage *usage)
 		if (!process->image)
 			mc_audit_unrecorded(&sampler->audit, process);
 	}
+	mc_inheritance_report(&sampler->inheritance, sampler->collector, usage);
 	/* LTTng-UST has the kernel fill its buffers in, and rusage counts those faults too. */
 	mc_audit_close(&sampler->audit, sampler->collector, sampler->events,
 		       sampler->processes.per_call ? NULL : usage);

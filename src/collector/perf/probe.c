@@ -4,26 +4,30 @@
 #include <errno.h>
 #include <glob.h>
 #include <limits.h>
-#include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "collector/perf/events.h"
 #include "common/kallsyms.h"
+#include "common/proc.h"
 
 #define PARANOID "perf_event_paranoid"
 #define NO_SETTING LONG_MIN
 
-/* What perf mem uses: Intel's PEBS, POWER's marked events, AMD's IBS and Arm's SPE. */
-#define ACCESS_COUNTERS "/sys/bus/event_source/devices/{*/events/mem-loads,ibs_op,arm_spe_*}"
+/* Above this level, Debian's and Ubuntu's kernels take no account of CAP_PERFMON. */
+#define STOCK_PARANOID_LEVEL 2
+
+/* What perf mem uses: Intel's PEBS, POWER's marked events and Arm's SPE; and AMD's IBS. */
+#define DEVICES "/sys/bus/event_source/devices/"
+#define ACCESS_COUNTERS DEVICES "{*/events/mem-loads,arm_spe_*}"
+#define IBS_COUNTERS DEVICES "ibs_op"
 
 long mc_perf_setting(const char *name, long fallback)
 {
 	g_autofree char *path = g_build_filename("/proc/sys/kernel", name, NULL);
-	g_autofree char *text = NULL;
 
-	return g_file_get_contents(path, &text, NULL, NULL) ? strtol(text, NULL, 10) : fallback;
+	return (long)mc_proc_number(path, "", fallback);
 }
 
 static char *explain_refusal(enum memcaller_kind kind, int cause)
@@ -33,10 +37,11 @@ static char *explain_refusal(enum memcaller_kind kind, int cause)
 
 	/* The kernel's own check fails with EACCES; a filter's is usually EPERM or ENOSYS. */
 	if (level > needed && cause == EACCES)
-		return g_strdup_printf("kernel." PARANOID
-				       " is %ld. Run as root or with CAP_PERFMON, "
-				       "or have root run: sysctl kernel." PARANOID "=%ld",
-				       level, needed);
+		return g_strdup_printf(
+			"kernel." PARANOID " is %ld. Run as root or with %s, "
+			"or have root run: sysctl kernel." PARANOID "=%ld",
+			level, level > STOCK_PARANOID_LEVEL ? "CAP_SYS_ADMIN" : "CAP_PERFMON",
+			needed);
 	if (prctl(PR_GET_SECCOMP) > 0)
 		return g_strdup("a seccomp filter forbids perf_event_open, as in many containers. "
 				"Allow that call in the seccomp profile, or start the container "
@@ -89,20 +94,35 @@ static char *kernel_symbols_obstacle(void)
 	return NULL;
 }
 
+static bool exists(const char *pattern)
+{
+	glob_t found;
+	bool any = glob(pattern, GLOB_BRACE, NULL, &found) == 0;
+
+	globfree(&found);
+	return any;
+}
+
+/* IBS can't leave the kernel out, so it takes the privilege to sample that. */
+static char *ibs_obstacle(void)
+{
+	g_autofree char *obstacle = try_events(MEMCALLER_KIND_KERNEL);
+
+	return obstacle ? g_strconcat("AMD's IBS samples the kernel too, and ", obstacle, NULL)
+			: NULL;
+}
+
 static char *access_obstacle(void)
 {
 	g_autofree char *perf = g_find_program_in_path("perf");
-	glob_t found;
-	bool has_counters = glob(ACCESS_COUNTERS, GLOB_BRACE, NULL, &found) == 0;
 
-	globfree(&found);
-	if (!has_counters)
+	if (!exists(ACCESS_COUNTERS) && !exists(IBS_COUNTERS))
 		return g_strdup("this CPU shows no counters for memory accesses (Intel PEBS, AMD "
 				"IBS, Arm SPE), as in most virtual machines. Record on hardware "
 				"that has them");
 	if (!perf)
 		return g_strdup("perf is not on PATH. On Debian: apt-get install linux-perf");
-	return NULL;
+	return exists(IBS_COUNTERS) ? ibs_obstacle() : NULL;
 }
 
 char *mc_perf_obstacle(enum memcaller_kind kind)

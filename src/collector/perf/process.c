@@ -1,11 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "collector/perf/process.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "collector/perf/faults.h"
 #include "collector/perf/owners.h"
+#include "common/proc.h"
 
 /* Past this many, later threads share rows, as they do in the runtime. */
 #define MOST_FINISHED_THREADS 64
@@ -212,39 +210,34 @@ void mc_processes_update(struct mc_processes *processes, const struct mc_event *
 	}
 }
 
-/* What a process in another pid namespace calls itself, or 0 if it has gone. */
-static pid_t innermost_pid(pid_t pid)
+/* One that has gone from another pid namespace can't tell its pid, but may be the only one. */
+static struct mc_sampled_process *find_host(const struct mc_processes *processes,
+					    const struct mc_image *image)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%d/status", pid);
-	g_autofree char *status = NULL;
-	char *line;
+	struct mc_sampled_process *gone = NULL;
+	unsigned int gone_count = 0;
 
-	if (!g_file_get_contents(path, &status, NULL, NULL))
-		return 0;
-	line = strstr(status, "\nNSpid:\t");
-	if (!line)
-		return 0;
-	line[1 + strcspn(line + 1, "\n")] = '\0';
-	return strtol(strrchr(line, '\t'), NULL, 10);
-}
+	for (GList *link = processes->all.tail; link; link = link->prev) {
+		struct mc_sampled_process *process = link->data;
+		pid_t pid;
 
-static bool began_in(const struct mc_image *image, const struct mc_sampled_process *process)
-{
-	if (process->image_began_ns || process->began_ns > image->start_ns ||
-	    (process->ended_ns && process->ended_ns < image->start_ns))
-		return false;
-	return image->pid ==
-	       (image->same_pid_namespace ? process->pid : innermost_pid(process->pid));
+		if (process->image_began_ns || process->began_ns > image->start_ns ||
+		    (process->ended_ns && process->ended_ns < image->start_ns))
+			continue;
+		pid = image->same_pid_namespace ? process->pid : mc_innermost_pid(process->pid);
+		if (pid == image->pid)
+			return process;
+		if (!pid && !gone_count++)
+			gone = process;
+	}
+	return gone_count == 1 ? gone : NULL;
 }
 
 struct mc_sampled_process *mc_processes_attach(struct mc_processes *processes,
 					       struct mc_image *image)
 {
-	struct mc_sampled_process *process = NULL;
+	struct mc_sampled_process *process = find_host(processes, image);
 
-	for (GList *link = processes->all.tail; link && !process; link = link->prev)
-		if (began_in(image, link->data))
-			process = link->data;
 	if (!process) {
 		process = new_process(processes, 0, image->start_ns, NULL);
 		process->ended_ns = image->start_ns;

@@ -42,6 +42,12 @@ struct mc_lost_record {
 	uint64_t id, count;
 };
 
+/* The start or the end of a pause that the kernel imposes on one thread's event. */
+struct mc_throttle_record {
+	struct perf_event_header header;
+	uint64_t time_ns, id, stream_id;
+};
+
 /* What the event didn't ask for, or the kernel couldn't give, is zero. */
 struct mc_sample {
 	pid_t pid;
