@@ -2,7 +2,6 @@
 
 libanalysis_la_SOURCES += \
 	analysis/access/access.c analysis/access/access.h \
-	analysis/access/cursor.h \
 	analysis/access/data_source.c analysis/access/data_source.h \
 	analysis/access/join.c analysis/access/join.h \
 	analysis/access/perf_file.c analysis/access/perf_file.h \

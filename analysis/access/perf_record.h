@@ -5,7 +5,7 @@
 
 #include <linux/perf_event.h>
 
-#include "access/cursor.h"
+#include "model/cursor.h"
 
 /* What matters here of a perf_event_attr. */
 struct mc_perf_event {

@@ -5,10 +5,12 @@
 
 #include "symbols/function-names.h"
 #include "symbols/lines.h"
+#include "symbols/package.h"
 #include "symbols/ranges.h"
 #include "symbols/symbols.h"
 
 #define NESTING_LIMIT 256
+#define MOST_SHARERS 16
 
 /* A function or an inlined call. All but `die` is filled in at the first visit. */
 struct scope {
@@ -30,12 +32,17 @@ struct unit {
 	Dwarf_Die die;
 	/* The entry whose children are the functions: another file's, with split DWARF. */
 	Dwarf_Die root;
+	/* If that file was made from a package: it, and the base of its ranges. */
+	struct mc_elf_file *unpacked;
+	Dwarf_Addr base;
 	struct mc_lines *lines;
 	struct mc_ranges functions;
 	enum reach reach;
 };
 
 struct mc_debug_info {
+	const struct mc_elf_file *file;
+	const GPtrArray *packages;
 	Dwarf *dwarf;
 	bool lines_only;
 	struct mc_line_sections sections;
@@ -64,17 +71,22 @@ static const char *text_of(Dwarf_Die *die, unsigned int name)
 }
 
 /* Code that the linker discarded keeps its entries, at address 0 or thereabouts. */
-static void add_ranges(const struct mc_debug_info *info, Dwarf_Die *die, struct mc_ranges *ranges,
-		       void *value)
+static void add_ranges(const struct mc_debug_info *info, const struct unit *unit, Dwarf_Die *die,
+		       struct mc_ranges *ranges, void *value)
 {
-	Dwarf_Addr base, start, end;
+	Dwarf_Addr base = 0, start, end;
 
-	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
-		if (start >= info->sections.code_start)
-			mc_ranges_add(ranges, start, end, value);
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
+		Dwarf_Addr shift =
+			unit->base && !base && dwarf_hasattr(die, DW_AT_ranges) ? unit->base : 0;
+
+		if (start + shift >= info->sections.code_start)
+			mc_ranges_add(ranges, start + shift, end + shift, value);
+	}
 }
 
-static void add_scope(struct mc_debug_info *info, Dwarf_Die *die, struct mc_ranges *ranges)
+static void add_scope(struct mc_debug_info *info, const struct unit *unit, Dwarf_Die *die,
+		      struct mc_ranges *ranges)
 {
 	struct scope *scope;
 
@@ -83,7 +95,7 @@ static void add_scope(struct mc_debug_info *info, Dwarf_Die *die, struct mc_rang
 	scope = g_new0(struct scope, 1);
 	scope->die = *die;
 	g_ptr_array_add(info->scopes, scope);
-	add_ranges(info, die, ranges, scope);
+	add_ranges(info, unit, die, ranges, scope);
 }
 
 static void free_scope(void *data)
@@ -103,14 +115,14 @@ static void index_functions(struct mc_debug_info *info, struct unit *unit, Dwarf
 		int tag = dwarf_tag(&die);
 
 		if (tag == DW_TAG_subprogram)
-			add_scope(info, &die, &unit->functions);
+			add_scope(info, unit, &die, &unit->functions);
 		if ((tag == DW_TAG_namespace || unit->reach == EVERYTHING) && depth < NESTING_LIMIT)
 			index_functions(info, unit, &die, depth + 1);
 	}
 }
 
-static void index_inlined_calls(struct mc_debug_info *info, struct scope *scope, Dwarf_Die *parent,
-				int depth)
+static void index_inlined_calls(struct mc_debug_info *info, const struct unit *unit,
+				struct scope *scope, Dwarf_Die *parent, int depth)
 {
 	Dwarf_Die die;
 
@@ -118,9 +130,9 @@ static void index_inlined_calls(struct mc_debug_info *info, struct scope *scope,
 		int tag = dwarf_tag(&die);
 
 		if (tag == DW_TAG_inlined_subroutine)
-			add_scope(info, &die, &scope->inlined);
+			add_scope(info, unit, &die, &scope->inlined);
 		else if (tag != DW_TAG_subprogram && depth < NESTING_LIMIT)
-			index_inlined_calls(info, scope, &die, depth + 1);
+			index_inlined_calls(info, unit, scope, &die, depth + 1);
 	}
 }
 
@@ -145,7 +157,7 @@ static void visit(struct mc_debug_info *info, struct unit *unit, struct scope *s
 	scope->call_file =
 		mc_lines_file(unit->lines, number_of(&scope->die, DW_AT_call_file, UINT64_MAX));
 	scope->call_line = scope->call_file ? number_of(&scope->die, DW_AT_call_line, 0) : 0;
-	index_inlined_calls(info, scope, &scope->die, 0);
+	index_inlined_calls(info, unit, scope, &scope->die, 0);
 }
 
 static struct unit *get_unit(struct mc_debug_info *info, Dwarf_Die *die)
@@ -167,7 +179,21 @@ static void free_unit(void *data)
 
 	mc_lines_free(unit->lines);
 	mc_ranges_clear(&unit->functions);
+	mc_elf_file_free(unit->unpacked);
 	g_free(unit);
+}
+
+static bool unpack(struct mc_debug_info *info, struct unit *unit)
+{
+	Dwarf_CU *cu;
+
+	for (size_t i = 0; !unit->unpacked && i < info->packages->len; i++)
+		unit->unpacked = mc_package_unit(info->packages->pdata[i], info->file, &unit->die);
+	if (!unit->unpacked ||
+	    dwarf_get_units(unit->unpacked->dwarf, NULL, &cu, NULL, NULL, &unit->root, NULL))
+		return false;
+	dwarf_lowpc(&unit->die, &unit->base);
+	return true;
 }
 
 static void open_unit(struct mc_debug_info *info, struct unit *unit)
@@ -182,7 +208,7 @@ static void open_unit(struct mc_debug_info *info, struct unit *unit)
 		unit->reach = EVERYTHING;
 	} else if (type != DW_UT_skeleton) {
 		unit->root = unit->die;
-	} else if (!unit->root.addr) {
+	} else if (!unit->root.addr && !unpack(info, unit)) {
 		/* clang can leave a copy of the inlined calls in the skeleton. */
 		unit->root = unit->die;
 		if (!info->missing_file)
@@ -220,8 +246,11 @@ static void index_all_units(struct mc_debug_info *info)
 
 	while (!dwarf_get_units(info->dwarf, cu, &cu, NULL, &type, &die, NULL))
 		if ((type == DW_UT_compile || type == DW_UT_skeleton) &&
-		    !g_hash_table_contains(info->units, GSIZE_TO_POINTER(dwarf_dieoffset(&die))))
-			add_ranges(info, &die, &info->unit_ranges, get_unit(info, &die));
+		    !g_hash_table_contains(info->units, GSIZE_TO_POINTER(dwarf_dieoffset(&die)))) {
+			struct unit *unit = get_unit(info, &die);
+
+			add_ranges(info, unit, &die, &info->unit_ranges, unit);
+		}
 	info->all_units_indexed = true;
 }
 
@@ -236,15 +265,21 @@ static struct unit *find_unit(struct mc_debug_info *info, uint64_t address)
 	return unit;
 }
 
+static bool is_declared_at(Dwarf_Die *die, unsigned int declared, unsigned int called)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word number;
+
+	return !dwarf_formudata(mc_function_attribute(*die, declared, &attribute), &number) &&
+	       number == number_of(die, called, 0);
+}
+
 /* gcc splits a function and may inline the part back, as a call from the function's own name. */
 static bool is_own_part(const struct scope *caller, struct scope *callee)
 {
-	int line, column;
-
-	return caller->name == callee->name && !dwarf_decl_line(&callee->die, &line) &&
-	       !dwarf_decl_column(&callee->die, &column) &&
-	       (unsigned int)line == callee->call_line &&
-	       (uint64_t)column == number_of(&callee->die, DW_AT_call_column, 0);
+	return caller->name == callee->name &&
+	       is_declared_at(&callee->die, DW_AT_decl_line, DW_AT_call_line) &&
+	       is_declared_at(&callee->die, DW_AT_decl_column, DW_AT_call_column);
 }
 
 bool mc_debug_info_lookup(struct mc_debug_info *info, uint64_t address, GArray *frames)
@@ -274,6 +309,27 @@ bool mc_debug_info_lookup(struct mc_debug_info *info, uint64_t address, GArray *
 	return function && function->name->qualified;
 }
 
+void mc_debug_info_sharers(struct mc_debug_info *info, uint64_t address, GPtrArray *names)
+{
+	struct scope *function;
+	struct unit *unit;
+
+	for (size_t i = 0;
+	     i < MOST_SHARERS && (unit = mc_ranges_find_nth(&info->unit_ranges, address, i)); i++) {
+		if (!unit->lines)
+			open_unit(info, unit);
+		find_function(info, unit, address);
+		for (size_t j = 0; j < MOST_SHARERS &&
+				   (function = mc_ranges_find_nth(&unit->functions, address, j));
+		     j++) {
+			visit(info, unit, function);
+			if (function->name->text &&
+			    !g_ptr_array_find(names, function->name->text, NULL))
+				g_ptr_array_add(names, (char *)function->name->text);
+		}
+	}
+}
+
 const char *mc_debug_info_missing_file(const struct mc_debug_info *info)
 {
 	return info->missing_file;
@@ -287,11 +343,13 @@ static struct mc_section_bytes section_bytes(const struct mc_elf_file *file, con
 		    : (struct mc_section_bytes){ 0 };
 }
 
-struct mc_debug_info *mc_debug_info_new(struct mc_elf_file *file, bool lines_only,
-					GStringChunk *strings)
+struct mc_debug_info *mc_debug_info_new(struct mc_elf_file *file, const GPtrArray *packages,
+					bool lines_only, GStringChunk *strings)
 {
 	struct mc_debug_info *info = g_new0(struct mc_debug_info, 1);
 
+	info->file = file;
+	info->packages = packages;
 	info->dwarf = file->dwarf;
 	info->lines_only = lines_only;
 	info->sections = (struct mc_line_sections){

@@ -6,6 +6,9 @@
 #include <libiberty/safe-ctype.h>
 #include <string.h>
 
+/* The demangler takes stack in proportion to a name's length, and by itself stops at 1,024. */
+#define LONGEST_SYMBOL 16384
+
 /*
  * libiberty is a static library. Its demanglers may be linked into anything, but its table of
  * characters is plain LGPL, so the Rust demangler gets its digits and letters from this one.
@@ -50,7 +53,8 @@ static void append(const char *piece, size_t size, void *text)
 
 const char *mc_demangle(GStringChunk *strings, const char *symbol)
 {
-	const int options = DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP;
+	const int options = DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP |
+			    (strlen(symbol) <= LONGEST_SYMBOL ? DMGL_NO_RECURSE_LIMIT : 0);
 	g_autofree char *bare = g_strdup(symbol);
 	g_autoptr(GString) text = g_string_new(NULL);
 

@@ -10,6 +10,8 @@
 #include <unistd.h>
 #include <zstd.h>
 
+#include "model/cursor.h"
+
 #ifndef ELFCOMPRESS_ZSTD
 #define ELFCOMPRESS_ZSTD 2
 #endif
@@ -27,10 +29,27 @@ char *mc_build_id_text(const uint8_t *bytes, size_t size)
 	return g_string_free(text, false);
 }
 
+char *mc_elf_file_supplement(const struct mc_elf_file *file, const char **link)
+{
+	Elf_Data *data = elf_rawdata(mc_elf_file_section(file, ".debug_sup"), NULL);
+	struct mc_cursor bytes = { .next = data ? data->d_buf : NULL,
+				   .left = data ? data->d_size : 0 };
+
+	if (!bytes.left)
+		return NULL;
+	mc_cursor_take(&bytes, 3); /* the version, and which of the two files this is */
+	*link = mc_cursor_text(&bytes);
+	mc_cursor_take(&bytes, strlen(*link) + 1);
+	bytes = mc_cursor_take(&bytes, mc_cursor_number(&bytes, 1));
+	return bytes.left && !bytes.overrun ? mc_build_id_text(bytes.next, bytes.left) : NULL;
+}
+
 /* Takes `elf` and `descriptor`, even when it fails. */
 static struct mc_elf_file *wrap(const char *path, Elf *elf, int descriptor)
 {
 	struct mc_elf_file *file = g_new0(struct mc_elf_file, 1);
+	g_autofree char *checksum = NULL;
+	const char *link;
 	const void *id;
 	ssize_t id_size;
 
@@ -46,6 +65,8 @@ static struct mc_elf_file *wrap(const char *path, Elf *elf, int descriptor)
 	id_size = dwelf_elf_gnu_build_id(elf, &id);
 	if (id_size > 0)
 		file->build_id = mc_build_id_text(id, id_size);
+	else if ((checksum = mc_elf_file_supplement(file, &link)) && !*link)
+		file->build_id = g_steal_pointer(&checksum);
 	return file;
 }
 
@@ -117,19 +138,26 @@ static GByteArray *decode_xz(const Elf_Data *data)
 	return decoded;
 }
 
+struct mc_elf_file *mc_elf_file_from_memory(const char *path, void *image, size_t size)
+{
+	struct mc_elf_file *file = wrap(path, elf_memory(image, size), -1);
+
+	if (file)
+		g_ptr_array_add(file->buffers, image);
+	else
+		g_free(image);
+	return file;
+}
+
 struct mc_elf_file *mc_elf_file_open_embedded(struct mc_elf_file *file)
 {
 	Elf_Data *data = elf_rawdata(mc_elf_file_section(file, ".gnu_debugdata"), NULL);
 	GByteArray *decoded = data ? decode_xz(data) : NULL;
-	struct mc_elf_file *embedded;
+	size_t size = decoded ? decoded->len : 0;
 
-	if (!decoded)
-		return NULL;
-	embedded = wrap(file->path, elf_memory((char *)decoded->data, decoded->len), -1);
-	if (embedded)
-		g_ptr_array_add(embedded->buffers, decoded->data);
-	g_byte_array_free(decoded, !embedded);
-	return embedded;
+	return decoded ? mc_elf_file_from_memory(file->path, g_byte_array_free(decoded, false),
+						 size)
+		       : NULL;
 }
 
 /* Fills in `header`. The name is empty if the section has no contents. */
@@ -206,6 +234,18 @@ static bool decode(unsigned int method, const void *in, size_t in_size, void *ou
 	return done;
 }
 
+void mc_elf_section_redirect(Elf_Scn *section, void *bytes, size_t size)
+{
+	/* Which of the two libdw reads depends on its version. */
+	Elf_Data *raw = elf_rawdata(section, NULL), *data = elf_getdata(section, NULL);
+
+	if (!raw || !data)
+		return;
+	raw->d_buf = data->d_buf = bytes;
+	raw->d_size = data->d_size = size;
+	raw->d_type = data->d_type = ELF_T_BYTE;
+}
+
 /* libelf would do this itself, but several times slower, and before 0.189 not for zstd. */
 static bool decompress(struct mc_elf_file *file, Elf_Scn *section, GElf_Shdr *header)
 {
@@ -224,10 +264,7 @@ static bool decompress(struct mc_elf_file *file, Elf_Scn *section, GElf_Shdr *he
 	if (!decode(compression.ch_type, (char *)data->d_buf + skipped, data->d_size - skipped,
 		    plain, compression.ch_size))
 		return false;
-	/* Which of the two libdw reads depends on its version. */
-	raw->d_buf = data->d_buf = plain;
-	raw->d_size = data->d_size = compression.ch_size;
-	raw->d_type = data->d_type = ELF_T_BYTE;
+	mc_elf_section_redirect(section, plain, compression.ch_size);
 	header->sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
 	header->sh_size = compression.ch_size;
 	return gelf_update_shdr(section, header);
@@ -236,20 +273,20 @@ static bool decompress(struct mc_elf_file *file, Elf_Scn *section, GElf_Shdr *he
 static bool names_addresses(const char *debug_section)
 {
 	static const char *const needed[] = {
-		"abbrev", "addr",     "aranges", "info",	"line",	 "line_str",
-		"ranges", "rnglists", "str",	 "str_offsets", "types", NULL,
+		"cu_index", "abbrev",	"addr", "aranges",     "info",	"line", "line_str",
+		"ranges",   "rnglists", "str",	"str_offsets", "types", NULL,
 	};
+	const char *name = debug_section + strlen(".debug_");
+	g_autofree char *bare = g_strndup(name, strcspn(name, "."));
 
-	return g_strv_contains(needed, debug_section + strlen(".debug_"));
+	return g_strv_contains(needed, bare);
 }
 
-Dwarf *mc_elf_file_dwarf(struct mc_elf_file *file)
+bool mc_elf_file_decompress(struct mc_elf_file *file)
 {
 	Elf_Scn *section = NULL;
 	GElf_Shdr header;
 
-	if (file->dwarf)
-		return file->dwarf;
 	while ((section = elf_nextscn(file->elf, section))) {
 		const char *name = section_name(file, section, &header);
 
@@ -260,9 +297,15 @@ Dwarf *mc_elf_file_dwarf(struct mc_elf_file *file)
 			header.sh_type = SHT_NOBITS;
 			gelf_update_shdr(section, &header);
 		} else if (!decompress(file, section, &header)) {
-			return NULL;
+			return false;
 		}
 	}
-	file->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+	return true;
+}
+
+Dwarf *mc_elf_file_dwarf(struct mc_elf_file *file)
+{
+	if (!file->dwarf && mc_elf_file_decompress(file))
+		file->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 	return file->dwarf;
 }

@@ -29,6 +29,9 @@ struct mc_elf_file *mc_elf_file_open(const char *path);
 void mc_elf_file_close_descriptor(struct mc_elf_file *file);
 void mc_elf_file_free(struct mc_elf_file *file);
 
+/* Takes the image, even when it returns NULL. */
+struct mc_elf_file *mc_elf_file_from_memory(const char *path, void *image, size_t size);
+
 /* The file that holds the MiniDebugInfo of `file`, or NULL. */
 struct mc_elf_file *mc_elf_file_open_embedded(struct mc_elf_file *file);
 
@@ -36,8 +39,17 @@ struct mc_elf_file *mc_elf_file_open_embedded(struct mc_elf_file *file);
 Elf_Scn *mc_elf_file_section(const struct mc_elf_file *file, const char *name);
 Elf_Scn *mc_elf_file_section_of_type(const struct mc_elf_file *file, GElf_Word type);
 
+/* Makes these bytes the contents of a section. They must outlive its file. */
+void mc_elf_section_redirect(Elf_Scn *section, void *bytes, size_t size);
+
 /* Also finds the section under its old compressed name, ".zdebug_...". */
 Elf_Scn *mc_elf_file_debug_section(const struct mc_elf_file *file, const char *name);
+
+/*
+ * The checksum of a DWARF 5 supplementary file, which serves as its build id; or NULL. `link` is
+ * its path, or empty if this is that file.
+ */
+char *mc_elf_file_supplement(const struct mc_elf_file *file, const char **link);
 
 /* The address of the first instruction. */
 uint64_t mc_elf_file_code_start(const struct mc_elf_file *file);
@@ -45,7 +57,8 @@ uint64_t mc_elf_file_code_start(const struct mc_elf_file *file);
 /* The checksum that a debug link holds. */
 uint32_t mc_elf_file_crc(const struct mc_elf_file *file);
 
-/* Decompresses what naming addresses needs, once. NULL if the debug data is damaged. */
+/* Decompresses what naming addresses needs, once. Both fail if the debug data is damaged. */
+bool mc_elf_file_decompress(struct mc_elf_file *file);
 Dwarf *mc_elf_file_dwarf(struct mc_elf_file *file);
 
 char *mc_build_id_text(const uint8_t *bytes, size_t size);

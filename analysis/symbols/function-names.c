@@ -32,17 +32,46 @@ void mc_function_names_free(struct mc_function_names *names)
 	g_free(names);
 }
 
-static Dwarf_Die follow(Dwarf_Die die, unsigned int reference)
+/* Moves to the entry that this one refers to, if there is one. */
+static bool step(Dwarf_Die *die, unsigned int reference)
 {
 	Dwarf_Attribute attribute;
-	Dwarf_Die target;
+	Dwarf_Die found;
 
-	for (int i = 0; i < NESTING_LIMIT; i++) {
-		if (!dwarf_formref_die(dwarf_attr(&die, reference, &attribute), &target))
-			break;
-		die = target;
-	}
+	if (!dwarf_attr(die, reference, &attribute))
+		return false;
+	/* libdw looks in the shared file only for the GNU form, which DWARF 5 renamed. */
+	if (attribute.form == DW_FORM_ref_sup4)
+		attribute.form = DW_FORM_GNU_ref_alt;
+	if (!dwarf_formref_die(&attribute, &found))
+		return false;
+	*die = found;
+	return true;
+}
+
+static Dwarf_Die follow(Dwarf_Die die, unsigned int reference)
+{
+	for (int i = 0; i < NESTING_LIMIT && step(&die, reference); i++)
+		;
 	return die;
+}
+
+Dwarf_Attribute *mc_function_attribute(Dwarf_Die die, unsigned int name, Dwarf_Attribute *result)
+{
+	for (int i = 0; i < NESTING_LIMIT; i++) {
+		if (dwarf_attr(&die, name, result))
+			return result;
+		if (!step(&die, DW_AT_abstract_origin) && !step(&die, DW_AT_specification))
+			break;
+	}
+	return NULL;
+}
+
+static const char *name_of(Dwarf_Die *die, unsigned int sort)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(mc_function_attribute(*die, sort, &attribute));
 }
 
 static const GArray *children_of(struct mc_function_names *names, Dwarf_Die *parent)
@@ -83,10 +112,8 @@ static bool find_parent(struct mc_function_names *names, Dwarf_Die *die, Dwarf_D
 
 static const char *mangled_name(Dwarf_Die *die)
 {
-	Dwarf_Attribute attribute;
-	const char *name = dwarf_formstring(
-		dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute)
-			?: dwarf_attr_integrate(die, DW_AT_MIPS_linkage_name, &attribute));
+	const char *name =
+		name_of(die, DW_AT_linkage_name) ?: name_of(die, DW_AT_MIPS_linkage_name);
 
 	return name && mc_symbol_is_mangled(name) ? name : NULL;
 }
@@ -102,7 +129,7 @@ static bool is_c(Dwarf_Die *die)
 
 static const char *scope_name(Dwarf_Die *scope, const char *member)
 {
-	const char *name = dwarf_diename(scope);
+	const char *name = name_of(scope, DW_AT_name);
 
 	if (dwarf_tag(scope) == DW_TAG_lexical_block)
 		return NULL;
@@ -139,7 +166,7 @@ static bool is_wrapper(Dwarf_Die *die, const char *name)
 	Dwarf_Attribute attribute;
 	bool artificial = false;
 
-	dwarf_formflag(dwarf_attr_integrate(die, DW_AT_artificial, &attribute), &artificial);
+	dwarf_formflag(mc_function_attribute(*die, DW_AT_artificial, &attribute), &artificial);
 	return artificial && !strstr(name, "::") && name[0] != '.' &&
 	       !g_str_has_prefix(name, "__static_initialization") &&
 	       !g_str_has_prefix(name, "__cxx_global");
@@ -148,12 +175,11 @@ static bool is_wrapper(Dwarf_Die *die, const char *name)
 static void describe(struct mc_function_names *names, Dwarf_Die *die, struct mc_function_name *name)
 {
 	const char *mangled = mangled_name(die);
-	const char *plain = dwarf_diename(die);
+	const char *plain = name_of(die, DW_AT_name);
 
-	if (mangled) {
-		name->text = mc_demangle(names->strings, mangled);
-		name->qualified = true;
-	} else if (plain && *plain) {
+	name->text = mangled ? mc_demangle(names->strings, mangled) : NULL;
+	name->qualified = name->text && !mc_symbol_is_mangled(name->text);
+	if (!name->qualified && plain && *plain) {
 		g_autoptr(GString) text = g_string_new(plain);
 
 		if (!is_c(die))

@@ -24,4 +24,7 @@ void mc_function_names_free(struct mc_function_names *names);
 const struct mc_function_name *mc_function_names_get(struct mc_function_names *names,
 						     Dwarf_Die *die);
 
+/* dwarf_attr_integrate(), which also reaches into a DWARF 5 supplementary file. */
+Dwarf_Attribute *mc_function_attribute(Dwarf_Die die, unsigned int name, Dwarf_Attribute *result);
+
 #endif

@@ -2,6 +2,7 @@
 
 noinst_LTLIBRARIES += libmc-symbols.la
 libmc_symbols_la_SOURCES = \
+	analysis/model/cursor.h \
 	analysis/model/gzip.c \
 	analysis/model/gzip.h \
 	analysis/symbols/bundle.c \
@@ -18,6 +19,8 @@ libmc_symbols_la_SOURCES = \
 	analysis/symbols/function-names.h \
 	analysis/symbols/lines.c \
 	analysis/symbols/lines.h \
+	analysis/symbols/package.c \
+	analysis/symbols/package.h \
 	analysis/symbols/ranges.c \
 	analysis/symbols/ranges.h \
 	analysis/symbols/search.c \

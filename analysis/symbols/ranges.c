@@ -48,7 +48,7 @@ static void sort(struct mc_ranges *ranges)
 	ranges->sorted = true;
 }
 
-void *mc_ranges_find(struct mc_ranges *ranges, uint64_t address)
+void *mc_ranges_find_nth(struct mc_ranges *ranges, uint64_t address, size_t skipped)
 {
 	const struct entry *entries;
 	size_t low = 0, high;
@@ -67,7 +67,7 @@ void *mc_ranges_find(struct mc_ranges *ranges, uint64_t address)
 			high = middle;
 	}
 	for (; low < ranges->entries->len && entries[low].reach > address; low++)
-		if (entries[low].end > address)
+		if (entries[low].end > address && !skipped--)
 			return entries[low].value;
 	return NULL;
 }

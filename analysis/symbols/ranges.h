@@ -16,7 +16,12 @@ struct mc_ranges {
 void mc_ranges_add(struct mc_ranges *ranges, uint64_t start, uint64_t end, void *value);
 void mc_ranges_clear(struct mc_ranges *ranges);
 
-/* The value of the covering range that starts last, the first added among equals; or NULL. */
-void *mc_ranges_find(struct mc_ranges *ranges, uint64_t address);
+/* The value of a covering range, or NULL. The latest start comes first, then the first added. */
+void *mc_ranges_find_nth(struct mc_ranges *ranges, uint64_t address, size_t skipped);
+
+static inline void *mc_ranges_find(struct mc_ranges *ranges, uint64_t address)
+{
+	return mc_ranges_find_nth(ranges, address, 0);
+}
 
 #endif

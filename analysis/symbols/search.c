@@ -18,6 +18,7 @@ struct mc_search {
 	size_t user_folders;
 	/* The files directly inside the user's folders: a GPtrArray of paths for each build id. */
 	GHashTable *by_build_id;
+	int server_error;
 };
 
 /* The search for one module. It is over once `found` has a debug file. */
@@ -60,6 +61,7 @@ void mc_search_free(struct mc_search *search)
 void mc_found_files_clear(struct mc_found_files *found)
 {
 	g_clear_pointer(&found->files, g_ptr_array_unref);
+	g_clear_pointer(&found->packages, g_ptr_array_unref);
 	g_clear_pointer(&found->other_build, g_free);
 }
 
@@ -243,24 +245,67 @@ static void try_any_name(struct quest *quest)
 	for (size_t i = 0; paths && i < paths->len; i++)
 		try_file(quest, g_strdup(paths->pdata[i]));
 	if (!quest->found->debug)
-		try_file(quest, mc_debuginfod_fetch(MC_DEBUGINFOD_DEBUG_FILE, id));
+		try_file(quest, mc_debuginfod_fetch(MC_DEBUGINFOD_DEBUG_FILE, id,
+						    &quest->search->server_error));
 	if (!quest->found->files->len)
-		try_file(quest, mc_debuginfod_fetch(MC_DEBUGINFOD_BINARY, id));
+		try_file(quest, mc_debuginfod_fetch(MC_DEBUGINFOD_BINARY, id,
+						    &quest->search->server_error));
+}
+
+/* Takes `stem`. */
+static void try_package(struct quest *quest, char *stem)
+{
+	char *path = g_strconcat(stem, ".dwp", NULL);
+	struct mc_elf_file *file =
+		g_hash_table_add(quest->tried, path) ? mc_elf_file_open(path) : NULL;
+
+	if (file) {
+		mc_elf_file_close_descriptor(file);
+		g_ptr_array_add(quest->found->packages, file);
+	}
+	g_free(stem);
+}
+
+static void try_packages(struct quest *quest)
+{
+	g_autofree char *name = g_path_get_basename(quest->wanted->path);
+	const GPtrArray *files = quest->found->files;
+
+	for (size_t i = 0; i < files->len; i++) {
+		const struct mc_elf_file *file = files->pdata[i];
+
+		try_package(quest, g_strdup(file->path));
+		try_package(quest, beside(file, "", name));
+	}
+	for (size_t i = 0; i < quest->search->user_folders; i++)
+		try_package(quest, g_build_filename(quest->search->folders->pdata[i], name, NULL));
 }
 
 void mc_search_module(struct mc_search *search, const struct mc_wanted_file *wanted,
 		      struct mc_found_files *found)
 {
 	g_autoptr(GHashTable) tried = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	struct quest quest = { .search = search, .wanted = wanted, .found = found, .tried = tried };
+	struct mc_wanted_file known = *wanted;
+	struct quest quest = { .search = search, .wanted = &known, .found = found, .tried = tried };
 
 	found->files = g_ptr_array_new_with_free_func((GDestroyNotify)mc_elf_file_free);
+	found->packages = g_ptr_array_new_with_free_func((GDestroyNotify)mc_elf_file_free);
 	try_everywhere(&quest, wanted->path);
-	if (wanted->build_id)
+	/* perf may have recorded no build id for a file that has one. */
+	if (!known.build_id && found->files->len)
+		known.build_id = ((struct mc_elf_file *)found->files->pdata[0])->build_id;
+	if (known.build_id)
 		try_build_id_folders(&quest);
 	for (size_t i = 0, binaries = found->files->len; i < binaries && !found->debug; i++)
 		try_debug_link(&quest, found->files->pdata[i]);
 	try_any_name(&quest);
+	if (found->debug)
+		try_packages(&quest);
+}
+
+int mc_search_server_error(const struct mc_search *search)
+{
+	return search->server_error;
 }
 
 void mc_search_shared_debug(struct mc_search *search, const struct mc_elf_file *debug,

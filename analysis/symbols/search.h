@@ -19,6 +19,8 @@ struct mc_found_files {
 	GPtrArray *files;
 	/* The one among them with DWARF, or NULL. */
 	struct mc_elf_file *debug;
+	/* Owns the .dwp files that may be this build's. Each unit in one has its own id. */
+	GPtrArray *packages;
 	/* The first file that was in the right place but of another build, or NULL. */
 	char *other_build;
 	/* Why a file that exists couldn't be opened, or 0. */
@@ -36,6 +38,9 @@ void mc_search_module(struct mc_search *search, const struct mc_wanted_file *wan
 /* Finds the file that dwz made of what `debug` shares with others; `link` is its recorded path. */
 void mc_search_shared_debug(struct mc_search *search, const struct mc_elf_file *debug,
 			    const char *link, const char *build_id, struct mc_found_files *found);
+
+/* Why a debuginfod server failed, after which none was asked again; or 0. */
+int mc_search_server_error(const struct mc_search *search);
 
 void mc_found_files_clear(struct mc_found_files *found);
 

@@ -13,6 +13,8 @@
 #include "symbols/search.h"
 #include "symbols/symtab.h"
 
+#define MOST_FOLDED 8
+
 struct mc_symbolizer {
 	struct mc_search *search;
 	GStringChunk *strings;
@@ -78,7 +80,7 @@ static void warn_of_missing_files(struct mc_binary *binary)
 		     path, cause);
 	} else if (binary->debug_info && mc_debug_info_missing_file(binary->debug_info)) {
 		warn(binary,
-		     "No inlined frames for some of %s: %s is missing or from another build. Put the .dwo files back where they were built.",
+		     "No inlined frames for some of %s: %s is missing or from another build. Put the .dwo files back where they were built, or their .dwp file beside the binary.",
 		     path, mc_debug_info_missing_file(binary->debug_info));
 	}
 }
@@ -91,9 +93,10 @@ static bool attach_shared_debug(struct mc_binary *binary, struct mc_elf_file *de
 	const void *id;
 	ssize_t id_size = dwelf_dwarf_gnu_debugaltlink(debug->dwarf, &link, &id);
 
-	if (id_size <= 0)
+	build_id =
+		id_size > 0 ? mc_build_id_text(id, id_size) : mc_elf_file_supplement(debug, &link);
+	if (!build_id)
 		return true;
-	build_id = mc_build_id_text(id, id_size);
 	mc_search_shared_debug(binary->symbolizer->search, debug, link, build_id, &binary->shared);
 	if (binary->shared.debug && mc_elf_file_dwarf(binary->shared.debug)) {
 		dwarf_setalt(debug->dwarf, binary->shared.debug->dwarf);
@@ -114,6 +117,7 @@ static void close_descriptors(const struct mc_found_files *found)
 static void open_files(struct mc_binary *binary)
 {
 	struct mc_symbolizer *symbolizer = binary->symbolizer;
+	bool had_servers = !mc_search_server_error(symbolizer->search);
 	struct mc_elf_file *debug;
 
 	if (binary->opened)
@@ -122,45 +126,96 @@ static void open_files(struct mc_binary *binary)
 	mc_search_module(symbolizer->search, &binary->wanted, &binary->found);
 	debug = binary->found.debug;
 	if (debug && mc_elf_file_dwarf(debug))
-		binary->debug_info = mc_debug_info_new(debug, !attach_shared_debug(binary, debug),
-						       symbolizer->strings);
+		binary->debug_info =
+			mc_debug_info_new(debug, binary->found.packages,
+					  !attach_shared_debug(binary, debug), symbolizer->strings);
 	else if (debug)
 		warn(binary, "No lines for %s: the debug data in %s is damaged. Install it again.",
 		     binary->wanted.path, debug->path);
 	close_descriptors(&binary->found);
 	close_descriptors(&binary->shared);
+	if (had_servers && mc_search_server_error(symbolizer->search))
+		g_ptr_array_add(
+			symbolizer->warnings,
+			g_strdup_printf(
+				"A debuginfod server failed (%s), so names and lines may be missing. Check DEBUGINFOD_URLS, or unset it.",
+				g_strerror(mc_search_server_error(symbolizer->search))));
 }
 
 /* The symbol table names what DWARF doesn't, and at times names it better. */
-static void consult_symtab(struct mc_binary *binary, uint64_t address,
+static void consult_symtab(struct mc_binary *binary, struct mc_symbol *symbol,
 			   struct mc_source_frame *frame)
 {
-	struct mc_symbol *symbol;
-	bool is_member, is_public_alias;
+	/* Minimal debug data (-g1) has no namespaces or classes. */
+	bool is_member =
+		g_str_has_prefix(symbol->name, "_ZN") || g_str_has_prefix(symbol->name, "_ZZ");
+	/* Users know __libc_malloc as malloc. */
+	bool is_public_alias = frame->function && frame->function[0] == '_' && symbol->exported;
 
+	if (frame->function && !is_member && !is_public_alias)
+		return;
+	if (!symbol->function)
+		symbol->function = mc_demangle(binary->symbolizer->strings, symbol->name);
+	if (!frame->function || !mc_symbol_is_mangled(symbol->function))
+		frame->function = symbol->function;
+}
+
+/* Any of them may have been called. The one that DWARF gave the lines to goes first. */
+static const char *name_folded(struct mc_binary *binary, const struct mc_symbol *symbol,
+			       uint64_t address, const char *described)
+{
+	g_autoptr(GPtrArray) sharers = mc_symtab_sharers(binary->symtab, symbol);
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+	GStringChunk *strings = binary->symbolizer->strings;
+	g_autofree char *joined = NULL;
+
+	for (size_t i = 0; sharers->len > 1 && i < sharers->len; i++) {
+		const char *name = mc_demangle(strings, sharers->pdata[i]);
+		/* DWARF may lack the parameters. */
+		bool leads = described && g_str_has_prefix(name, described) &&
+			     strchr("(", name[strlen(described)]);
+
+		if (!g_ptr_array_find(names, name, NULL))
+			g_ptr_array_insert(names, leads ? 0 : -1, (char *)name);
+	}
+	/* gold drops the local symbols of what it folds, but keeps their DWARF. */
+	if (names->len < 2 && binary->debug_info &&
+	    mc_elf_file_section(binary->found.debug, ".note.gnu.gold-version")) {
+		g_ptr_array_set_size(names, 0);
+		mc_debug_info_sharers(binary->debug_info, address, names);
+	}
+	if (names->len < 2)
+		return "";
+	if (names->len > MOST_FOLDED) {
+		g_ptr_array_set_size(names, MOST_FOLDED);
+		names->pdata[MOST_FOLDED - 1] = (char *)"others";
+	}
+	g_ptr_array_add(names, NULL);
+	joined = g_strjoinv(MC_FOLDED, (char **)names->pdata);
+	return g_string_chunk_insert_const(strings, joined);
+}
+
+static void look_in_files(struct mc_binary *binary, uint64_t address, GArray *frames)
+{
+	struct mc_source_frame *outermost;
+	struct mc_symbol *symbol;
+	bool qualified;
+
+	open_files(binary);
+	g_array_set_size(frames, binary->debug_info ? 0 : 1);
+	qualified = binary->debug_info && mc_debug_info_lookup(binary->debug_info, address, frames);
+	outermost = &g_array_index(frames, struct mc_source_frame, frames->len - 1);
 	if (!binary->symtab)
 		binary->symtab = mc_symtab_new(binary->found.files, STT_FUNC);
 	symbol = mc_symtab_find(binary->symtab, address);
 	if (!symbol)
 		return;
-	/* Minimal debug data (-g1) has no namespaces or classes. */
-	is_member = g_str_has_prefix(symbol->name, "_ZN") || g_str_has_prefix(symbol->name, "_ZZ");
-	/* Users know __libc_malloc as malloc. */
-	is_public_alias = frame->function && frame->function[0] == '_' && symbol->exported;
-	if (frame->function && !is_member && !is_public_alias)
-		return;
-	if (!symbol->function)
-		symbol->function = mc_demangle(binary->symbolizer->strings, symbol->name);
-	frame->function = symbol->function;
-}
-
-static void look_in_files(struct mc_binary *binary, uint64_t address, GArray *frames)
-{
-	open_files(binary);
-	g_array_set_size(frames, binary->debug_info ? 0 : 1);
-	if (!binary->debug_info || !mc_debug_info_lookup(binary->debug_info, address, frames))
-		consult_symtab(binary, address,
-			       &g_array_index(frames, struct mc_source_frame, frames->len - 1));
+	if (!symbol->folded)
+		symbol->folded = name_folded(binary, symbol, address, outermost->function);
+	if (*symbol->folded)
+		outermost->function = symbol->folded;
+	else if (!qualified)
+		consult_symtab(binary, symbol, outermost);
 }
 
 static void read_bundles(struct mc_binary *binary)

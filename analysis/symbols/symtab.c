@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: MIT
 #include "symbols/symtab.h"
 
+#include "symbols/demangle.h"
 #include "symbols/ranges.h"
 
 struct function {
-	struct mc_symbol symbol;
+	struct mc_symbol symbol; /* first, so that it leads back here */
 	uint64_t start;
 	uint64_t size;
+	bool aliased;
 };
 
 struct mc_symtab {
@@ -46,6 +48,13 @@ static uint64_t entry_point(const struct mc_symtab *symtab, const struct mc_elf_
 	return GUINT64_FROM_BE(value);
 }
 
+/* C libraries give a function further names that are weak, versioned or reserved. */
+static bool is_like_alias(const char *name, const GElf_Sym *symbol)
+{
+	return !mc_symbol_is_mangled(name) &&
+	       (*name == '_' || strchr(name, '@') || GELF_ST_BIND(symbol->st_info) == STB_WEAK);
+}
+
 /* Returns whether the file has such a table. */
 static bool read_table(struct mc_symtab *symtab, const struct mc_elf_file *file, GElf_Word type)
 {
@@ -67,8 +76,10 @@ static bool read_table(struct mc_symtab *symtab, const struct mc_elf_file *file,
 						    : entry_point(symtab, file, symbol.st_value);
 		function.symbol.name = elf_strptr(file->elf, header.sh_link, symbol.st_name);
 		function.symbol.exported = GELF_ST_BIND(symbol.st_info) != STB_LOCAL;
-		if (function.symbol.name && *function.symbol.name)
-			g_array_append_val(symtab->functions, function);
+		if (!function.symbol.name || !*function.symbol.name)
+			continue;
+		function.aliased = is_like_alias(function.symbol.name, &symbol);
+		g_array_append_val(symtab->functions, function);
 	}
 	return true;
 }
@@ -135,4 +146,23 @@ void mc_symtab_free(struct mc_symtab *symtab)
 struct mc_symbol *mc_symtab_find(struct mc_symtab *symtab, uint64_t address)
 {
 	return mc_ranges_find(&symtab->ranges, address);
+}
+
+GPtrArray *mc_symtab_sharers(const struct mc_symtab *symtab, const struct mc_symbol *symbol)
+{
+	const struct function *first = (const struct function *)symbol;
+	const struct function *end =
+		&g_array_index(symtab->functions, struct function, symtab->functions->len);
+	GPtrArray *names = g_ptr_array_new();
+
+	for (const struct function *each = first; each < end && each->start == first->start;
+	     each++) {
+		if (each->aliased) {
+			g_ptr_array_set_size(names, 0);
+			break;
+		}
+		if (each->size == first->size)
+			g_ptr_array_add(names, (char *)each->symbol.name);
+	}
+	return names;
 }

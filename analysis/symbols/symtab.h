@@ -11,6 +11,8 @@ struct mc_symbol {
 	bool exported;
 	/* For the caller to keep the demangled name in. */
 	const char *function;
+	/* Likewise, for the names of all that were folded into it, or "" if none were. */
+	const char *folded;
 };
 
 struct mc_symtab;
@@ -24,5 +26,11 @@ void mc_symtab_free(struct mc_symtab *symtab);
 
 /* The function that covers the address, under its most public name; or NULL. */
 struct mc_symbol *mc_symtab_find(struct mc_symtab *symtab, uint64_t address);
+
+/*
+ * The names of the functions that share a found symbol's code, its own first. Empty where they look
+ * like deliberate aliases of one function.
+ */
+GPtrArray *mc_symtab_sharers(const struct mc_symtab *symtab, const struct mc_symbol *symbol);
 
 #endif

@@ -111,6 +111,37 @@ def test_a_missing_dwo_file_gives_a_warning(compiler):
     assert "part.dwo" in binary.warnings
 
 
+@needs("dwp", "llvm-dwp")
+@pytest.mark.parametrize(
+    "compiler, packer, flags",
+    [
+        ("gcc", "dwp", "-gdwarf-4"),
+        ("clang", "dwp", "-gdwarf-4"),
+        ("clang", "llvm-dwp", "-gdwarf-5"),
+        ("clang", "llvm-dwp", "-ffunction-sections"),
+    ],
+)
+def test_a_dwp_file_stands_for_its_dwo_files(compiler, packer, flags):
+    for source, part in (("named_members.cc", "first.o"), (SOURCE, "second.o")):
+        renamed = ["-Dmain=first_main"] if part == "first.o" else []
+        run(compiler, "-O2", "-g", "-gsplit-dwarf", flags, *renamed, "-c", PROGRAMS / source, "-o", part)
+    run("g++", "-Wl,--build-id", "first.o", "second.o", "-o", "whole")
+    binary = Binary("whole")
+    before = binary.ask()
+    run(packer, "first.dwo", "second.dwo", "-o", "whole.dwp")
+    os.remove("first.dwo")
+    os.remove("second.dwo")
+    assert binary.ask() == before
+    os.renames("whole.dwp", "away/whole.dwp")
+    assert binary.ask(debug_path="away") == before
+    binary.assert_named(debug_path="away")
+
+    intact, chance = Path("away/whole.dwp").read_bytes(), random.Random(5)
+    for _ in range(3):
+        Path("whole.dwp").write_bytes(bytes(byte if chance.randrange(200) else chance.randrange(256) for byte in intact))
+        assert len(binary.ask()) == len(before)
+
+
 @pytest.mark.parametrize("linker", ["bfd", "gold", "lld"])
 def test_discarded_code_lends_no_name_or_line(linker):
     binary = built("-DWITH_DEAD_CODE", "-ffunction-sections", "-Wl,--gc-sections", f"-fuse-ld={linker}")
@@ -203,10 +234,20 @@ def test_sysroot(recorded):
 
 
 @needs("dwz")
-def test_dwz():
+@pytest.mark.parametrize("version", [[], ["-5"]], ids=["GNU", "DWARF 5"])
+def test_dwz_with_shared_declarations(version):
+    binary, sibling = (Binary(build("named_members.cc", "-Wl,--build-id", name=name)) for name in ("one", "other"))
+    before = binary.ask()
+    run("dwz", *version, "-m", "shared.debug", "-r", binary.path, sibling.path)
+    assert binary.ask() == before
+
+
+@needs("dwz")
+@pytest.mark.parametrize("version", [[], ["-5"]], ids=["GNU", "DWARF 5"])
+def test_dwz(version):
     binary = built()
     built("-O1", name="sibling")
-    run("dwz", "-m", "shared.debug", "-r", binary.path, "sibling")
+    run("dwz", *version, "-m", "shared.debug", "-r", binary.path, "sibling")
     binary.assert_named()
 
     os.mkdir("away")
@@ -214,7 +255,7 @@ def test_dwz():
     binary.assert_named(debug_path="away")
 
     others = [built("-Dinner=impostor", level, name=level[1:]).path for level in ("-O1", "-O2")]
-    run("dwz", "-m", "shared.debug", *others)
+    run("dwz", *version, "-m", "shared.debug", *others)
     assert "worker" in binary.functions() and "impostor" not in binary.functions()
     assert "shared.debug" in binary.warnings
 
@@ -250,6 +291,16 @@ def test_debuginfod_only_when_set_up():
             binary.assert_named(env=settings | {"DEBUGINFOD_URLS": f"http://127.0.0.1:{server.server_port}"})
         finally:
             server.shutdown()
+
+
+@pytest.mark.parametrize("tags", [90, 600])
+def test_long_names(tags):
+    names = [f"some_rather_long_tag_{number}" for number in range(tags)]
+    types = "".join(f"struct {name};" for name in names)
+    work = 'template <class...> __attribute__((noipa)) void work() { asm(""); }'
+    Path("long.cc").write_text(f"{types} namespace shop {{ {work} }} int main() {{ shop::work<{','.join(names)}>(); }}")
+    binary = Binary(build(Path("long.cc").absolute(), "-Wl,--build-id", "-falign-functions=16"))
+    assert any(name.startswith(f"shop::work<{', '.join(names)}>") for name in binary.functions())
 
 
 def test_rebuilt_and_deleted_binaries_warn():

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Reads numbers of either byte order from bytes that can't be trusted. */
-#ifndef MC_ACCESS_CURSOR_H
-#define MC_ACCESS_CURSOR_H
+#ifndef MC_MODEL_CURSOR_H
+#define MC_MODEL_CURSOR_H
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -62,4 +62,4 @@ static inline const char *mc_cursor_text(const struct mc_cursor *cursor)
 								     : "";
 }
 
-#endif /* MC_ACCESS_CURSOR_H */
+#endif /* MC_MODEL_CURSOR_H */
