@@ -44,6 +44,29 @@ static bool is_runtime_library(const struct mc_frame *frame)
 				    "libjemalloc.", "libtcmalloc", "libmimalloc", "liblttng-ust"));
 }
 
+/* The trait of Rust's "<Type as Trait>::f", or NULL. */
+static const char *trait_in(const char *name)
+{
+	for (int depth = *name == '<'; depth && *++name;) {
+		if (depth == 1 && g_str_has_prefix(name, " as "))
+			return name + strlen(" as ");
+		depth += (*name == '<') - (*name == '>' && name[-1] != '-');
+	}
+	return NULL;
+}
+
+/* A trait's function is the user's if either the trait or the type is. */
+static bool is_rust_library(const char *name)
+{
+	const char *const *crates = LIST("core::", "alloc::", "std::", "hashbrown::", "__rust");
+	const char *trait = trait_in(name);
+
+	if (mc_has_parameters(name) || (trait && !starts_with_any(trait, crates)))
+		return false;
+	return starts_with_any(name + strspn(name, "<&"), crates) ||
+	       (trait && !memchr(name, ':', trait - name));
+}
+
 /* Templates and inline functions are compiled into the user's own modules. */
 static bool is_runtime_source(const struct mc_frame *frame)
 {
@@ -51,11 +74,17 @@ static bool is_runtime_source(const struct mc_frame *frame)
 
 	/* The file decides where it is known: users specialise templates of std too. */
 	if (frame->file)
-		return contains_any(frame->file, LIST("/include/c++/", "/libstdc++-v3/", "/libcxx/",
-						      "-linux-gnu/c++/", "/include/bits/",
-						      "-linux-gnu/bits/", "/rustc/"));
-	name = frame->function ? mc_short_function(frame->function) : NULL;
-	return starts_with_any(name, LIST("std::", "__gnu_cxx::", "__cxxabiv1::", "operator new"));
+		return contains_any(frame->file,
+				    LIST("/include/c++/", "/libstdc++-v3/", "/libcxx/",
+					 "-linux-gnu/c++/", "/include/bits/", "-linux-gnu/bits/",
+					 "/rustc/", "/usr/src/rustc-", "/rust/deps/", "/hashbrown-",
+					 "library/core/src/", "library/alloc/src/",
+					 "library/std/src/"));
+	if (!frame->function)
+		return false;
+	name = mc_short_function(frame->function);
+	return is_rust_library(frame->function) ||
+	       starts_with_any(name, LIST("std::", "__gnu_cxx::", "__cxxabiv1::", "operator new"));
 }
 
 enum mc_origin mc_frame_origin(const struct mc_frame *frame)
@@ -112,11 +141,13 @@ const struct mc_frame *mc_runtime_entry(const struct mc_stack *stack)
 bool mc_frame_matches(const struct mc_frame *frame, const GRegex *regex)
 {
 	/* So that ^ and $ work on a name as the report shows it. */
-	g_autofree char *shown = frame->function ? mc_short_function(frame->function) : NULL;
-	const char *names[] = { shown, frame->function,
-				frame->file ? mc_file_name(frame->file) : NULL,
+	g_auto(GStrv) shown = mc_short_functions(frame->function ?: "");
+	const char *names[] = { frame->function, frame->file ? mc_file_name(frame->file) : NULL,
 				module_name(frame) };
 
+	for (char **name = shown; *name; name++)
+		if (g_regex_match(regex, *name, 0, NULL))
+			return true;
 	for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
 		if (names[i] && g_regex_match(regex, names[i], 0, NULL))
 			return true;

@@ -7,7 +7,7 @@
 
 /* From the least to the most likely to be the user's to change. */
 enum mc_origin {
-	MC_ORIGIN_RUNTIME, /* the kernel, libc, allocators, the C++ library and its templates */
+	MC_ORIGIN_RUNTIME, /* the kernel, libc, allocators, the C++ and Rust libraries */
 	MC_ORIGIN_SYSTEM,  /* whatever else the distribution installed */
 	MC_ORIGIN_USER,
 };

@@ -126,9 +126,12 @@ bool mc_is_suppressed(const GPtrArray *suppressed, const struct mc_stack *stack)
 {
 	for (uint32_t i = 0; suppressed->len && i < stack->depth; i++) {
 		const struct mc_frame *frame = stack->frames[i];
-		g_autofree char *bare = frame->function ? mc_short_function(frame->function) : NULL;
+		g_auto(GStrv) bare = mc_short_functions(frame->function ?: "");
 
-		if (matches_any(suppressed, bare) || matches_any(suppressed, frame->function) ||
+		for (char **name = bare; *name; name++)
+			if (matches_any(suppressed, *name))
+				return true;
+		if (matches_any(suppressed, frame->function) ||
 		    matches_any(suppressed, frame->file) ||
 		    matches_any(suppressed, frame->module ? frame->module->path : NULL))
 			return true;

@@ -2,8 +2,9 @@
 #include "output/names.h"
 
 #include <glib.h>
-#include <stdbool.h>
 #include <string.h>
+
+#include "symbols/symbols.h"
 
 #define ELLIPSIS ".."
 
@@ -41,16 +42,22 @@ static bool is_word_character(char character)
 /* The length of the operator's name that starts here, whose brackets pair with nothing, or 0. */
 static size_t operator_length(const char *name, const char *at)
 {
+	/* The longest first. Template arguments may follow at once, as in "operator+<char>". */
+	static const char *const symbols[] = {
+		"<=>", "<<=", ">>=", "->*", "\"\" ", "()", "[]", "<<", ">>", "<=", ">=", "->", "++",
+		"--",  "&&",  "||",  "==",  "!=",    "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=",
+	};
 	const char *end;
 
 	if (!g_str_has_prefix(at, "operator") || (at > name && is_word_character(at[-1])))
 		return 0;
 	end = at + strlen("operator");
-	if (g_str_has_prefix(end, "()") || g_str_has_prefix(end, "[]"))
-		return end + 2 - at;
 	if (*end == ' ')
 		return end + strcspn(end, "(<") - at;
-	return is_word_character(*end) ? 0 : end + strspn(end, "<>=+-*/%&|^!~,") - at;
+	for (size_t i = 0; i < G_N_ELEMENTS(symbols); i++)
+		if (g_str_has_prefix(end, symbols[i]))
+			return end + strlen(symbols[i]) - at;
+	return *end && strchr("<>=+-*/%&|^!~,", *end) ? end + 1 - at : 0;
 }
 
 /* What follows the bracketed group that starts here, or NULL if it never closes. */
@@ -59,7 +66,7 @@ static const char *skip_group(const char *name, const char *at)
 	int parentheses = 0, angles = 0;
 
 	do {
-		size_t length = operator_length(name, at);
+		size_t length = g_str_has_prefix(at, "->") ? 2 : operator_length(name, at);
 
 		if (!*at)
 			return NULL;
@@ -109,6 +116,9 @@ static bool append_bare_name(GString *bare, const char *name)
 			at += length;
 		} else if (g_str_has_prefix(at, "(anonymous namespace)::")) {
 			at += strlen("(anonymous namespace)::");
+		} else if (g_str_has_prefix(at, "::<")) {
+			/* Rust's "const_ptr::<impl *const T>::copy" and "copy::<u8>". */
+			at = skip_group(name, at + 2);
 		} else if (strchr("(<[", *at)) {
 			bool parameters = *at == '(';
 
@@ -125,7 +135,7 @@ static bool append_bare_name(GString *bare, const char *name)
 	return at && bare->len;
 }
 
-char *mc_short_function(const char *name)
+static char *shorten(const char *name)
 {
 	g_autoptr(GString) bare = g_string_new(NULL);
 
@@ -134,6 +144,37 @@ char *mc_short_function(const char *name)
 		return g_strdup(name);
 	drop_clone_suffix(bare->str);
 	return g_strdup(bare->str);
+}
+
+char **mc_short_functions(const char *name)
+{
+	g_auto(GStrv) folded = g_strsplit(name, MC_FOLDED, 0);
+	char **distinct = g_new0(char *, g_strv_length(folded) + 1), **end = distinct;
+
+	for (char **each = folded; *each; each++) {
+		g_autofree char *bare = shorten(*each);
+
+		if (!g_strv_contains((const char *const *)distinct, bare))
+			*end++ = g_steal_pointer(&bare);
+	}
+	return distinct;
+}
+
+char *mc_short_function(const char *name)
+{
+	g_auto(GStrv) names = NULL;
+
+	if (!strstr(name, MC_FOLDED))
+		return shorten(name);
+	names = mc_short_functions(name);
+	return g_strjoinv(MC_FOLDED, names);
+}
+
+bool mc_has_parameters(const char *name)
+{
+	const char *last = strrchr(name, ')');
+
+	return last && !strpbrk(last, ">:");
 }
 
 static size_t character_width(const char *at)

@@ -3,6 +3,7 @@
 #ifndef MC_OUTPUT_NAMES_H
 #define MC_OUTPUT_NAMES_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* Valid UTF-8 on one line: invalid bytes and whatever a terminal would act on become \xNN. */
@@ -10,6 +11,12 @@ char *mc_printable(const char *text);
 
 /* A function without its return type, template arguments, parameters and compiler suffixes. */
 char *mc_short_function(const char *name);
+
+/* The same for each of the functions that were folded into one. For g_strfreev(). */
+char **mc_short_functions(const char *name);
+
+/* True of a demangled name of C++, and not of one of Rust. */
+bool mc_has_parameters(const char *name);
 
 /* The columns that printable text takes in a terminal. */
 size_t mc_text_width(const char *text);

@@ -100,8 +100,8 @@ static uint64_t function_id(struct builder *builder, const struct mc_frame *fram
 	function = new_message(builder, &pprof__function__descriptor);
 	function->id = add_id(builder->function_ids, name, file);
 	function->name = name;
-	/* When the two names are equal, pprof leaves out templates and parameters. */
-	function->system_name = strstr(text, "::") ? name : 0;
+	/* When the two names are equal, pprof drops the brackets, which tell Rust's names apart. */
+	function->system_name = strstr(text, "::") && mc_has_parameters(text) ? name : 0;
 	function->filename = file;
 	g_ptr_array_add(builder->functions, function);
 	return function->id;

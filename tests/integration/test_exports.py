@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 from hostile import SHOWN, hostile_program
-from toolkit import build, marked_line, needs, record, report, run
+from toolkit import PROGRAMS, build, marked_line, needs, record, report, run
 
 PALLETS, BOXES, LABELS = 3 << 20, 1 << 20, 8192 * 32
 FLAMEGRAPH = Path("/usr/share/perl5/Devel/NYTProf/flamegraph.pl")
@@ -91,6 +91,13 @@ def test_callgrind_counts_a_recursion_once():
     profile = export(traced("many_stacks.c", 4), "callgrind", "--kind=copy", "--metric=calls")
     inclusive, _ = annotate(profile, "--auto=no", "--inclusive=yes")
     assert (inclusive["descend"], inclusive["descend'5"], inclusive["go_left"]) == (16, 16, 15)
+
+
+@needs("go", "rustc")
+def test_pprof_keeps_implementations_of_a_trait_apart():
+    run("rustc", "-O", PROGRAMS / "rust_library.rs")
+    top = pprof_top(export(record("./rust_library", options=["--track=heap"]).trace, "pprof"), "-unit=B")
+    assert {f"<rust_library::{name} as rust_library::Stock>::stock" for name in ("Apples", "Pears")} <= set(top)
 
 
 @needs("go")

@@ -1,8 +1,10 @@
 """From a recording to its names: after a rebuild, on another machine, and with a bundle."""
 
+import ctypes.util
 import os
 import re
 import shutil
+import socket
 from pathlib import Path
 
 import pytest
@@ -96,6 +98,53 @@ def test_rust_names(flags):
     fill = names.index("named_crate::shop::Basket::fill")
     assert names[fill + 1] == "named_crate::main"
     assert stack[fill]["line"] == (marked_line("named_crate.rs", "fill") if "-g" in flags.split() else None)
+
+
+@needs("rustc")
+@pytest.mark.parametrize("flags", ["-g", "-Cstrip=debuginfo", "-Cstrip=debuginfo -Csymbol-mangling-version=v0"])
+@pytest.mark.parametrize("compiler", sorted({shutil.which("rustc", path=path) for path in (None, os.defpath)} - {None}))
+def test_rusts_library_is_not_blamed(compiler, flags):
+    run(compiler, "-O", *flags.split(), PROGRAMS / "rust_library.rs")
+    trace = record("./rust_library", options=["--track=copy,heap"]).trace
+    result = report(trace, "--focus=Apples|Pears")
+    blamed = {result["frames"][row["blame"]]["function"] for row in result["rows"]}
+    assert len(blamed) >= 2 and all(name.startswith(("<rust_library::", "<<rust_library::")) for name in blamed)
+    assert "::::" not in run("memcaller", "report", trace, "--blame=.", "--top=0").stdout
+
+
+@pytest.mark.parametrize(
+    "compiler, flags",
+    [
+        ("gcc", "-g"),
+        ("gcc", "-g0"),
+        ("g++", "-g"),
+        ("gcc", "-fno-ipa-icf -ffunction-sections -fuse-ld=gold -Wl,--icf=all"),
+        pytest.param("clang", "-ffunction-sections -fuse-ld=lld -Wl,--icf=all", marks=needs("clang", "ld.lld")),
+    ],
+)
+def test_folded_functions_are_all_named(compiler, flags):
+    trace = record(build("folded_twins.c", *flags.split(), compiler=compiler), options=["--track=heap"]).trace
+    shown = run("memcaller", "report", trace, "--focus=^called$").stdout
+    assert re.search(r"1 x 777 B .* (never or called|called or never) ", shown)
+
+
+@pytest.mark.skipif(not ctypes.util.find_library("debuginfod"), reason="needs libdebuginfod")
+def test_a_silent_debuginfod_server_is_asked_once():
+    library = build(SOURCE, "-s", "-shared", "-fPIC", "-Dmain=library_main", name="library.so")
+    Path("host.c").write_text("int library_main(int, char **); int main(int c, char **v) { return !!library_main(c, v); }")
+    trace = traced(build(Path("host.c").absolute(), "-s", library))
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        settings = {
+            "DEBUGINFOD_URLS": f"http://127.0.0.1:{server.getsockname()[1]}",
+            "DEBUGINFOD_CACHE_PATH": str(Path("cache").absolute()),
+            "DEBUGINFOD_TIMEOUT": "1",
+            "no_proxy": "127.0.0.1",
+        }
+        assert run("memcaller", "report", trace, env=settings).stdout.count("debuginfod server failed") == 1
+        server.setblocking(False)
+        server.accept()[0].close()
+        with pytest.raises(BlockingIOError):
+            server.accept()
 
 
 @pytest.mark.parametrize("identity, options", [("-Wl,--build-id", []), (NO_BUILD_ID, ["--calls"])])

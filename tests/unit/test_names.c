@@ -36,6 +36,15 @@ static void test_short_function(void)
 		{ "decltype ({parm#1}->x) get<((1)>(2))>(T)", "get" },
 		{ "cooperator<int>(int)", "cooperator" },
 		{ "<T as core::Clone>::clone", "<T as core::Clone>::clone" },
+		{ "std::operator+<char, std::allocator<char> >(A<B<char> > const&)",
+		  "std::operator+" },
+		{ "std::operator==<A<int> >(A<int>)", "std::operator==" },
+		{ "A::operator<=><int>(int)", "A::operator<=>" },
+		{ "A::operator><B<int> >(int)", "A::operator>" },
+		{ "operator\"\" _km(unsigned long long)", "operator\"\" _km" },
+		{ "core::ptr::const_ptr::<impl *const T>::copy", "core::ptr::const_ptr::copy" },
+		{ "core::ptr::drop_in_place::<fn(u8) -> u8>", "core::ptr::drop_in_place" },
+		{ "f<int>(int) or f<long>(long) or g()", "f or g" },
 		{ "never<closed", "never<closed" },
 	};
 
