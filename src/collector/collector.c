@@ -56,6 +56,7 @@ struct mc_collector *mc_collector_create(const struct mc_collector_options *opti
 	struct mc_settings settings = {
 		.recording = ((uint64_t)g_random_int() << 32 | g_random_int()) | 1,
 		.sample_bytes = options->sample_bytes,
+		.time_offset_ns = mc_own_time_offset_ns(),
 		.kinds = options->kinds,
 		.depth = CLAMP(options->depth, 1, MEMCALLER_MAX_DEPTH),
 		.per_call = options->per_call,

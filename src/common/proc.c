@@ -6,6 +6,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/time-offset.h"
+
 /* The rest of the line that has the key, or NULL. */
 static char *read_value(const char *path, const char *key)
 {
@@ -23,6 +25,13 @@ uint64_t mc_proc_number(const char *path, const char *key, uint64_t fallback)
 	g_autofree char *value = read_value(path, key);
 
 	return value ? g_ascii_strtoull(value, NULL, 10) : fallback;
+}
+
+int64_t mc_own_time_offset_ns(void)
+{
+	g_autofree char *line = read_value(MC_TIME_OFFSETS, "");
+
+	return line ? mc_time_offset_ns(line) : 0;
 }
 
 uint64_t mc_pid_namespace_of(pid_t pid)

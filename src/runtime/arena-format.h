@@ -39,6 +39,7 @@
 struct mc_settings {
 	uint64_t recording;
 	uint64_t sample_bytes;
+	int64_t time_offset_ns; /* the collector's: every time in the arena is by its clock */
 	uint32_t kinds;
 	uint32_t depth;
 	uint32_t chunk_count;

@@ -1,15 +1,21 @@
 /* SPDX-License-Identifier: MIT */
 #include "runtime/clock.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/syscall.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "base/compiler.h"
+#include "base/time-offset.h"
 #include "runtime/dynamic.h"
 
 #define CALIBRATION_ROUNDS 8
 
 static int (*read_clock)(clockid_t, struct timespec *) = clock_gettime;
 static uint32_t cpu_clock_cost; /* plus 1, once known */
+static int64_t correction_ns;
 
 /* libfaketime and its like interpose the clock, and call what we wrap. Ask libc itself. */
 void mc_clock_start(void)
@@ -19,6 +25,22 @@ void mc_clock_start(void)
 
 	if (function)
 		read_clock = function;
+}
+
+void mc_clock_align(int64_t collectors_offset_ns)
+{
+	int saved_errno = errno;
+	int file = syscall(SYS_openat, AT_FDCWD, MC_TIME_OFFSETS, O_RDONLY | O_CLOEXEC);
+	char text[48];
+	long size;
+
+	if (file >= 0) {
+		size = syscall(SYS_read, file, text, sizeof(text) - 1);
+		syscall(SYS_close, file);
+		text[size > 0 ? size : 0] = '\0';
+		correction_ns = collectors_offset_ns - mc_time_offset_ns(text);
+	}
+	errno = saved_errno;
 }
 
 static uint64_t nanoseconds(clockid_t clock)
@@ -31,7 +53,7 @@ static uint64_t nanoseconds(clockid_t clock)
 
 uint64_t mc_now(void)
 {
-	return nanoseconds(CLOCK_MONOTONIC);
+	return nanoseconds(CLOCK_MONOTONIC) + correction_ns;
 }
 
 uint64_t mc_cpu_time(void)

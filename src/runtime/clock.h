@@ -7,6 +7,9 @@
 
 void mc_clock_start(void);
 
+/* Makes mc_now() agree with a collector that may be in another time namespace. */
+void mc_clock_align(int64_t collectors_offset_ns);
+
 uint64_t mc_now(void);
 
 /* The thread's. Reading it is a system call. */

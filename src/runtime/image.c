@@ -59,6 +59,8 @@ static void identify(bool forked)
 	/* A child that can see the parent it was forked from shares its namespace. */
 	if (!forked || parent != identity->pid)
 		identity->pid_namespace = stat("/proc/self/ns/pid", &status) ? 0 : status.st_ino;
+	if (mc_arena && !mc_process.sandboxed)
+		mc_clock_align(mc_process.settings.time_offset_ns);
 	identity->start_ns = mc_now();
 	identity->pid = getpid();
 	identity->parent_pid = parent;

@@ -7,6 +7,7 @@ libruntime_la_SOURCES = \
 	src/base/bytes.h src/base/compiler.h src/base/own-strings.h \
 	src/base/index.c src/base/index.h \
 	src/base/pool.c src/base/pool.h \
+	src/base/time-offset.h \
 	src/unwind/layout.c src/unwind/layout.h \
 	src/runtime/arena.c src/runtime/arena.h src/runtime/arena-format.h \
 	src/runtime/blocks.c src/runtime/blocks.h \

@@ -230,3 +230,15 @@ def test_the_capability_is_the_one_that_the_level_wants(level, capability):
     setting = pretending("/proc/sys/kernel/perf_event_paranoid", level)
     refused = record("true", options=["--kernel"], user=setting, env=other_kernel("FORBIDS"), status=125)
     assert re.findall(r"CAP_\w+", refused.stderr) == [capability]
+
+
+@needs_root
+@pytest.mark.parametrize("ours, programs", [(0, 5000), (0, -5), (5000, None), (5000, -5)])
+def test_faults_keep_their_process_and_owner_in_a_time_namespace(ours, programs):
+    def shifted(seconds):
+        return ["unshare", "--time", "--fork", f"--monotonic={seconds}"] if seconds else []
+
+    result = profile(*shifted(programs), build(SOURCE), "family", user=shifted(ours))
+    assert result["complete"], result["warnings"]
+    assert owned(result, "map_pages") == 6000
+    assert owned(result, "small_blocks") == pytest.approx(2000, abs=40)

@@ -16,6 +16,7 @@
 
 #include "collector/perf/probe.h"
 #include "collector/perf/ring.h"
+#include "common/proc.h"
 
 #define KIB ((size_t)1024)
 #define MOST_LOCKED_BYTES (64 * KIB * KIB)
@@ -67,6 +68,7 @@ struct mc_events {
 	bool registers;
 	unsigned int halvings;
 	int epoll;
+	int64_t time_offset_ns; /* the kernel stamps records with no regard to time namespaces */
 	struct perf_event_attr attrs[MC_STREAM_COUNT];
 	GArray *cpus;
 	GArray *sources;
@@ -338,6 +340,7 @@ struct mc_events *mc_events_open(pid_t pid, bool faults, bool kernel)
 	events->registers = MC_SAMPLE_REGS_MASK != 0;
 	events->sources = g_array_new(FALSE, FALSE, sizeof(struct source));
 	g_array_set_clear_func(events->sources, close_source);
+	events->time_offset_ns = mc_own_time_offset_ns();
 	events->cpus = online_cpus();
 	events->ready = g_ptr_array_new();
 	events->epoll = epoll_create1(EPOLL_CLOEXEC);
@@ -366,7 +369,7 @@ int mc_events_fd(const struct mc_events *events)
 	return events->epoll;
 }
 
-static bool has_record(struct source *source, uint64_t until_ns)
+static bool has_record(const struct mc_events *events, struct source *source, uint64_t until_ns)
 {
 	const struct perf_event_header *header = mc_ring_peek(&source->ring);
 
@@ -375,6 +378,7 @@ static bool has_record(struct source *source, uint64_t until_ns)
 	source->next_ns = mc_ring_word(&source->ring, header->type == PERF_RECORD_SAMPLE
 							      ? MC_SAMPLE_TIME_OFFSET
 							      : header->size - sizeof(uint64_t));
+	source->next_ns += events->time_offset_ns;
 	return source->next_ns <= until_ns;
 }
 
@@ -422,7 +426,7 @@ static void find_ready(struct mc_events *events, uint64_t until_ns)
 			continue;
 		mc_ring_refresh(&source->ring);
 		source->was_full |= is_full(events, source);
-		if (has_record(source, until_ns))
+		if (has_record(events, source, until_ns))
 			g_ptr_array_add(events->ready, source);
 	}
 }
@@ -442,9 +446,10 @@ void mc_events_read(struct mc_events *events, uint64_t until_ns, mc_event_fn del
 			mc_sample_parse(&event.sample, event.record, &events->attrs[event.stream]);
 		else if (event.record->type == PERF_RECORD_LOST)
 			note_loss(source, (const void *)event.record);
+		event.sample.time_ns = event.time_ns;
 		deliver(context, &event);
 		mc_ring_consume(&source->ring);
-		if (!has_record(source, until_ns))
+		if (!has_record(events, source, until_ns))
 			g_ptr_array_remove_index_fast(events->ready, index);
 	}
 }
