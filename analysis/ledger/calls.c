@@ -167,6 +167,7 @@ static void change_live(struct mc_ledger *ledger, struct mc_ledger_image *image,
 	image->heap_bytes += change;
 	calls->live_bytes += change;
 	if (calls->live_bytes > calls->peak_bytes) {
+		image->peak_bytes += calls->live_bytes - calls->peak_bytes;
 		calls->peak_bytes = calls->live_bytes;
 		calls->peak_number++;
 	}

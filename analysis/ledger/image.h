@@ -108,6 +108,7 @@ struct mc_ledger_image {
 	uint64_t recording;
 	int64_t start_ns;
 	int64_t end_ns;
+	int64_t gone_ns; /* when it ended, which is before the trace tells of it */
 	bool described;
 	bool spare;	   /* holds what no process could be charged with; "process" is its own */
 	bool listed;	   /* among ledger->unsettled */
@@ -116,6 +117,7 @@ struct mc_ledger_image {
 	uint64_t rows_sent, rows_seen;
 	uint64_t calls_sent, calls_seen;
 	uint64_t heap_bytes; /* as the timeline has it */
+	uint64_t peak_bytes;
 
 	GArray *mappings;
 	unsigned int distinct_mappings; /* as of the latest sort */
@@ -223,6 +225,7 @@ void mc_warn_of_short_stacks(struct mc_profile *profile);
 /* coverage.c */
 bool mc_image_predates_trace(const struct mc_ledger *ledger, const struct mc_ledger_image *image);
 bool mc_source_is_reported(const struct mc_ledger *ledger, enum mc_source source);
+void mc_peak_publish(struct mc_ledger *ledger);
 void mc_coverage_publish(struct mc_ledger *ledger, bool running);
 
 #endif /* MC_LEDGER_IMAGE_H */

@@ -113,12 +113,12 @@ void mc_ledger_recording(struct mc_ledger *ledger, const struct memcaller_record
 		ledger->profile->command = mc_profile_string(ledger->profile, event->command);
 }
 
-/* A start that isn't in this clock's past is unknown. */
-static int64_t start_since_epoch(const struct mc_moment *now, uint64_t start_ns)
+/* A time that isn't in this clock's past is unknown. */
+static int64_t since_epoch(const struct mc_moment *now, uint64_t clock_ns)
 {
-	if (!start_ns || start_ns > now->clock_ns || now->clock_ns - start_ns > (uint64_t)now->ns)
+	if (!clock_ns || clock_ns > now->clock_ns || now->clock_ns - clock_ns > (uint64_t)now->ns)
 		return now->ns;
-	return now->ns - (now->clock_ns - start_ns);
+	return now->ns - (now->clock_ns - clock_ns);
 }
 
 void mc_ledger_process(struct mc_ledger *ledger, const struct memcaller_process *event)
@@ -136,7 +136,7 @@ void mc_ledger_process(struct mc_ledger *ledger, const struct memcaller_process 
 	mc_image_unsettle(ledger, image);
 	if (!image->described) {
 		image->described = true;
-		image->start_ns = start_since_epoch(&ledger->now, event->start_ns);
+		image->start_ns = since_epoch(&ledger->now, event->start_ns);
 		image->recording = event->recording;
 		if (event->recording && !image->spare)
 			mc_recording_of(ledger, event->recording)->processes_seen++;
@@ -159,6 +159,7 @@ void mc_ledger_process_end(struct mc_ledger *ledger, const struct memcaller_proc
 	mc_image_unsettle(ledger, image);
 	mc_image_process(ledger, image)->ended |= !mc_after_window(ledger);
 	image->end_ns = MAX(ledger->now.ns, 1);
+	image->gone_ns = since_epoch(&ledger->now, event->end_ns);
 	image->rows_sent = MAX(image->rows_sent, event->rows);
 	image->calls_sent = MAX(image->calls_sent, event->calls);
 	g_queue_push_tail(&ledger->ended, image);

@@ -7,6 +7,7 @@ libanalysis_la_SOURCES += \
 	analysis/ledger/image.c analysis/ledger/image.h \
 	analysis/ledger/ledger.c analysis/ledger/ledger.h \
 	analysis/ledger/live.c analysis/ledger/live.h \
+	analysis/ledger/peak.c \
 	analysis/ledger/piles.c analysis/ledger/piles.h \
 	analysis/ledger/publish.c \
 	analysis/ledger/short_stacks.c \

@@ -234,5 +234,6 @@ void mc_ledger_publish(struct mc_ledger *ledger, mc_stack_namer *name, void *nam
 	}
 	mc_blocks_sort(profile);
 	publish_timeline(ledger);
+	mc_peak_publish(ledger);
 	mc_coverage_publish(ledger, running);
 }

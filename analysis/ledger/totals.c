@@ -103,6 +103,8 @@ bool mc_ledger_count(struct mc_ledger *ledger, struct mc_ledger_image *image,
 	entry->flags = counts->flags;
 	if (g_strcmp0(entry->thread, counts->thread))
 		entry->thread = mc_profile_string(ledger->profile, counts->thread);
+	image->peak_bytes +=
+		counts->metrics[MC_METRIC_PEAK_BYTES] - entry->metrics[MC_METRIC_PEAK_BYTES];
 	memcpy(entry->metrics, counts->metrics, sizeof(entry->metrics));
 	copy_sizes(&entry->sizes, &counts->sizes);
 	if (ledger->window.has_start && (!entry->baseline || mc_before_window(ledger)))

@@ -130,6 +130,13 @@ struct mc_block {
 	uint64_t end_ns; /* UINT64_MAX if never released */
 };
 
+/* Of the processes' own peaks. The most that was ever live lies from "largest" to "at_once". */
+struct mc_heap_peak {
+	uint64_t largest;
+	uint64_t at_once; /* the largest sum among processes that ran at one time */
+	uint64_t sum;
+};
+
 struct mc_profile {
 	GPtrArray *rows; /* struct mc_row; unique. A filter may take rows out: they stay valid. */
 	GPtrArray *other_rows; /* those that --kind and --op took out */
@@ -156,6 +163,7 @@ struct mc_profile {
 	int64_t end_ns;
 	const char *span_note; /* a sentence to show when that is not simply the whole run */
 	struct mc_timeline timeline;
+	struct mc_heap_peak peak;
 
 	struct mc_interned *interned;
 };

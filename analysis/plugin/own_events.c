@@ -281,6 +281,7 @@ static const struct mc_field process_end_fields[] = {
 	FIELD("image"),
 	FIELD("rows", MC_NUMBER, MAX_COUNT),
 	FIELD("calls", MC_NUMBER, MAX_COUNT),
+	FIELD("end_ns", .optional = true),
 	{ 0 },
 };
 
@@ -288,9 +289,11 @@ static bool take_process_end(struct mc_books *books, const struct mc_event *even
 {
 	enum {
 		ROWS = IMAGE + 1,
-		CALLS
+		CALLS,
+		END
 	};
-	struct memcaller_process_end end = { NUMBER(IMAGE), NUMBER(ROWS), NUMBER(CALLS) };
+	struct memcaller_process_end end = { NUMBER(IMAGE), NUMBER(ROWS), NUMBER(CALLS),
+					     NUMBER(END) };
 
 	mc_ledger_process_end(books->ledger, &end);
 	return true;

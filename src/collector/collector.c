@@ -150,10 +150,13 @@ static void succeed(struct mc_collector *collector, struct mc_recorded_image *im
 
 	if (other && other->image.start_ns > image->image.start_ns) {
 		image->ending = true;
+		mc_image_ended_by(&image->image, other->image.start_ns);
 		return;
 	}
-	if (other)
+	if (other) {
 		other->ending = true;
+		mc_image_ended_by(&other->image, image->image.start_ns);
+	}
 	g_hash_table_add(collector->running, image);
 }
 
@@ -228,9 +231,12 @@ static void find_ended(struct mc_collector *collector, bool final)
 
 	mc_namespaced_find_ended(collector);
 	g_hash_table_iter_init(&iterator, collector->reader->images);
-	while (g_hash_table_iter_next(&iterator, NULL, (void **)&image))
+	while (g_hash_table_iter_next(&iterator, NULL, (void **)&image)) {
 		image->ended |= image->ending || (image->image.same_pid_namespace &&
 						  mc_process_has_ended(image->image.pid, final));
+		if (image->ended)
+			mc_image_ended_by(&image->image, now_ns());
+	}
 	mc_execs_find_ended(collector->execs);
 }
 

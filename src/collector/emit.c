@@ -174,12 +174,18 @@ void mc_emit_image(struct mc_recorded_image *image, bool everything)
 	if (observer && image->begun)
 		observer->emit(observer->context, &image->image, everything, image->ended);
 
-	if (image->ended && has_exited(image))
+	if (image->ended && has_exited(image)) {
+		const struct mc_process_record *record =
+			mc_reader_record(image->reader, image->process);
+
+		mc_image_ended_by(&image->image, record->exit_ns);
 		collector->probes->process_exit(&image->image.id);
+	}
 	if (image->ended && (image->described || image->emitted_rows))
 		collector->probes->process_end(&(struct memcaller_process_end){
 			.image = image->image.id,
 			.rows = image->emitted_rows,
 			.calls = private ? mc_totals_events(image) : 0,
+			.end_ns = image->image.end_ns,
 		});
 }

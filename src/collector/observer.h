@@ -13,11 +13,18 @@
 struct mc_image {
 	uint64_t id;
 	uint64_t start_ns; /* when the runtime began in it, a little after its fork or exec */
+	uint64_t end_ns;   /* the earliest time by which it is known to have ended, or 0 */
 	pid_t pid;	   /* in the image's own pid namespace */
 	bool same_pid_namespace;
 	GPtrArray *modules; /* struct memcaller_module: those that a stack has needed so far */
 	void *sampler_data;
 };
+
+static inline void mc_image_ended_by(struct mc_image *image, uint64_t time_ns)
+{
+	if (time_ns > image->start_ns && (!image->end_ns || time_ns < image->end_ns))
+		image->end_ns = time_ns;
+}
 
 /* Its time is from before the call that allocated, mapped or released the memory. */
 struct mc_history {

@@ -17,6 +17,7 @@ struct typical_times {
 struct pass {
 	struct mc_recorded_image *image;
 	uint32_t epoch;
+	bool at_peak; /* more is live now than at the peak that the runtime noted */
 	struct typical_times *typical; /* made when first needed */
 };
 
@@ -83,6 +84,32 @@ static void sum_live(struct memcaller_totals *totals, const struct pass *pass,
 	floor_at_zero(&totals->live_bytes);
 	floor_at_zero(&totals->live_blocks);
 	floor_at_zero(&totals->peak_bytes);
+	if (pass->at_peak)
+		totals->peak_bytes = totals->live_bytes;
+}
+
+static uint32_t peak_epoch(const struct mc_recorded_image *image)
+{
+	const struct mc_process_record *process = mc_reader_record(image->reader, image->process);
+
+	return image->process ? mc_load(&process->peak_epoch) : 0;
+}
+
+/* Each thread knows only roughly what the others hold, so they can pass a peak unawares. */
+static bool is_above_peak(struct mc_recorded_image *image)
+{
+	struct pass pass = { .image = image, .epoch = peak_epoch(image) };
+	uint64_t live = 0, peak = 0;
+
+	for (guint i = 0; i < image->rows->len; i++) {
+		struct memcaller_totals totals = { 0 };
+
+		if (!row_at(image, i)->damaged)
+			sum_live(&totals, &pass, row_at(image, i));
+		live += totals.live_bytes;
+		peak += totals.peak_bytes;
+	}
+	return live > peak;
 }
 
 static unsigned int mean_bucket(const struct mc_row_counts *counts)
@@ -263,12 +290,12 @@ static void emit_row(struct pass *pass, struct mc_row_state *state, bool unchang
 
 void mc_totals_emit(struct mc_recorded_image *image, bool unchanged_too)
 {
-	const struct mc_process_record *process = mc_reader_record(image->reader, image->process);
 	struct pass pass = { .image = image };
 
 	link_releases(image);
+	pass.at_peak = g_hash_table_size(image->lanes) > 1 && is_above_peak(image);
 	for (guint i = 0; i < image->rows->len; i++) {
-		pass.epoch = image->process ? mc_load(&process->peak_epoch) : 0;
+		pass.epoch = peak_epoch(image);
 		if (!row_at(image, i)->damaged)
 			emit_row(&pass, row_at(image, i), unchanged_too);
 	}

@@ -148,6 +148,7 @@ struct mc_process_record {
 	uint32_t peak_epoch;
 	uint32_t abandoned_hooks; /* each may have left a call half counted */
 	uint32_t exited;	  /* by exit() or a return from main */
+	uint64_t exit_ns;
 	struct mc_process_identity {
 		uint64_t start_ns;
 		uint64_t pid_namespace; /* 0 if unknown */

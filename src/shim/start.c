@@ -8,6 +8,7 @@
 #include <sys/single_threaded.h>
 #include <unistd.h>
 
+#include "runtime/clock.h"
 #include "runtime/dynamic.h"
 #include "runtime/image.h"
 #include "runtime/tracer.h"
@@ -121,8 +122,10 @@ __attribute__((destructor)) static void finish(void)
 {
 	int saved_errno = errno;
 
-	if (stage == RUNNING && getpid() == mc_image.identity.pid)
+	if (stage == RUNNING && getpid() == mc_image.identity.pid) {
+		mc_image.record->exit_ns = mc_now();
 		mc_store(&mc_image.record->exited, 1);
+	}
 	if (stage == RUNNING)
 		mc_tracer_finish();
 	errno = saved_errno;

@@ -113,6 +113,7 @@ struct memcaller_process_end {
 	uint64_t image;
 	uint64_t rows;
 	uint64_t calls;
+	uint64_t end_ns; /* 0 for the time of the event */
 };
 
 #define MEMCALLER_MODULE_OWN 0x1 /* one of memcaller's libraries */

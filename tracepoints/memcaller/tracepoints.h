@@ -133,6 +133,7 @@ LTTNG_UST_TRACEPOINT_EVENT(memcaller, process_end,
 		lttng_ust_field_integer_hex(uint64_t, image, end->image)
 		lttng_ust_field_integer(uint64_t, rows, end->rows)
 		lttng_ust_field_integer(uint64_t, calls, end->calls)
+		lttng_ust_field_integer(uint64_t, end_ns, end->end_ns)
 		MEMCALLER_TP_PASS_SIZE_FILTERS
 	)
 )

@@ -97,6 +97,32 @@ static void append_faults(GString *text, const struct mc_view *view, const struc
 	g_string_append(text, "; the kernel zeroes new pages (perf's clear_page_*)");
 }
 
+static bool read_the_same(uint64_t a, uint64_t b)
+{
+	return !strcmp(mc_bytes(a).text, mc_bytes(b).text);
+}
+
+/* The rows add up every process's peak, and a filter may have left only some of them. */
+static void append_peak_and_end(GString *text, const struct mc_heap_peak *peak,
+				const struct mc_group *all)
+{
+	uint64_t rows = all->metrics[MC_METRIC_PEAK_BYTES];
+	bool whole = rows == peak->sum, one_process = read_the_same(peak->largest, peak->sum);
+	uint64_t most = one_process ? rows : MIN(rows, peak->at_once);
+	bool exact = one_process || (whole && read_the_same(peak->largest, most));
+
+	g_string_append_printf(text, "; %s%s at the peak", exact ? "" : "at most ",
+			       mc_amount(MC_METRIC_PEAK_BYTES, most, all->estimated).text);
+	if (whole && !exact)
+		g_string_append_printf(
+			text, " (%s in one process)",
+			mc_amount(MC_METRIC_PEAK_BYTES, peak->largest, all->estimated).text);
+	g_string_append_printf(text, ", %s at %s", total(all, MC_METRIC_LIVE_BYTES).text,
+			       most < all->metrics[MC_METRIC_LIVE_BYTES] && most < rows
+				       ? "the processes' ends, added up"
+				       : "the end");
+}
+
 void mc_write_headline(const struct mc_view *view, const struct mc_section *section,
 		       const char *remark)
 {
@@ -106,9 +132,7 @@ void mc_write_headline(const struct mc_view *view, const struct mc_section *sect
 	switch (section->kind) {
 	case MEMCALLER_KIND_HEAP:
 		append_traffic(text, all, "allocation");
-		g_string_append_printf(text, "; %s at the peak, %s at the end",
-				       total(all, MC_METRIC_PEAK_BYTES).text,
-				       total(all, MC_METRIC_LIVE_BYTES).text);
+		append_peak_and_end(text, &view->profile->peak, all);
 		break;
 	case MEMCALLER_KIND_MAP:
 		append_ops(text, all, "call");

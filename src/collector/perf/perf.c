@@ -244,15 +244,18 @@ static void emit_process(struct mc_sampled_process *process, bool unchanged_too)
 
 static void emit(void *context, struct mc_image *image, bool unchanged_too, bool last)
 {
+	struct mc_sampled_process *process = image->sampler_data;
 	struct sampler *sampler = context;
 
 	if (image == mc_collector_spare_image(sampler->collector)) {
 		mc_sampled_rows_emit(sampler->audit.rows, image, unchanged_too);
 		return;
 	}
-	if (last)
-		settle_fully(sampler, image->sampler_data);
-	emit_process(image->sampler_data, unchanged_too);
+	if (last) {
+		settle_fully(sampler, process);
+		mc_image_ended_by(image, process->ended_ns);
+	}
+	emit_process(process, unchanged_too);
 }
 
 static void image_ended(void *context, struct mc_image *image)

@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: MIT
+/* heap_peaks MODE: holds known amounts, in one process or in several. */
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "keep.h"
+#include "mode.h"
+
+#define LARGE (100 << 20)
+
+static void *hold_a_little(void *unused)
+{
+	KEEP(malloc(10000));
+	return unused;
+}
+
+/* No thread holds enough to tell the others of it. */
+static void in_threads(void)
+{
+	pthread_t thread;
+
+	for (int i = 0; i < 3; i++) {
+		pthread_create(&thread, NULL, hold_a_little, NULL);
+		pthread_join(thread, NULL);
+	}
+}
+
+int main(int argc, char **argv)
+{
+	if (MODE_IS("threads")) {
+		in_threads();
+		return 0;
+	}
+	KEEP(malloc(LARGE));
+	if (MODE_IS("killed"))
+		raise(SIGKILL);
+	if (MODE_IS("exec"))
+		execl(argv[0], argv[0], "exit", NULL);
+	if (MODE_IS("at-once") && fork() == 0)
+		KEEP(malloc(LARGE));
+	wait(NULL);
+	return 0;
+}
