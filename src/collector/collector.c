@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Follows images from their start to their end, and decides when their totals go out. */
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "collector/execs.h"
@@ -50,6 +51,18 @@ static char *shorten(const char *command)
 	return g_strdup_printf("%.*s ...", (int)(end - command), command);
 }
 
+/* So that a process can tell what may keep the next program from reporting in. */
+static void describe_ourselves(struct mc_arena *arena, const struct mc_segment *segment)
+{
+	struct stat root = { 0 };
+
+	stat("/", &root);
+	arena->owner_uid = geteuid();
+	arena->segment = segment->id;
+	arena->root_device = root.st_dev;
+	arena->root_inode = root.st_ino;
+}
+
 struct mc_collector *mc_collector_create(const struct mc_collector_options *options, GError **error)
 {
 	struct mc_collector *collector = g_new0(struct mc_collector, 1);
@@ -73,7 +86,7 @@ struct mc_collector *mc_collector_create(const struct mc_collector_options *opti
 	collector->options.command = shorten(options->command);
 	collector->reader =
 		mc_reader_attach(collector->segment.memory, collector->segment.size, &settings);
-	collector->reader->arena->owner_uid = geteuid();
+	describe_ourselves(collector->reader->arena, &collector->segment);
 	collector->pid_namespace = mc_pid_namespace_of(0);
 	collector->execs = mc_execs_new(collector, collector->pid_namespace);
 	collector->running = g_hash_table_new(hash_process, same_process);
@@ -103,7 +116,9 @@ char **mc_collector_environ(const struct mc_collector *collector, char **envp)
 bool mc_collector_watch(struct mc_collector *collector, pid_t child, const char *path,
 			GError **error)
 {
-	struct mc_exec_entry entry = { .time_ns = now_ns(), .pid = child };
+	struct mc_exec_entry entry = { .time_ns = now_ns(),
+				       .pid_namespace = collector->pid_namespace,
+				       .pid = child };
 	GError *refusal = NULL;
 
 	collector->observer =
@@ -112,6 +127,9 @@ bool mc_collector_watch(struct mc_collector *collector, pid_t child, const char 
 		g_propagate_error(error, refusal);
 		return false;
 	}
+	if (!g_strcmp0(g_getenv("MEMCALLER_DISABLE"), "1"))
+		entry.flags = MC_EXEC_DISABLED;
+	collector->child = child;
 	g_strlcpy(entry.path, path, sizeof(entry.path));
 	mc_execs_started(collector->execs, &entry);
 	return true;
@@ -349,8 +367,9 @@ static bool anything_runs(const struct mc_collector *collector)
 	return mc_segment_in_use(&collector->segment) || mc_execs_pending(collector->execs);
 }
 
-void mc_collector_reaped(struct mc_collector *collector, const struct rusage *usage)
+void mc_collector_reaped(struct mc_collector *collector, int status, const struct rusage *usage)
 {
+	mc_execs_reaped(collector->execs, collector->child, status);
 	collector->usage = *usage;
 	collector->reaped = true;
 }

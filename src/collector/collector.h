@@ -61,8 +61,8 @@ int mc_collector_step(struct mc_collector *collector);
 void mc_collector_notice(struct mc_collector *collector, const char *id, bool lossy,
 			 const char *format, ...) G_GNUC_PRINTF(4, 5);
 
-/* Gives what wait4() said of the program, to check the count of page faults against. */
-void mc_collector_reaped(struct mc_collector *collector, const struct rusage *usage);
+/* Gives what wait4() said of the program. The status is -N after signal N. */
+void mc_collector_reaped(struct mc_collector *collector, int status, const struct rusage *usage);
 
 /* Emits the final totals. Processes that still run get a lossy notice. */
 void mc_collector_finish(struct mc_collector *collector);

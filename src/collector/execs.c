@@ -15,6 +15,7 @@ struct process {
 	uint64_t pid_namespace;
 	int32_t pid;
 	bool ended;
+	int status;	      /* -N after signal N; 0 if unknown */
 	uint64_t reported_ns; /* when its latest program reported in */
 	struct mc_exec_entry *expected;
 };
@@ -90,7 +91,7 @@ static struct process *process_of(struct mc_execs *execs, uint64_t pid_namespace
 	return process;
 }
 
-static void name_unrecorded(struct mc_execs *execs, const struct mc_exec_entry *entry)
+static void name_unrecorded(struct mc_execs *execs, const struct mc_exec_entry *entry, int status)
 {
 	g_autofree char *reason = NULL;
 
@@ -98,7 +99,7 @@ static void name_unrecorded(struct mc_execs *execs, const struct mc_exec_entry *
 		mc_collector_notice(execs->collector, "unrecorded", true,
 				    "More programs than these went unrecorded.");
 	} else if (g_hash_table_add(execs->named, g_strdup(entry->path))) {
-		reason = mc_why_unrecorded(entry->path, entry->flags);
+		reason = mc_why_unrecorded(entry->path, entry->flags, status);
 		mc_collector_notice(execs->collector, "unrecorded", true, "%s was not recorded: %s",
 				    entry->path[0] ? entry->path : "A program", reason);
 	}
@@ -120,7 +121,7 @@ void mc_execs_started(struct mc_execs *execs, const struct mc_exec_entry *entry)
 	struct process *process;
 
 	if (!entry->pid) {
-		name_unrecorded(execs, entry);
+		name_unrecorded(execs, entry, 0);
 		return;
 	}
 	process = process_of(execs, entry->pid_namespace, entry->pid);
@@ -140,6 +141,11 @@ void mc_execs_reported_in(struct mc_execs *execs, const struct mc_process_identi
 	process = process_of(execs, identity->pid_namespace, identity->pid);
 	process->reported_ns = MAX(process->reported_ns, identity->start_ns);
 	execs->latest_ns = MAX(execs->latest_ns, identity->start_ns);
+}
+
+void mc_execs_reaped(struct mc_execs *execs, pid_t pid, int status)
+{
+	process_of(execs, execs->pid_namespace, pid)->status = status;
 }
 
 void mc_execs_find_ended(struct mc_execs *execs)
@@ -173,7 +179,7 @@ void mc_execs_judge(struct mc_execs *execs, bool final)
 		if (is_missing(execs, process) && !process->ended && !final)
 			continue;
 		if (is_missing(execs, process))
-			name_unrecorded(execs, process->expected);
+			name_unrecorded(execs, process->expected, process->status);
 		g_clear_pointer(&process->expected, g_free);
 		g_hash_table_iter_remove(&iterator);
 	}

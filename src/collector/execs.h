@@ -16,6 +16,9 @@ void mc_execs_started(struct mc_execs *execs, const struct mc_exec_entry *entry)
 void mc_execs_reported_in(struct mc_execs *execs, const struct mc_process_identity *identity);
 void mc_execs_judge(struct mc_execs *execs, bool final);
 
+/* How our own child ended, which may explain its silence. */
+void mc_execs_reaped(struct mc_execs *execs, pid_t pid, int status);
+
 /* Whether a program that still runs has yet to report in. */
 bool mc_execs_pending(const struct mc_execs *execs);
 

@@ -21,6 +21,7 @@ struct mc_collector {
 	uint64_t start_ns, next_emit_ns, next_repeat_ns;
 	int64_t next_search_us;
 	uint64_t images;
+	pid_t child;
 	struct rusage usage;
 	bool reaped;
 

@@ -78,6 +78,9 @@ struct mc_history_entry {
 #define MC_EXEC_FAILED 0x1 /* takes back the process's latest entry */
 #define MC_EXEC_NO_PRELOAD 0x2
 #define MC_EXEC_OTHER_USER 0x4
+#define MC_EXEC_DISABLED 0x8
+#define MC_EXEC_OTHER_IPC 0x10
+#define MC_EXEC_OTHER_ROOT 0x20
 
 struct mc_exec_entry {
 	uint32_t sequence;
@@ -98,6 +101,8 @@ struct mc_arena {
 	struct mc_settings settings;
 	uint32_t settings_check;
 	uint32_t owner_uid;
+	int32_t segment;
+	uint64_t root_device, root_inode; /* the collector's */
 
 	_Alignas(MC_LINE) uint32_t search_from; /* no chunk below this one is free */
 	uint32_t chunks_touched;

@@ -8,6 +8,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/shm.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -17,15 +19,33 @@
 
 #define STARTS_WITH(text, prefix) (!strncmp(text, prefix, sizeof(prefix) - 1))
 
+/* What the next program inherits from this process. */
+static uint32_t isolation(void)
+{
+	struct shmid_ds segment;
+	uint32_t flags = 0;
+	struct stat root;
+
+	if (mc_process.sandboxed)
+		return 0;
+	if (shmctl(mc_arena->segment, IPC_STAT, &segment) && errno == EINVAL)
+		flags |= MC_EXEC_OTHER_IPC;
+	if (!stat("/", &root) &&
+	    (root.st_dev != mc_arena->root_device || root.st_ino != mc_arena->root_inode))
+		flags |= MC_EXEC_OTHER_ROOT;
+	return flags;
+}
+
 static uint32_t obstacles(char *const envp[])
 {
-	bool arena = false, preload = false;
+	bool arena = false, preload = false, disabled = false;
 
 	for (; envp && *envp; envp++) {
 		arena |= STARTS_WITH(*envp, MC_ARENA_VARIABLE "=");
 		preload |= STARTS_WITH(*envp, "LD_PRELOAD=") && strstr(*envp, "memcaller");
+		disabled |= !strcmp(*envp, "MEMCALLER_DISABLE=1");
 	}
-	return (arena && preload ? 0 : MC_EXEC_NO_PRELOAD) |
+	return (arena && preload ? 0 : MC_EXEC_NO_PRELOAD) | (disabled ? MC_EXEC_DISABLED : 0) |
 	       (geteuid() == mc_arena->owner_uid ? 0 : MC_EXEC_OTHER_USER);
 }
 
@@ -43,7 +63,7 @@ static void announce(pid_t pid, uint64_t time_ns, const char *path, char *const 
 		absolute[length - 1] = '/';
 		mc_copy_text(absolute + length, path, sizeof(absolute) - length);
 	}
-	mc_exec_add(pid, obstacles(envp), time_ns, length > 0 ? absolute : path);
+	mc_exec_add(pid, obstacles(envp) | isolation(), time_ns, length > 0 ? absolute : path);
 	errno = saved_errno;
 }
 

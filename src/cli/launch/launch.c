@@ -128,6 +128,9 @@ static bool is_over(struct launch *launch)
 	bool running = mc_program_poll(&launch->program);
 	bool orphans = mc_program_has_orphans(&launch->program);
 
+	if (!running)
+		mc_collector_reaped(launch->collector, launch->program.status,
+				    &launch->program.usage);
 	return !running &&
 	       (!orphans || !launch->options->wait_children || mc_signals_interrupted());
 }
@@ -174,7 +177,6 @@ static bool finish(struct launch *launch, GError **error)
 	bool had_session = !launch->daemon || mc_daemon_wait_ready(launch->daemon, error);
 
 	emit_once_ready(launch);
-	mc_collector_reaped(launch->collector, &launch->program.usage);
 	mc_collector_finish(launch->collector);
 	if (launch->daemon) {
 		mc_daemon_finish(launch->daemon);

@@ -14,6 +14,7 @@
 #include "cli/commands.h"
 #include "cli/launch/signals.h"
 #include "cli/system.h"
+#include "collector/unrecorded.h"
 #include "probes.h"
 
 #define PRELOAD_NAME "libmemcaller-preload.so"
@@ -70,7 +71,7 @@ static G_NORETURN void exec_when_released(int gate, char **command, char **envp,
 	if (emulator && *emulator) {
 		g_strv_builder_add(words, emulator);
 		g_strv_builder_add(words, preload);
-	} else {
+	} else if (!mc_preload_is_fatal(command[0])) {
 		envp = g_environ_setenv(envp, "LD_PRELOAD", preload, true);
 	}
 	for (char **word = command; *word; word++)
