@@ -119,8 +119,7 @@ static void report_recordings(struct mc_ledger *ledger)
 		}
 	}
 	if (cut)
-		mc_profile_lose(profile, "The trace stops before its recording did: memcaller was "
-					 "killed, the disk filled up, or the trace was cut since.");
+		mc_profile_lose(profile, "The trace stops before its recording does.");
 	if (processes)
 		mc_profile_lose(profile, "%s recorded process%s missing from the trace.",
 				mc_count(processes).text, processes == 1 ? " is" : "es are");
