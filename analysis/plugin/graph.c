@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#include "plugin/salvage.h"
 #include "plugin/sink.h"
 
 #define QUIET BT_LOGGING_LEVEL_NONE
@@ -106,13 +105,13 @@ static const bt_component_source *add_source(bt_graph *graph, const struct mc_gr
 }
 
 static const bt_port_output *through_salvage(bt_graph *graph, const bt_port_output *port,
-					     uint64_t number, unsigned int *failures)
+					     uint64_t number, struct mc_salvage *salvage)
 {
 	g_autofree char *name = g_strdup_printf("salvage-%" G_GUINT64_FORMAT, number);
 	const bt_component_filter *filter;
 
 	if (bt_graph_add_filter_component_with_initialize_method_data(
-		    graph, classes.salvage, name, NULL, failures, QUIET, &filter) ||
+		    graph, classes.salvage, name, NULL, salvage, QUIET, &filter) ||
 	    bt_graph_connect_ports(graph, port,
 				   bt_component_filter_borrow_input_port_by_index_const(filter, 0),
 				   NULL))
@@ -136,8 +135,8 @@ static bool fill_graph(bt_graph *graph, const struct mc_graph_source *from,
 		const bt_port_output *port =
 			bt_component_source_borrow_output_port_by_index_const(source, i);
 
-		if (from->failed_streams)
-			port = through_salvage(graph, port, i, from->failed_streams);
+		if (from->salvage)
+			port = through_salvage(graph, port, i, from->salvage);
 		/* The muxer grows a port for each one that is connected. */
 		if (!port ||
 		    bt_graph_connect_ports(

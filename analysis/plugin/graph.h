@@ -4,12 +4,13 @@
 #define MC_PLUGIN_GRAPH_H
 
 #include "plugin/reader.h"
+#include "plugin/salvage.h"
 
 struct mc_graph_source {
-	const char *class_name;	      /* "fs" or "lttng-live" */
-	const GPtrArray *inputs;      /* of strings */
-	const char *if_no_session;    /* for lttng-live: "continue" or "fail" */
-	unsigned int *failed_streams; /* if set, a stream that fails just ends, and is counted */
+	const char *class_name;	    /* "fs" or "lttng-live" */
+	const GPtrArray *inputs;    /* of strings */
+	const char *if_no_session;  /* for lttng-live: "continue" or "fail" */
+	struct mc_salvage *salvage; /* if set, each stream goes through that filter */
 };
 
 /* Release it with bt_graph_put_ref(), before the reader. */

@@ -21,6 +21,8 @@ struct load {
 	struct mc_progress progress;
 	uint64_t packets;
 	unsigned int batches;
+	unsigned int damaged; /* traces that failed, and whose recorders hadn't said so */
+	GError *damage;	      /* the first of them */
 };
 
 static bool run_graph(struct load *load, const struct mc_graph_source *source, GError **error)
@@ -76,28 +78,29 @@ static bool run_graph_guarded(struct load *load, const struct mc_graph_source *s
 	return read;
 }
 
-/* A recording that met a fault has said so, and whatever can be read of it is wanted. */
-static bool excuse(struct load *load, const struct mc_trace *trace, GError *failure, GError **error)
+/* One bad trace doesn't stop the others. What was read of it before the damage counts. */
+static void note_failure(struct load *load, const struct mc_trace *trace, const GError *failure)
 {
 	const struct mc_folder *first = trace->folders->pdata[0];
+	bool undecodable = g_error_matches(failure, MC_GRAPH_ERROR, 0);
 
-	if (!g_error_matches(failure, MC_GRAPH_ERROR, 0))
-		return mc_fail(error, "%s: %s", first->path, failure->message);
-	if (!first->faulted)
-		return mc_fail(error,
-			       "%s: its metadata or a stream is damaged (%s). "
-			       "Leave this folder out to read the rest",
-			       first->path, failure->message);
 	mc_ledger_warn(mc_reader_ledger(load->reader), true, "%s could not be read to its end: %s.",
 		       first->path, failure->message);
-	return true;
+	if ((undecodable && first->faulted) || load->damaged++)
+		return;
+	if (undecodable)
+		mc_fail(&load->damage, "%s: its metadata or a stream is damaged (%s)", first->path,
+			failure->message);
+	else
+		mc_fail(&load->damage, "%s: %s", first->path, failure->message);
 }
 
-static bool read_trace(struct load *load, const struct mc_trace *trace, GError **error)
+static void read_trace(struct load *load, const struct mc_trace *trace)
 {
 	g_autoptr(GPtrArray) inputs = g_ptr_array_new();
 	struct mc_graph_source source = { .class_name = "fs", .inputs = inputs };
-	unsigned int cut_streams = 0, failed_streams = 0;
+	struct mc_salvage salvage = { 0 };
+	unsigned int cut_streams = 0;
 	g_autoptr(GError) failure = NULL;
 
 	for (unsigned int i = 0; i < trace->folders->len && !failure; i++) {
@@ -106,30 +109,37 @@ static bool read_trace(struct load *load, const struct mc_trace *trace, GError *
 		mc_reader_add_folder(load->reader, folder->path);
 		g_ptr_array_add(inputs, (void *)mc_folder_open(folder, &failure));
 		cut_streams += folder->cut_streams;
+		salvage.retime |= folder->overlaps;
 	}
-	source.failed_streams = cut_streams ? &failed_streams : NULL;
-	if (!failure && run_graph_guarded(load, &source, &failure) && failed_streams > cut_streams)
+	source.salvage = cut_streams || salvage.retime ? &salvage : NULL;
+	if (!failure && run_graph_guarded(load, &source, &failure) &&
+	    salvage.failed_streams > cut_streams)
 		g_set_error(&failure, MC_GRAPH_ERROR, 0, "cannot decode an event");
 	for (unsigned int i = 0; i < trace->folders->len; i++)
 		mc_folder_close(trace->folders->pdata[i]);
-	return !failure || excuse(load, trace, failure, error);
+	if (failure)
+		note_failure(load, trace, failure);
 }
 
 static bool read_traces(struct mc_reader *reader, const struct mc_traces *found, GError **error)
 {
 	struct load load = { .reader = reader, .packets = found->packets };
-	bool read = true;
 
 	for (unsigned int i = 0; i < found->losses->len; i++)
 		mc_ledger_warn(mc_reader_ledger(reader), true, "%s",
 			       (char *)found->losses->pdata[i]);
-	for (unsigned int i = 0; read && i < found->traces->len; i++) {
+	for (unsigned int i = 0; i < found->traces->len; i++) {
 		if (i)
 			mc_reader_next_trace(reader);
-		read = read_trace(&load, found->traces->pdata[i], error);
+		read_trace(&load, found->traces->pdata[i]);
 	}
 	mc_progress_end(&load.progress);
-	return read;
+	if (load.damage && load.damaged == found->traces->len) {
+		g_propagate_error(error, load.damage);
+		return false;
+	}
+	g_clear_error(&load.damage);
+	return true;
 }
 
 static struct mc_profile *load(const char *const *paths, const struct mc_options *options,
@@ -143,6 +153,11 @@ static struct mc_profile *load(const char *const *paths, const struct mc_options
 	if (!found || !read_traces(reader, found, error))
 		return NULL;
 	empty = !mc_ledger_has_events(mc_reader_ledger(reader)) && !options->perf_data;
+	if (empty && found->in_progress) {
+		mc_fail(error,
+			"the recording is in progress, and has written nothing yet. Try again in a second");
+		return NULL;
+	}
 	profile = mc_reader_finish(reader, error);
 	if (!profile && empty && paths[0] && !paths[1])
 		g_prefix_error(error, "%s: ", paths[0]);

@@ -101,6 +101,7 @@ static void keep_stream(struct check *check, const char *name, const GArray *pac
 		stream->index = mc_index_new(packets, size);
 	folder->needs_stand_in |= cut || !has_harmless_index(folder, name, packets);
 	folder->cut_streams += cut;
+	folder->overlaps |= mc_packets_overlap(packets);
 	folder->packets += packets->len;
 	folder->begin_ns =
 		MIN(folder->begin_ns,

@@ -14,7 +14,8 @@ struct mc_folder {
 	int64_t begin_ns;	 /* of its first packet, since the epoch */
 	uint64_t packets;
 	unsigned int cut_streams;
-	bool faulted; /* its recorder left notices */
+	bool overlaps; /* a packet begins before the last one ended */
+	bool faulted;  /* its recorder left notices */
 	GPtrArray *streams;
 	bool needs_stand_in;
 	char *stand_in;

@@ -88,6 +88,17 @@ enum mc_stream_state mc_packets_scan(const struct mc_metadata *metadata, int fd,
 	return MC_STREAM_WHOLE;
 }
 
+bool mc_packets_overlap(const GArray *packets)
+{
+	for (unsigned int i = 1; i < packets->len; i++) {
+		const struct mc_packet *packet = &g_array_index(packets, struct mc_packet, i);
+
+		if (packet->fields[MC_PACKET_BEGIN] < packet[-1].fields[MC_PACKET_END])
+			return true;
+	}
+	return false;
+}
+
 static struct index_entry entry_for(const struct mc_packet *packet, uint64_t bits)
 {
 	const uint64_t *fields = packet->fields;

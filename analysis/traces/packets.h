@@ -23,6 +23,8 @@ enum mc_stream_state {
 enum mc_stream_state mc_packets_scan(const struct mc_metadata *metadata, int fd, uint64_t size,
 				     GArray *packets, uint64_t *sound_size);
 
+bool mc_packets_overlap(const GArray *packets);
+
 /* Whether babeltrace2 would either ignore the index or be led by it to these packets. */
 bool mc_index_is_harmless(const GArray *packets, const uint8_t *index, size_t size);
 

@@ -15,6 +15,7 @@ struct search {
 	struct mc_traces *found;
 	GHashTable *by_uuid;
 	GHashTable *visited; /* by device and inode: whether the folder holds a trace */
+	GError *damage;	     /* the first that no recorder has explained */
 };
 
 static void free_trace(void *data)
@@ -44,20 +45,30 @@ static void add_folder(struct search *search, struct mc_folder *folder)
 	search->found->packets += folder->packets;
 }
 
-static bool take_folder(struct search *search, const char *path, bool faulted, GError **error)
+static void leave_out(struct search *search, const GError *failure, bool faulted)
 {
+	g_ptr_array_add(search->found->losses, g_strconcat(failure->message, ".", NULL));
+	if (!faulted && !search->damage)
+		search->damage = g_error_copy(failure);
+}
+
+static void take_folder(struct search *search, const char *path, char **notices)
+{
+	bool in_progress = notices && !strcmp(*notices, MC_IN_PROGRESS);
+	GPtrArray *losses = search->found->losses;
+	unsigned int known_losses = losses->len;
 	g_autoptr(GError) failure = NULL;
-	struct mc_folder *folder = mc_folder_check(path, faulted, search->found->losses, &failure);
+	struct mc_folder *folder = mc_folder_check(path, notices, losses, &failure);
 
 	if (folder && folder->streams->len)
 		add_folder(search, folder);
 	else if (folder)
 		mc_folder_free(folder);
-	else if (faulted)
-		g_ptr_array_add(search->found->losses, g_strconcat(failure->message, ".", NULL));
 	else
-		return mc_fail(error, "%s", failure->message);
-	return true;
+		leave_out(search, failure, notices);
+	/* A file that is half written isn't damaged. */
+	if (in_progress)
+		g_ptr_array_set_size(losses, (int)known_losses);
 }
 
 static int order_paths(const void *a, const void *b)
@@ -95,16 +106,22 @@ static bool look_inside(struct search *search, const char *path, int depth, bool
 	for (char **notice = notices; notice && *notice; notice++)
 		g_ptr_array_add(search->found->losses, g_strdup(*notice));
 	*holds_trace = notices;
+	search->found->in_progress |= notices && !strcmp(*notices, MC_IN_PROGRESS);
 	if (g_file_test(metadata, G_FILE_TEST_IS_REGULAR)) {
 		*holds_trace = true;
-		return take_folder(search, path, notices, error);
+		take_folder(search, path, notices);
+		return true;
 	}
 	if (depth == MAX_DEPTH)
 		return true;
 	subfolders = list_subfolders(path, error);
 	for (unsigned int i = 0; subfolders && i < subfolders->len; i++) {
-		if (!visit(search, subfolders->pdata[i], depth + 1, holds_trace, error))
-			return false;
+		g_autoptr(GError) failure = NULL;
+
+		if (!visit(search, subfolders->pdata[i], depth + 1, holds_trace, &failure)) {
+			leave_out(search, failure, false);
+			*holds_trace = true;
+		}
 	}
 	return subfolders;
 }
@@ -146,17 +163,12 @@ static int order_traces(const void *left, const void *right)
 	return (a->begin_ns > b->begin_ns) - (a->begin_ns < b->begin_ns);
 }
 
-static bool search_paths(struct mc_traces *found, const char *const *paths, GError **error)
+static bool search_paths(struct search *search, const char *const *paths, GError **error)
 {
-	g_autoptr(GHashTable) by_uuid = g_hash_table_new(g_str_hash, g_str_equal);
-	g_autoptr(GHashTable) visited =
-		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-	struct search search = { found, by_uuid, visited };
-
 	for (; *paths; paths++) {
 		bool holds_trace = false;
 
-		if (!visit(&search, *paths, 0, &holds_trace, error))
+		if (!visit(search, *paths, 0, &holds_trace, error))
 			return false;
 		if (!holds_trace)
 			return mc_fail(
@@ -165,16 +177,24 @@ static bool search_paths(struct mc_traces *found, const char *const *paths, GErr
 				"the folder that 'memcaller record -o' or LTTng made",
 				*paths);
 	}
-	return true;
+	return !search->damage || search->found->traces->len ||
+	       mc_fail(error, "%s", search->damage->message);
 }
 
 struct mc_traces *mc_traces_find(const char *const *paths, GError **error)
 {
 	struct mc_traces *found = g_new0(struct mc_traces, 1);
+	g_autoptr(GHashTable) by_uuid = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GHashTable) visited =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	struct search search = { found, by_uuid, visited, NULL };
+	bool readable;
 
 	found->traces = g_ptr_array_new_with_free_func(free_trace);
 	found->losses = g_ptr_array_new_with_free_func(g_free);
-	if (!search_paths(found, paths, error)) {
+	readable = search_paths(&search, paths, error);
+	g_clear_error(&search.damage);
+	if (!readable) {
 		mc_traces_free(found);
 		return NULL;
 	}

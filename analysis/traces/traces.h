@@ -15,9 +15,13 @@ struct mc_traces {
 	GPtrArray *traces; /* struct mc_trace, the earliest first */
 	GPtrArray *losses; /* sentences about what can't be read */
 	uint64_t packets;
+	bool in_progress;
 };
 
-/* The paths end with NULL. Each must hold a trace; one that is given twice counts once. */
+/*
+ * The paths end with NULL. Each must hold a trace; one that is given twice counts once. A damaged
+ * trace is an error only if there is no other.
+ */
 struct mc_traces *mc_traces_find(const char *const *paths, GError **error);
 void mc_traces_free(struct mc_traces *traces);
 

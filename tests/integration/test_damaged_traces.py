@@ -146,6 +146,32 @@ def test_a_recording_that_met_a_fault_stays_readable():
         assert result.sum("calls", "copy") == streams * PACKETS * CALLS_EACH
 
 
+@each_format
+def test_packets_whose_times_overlap(ctf2):
+    """Each packet ends after the next one's first events, and the last follows a loss."""
+    trace = Trace(ctf2=ctf2).start().end_packets()
+    for packet in range(PACKETS):
+        trace.discarded = 7 * (packet == PACKETS - 1)
+        for cpu in (1, 2) * CALLS_EACH:
+            trace.own("copy", cpu=cpu, op="memcpy", size=8, frames=[0x2001])
+        last = trace.now
+        trace.now += 1000
+        trace.end_packets().now = trace.begin = last
+    result = report(trace.write())
+    assert result.sum("calls", "copy") == 2 * PACKETS * CALLS_EACH
+    assert not result["complete"] and any("14 events" in warning for warning in result["warnings"]), result["warnings"]
+
+
+@pytest.mark.parametrize("name, offset", [("metadata", 0), ("channel_0", 0), ("channel_0", HEADER_SIZE)])
+@pytest.mark.parametrize("bad", [1, 2])
+def test_one_bad_trace_does_not_stop_the_others(bad, name, offset):
+    folders = [copies(image).write(f"traces/{image}") for image in (1, 2, 3)]
+    overwrite(folders[bad - 1] / name, offset, b"\xfe" * 8)
+    result = report("traces")
+    assert result.sum("calls", "copy") == 2 * 2 * PACKETS * CALLS_EACH
+    assert not result["complete"] and any(f"traces/{bad}" in warning for warning in result["warnings"])
+
+
 def test_random_damage_gives_a_report_or_an_error():
     dice = random.Random(1)
     folder = copies().own("totals", calls=1, sizes=[1], frames=[1]).own("process_end", rows=1).write()
