@@ -9,7 +9,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from toolkit import run
+from toolkit import build, run
 
 PATIENCE = 90
 
@@ -88,6 +88,21 @@ def isolated(script, *arguments, **how):
     setup = "mount -t tmpfs tmpfs /run; mount -t tmpfs tmpfs /dev/shm\n"
     namespaces = ["unshare", "--mount", "--net", "--pid", "--kill-child", "--mount-proc"]
     return run(*namespaces, "bash", "-ec", setup + script, "script", *arguments, **how)
+
+
+def without_user_namespaces():
+    """A program that runs its arguments as a container does that forbids unshare."""
+    return build("forbid_sampling.c", "-DCALL=SYS_unshare", name="forbid_unshare")
+
+
+def listening_ports(pids):
+    held = set()
+    for pid in pids:
+        for link in Path(f"/proc/{pid}/fd").glob("*"):
+            with contextlib.suppress(OSError):
+                held.add(str(link.readlink()))
+    sockets = [line.split() for line in Path("/proc/net/tcp").read_text().splitlines()[1:]]
+    return {int(row[1][-4:], 16) for row in sockets if row[3] == "0A" and f"socket:[{row[9]}]" in held}
 
 
 def is_listening(port):

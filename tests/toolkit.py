@@ -142,7 +142,8 @@ def operator_daemon():
     """A session daemon like an operator's. Yields the words that run a command as its user."""
     home = open_folder()
     user = [*UNPRIVILEGED, "env", f"HOME={home}", f"LTTNG_HOME={home}", "LTTNG_UST_ALLOW_BLOCKING=1"]
-    daemon = subprocess.Popen([*user, "lttng-sessiond", "--no-kernel", "--quiet"], stderr=subprocess.DEVNULL)
+    # From LTTng 2.14, the daemon itself refuses to start with the last of these.
+    daemon = subprocess.Popen([*user[:-1], "lttng-sessiond", "--no-kernel", "--quiet"], stderr=subprocess.DEVNULL)
     try:
         deadline = time.monotonic() + 30
         while run(*user, "lttng", "--no-sessiond", "list", status=None).returncode:

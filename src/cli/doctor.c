@@ -3,7 +3,6 @@
 #include <glob.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "cli/commands.h"
@@ -164,14 +163,11 @@ static void check_program(const char *name, const char *subject, const char *use
 
 static void check_buffer_room(void)
 {
-	struct statvfs shm = { .f_blocks = 1 };
+	uint64_t room = mc_free_room("/dev/shm");
 	g_autofree char *size = NULL;
 	g_autofree char *text = NULL;
-	uint64_t room;
 
-	statvfs("/dev/shm", &shm);
-	room = (uint64_t)shm.f_bavail * shm.f_frsize;
-	if (room >= ROOMY_SHM || !shm.f_blocks) {
+	if (room >= ROOMY_SHM) {
 		say("yes", "--calls", "/dev/shm has room for full-size buffers.");
 		return;
 	}

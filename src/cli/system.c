@@ -4,17 +4,21 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <fts.h>
+#include <netinet/in.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 /* LTTng's sockets lie up to 45 bytes below the folder, and their paths must fit in 108. */
 #define MAX_TEMPORARY_PARENT 40
+#define ROOMY (UINT64_C(1) << 30)
 
 bool mc_launch_fail(GError **error, int number, const char *format, ...)
 {
@@ -96,6 +100,23 @@ GArray *mc_list_descriptors(void)
 	return list_numbers("/proc/self/fd", is_open);
 }
 
+bool mc_has_removed_file(pid_t pid, const char *folder)
+{
+	g_autofree char *descriptors = g_strdup_printf("/proc/%d/fd", pid);
+	g_autofree char *inside = g_strconcat(folder, "/", NULL);
+	g_autoptr(GDir) listing = g_dir_open(descriptors, 0, NULL);
+
+	for (const char *name; listing && (name = g_dir_read_name(listing));) {
+		g_autofree char *link = g_build_filename(descriptors, name, NULL);
+		g_autofree char *target = g_file_read_link(link, NULL);
+
+		if (target && g_str_has_prefix(target, inside) &&
+		    g_str_has_suffix(target, " (deleted)"))
+			return true;
+	}
+	return false;
+}
+
 void mc_replace_with_null(int fd)
 {
 	int null = open("/dev/null", O_RDWR | O_CLOEXEC);
@@ -138,6 +159,33 @@ void mc_become_helper(const char *name, int kept_fd)
 	rename_process(name);
 }
 
+int mc_bind_loopback(unsigned int *port)
+{
+	struct sockaddr_in address = { .sin_family = AF_INET,
+				       .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
+	int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+
+	if (fd < 0)
+		return -1;
+	if (bind(fd, (struct sockaddr *)&address, sizeof(address)) != 0 ||
+	    getsockname(fd, (struct sockaddr *)&address, &(socklen_t){ sizeof(address) }) != 0) {
+		close(fd);
+		return -1;
+	}
+	*port = ntohs(address.sin_port);
+	return fd;
+}
+
+uint64_t mc_free_room(const char *path)
+{
+	struct statvfs system;
+
+	if (statvfs(path, &system) != 0)
+		return 0;
+	/* A tmpfs with no limit has no blocks. */
+	return system.f_blocks ? (uint64_t)system.f_bavail * system.f_frsize : UINT64_MAX;
+}
+
 /* Root's daemons run as another user, so root needs a path that anyone may follow. */
 static bool daemons_can_reach(const char *path)
 {
@@ -152,16 +200,34 @@ static bool daemons_can_reach(const char *path)
 	return folder != NULL;
 }
 
+static char *make_folder_in(const char *parent, uint64_t room)
+{
+	/* Hidden, from a cleaner's "rm -r *". */
+	g_autofree char *path = g_build_filename(parent, ".memcaller.XXXXXX", NULL);
+
+	if (g_path_is_absolute(path) && strlen(parent) <= MAX_TEMPORARY_PARENT &&
+	    !strpbrk(path, " :$") && mc_free_room(parent) >= room && daemons_can_reach(parent) &&
+	    mkdtemp(path))
+		return g_steal_pointer(&path);
+	return NULL;
+}
+
+/* TMPDIR is the program's too, and test suites empty it. So it serves only for want of room. */
 char *mc_make_temporary_folder(GError **error)
 {
-	const char *const parents[] = { g_get_tmp_dir(), "/tmp", "/var/tmp", "/dev/shm" };
+	g_autofree char *programs = realpath(g_get_tmp_dir(), NULL);
+	const char *const parents[] = { g_strcmp0(programs, "/var/tmp") ? "/var/tmp" : "/tmp",
+					g_get_tmp_dir(), "/tmp", "/dev/shm" };
+	const uint64_t rooms[] = { ROOMY, ROOMY >> 10, 0 };
 
-	for (size_t i = 0; i < G_N_ELEMENTS(parents); i++) {
-		g_autofree char *path = g_build_filename(parents[i], "memcaller.XXXXXX", NULL);
+	for (size_t room = 0; room < G_N_ELEMENTS(rooms); room++) {
+		/* A trace in /dev/shm takes memory, and the buffers' room. */
+		for (size_t i = 0; i < G_N_ELEMENTS(parents) - (room == 0); i++) {
+			char *path = make_folder_in(parents[i], rooms[room]);
 
-		if (g_path_is_absolute(path) && strlen(parents[i]) <= MAX_TEMPORARY_PARENT &&
-		    !strpbrk(path, " :$") && daemons_can_reach(parents[i]) && mkdtemp(path))
-			return g_steal_pointer(&path);
+			if (path)
+				return path;
+		}
 	}
 	mc_launch_fail(error, 0,
 		       "can't make a temporary folder. Set TMPDIR to a writable one whose path "
@@ -175,6 +241,21 @@ static FTS *open_tree(const char *path)
 	char *const roots[] = { (char *)path, NULL };
 
 	return fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV, NULL);
+}
+
+bool mc_tree_has_file(const char *path, const char *pattern)
+{
+	g_autofree char *inside = g_build_filename(path, ".", NULL);
+	FTS *tree = open_tree(inside);
+	bool found = false;
+
+	if (!tree)
+		return false;
+	for (const FTSENT *entry; !found && (entry = fts_read(tree));)
+		found = entry->fts_info == FTS_F && entry->fts_statp->st_size > 0 &&
+			fnmatch(pattern, entry->fts_name, 0) == 0;
+	fts_close(tree);
+	return found;
 }
 
 void mc_remove_tree(const char *path)

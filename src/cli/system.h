@@ -5,6 +5,7 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 /* Sets the error to the message, followed by the text of errno unless it is 0. Returns false. */
@@ -17,6 +18,9 @@ char mc_process_state(pid_t pid);
 GArray *mc_list_children(void);
 GArray *mc_list_descriptors(void);
 
+/* Whether the process holds a file open that was below the folder, and has been removed. */
+bool mc_has_removed_file(pid_t pid, const char *folder);
+
 /*
  * Makes a forked child a helper with only one descriptor, with every signal blocked, and with a
  * name that a pkill aimed at memcaller doesn't match.
@@ -25,10 +29,20 @@ void mc_become_helper(const char *name, int kept_fd);
 
 void mc_replace_with_null(int fd);
 
-/* A new folder with a short path, free of odd characters, in a place that any user can reach. */
+/* A TCP socket that is bound to a free port of 127.0.0.1, or -1. */
+int mc_bind_loopback(unsigned int *port);
+
+/* The bytes that are free on the path's file system: 0 if unknown, UINT64_MAX if unlimited. */
+uint64_t mc_free_room(const char *path);
+
+/*
+ * A new folder with a short path, free of odd characters, in a place that any user can reach and
+ * that the program is unlikely to empty.
+ */
 char *mc_make_temporary_folder(GError **error);
 
-/* Neither follows symbolic links. */
+/* None follows symbolic links below the path. */
+bool mc_tree_has_file(const char *path, const char *pattern); /* one that isn't empty */
 void mc_remove_tree(const char *path);
 void mc_chown_tree(const char *path, uid_t from, uid_t to);
 

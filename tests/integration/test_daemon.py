@@ -1,5 +1,6 @@
 """The private daemon keeps to itself, leaves nothing, and its faults are survived and reported."""
 
+import ctypes
 import os
 import re
 import shlex
@@ -10,7 +11,7 @@ from pathlib import Path
 
 import pytest
 from background import Background, descendants, eventually, isolated, state_of
-from toolkit import AS_NOBODY, build, needs_root, pkg_config, prefix, record, report, run
+from toolkit import AS_NOBODY, UNPRIVILEGED, Report, build, needs_root, pkg_config, prefix, record, report, run
 
 A = (1000, 100_000)
 
@@ -124,6 +125,7 @@ def test_a_long_temporary_folder_and_lttng_settings_do_no_harm():
     long = Path("x" * 120).absolute()
     long.mkdir()
     settings = {"TMPDIR": str(long), "LTTNG_HOME": "/nowhere", "HOME": "/nowhere", "LTTNG_UST_REGISTER_TIMEOUT": "0"}
+    settings |= {"LTTNG_UST_ALLOW_BLOCKING": "1", "LTTNG_UST_APP_PATH": "/nowhere"}
     done = record("sh", "-c", "echo $LTTNG_HOME", env=settings)
     assert done.stdout == "/nowhere\n" and report(done.trace)["complete"]
 
@@ -237,3 +239,118 @@ def test_a_small_dev_shm(size):
 def test_a_read_only_dev_shm_is_an_error_before_the_program_runs():
     done = isolated("mount -o remount,ro /dev/shm; memcaller record -o trace touch ran", status=125)
     assert "/dev/shm" in done.stderr and not os.listdir()
+
+
+@needs_root
+@pytest.mark.parametrize("command", ["record -o trace", "record --calls -o trace", "exec"])
+@pytest.mark.parametrize("pages", [0, 1])
+def test_a_full_dev_shm_is_named(pages, command):
+    script = f"""
+        mount -o remount,size={(pages + 1) * os.sysconf("SC_PAGE_SIZE")} /dev/shm; echo >/dev/shm/filler
+        memcaller {command} touch ran"""
+    assert "/dev/shm is full" in isolated(script, status=125).stderr
+    assert Path("ran").exists() == ("--calls" not in command)
+
+
+@needs_root
+def test_a_program_that_fills_dev_shm_is_recorded():
+    script = """
+        mount -o remount,size=1M /dev/shm
+        echo a | memcaller record --calls -o trace sh -c 'cat /dev/zero >/dev/shm/filler 2>&-; $0' $1"""
+    isolated(script, build("on_request.c"))
+    assert report("trace").counts("copy", "copy_a") == A
+
+
+@pytest.mark.parametrize("pause", ["", "sleep 0.5"], ids=["at once", "later"])
+def test_a_program_that_empties_tmpdir(pause):
+    Path("tmp").mkdir()
+    script = f'{pause}\nfind "$TMPDIR" -mindepth 1 -delete; {build("on_request.c")}'
+    run("memcaller", "run", "--format=json", "--report-file=json", "sh", "-c", script, stdin="a", env={"TMPDIR": f"{Path.cwd()}/tmp"})
+    result = Report(Path("json").read_text())
+    assert result["complete"] and result.counts("copy", "copy_a") == A
+
+
+def test_a_removed_home_is_named():
+    with Background("memcaller", "record", "-o", "trace", build("on_request.c")) as recorder:
+        recorder.ask("a")
+        wait_until_written()
+        home = home_of(recorder)
+        shutil.rmtree(home)
+        assert f"{home} was removed" in recorder.finish()
+
+
+@pytest.mark.parametrize("victims, status", [("$t", 125), ("$t/*", 125), ("$t/ust/*/*/*/metadata", 125), ("$t/ust/*/*/*/totals_0", None)])
+def test_a_removed_trace_is_named(victims, status):
+    script = f"t=$(echo memcaller-sh-*); until test -s $t/ust/*/*/*/metadata; do sleep 0.05; done; rm -r {victims}"
+    errors = run("memcaller", "record", "sh", "-c", script, status=status).stderr
+    assert "the trace was removed" in errors and (status is None or "wrote" not in errors)
+
+
+def test_a_trace_that_is_removed_at_once_is_named():
+    assert "removed" in run("memcaller", "record", "-o", "trace", "sh", "-c", "until rm -r trace; do :; done", status=125).stderr
+
+
+def test_a_moved_trace_is_found():
+    done = run("memcaller", "record", "sh", "-c", f"mv memcaller-sh-* moved; {build('on_request.c')}", stdin="a")
+    assert f"wrote the trace {Path.cwd()}/moved" in done.stderr
+    assert report("moved")["complete"] and report("moved").counts("copy", "copy_a") == A
+
+
+def test_a_stopped_keeper_is_continued():
+    with Background("memcaller", "record", "-o", "trace", build("on_request.c")) as recorder:
+        os.kill(recorder.find("mc-keeper"), signal.SIGSTOP)
+        recorder.ask("a")
+        assert recorder.finish() == ""
+    assert report("trace")["complete"] and report("trace").counts("copy", "copy_a") == A
+
+
+@needs_root
+def test_a_keeper_that_a_debugger_holds_is_given_up():
+    ptrace_attach = 16
+    with Background("memcaller", "record", "-o", "trace", build("on_request.c")) as recorder:
+        recorder.ask("a")
+        wait_until_written()
+        keeper = recorder.find("mc-keeper")
+        assert ctypes.CDLL(None).ptrace(ptrace_attach, keeper, None, None) == 0
+        assert "stopped answering" in recorder.finish()
+        while os.WIFSTOPPED(os.waitpid(keeper, 0)[1]):
+            pass
+    assert_incomplete(report("trace"), "stopped answering")
+
+
+def test_a_recording_in_progress_says_so():
+    with Background("memcaller", "record", "-o", "trace", build("on_request.c")) as recorder:
+        recorder.ask("a")
+        wait_until_written()
+        result = report("trace")
+        recorder.finish()
+    assert_incomplete(result, "still in progress")
+    assert not re.search("killed|disk|cut", " ".join(result["warnings"])), result["warnings"]
+
+
+@needs_root
+@pytest.mark.parametrize("limit", ["-n 40", "-f 1", "-f 100", "-u 12"])
+def test_a_limit_that_stops_the_daemons_is_named(limit):
+    """As a user with no other process, since those count against the limit."""
+    user = ["setpriv", f"--reuid={100_000 + os.getpid()}", "--regid=65534", "--clear-groups"]
+    errors = run(*user, "bash", "-c", f"ulimit {limit}; exec memcaller record --calls true", status=125).stderr
+    assert f"'ulimit {limit[:2]}'" in errors and "/dev/shm" not in errors
+
+
+def test_soft_limits_are_the_programs_alone():
+    script = "ulimit -Sn 40 -Sf 400 -Sv 300000; exec memcaller record -o trace sh -c 'ulimit -n'"
+    assert run(*UNPRIVILEGED, "bash", "-c", script).stdout == "40\n" and report("trace")["complete"]
+
+
+@needs_root
+def test_a_full_tmpdir_is_passed_over():
+    script = "mkdir small; mount -t tmpfs -o size=4K tmpfs small; echo a | TMPDIR=$PWD/small memcaller run $1"
+    assert "copy_a" in isolated(script, build("on_request.c")).stderr
+
+
+@needs_root
+def test_a_temporary_folder_that_fills_is_named():
+    script = """
+        mount -t tmpfs -o size=2G tmpfs /var/tmp
+        memcaller run sh -c 'mount -o remount,size=1M /var/tmp; cat /dev/zero >/var/tmp/filler'"""
+    assert "No space left on device). Make room" in " ".join(isolated(script, status=None).stderr.split())

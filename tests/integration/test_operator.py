@@ -1,6 +1,8 @@
 """memcaller exec in an operator's own sessions, and recording through a relay daemon."""
 
+import os
 import shlex
+import shutil
 import signal
 import socket
 import time
@@ -8,8 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from background import Background, eventually, relay_daemon
-from toolkit import AS_NOBODY, TESTS, build, needs_root, operator_daemon, prefix, report, run
+from background import Background, descendants, eventually, listening_ports, relay_daemon, without_user_namespaces
+from toolkit import AS_NOBODY, TESTS, UNPRIVILEGED, build, needs_root, operator_daemon, prefix, report, run
 
 A, B = (1000, 100_000), (1000, 200_000)
 EXAMPLES = TESTS.parent / "docs" / "examples"
@@ -189,17 +191,56 @@ def test_a_live_session_feeds_the_stock_viewer():
     assert "calls = 1000, bytes = 100000" in events
 
 
+def hangs_up_on(user, port):
+    """Whether a connection that has sent nothing is closed."""
+    script = f"exec 3<>/dev/tcp/127.0.0.1/{port}; read -t 30 -u 3"
+    return run(*user, "bash", "-c", script, status=None).returncode == 1
+
+
 @needs_root
-def test_a_live_session_is_closed_to_other_users():
-    if run(*AS_NOBODY, "unshare", "--user", "--net", "true", status=None).returncode:
-        pytest.skip("needs user namespaces")
-    with Background(*AS_NOBODY, "memcaller", "record", "--live", "cat") as recorder:
+@pytest.mark.parametrize("owner", [[], AS_NOBODY], ids=["root", "nobody"])
+@pytest.mark.parametrize("namespaces", [True, False], ids=["user namespaces", "none"])
+def test_a_live_session_is_closed_to_other_users(namespaces, owner):
+    confine = [] if namespaces else [without_user_namespaces()]
+    with Background(*confine, *owner, "memcaller", "record", "--live", "-o", "trace", build("on_request.c")) as recorder:
         url = recorder.stderr.readline().decode().strip()
         listing = ["babeltrace2", "--input-format=lttng-live", url.partition("/host/")[0]]
         session = url.rpartition("/")[2]
-        assert session in run(*AS_NOBODY, *listing).stdout
-        stranger = ["setpriv", "--reuid=65533", "--regid=65533", "--clear-groups"]
+        stranger = ["setpriv", "--reuid=65532", "--regid=65532", "--clear-groups"]
         assert session not in run(*stranger, *listing, status=None).stdout
-        own_network = Path(f"/proc/{recorder.find('lttng-relayd')}/ns/net").readlink()
-        assert own_network != Path("/proc/self/ns/net").readlink()
+        ports = listening_ports(descendants(recorder.pid))
+        assert len(ports) == 3 and all(hangs_up_on(stranger, port) for port in ports)
+        assert session in run(*owner, *listing).stdout and session in run(*listing).stdout
+        recorder.ask("a")
         recorder.finish()
+    assert report("trace").counts("copy", "copy_a") == A
+
+
+def test_a_relay_daemon_without_the_gate_is_refused():
+    Path("lttng-relayd").write_text(f'#!/bin/sh\nexec env -u LD_PRELOAD {shutil.which("lttng-relayd")} "$@"\n')
+    Path("lttng-relayd").chmod(0o755)
+    unguarded = {"PATH": f"{Path.cwd()}:{os.environ['PATH']}"}
+    assert "keeps other users out" in run("memcaller", "record", "--live", "true", env=unguarded, status=125).stderr
+
+
+@pytest.mark.parametrize("path", ["/nightly", "/nightly/", "/"])
+def test_a_second_recording_to_one_path_keeps_the_first(path):
+    command = [without_user_namespaces(), *UNPRIVILEGED, "memcaller", "record", "--url"]
+    with relay_daemon(Path.cwd() / "relayed") as relay:
+        for letter in "ab":
+            run(*command, relay.url + path, build("on_request.c"), stdin=letter)
+    result = report(f"relayed/{socket.gethostname()}{path}")
+    assert (result.counts("copy", "copy_a"), result.counts("copy", "copy_b")) == (A, B)
+
+
+def test_calls_are_refused_where_they_would_take_a_program_from_its_session(operator):
+    command = [*operator.user, "memcaller", "record", "--calls", "touch", "ran"]
+    operator.lttng("create", "mine", "--no-output")
+    operator.lttng("enable-event", "--userspace", "memcaller:*")
+    operator.lttng("start")
+    run(*command)
+    Path("ran").unlink()
+    operator.lttng("enable-event", "--userspace", "shop:*")
+    assert "memcaller exec --calls" in run(*command, status=125).stderr and not Path("ran").exists()
+    operator.lttng("stop")
+    run(*command)

@@ -2,6 +2,8 @@
 #include "cli/daemon/daemon.h"
 
 #include <errno.h>
+#include <poll.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -11,7 +13,10 @@
 
 #include "cli/daemon/keeper.h"
 #include "cli/daemon/relay.h"
+#include "cli/daemon/wait_pages.h"
 #include "cli/system.h"
+
+#define KEEPER_CHECK_MS 250
 
 static bool check_installed(const char *program, GError **error)
 {
@@ -52,8 +57,15 @@ static bool make_home(struct mc_daemon *daemon, const struct mc_daemon_options *
 static bool start_keeper(struct mc_daemon *daemon, const struct mc_daemon_options *options,
 			 GError **error)
 {
+	g_autoptr(GError) no_room = NULL;
 	int ends[2];
 
+	/* As after any other failure of the daemons, the program can still run. */
+	if (!mc_wait_pages_allocate(&no_room)) {
+		g_string_append_printf(daemon->faults, MC_START_FAILED ": %s\n", no_room->message);
+		daemon->state = MC_DAEMON_ENDED;
+		return true;
+	}
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
 		return mc_launch_fail(error, errno, "can't start the session daemon");
 	daemon->keeper = fork();
@@ -83,11 +95,41 @@ int mc_daemon_fd(const struct mc_daemon *daemon)
 	return daemon->state == MC_DAEMON_ENDED ? -1 : daemon->socket;
 }
 
+/*
+ * A keeper that was stopped is continued. One that stays stopped, as under a debugger, or that
+ * outlasts its own deadlines is killed, and the daemons die with it.
+ */
+static bool wait_for_keeper(const struct mc_daemon *daemon)
+{
+	struct pollfd source = { .fd = daemon->socket, .events = POLLIN };
+
+	for (int waited_ms = 0;; waited_ms += KEEPER_CHECK_MS) {
+		bool stopped;
+
+		if (TEMP_FAILURE_RETRY(poll(&source, 1, KEEPER_CHECK_MS)) != 0)
+			return true;
+		stopped = g_ascii_toupper(mc_process_state(daemon->keeper)) == 'T';
+		if (waited_ms / 1000 >= MC_SHORT_DEADLINE_S + (stopped ? 0 : MC_LONG_DEADLINE_S)) {
+			kill(daemon->keeper, SIGKILL);
+			return false;
+		}
+		if (stopped)
+			kill(daemon->keeper, SIGCONT);
+	}
+}
+
 void mc_daemon_read(struct mc_daemon *daemon)
 {
 	char message[MC_KEEPER_MESSAGE_SIZE] = "";
 
-	if (TEMP_FAILURE_RETRY(recv(daemon->socket, message, sizeof(message) - 1, 0)) <= 0) {
+	if (!wait_for_keeper(daemon)) {
+		g_string_append(
+			daemon->faults,
+			"The process that kept memcaller's session daemon stopped answering, so "
+			"the recording ended early.\n");
+		daemon->state = MC_DAEMON_ENDED;
+		daemon->keeper = 0;
+	} else if (TEMP_FAILURE_RETRY(recv(daemon->socket, message, sizeof(message) - 1, 0)) <= 0) {
 		g_string_append(daemon->faults,
 				"The process that kept memcaller's session daemon was killed, so "
 				"the recording ended early.\n");
@@ -104,13 +146,19 @@ void mc_daemon_read(struct mc_daemon *daemon)
 	}
 }
 
+bool mc_daemon_explain(const struct mc_daemon *daemon, GError **error)
+{
+	const char *faults = daemon->faults->len ? daemon->faults->str
+						 : "The trace was removed as the recording ended.";
+
+	return mc_launch_fail(error, 0, "%.*s", (int)strcspn(faults, "\n"), faults);
+}
+
 bool mc_daemon_wait_ready(struct mc_daemon *daemon, GError **error)
 {
 	while (daemon->state == MC_DAEMON_STARTING)
 		mc_daemon_read(daemon);
-	return daemon->was_ready ||
-	       mc_launch_fail(error, 0, "%.*s", (int)strcspn(daemon->faults->str, "\n"),
-			      daemon->faults->str);
+	return daemon->was_ready || mc_daemon_explain(daemon, error);
 }
 
 void mc_daemon_wait_for_viewer(const struct mc_daemon *daemon)
@@ -125,14 +173,26 @@ void mc_daemon_finish(struct mc_daemon *daemon)
 		mc_daemon_read(daemon);
 }
 
+/* Its end of the socket closes as it exits. */
+static void reap_keeper(const struct mc_daemon *daemon)
+{
+	char byte;
+
+	shutdown(daemon->socket, SHUT_WR);
+	while (wait_for_keeper(daemon)) {
+		if (TEMP_FAILURE_RETRY(recv(daemon->socket, &byte, 1, 0)) <= 0) {
+			TEMP_FAILURE_RETRY(waitpid(daemon->keeper, NULL, 0));
+			return;
+		}
+	}
+}
+
 void mc_daemon_close(struct mc_daemon *daemon)
 {
-	if (daemon->socket >= 0) {
-		shutdown(daemon->socket, SHUT_RDWR);
-		close(daemon->socket);
-	}
 	if (daemon->keeper > 0)
-		TEMP_FAILURE_RETRY(waitpid(daemon->keeper, NULL, 0));
+		reap_keeper(daemon);
+	if (daemon->socket >= 0)
+		close(daemon->socket);
 	if (daemon->home)
 		mc_remove_tree(daemon->home);
 	g_string_free(daemon->faults, true);

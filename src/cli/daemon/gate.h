@@ -1,32 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * lttng-relayd serves anyone who connects. So it runs in a network of its own, and viewers come
- * through this gate on the machine's loopback, which admits only our user and root.
+ * lttng-relayd serves anyone who connects, and has only TCP ports. So ours runs with a library
+ * preloaded, the gate, which turns away other users' connections.
  */
 #ifndef MC_CLI_DAEMON_GATE_H
 #define MC_CLI_DAEMON_GATE_H
 
-#include <stdbool.h>
-#include <sys/types.h>
+#define MC_GATE_LIBRARY "libmemcaller-gate.so"
 
-struct mc_gate {
-	int listener;
-	int sockets_fd; /* the machine's table of TCP sockets, which names their owners */
-	uid_t user;
-	unsigned int port;
-	unsigned int inner_port;
-};
-
-/* A TCP socket that is bound to a free port of 127.0.0.1, or -1. */
-int mc_bind_loopback(unsigned int *port);
-
-/* Call it before entering any namespace. */
-void mc_gate_prepare(struct mc_gate *gate);
-
-/* Moves this process into a new network. Returns false, with the gate closed, where it may not. */
-bool mc_gate_isolate(struct mc_gate *gate);
-
-/* Passes connections on to a port of the new network, until this process ends. */
-void mc_gate_serve(struct mc_gate *gate, unsigned int inner_port);
+/* Numbers: a descriptor of /proc/net/tcp, then each uid to admit, as that table shows it. */
+#define MC_GATE_VARIABLE "MEMCALLER_GATE"
 
 #endif /* MC_CLI_DAEMON_GATE_H */

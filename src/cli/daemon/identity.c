@@ -12,7 +12,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <glob.h>
 #include <grp.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -24,6 +23,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "cli/daemon/wait_pages.h"
 #include "cli/system.h"
 
 /* Neither Debian nor systemd hands these out. The second suits a container with 65,536 uids. */
@@ -128,22 +128,10 @@ bool mc_identity_assume(struct mc_identity *identity, const char *home, GError *
 		"uid, and neither is allowed here. Run memcaller as an ordinary user.");
 }
 
-static void remove_futex_file(uid_t alias)
-{
-	g_autofree char *pattern = g_strdup_printf("/dev/shm/lttng-ust-wait-*-%u", alias);
-	glob_t found;
-
-	if (glob(pattern, 0, NULL, &found) != 0)
-		return;
-	for (size_t i = 0; i < found.gl_pathc; i++)
-		unlink(found.gl_pathv[i]);
-	globfree(&found);
-}
-
 void mc_identity_leave(const struct mc_identity *identity, const char *home)
 {
 	if (identity->alias)
-		remove_futex_file(identity->alias);
+		mc_wait_pages_remove(identity->alias);
 	if (identity->borrowed_folders && seteuid(0) == 0)
 		return_folders(identity, home);
 }

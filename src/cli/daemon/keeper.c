@@ -2,9 +2,11 @@
 #include "cli/daemon/keeper.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -13,18 +15,20 @@
 #include "cli/daemon/relay.h"
 #include "cli/daemon/services.h"
 #include "cli/daemon/session.h"
+#include "cli/daemon/users_sessions.h"
+#include "cli/daemon/wait_pages.h"
 #include "cli/system.h"
 
 #define MAX_TRACED_PROCESSES 8192
 #define CHECK_PERIOD_MS 1000
-#define START_DEADLINE_S 60
-#define CHECK_DEADLINE_S 15
-#define FLUSH_DEADLINE_S 60
+#define TRACE_REMOVED "the trace was removed while it was being written."
 
 struct keeper {
 	int socket;
 	struct mc_session_options session;
+	struct mc_identity identity;
 	struct mc_relay relay;
+	bool started;
 	bool calls_abandoned;
 };
 
@@ -44,13 +48,18 @@ static void tell_fault(const struct keeper *keeper, const char *effect, const ch
 
 static bool start(struct keeper *keeper, const char *home, GError **error)
 {
+	const struct mc_identity *identity = &keeper->identity;
 	bool started;
 
-	if (!mc_services_init(home, keeper->session.per_call ? MAX_TRACED_PROCESSES : 1, error))
+	if (!mc_wait_pages_allocate(error) ||
+	    !mc_services_init(home, keeper->session.per_call ? MAX_TRACED_PROCESSES : 1, error))
 		return false;
-	mc_services_deadline(START_DEADLINE_S);
+	mc_services_deadline(MC_LONG_DEADLINE_S);
 	if (keeper->session.live) {
-		if (!mc_relay_start(&keeper->relay, keeper->session.name, error))
+		if (!mc_relay_start(&keeper->relay, keeper->session.name,
+				    identity->borrowed_folders ? identity->alias
+							       : keeper->relay.user,
+				    error))
 			return false;
 		keeper->session.url = keeper->relay.url;
 	}
@@ -84,6 +93,16 @@ static bool check_losses(struct keeper *keeper, GError **error)
 	return true;
 }
 
+/* The daemons go on writing to files that have lost their names, and notice nothing. */
+static bool check_trace_is_there(const struct keeper *keeper, GError **error)
+{
+	pid_t writer = keeper->session.live ? keeper->relay.pid : mc_services_consumer();
+	g_autofree char *folder = getcwd(NULL, 0);
+
+	return (folder ? !mc_has_removed_file(writer, folder) : errno != ENOENT) ||
+	       mc_launch_fail(error, 0, TRACE_REMOVED);
+}
+
 /* Returns true when the launcher asks for the end or is gone, and false on a fault. */
 static bool watch(struct keeper *keeper, GError **error)
 {
@@ -98,9 +117,11 @@ static bool watch(struct keeper *keeper, GError **error)
 		ready = poll(sources, G_N_ELEMENTS(sources), CHECK_PERIOD_MS);
 		if (mc_services_fault())
 			return false;
+		if ((ready == 0 || sources[0].revents) && !check_trace_is_there(keeper, error))
+			return false;
 		if (sources[0].revents)
 			return true;
-		mc_services_deadline(CHECK_DEADLINE_S);
+		mc_services_deadline(MC_SHORT_DEADLINE_S);
 		if (ready == 0 && !check_losses(keeper, error))
 			return false;
 	}
@@ -108,7 +129,7 @@ static bool watch(struct keeper *keeper, GError **error)
 
 static bool flush(struct keeper *keeper, GError **error)
 {
-	mc_services_deadline(FLUSH_DEADLINE_S);
+	mc_services_deadline(MC_LONG_DEADLINE_S);
 	if (!mc_session_finish(&keeper->session, error) || mc_services_fault())
 		return false;
 	if (keeper->session.live)
@@ -116,26 +137,40 @@ static bool flush(struct keeper *keeper, GError **error)
 	return true;
 }
 
-/* What the daemons did or said explains more than the request that failed as a result. */
-static const char *cause_of(const GError *error)
+/* What was done to the daemons, or what they said, explains more than the request that failed. */
+static char *cause_of(const struct keeper *keeper, const GError *error)
 {
-	return mc_services_fault() ?: error->message;
+	g_autofree char *sockets = g_build_filename(keeper->session.home, ".lttng", NULL);
+	const char *fault = mc_services_fault();
+
+	if (access(sockets, F_OK) != 0 && errno == ENOENT)
+		return g_strdup_printf("memcaller's temporary folder %s was removed.",
+				       keeper->session.home);
+	if (!check_trace_is_there(keeper, NULL))
+		return g_strdup(TRACE_REMOVED);
+	if (mc_services_limit_met())
+		return g_strdup(mc_services_limit_met());
+	/* When a relay daemon is out of reach from the start, the request says that best. */
+	if (error && (!fault || (keeper->session.url && !keeper->started)))
+		return g_strdup(error->message);
+	return g_strdup(fault);
 }
 
 static void keep(struct keeper *keeper, const char *home)
 {
 	g_autoptr(GError) error = NULL;
 
-	if (!start(keeper, home, &error)) {
-		tell_fault(keeper, "LTTng couldn't start recording",
-			   keeper->session.url ? error->message : cause_of(error));
-	} else {
+	keeper->started = start(keeper, home, &error);
+	if (keeper->started)
 		tell(keeper, MC_KEEPER_READY, keeper->relay.viewer_url);
+	if (keeper->started && watch(keeper, &error) && flush(keeper, &error)) {
 		/* The trace is whole, so the report needn't wait for the daemons to go. */
-		if (watch(keeper, &error) && flush(keeper, &error))
-			tell(keeper, MC_KEEPER_ENDED, NULL);
-		else
-			tell_fault(keeper, "The recording ended early", cause_of(error));
+		tell(keeper, MC_KEEPER_ENDED, NULL);
+	} else {
+		g_autofree char *cause = cause_of(keeper, error);
+
+		tell_fault(keeper, keeper->started ? "The recording ended early" : MC_START_FAILED,
+			   cause);
 	}
 	/* Losing its daemon also frees a program that waits for room in a buffer. */
 	mc_services_stop();
@@ -145,7 +180,6 @@ void mc_keeper_run(const struct mc_daemon_options *options, const char *home, co
 		   int socket)
 {
 	g_autoptr(GError) error = NULL;
-	struct mc_identity identity;
 	struct keeper keeper = {
 		.socket = socket,
 		.session = { .name = g_strdup_printf("memcaller-%d-%08x", getppid(),
@@ -161,15 +195,17 @@ void mc_keeper_run(const struct mc_daemon_options *options, const char *home, co
 	setsid();
 	mc_become_helper("mc-keeper", socket);
 	umask(0077);
-	if (options->live)
-		mc_gate_prepare(&keeper.relay.gate);
+	/* systemd-tmpfiles spares a folder that is locked, however old it is. */
+	flock(open(home, O_RDONLY | O_CLOEXEC), LOCK_SH | LOCK_NB);
 	if (chdir(folder) != 0) {
 		tell_fault(&keeper, "Can't enter the trace folder", g_strerror(errno));
-	} else if (!mc_identity_assume(&identity, home, &error)) {
+	} else if ((options->per_call && !mc_users_sessions_check(&error)) ||
+		   (options->live && !mc_relay_prepare(&keeper.relay, &error)) ||
+		   !mc_identity_assume(&keeper.identity, home, &error)) {
 		tell(&keeper, MC_KEEPER_FAULT, error->message);
 	} else {
 		keep(&keeper, home);
-		mc_identity_leave(&identity, home);
+		mc_identity_leave(&keeper.identity, home);
 	}
 	tell(&keeper, MC_KEEPER_ENDED, NULL);
 	/* A temporary trace has to last until the launcher has read it. */

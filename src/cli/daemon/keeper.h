@@ -6,6 +6,11 @@
 #include "cli/daemon/daemon.h"
 
 #define MC_KEEPER_MESSAGE_SIZE 1024
+#define MC_START_FAILED "LTTng couldn't start recording"
+
+/* For starting and for flushing; and for any other request. */
+#define MC_LONG_DEADLINE_S 60
+#define MC_SHORT_DEADLINE_S 15
 
 enum mc_keeper_message {
 	MC_KEEPER_READY = 'R', /* with the live session's URL */

@@ -5,18 +5,24 @@
 
 #include <glib.h>
 #include <stdbool.h>
-
-#include "cli/daemon/gate.h"
+#include <sys/types.h>
 
 struct mc_relay {
-	struct mc_gate gate; /* prepared by the caller */
+	int gate_fd;	/* the library */
+	int sockets_fd; /* the table of TCP sockets, with their owners' real uids */
+	uid_t user;
+	pid_t pid;
 	unsigned int live_port;
 	char *url; /* for the session */
 	char *viewer_url;
 };
 
-/* It writes the trace in the current folder. */
-bool mc_relay_start(struct mc_relay *relay, const char *session, GError **error);
+/* Call it before taking another identity. */
+bool mc_relay_prepare(struct mc_relay *relay, GError **error);
+
+/* It writes the trace in the current folder, and admits root, our user and "daemons_user". */
+bool mc_relay_start(struct mc_relay *relay, const char *session, uid_t daemons_user,
+		    GError **error);
 
 /* These wait, for two seconds at most, until a viewer is connected and until none is. */
 void mc_relay_wait_for_viewer(const char *viewer_url);

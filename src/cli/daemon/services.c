@@ -33,6 +33,7 @@ static int consumer_expected;
 static int log_pipe[2] = { -1, -1 };
 static GString *log_text;
 static char *fault;
+static const char *limit_met;
 
 static void on_deadline(int number G_GNUC_UNUSED)
 {
@@ -43,7 +44,14 @@ static void on_deadline(int number G_GNUC_UNUSED)
 
 static void set_environment(void)
 {
-	static const char *const others[] = { "LD_PRELOAD", "LTTNG_RUNDIR", "LTTNG_UST_CTL_PATH" };
+	/* From LTTng 2.14, a daemon that could block while it traces itself refuses to start. */
+	static const char *const others[] = { "LD_PRELOAD",
+					      "LTTNG_RUNDIR",
+					      "LTTNG_UST_CTL_PATH",
+					      "LTTNG_UST_APP_PATH",
+					      "LTTNG_UST_ALLOW_BLOCKING",
+					      "LTTNG_RELAYD_HEALTH",
+					      "LTTNG_RELAYD_WORKING_DIRECTORY" };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
 		g_unsetenv(others[i]);
@@ -81,6 +89,17 @@ static void spare_address_space(void)
 	setrlimit(RLIMIT_STACK, &stack);
 }
 
+/* A soft limit is meant for the program. */
+static void lift_limit(int resource)
+{
+	struct rlimit limit;
+
+	if (getrlimit(resource, &limit) == 0) {
+		limit.rlim_cur = limit.rlim_max;
+		setrlimit(resource, &limit);
+	}
+}
+
 bool mc_services_init(const char *home_folder, unsigned int processes, GError **error)
 {
 	const struct sigaction deadline = { .sa_handler = on_deadline };
@@ -89,8 +108,10 @@ bool mc_services_init(const char *home_folder, unsigned int processes, GError **
 	home = home_folder;
 	log_text = g_string_new(NULL);
 	set_environment();
-	spare_address_space();
 	limit_descriptors(processes);
+	lift_limit(RLIMIT_NPROC);
+	lift_limit(RLIMIT_AS);
+	spare_address_space();
 	sigaction(SIGALRM, &deadline, NULL);
 	sigemptyset(&alarm_only);
 	sigaddset(&alarm_only, SIGALRM);
@@ -149,13 +170,24 @@ static bool has_ended(pid_t pid)
 	return state == 'Z' || state == 'X';
 }
 
+/*
+ * Java and Python agents register at a TCP port, which is open to every user. The daemon does
+ * without it if it is taken, so it is given one that the keeper holds.
+ */
+static char *closed_agent_port(void)
+{
+	unsigned int port = 1;
+
+	mc_bind_loopback(&port);
+	return g_strdup_printf("--agent-tcp-port=%u", port);
+}
+
 bool mc_services_start_sessiond(GError **error)
 {
 	g_autofree char *no_sessions = g_build_filename(home, "sessions", NULL);
-	/* Port 1 is out of its reach, which keeps Java and Python agents away from it. */
+	g_autofree char *agents = closed_agent_port();
 	const char *const command[] = {
-		"lttng-sessiond", "--no-kernel", "--sig-parent", "--agent-tcp-port=1", "--load",
-		no_sessions,	  NULL
+		"lttng-sessiond", "--no-kernel", "--sig-parent", agents, "--load", no_sessions, NULL
 	};
 	sigset_t news;
 
@@ -175,6 +207,51 @@ bool mc_services_start_sessiond(GError **error)
 	return true;
 }
 
+static bool is_limited(int resource)
+{
+	struct rlimit limit;
+
+	return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+}
+
+static const char *no_threads(void)
+{
+	if (is_limited(RLIMIT_AS))
+		return "its daemons couldn't start a thread. Raise 'ulimit -v' or 'ulimit -u'.";
+	return "its daemons couldn't start a thread. Raise 'ulimit -u', or the container's limit on "
+	       "processes.";
+}
+
+static const char *limit_in_line(const char *line)
+{
+	bool spawning = strstr(line, "thread") || strstr(line, "fork") || strstr(line, "workqueue");
+
+	if (strstr(line, strerror(EMFILE)))
+		return "its daemons ran out of descriptors. Raise 'ulimit -n'.";
+	if (strstr(line, strerror(ENOMEM)) && is_limited(RLIMIT_AS))
+		return "its daemons ran out of address space. Raise 'ulimit -v'.";
+	return spawning && strstr(line, strerror(EAGAIN)) ? no_threads() : NULL;
+}
+
+static void note_limits(void)
+{
+	g_auto(GStrv) lines = g_strsplit(log_text->str, "\n", 0);
+
+	for (char **line = lines; *line && !limit_met; line++)
+		limit_met = limit_in_line(*line);
+}
+
+static void read_log(void)
+{
+	char text[KEPT_LOG_SIZE];
+
+	if (log_text->len > KEPT_LOG_SIZE)
+		g_string_erase(log_text, 0, (gssize)log_text->len - KEPT_LOG_SIZE);
+	for (ssize_t size; (size = read(log_pipe[0], text, sizeof(text))) > 0;)
+		g_string_append_len(log_text, text, size);
+	note_limits();
+}
+
 /* The pid behind a health socket, once its thread has served a connection; or 0. */
 static pid_t ask_health_socket(const struct sockaddr_un *address)
 {
@@ -191,6 +268,14 @@ static pid_t ask_health_socket(const struct sockaddr_un *address)
 	return peer.pid;
 }
 
+/* The session daemon would wait for ever for a consumer that couldn't start its threads. */
+static void end_if_limit_met(void)
+{
+	read_log();
+	if (limit_met)
+		kill(-group, SIGKILL);
+}
+
 static void *find_consumer(void *unused G_GNUC_UNUSED)
 {
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
@@ -202,6 +287,7 @@ static void *find_consumer(void *unused G_GNUC_UNUSED)
 		expected = g_atomic_int_get(&consumer_expected);
 		g_usleep(CONSUMER_POLL_US);
 		consumer = ask_health_socket(&address);
+		end_if_limit_met();
 	} while (!consumer && expected);
 #ifdef CONSUMER_IGNORES_FIRST_SIGINT
 	/*
@@ -211,6 +297,8 @@ static void *find_consumer(void *unused G_GNUC_UNUSED)
 	if (consumer && expected)
 		tgkill(consumer, consumer, SIGINT);
 #endif
+	for (; g_atomic_int_get(&consumer_expected); end_if_limit_met())
+		g_usleep(CONSUMER_POLL_US);
 	return NULL;
 }
 
@@ -218,6 +306,10 @@ void mc_services_expect_consumer(void)
 {
 	g_atomic_int_set(&consumer_expected, true);
 	consumer_finder = g_thread_try_new("mc-keeper", find_consumer, NULL, NULL);
+	if (!consumer_finder) {
+		limit_met = no_threads();
+		end_if_limit_met();
+	}
 }
 
 void mc_services_found_consumer(void)
@@ -230,16 +322,6 @@ void mc_services_found_consumer(void)
 int mc_services_log_fd(void)
 {
 	return log_pipe[0];
-}
-
-static void read_log(void)
-{
-	char text[KEPT_LOG_SIZE];
-
-	if (log_text->len > KEPT_LOG_SIZE)
-		g_string_erase(log_text, 0, (gssize)log_text->len - KEPT_LOG_SIZE);
-	for (ssize_t size; (size = read(log_pipe[0], text, sizeof(text))) > 0;)
-		g_string_append_len(log_text, text, size);
 }
 
 /* A consumer that can't write drops the stream and carries on: only its log tells. */
@@ -297,6 +379,16 @@ const char *mc_services_fault(void)
 	if (!fault && has_ended(consumer))
 		fault = describe_death("the consumer daemon (lttng-consumerd)");
 	return fault;
+}
+
+const char *mc_services_limit_met(void)
+{
+	return limit_met;
+}
+
+pid_t mc_services_consumer(void)
+{
+	return consumer;
 }
 
 /* Their own way out polls for half a second, and all that they hold is flushed or private. */

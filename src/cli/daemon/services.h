@@ -26,6 +26,12 @@ int mc_services_log_fd(void);
 /* Why the daemons can't record any more, or NULL while they can. */
 const char *mc_services_fault(void);
 
+/* A limit of the system's that the daemons said they met, which explains a failure; or NULL. */
+const char *mc_services_limit_met(void);
+
+/* 0 until it is found. */
+pid_t mc_services_consumer(void);
+
 /* Sets the error to say so, with what the daemon logged last. Returns false. */
 bool mc_services_died(const char *name, GError **error);
 

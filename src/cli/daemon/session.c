@@ -7,26 +7,20 @@
 #include "cli/daemon/session.h"
 
 #include <dlfcn.h>
-#include <glob.h>
 #include <lttng/lttng.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <sys/statvfs.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "cli/commands.h"
+#include "cli/daemon/buffers.h"
 #include "cli/system.h"
 #include "probes.h"
-
-#define KIB UINT64_C(1024)
-#define MIB (1024 * KIB)
 
 #define TOTALS_CHANNEL "totals"
 #define CALLS_CHANNEL "calls"
 #define METADATA_CHANNEL "metadata"
-#define SUBBUFFERS 8
-#define SMALLEST_SUBBUFFER (32 * KIB)
 #define BLOCKING_TIMEOUT_US 5000000
 #define FLUSH_PERIOD_US 1000000
 #define LIVE_PERIOD_US 200000
@@ -54,17 +48,32 @@ static bool check(int result, GError **error)
 
 static struct lttng_domain domain = { .type = LTTNG_DOMAIN_UST, .buf_type = LTTNG_BUFFER_PER_UID };
 
+/*
+ * A relay daemon overwrites whatever is at the URL's path, so each recording gets a folder in it.
+ * With no path, the daemon makes one itself.
+ */
+static char *url_of_own(const struct mc_session_options *session)
+{
+	g_autoptr(GDateTime) now = g_date_time_new_now_local();
+	g_autofree char *time = g_date_time_format(now, "%Y%m%d-%H%M%S");
+
+	if (!strchr(strstr(session->url, "://") + strlen("://"), '/'))
+		return g_strdup(session->url);
+	return g_strdup_printf("%s%s%s-%s", session->url,
+			       g_str_has_suffix(session->url, "/") ? "" : "/", session->name, time);
+}
+
 static bool create(const struct mc_session_options *session, GError **error)
 {
+	g_autofree char *url = session->url ? url_of_own(session) : NULL;
 	struct lttng_session_descriptor *descriptor;
 	enum lttng_error_code result;
 
 	if (session->live)
-		descriptor = lttng_session_descriptor_live_network_create(
-			session->name, session->url, NULL, LIVE_PERIOD_US);
+		descriptor = lttng_session_descriptor_live_network_create(session->name, url, NULL,
+									  LIVE_PERIOD_US);
 	else if (session->url)
-		descriptor =
-			lttng_session_descriptor_network_create(session->name, session->url, NULL);
+		descriptor = lttng_session_descriptor_network_create(session->name, url, NULL);
 	else
 		descriptor = lttng_session_descriptor_local_create(session->name, TRACE_PATH);
 	if (!descriptor)
@@ -79,36 +88,21 @@ static bool create(const struct mc_session_options *session, GError **error)
 	return result == LTTNG_OK || check(-(int)result, error);
 }
 
-static uint64_t bytes_for(uint64_t subbuffer)
+static bool plan_buffers(const struct mc_session_options *session, struct mc_buffer_sizes *sizes,
+			 GError **error)
 {
-	/* Each CPU has its own buffer, and the reader has one more sub-buffer in each. */
-	return subbuffer * (SUBBUFFERS + 1) * sysconf(_SC_NPROCESSORS_CONF);
-}
+	g_autofree char *files = g_build_filename(session->home, "buffers", NULL);
+	struct mc_buffer_limits limits = { .page_size = sysconf(_SC_PAGESIZE),
+					   .cpus = sysconf(_SC_NPROCESSORS_CONF),
+					   .shm_room = mc_free_room("/dev/shm") };
+	struct rlimit file_size = { .rlim_cur = RLIM_INFINITY };
 
-static uint64_t fit(uint64_t subbuffer, uint64_t budget)
-{
-	while (subbuffer > SMALLEST_SUBBUFFER && bytes_for(subbuffer) > budget)
-		subbuffer /= 2;
-	return subbuffer;
-}
-
-/* Returns the room for buffers. Where /dev/shm has next to none, they go in the home's files. */
-static uint64_t place_buffers(const struct mc_session_options *session)
-{
-	g_autofree char *path = g_build_filename(session->home, "buffers", NULL);
-	uint64_t least = 2 * bytes_for(SMALLEST_SUBBUFFER) + MIB;
-	struct statvfs shm;
-
-	if (statvfs("/dev/shm", &shm) == 0) {
-		/* Half is left for the program. A tmpfs with no limit has no blocks. */
-		uint64_t room =
-			shm.f_blocks ? (uint64_t)shm.f_bavail * shm.f_frsize / 2 : UINT64_MAX;
-
-		if (room >= least)
-			return room;
-	}
-	lttng_set_session_shm_path(session->name, path);
-	return 4 * least;
+	getrlimit(RLIMIT_FSIZE, &file_size);
+	limits.file_size = file_size.rlim_cur;
+	if (!mc_buffers_plan(&limits, session->per_call, sizes))
+		return mc_launch_fail(
+			error, 0, "its buffers are larger than a file may be. Raise 'ulimit -f'.");
+	return !sizes->in_files || check(lttng_set_session_shm_path(session->name, files), error);
 }
 
 static int enable_channel(struct lttng_handle *handle, const char *name, uint64_t subbuffer,
@@ -126,23 +120,13 @@ static int enable_channel(struct lttng_handle *handle, const char *name, uint64_
 		channel->attr.num_subbuf = 2;
 		channel->attr.switch_timer_interval = METADATA_PERIOD_US;
 	} else {
-		channel->attr.num_subbuf = SUBBUFFERS;
+		channel->attr.num_subbuf = MC_SUBBUFFERS;
 		channel->attr.switch_timer_interval = live ? 0 : FLUSH_PERIOD_US;
 		lttng_channel_set_blocking_timeout(channel, BLOCKING_TIMEOUT_US);
 	}
 	result = lttng_enable_channel(handle, channel);
 	lttng_channel_destroy(channel);
 	return result;
-}
-
-static bool keep_metadata_written(const struct mc_session_options *session,
-				  struct lttng_handle *handle, bool *timed, GError **error)
-{
-	/* A live session's is sent as the viewer needs it. */
-	int result = session->live ? 0 : enable_channel(handle, METADATA_CHANNEL, 64 * KIB, false);
-
-	*timed = result >= 0;
-	return result == -LTTNG_ERR_INVALID_CHANNEL_NAME || check(result, error);
 }
 
 static bool enable_event(struct lttng_handle *handle, const char *channel, const char *pattern,
@@ -161,20 +145,16 @@ static bool enable_event(struct lttng_handle *handle, const char *channel, const
 }
 
 static bool enable_all(const struct mc_session_options *session, struct lttng_handle *handle,
-		       GError **error)
+		       const struct mc_buffer_sizes *sizes, GError **error)
 {
-	uint64_t room = place_buffers(session);
-	uint64_t totals = fit(session->per_call ? 128 * KIB : 512 * KIB, MIN(room / 4, 16 * MIB));
-	/* A writer that finds no room sleeps for 100 ms, but each process pays to map the room. */
-	uint64_t calls = fit(MIB, MIN(room - bytes_for(totals), 128 * MIB));
 	int exclusions = G_N_ELEMENTS(call_events);
 
-	if (!check(enable_channel(handle, TOTALS_CHANNEL, totals, session->live), error) ||
+	if (!check(enable_channel(handle, TOTALS_CHANNEL, sizes->totals, session->live), error) ||
 	    !enable_event(handle, TOTALS_CHANNEL, "memcaller:*", exclusions, error))
 		return false;
 	if (!session->per_call)
 		return true;
-	if (!check(enable_channel(handle, CALLS_CHANNEL, calls, session->live), error))
+	if (!check(enable_channel(handle, CALLS_CHANNEL, sizes->calls, session->live), error))
 		return false;
 	for (size_t i = 0; i < G_N_ELEMENTS(call_events); i++) {
 		if (!enable_event(handle, CALLS_CHANNEL, call_events[i], 0, error))
@@ -200,24 +180,43 @@ static void declare_events(const struct mc_session_options *session)
 	      !dlopen(probes, RTLD_NOW));
 }
 
+static bool start(const struct mc_session_options *session, struct lttng_handle *handle,
+		  GError **error)
+{
+	struct mc_buffer_sizes sizes;
+	int timer = 0;
+
+	if (!plan_buffers(session, &sizes, error))
+		return false;
+	/* The first channel makes the connection. */
+	if (!enable_all(session, handle, &sizes, error)) {
+		if (session->url && !session->live)
+			g_prefix_error(error, "is lttng-relayd listening at %s? ", session->url);
+		return false;
+	}
+	/* A live session's metadata is sent as the viewer needs it. */
+	if (!session->live)
+		timer = enable_channel(handle, METADATA_CHANNEL, sizes.metadata, false);
+	if ((timer != -LTTNG_ERR_INVALID_CHANNEL_NAME && !check(timer, error)) ||
+	    !check(lttng_start_tracing(session->name), error))
+		return false;
+	if (timer < 0)
+		declare_events(session);
+	return true;
+}
+
 bool mc_session_start(const struct mc_session_options *session, GError **error)
 {
 	struct lttng_handle *handle;
-	bool started, timed = true;
+	bool started;
 
 	/* Whatever our groups are, the library must never choose the system's daemon. */
 	lttng_set_tracing_group(":");
 	if (!create(session, error))
 		return false;
 	handle = lttng_create_handle(session->name, &domain);
-	started = enable_all(session, handle, error) &&
-		  keep_metadata_written(session, handle, &timed, error) &&
-		  check(lttng_start_tracing(session->name), error);
+	started = start(session, handle, error);
 	lttng_destroy_handle(handle);
-	if (started && !timed)
-		declare_events(session);
-	if (!started && session->url && !session->live)
-		g_prefix_error(error, "is lttng-relayd listening at %s? ", session->url);
 	return started;
 }
 
@@ -250,15 +249,7 @@ void mc_session_abandon_calls(const struct mc_session_options *session)
 
 static bool has_metadata(void)
 {
-	struct stat status;
-	glob_t found;
-	bool written;
-
-	if (glob("ust/uid/*/*/metadata", 0, NULL, &found) != 0)
-		return false;
-	written = stat(found.gl_pathv[0], &status) == 0 && status.st_size > 0;
-	globfree(&found);
-	return written;
+	return mc_tree_has_file("ust", "metadata");
 }
 
 bool mc_session_finish(const struct mc_session_options *session, GError **error)
@@ -277,8 +268,6 @@ bool mc_session_finish(const struct mc_session_options *session, GError **error)
 	/* A relay daemon takes a session that isn't destroyed for one that crashed. */
 	if (session->url)
 		return check(lttng_destroy_session(session->name), error);
-	return has_metadata() ||
-	       mc_launch_fail(
-		       error, 0,
-		       "no event reached LTTng. Is /dev/shm writable? Try 'memcaller doctor'.");
+	return (has_metadata() && mc_tree_has_file("ust", TOTALS_CHANNEL "_*")) ||
+	       mc_launch_fail(error, 0, "no event reached the trace, and LTTng didn't say why.");
 }

@@ -9,6 +9,7 @@
 
 #include "cli/commands.h"
 #include "cli/daemon/daemon.h"
+#include "cli/daemon/wait_pages.h"
 #include "cli/launch/signals.h"
 #include "cli/launch/trace_folder.h"
 #include "cli/launch/users_preload.h"
@@ -51,8 +52,11 @@ static bool start_daemon(struct launch *launch, GError **error)
 		.group = options->collector.arena_group,
 	};
 
-	if (options->destination == MC_TO_OPERATOR)
+	if (options->destination == MC_TO_OPERATOR) {
+		/* The program runs all the same, and the error comes at its end. */
+		mc_wait_pages_allocate(&launch->emit_error);
 		return true;
+	}
 	if (options->destination == MC_TO_FOLDER || options->output) {
 		if (!mc_trace_folder_claim(&launch->folder, options->output, options->command[0],
 					   error))
@@ -61,6 +65,9 @@ static bool start_daemon(struct launch *launch, GError **error)
 	}
 	launch->daemon = mc_daemon_start(&wanted, error);
 	if (!launch->daemon)
+		return false;
+	if (options->destination == MC_TO_TEMPORARY_FOLDER && !wanted.folder &&
+	    !mc_trace_folder_adopt(&launch->folder, launch->daemon->folder, error))
 		return false;
 	/* Totals keep in the arena, so don't wait for a daemon that can hardly fail. */
 	if (!wanted.per_call && !wanted.url && !wanted.live)
@@ -112,7 +119,8 @@ static bool start_program(struct launch *launch, GError **error)
 
 static void emit_once_ready(struct launch *launch)
 {
-	if (launch->began_emitting || (launch->daemon && launch->daemon->state != MC_DAEMON_READY))
+	if (launch->began_emitting || launch->emit_error ||
+	    (launch->daemon && launch->daemon->state != MC_DAEMON_READY))
 		return;
 	launch->began_emitting = true;
 	if (launch->daemon) {
@@ -175,18 +183,21 @@ static void tell_losses(const struct launch *launch)
 static bool finish(struct launch *launch, GError **error)
 {
 	bool had_session = !launch->daemon || mc_daemon_wait_ready(launch->daemon, error);
+	bool has_trace = true;
 
 	emit_once_ready(launch);
 	mc_collector_finish(launch->collector);
-	if (launch->daemon) {
+	if (launch->daemon)
 		mc_daemon_finish(launch->daemon);
-		mc_trace_folder_finish(&launch->folder, launch->daemon->faults);
-	}
+	if (launch->daemon && launch->folder.claimed)
+		has_trace = mc_trace_folder_finish(&launch->folder, launch->daemon->faults);
 	/* "top" sends SIGTERM as it quits, which mustn't replace an ended program's status. */
 	if (launch->options->destination != MC_TO_LIVE_VIEWER)
 		mc_signals_restore();
-	if (!had_session || !launch->emit_error)
-		return had_session;
+	if (!had_session)
+		return false;
+	if (!launch->emit_error)
+		return has_trace || mc_daemon_explain(launch->daemon, error);
 	g_propagate_error(error, g_steal_pointer(&launch->emit_error));
 	return false;
 }
@@ -200,10 +211,9 @@ static int record(struct launch *launch, mc_trace_handler handler, void *data, G
 		return MC_EXIT_OWN_FAILURE;
 	if (!handler)
 		tell_losses(launch);
-	if (launch->folder.path && !launch->options->output)
+	if (launch->options->destination == MC_TO_FOLDER && !launch->options->output)
 		mc_complain("wrote the trace %s", launch->folder.path);
-	if (handler &&
-	    !handler(launch->daemon->folder, mc_collector_notices(launch->collector), data))
+	if (handler && !handler(launch->folder.path, mc_collector_notices(launch->collector), data))
 		return MC_EXIT_OWN_FAILURE;
 	return launch->program.status;
 }

@@ -4,13 +4,15 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/system.h"
 
 #define NOTICES_SIZE 4096
-#define UNFINISHED "The recording didn't finish: memcaller was killed, or is still running.\n"
+#define UNFINISHED \
+	"The recording didn't finish: memcaller was killed, or this is a copy made while it ran.\n"
 
 /* Always the same size, so that the file can be rewritten on a full disk. */
 static bool write_notices(int fd, const char *text)
@@ -20,8 +22,13 @@ static bool write_notices(int fd, const char *text)
 
 	memset(block, '\n', sizeof(block));
 	memcpy(block, text, size); /* NOLINT(bugprone-not-null-terminated-result) */
-	errno = ENOSPC;
-	return pwrite(fd, block, sizeof(block), 0) == sizeof(block);
+	/* Only the write after a short one tells why. */
+	for (ssize_t done = 0, more; done < NOTICES_SIZE; done += more) {
+		more = pwrite(fd, block + done, NOTICES_SIZE - done, done);
+		if (more <= 0)
+			return false;
+	}
+	return true;
 }
 
 static bool is_empty_folder(const char *path)
@@ -73,39 +80,89 @@ static bool make_named(struct mc_trace_folder *folder, const char *path, GError 
 	       mc_launch_fail(error, errno, "can't make the trace folder '%s' private", path);
 }
 
+static bool check_file_size_limit(GError **error)
+{
+	struct rlimit limit;
+
+	return getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur >= NOTICES_SIZE ||
+	       mc_launch_fail(error, 0,
+			      "a trace's files are larger than a file may be. Raise 'ulimit -f'.");
+}
+
+static bool begin_notices(struct mc_trace_folder *folder, GError **error)
+{
+	const struct flock in_progress = { .l_type = F_WRLCK };
+
+	if (!check_file_size_limit(error))
+		return false;
+	folder->fd = open(folder->path, O_PATH | O_CLOEXEC);
+	if (folder->fd < 0)
+		return mc_launch_fail(error, errno, "can't open the trace folder '%s'",
+				      folder->path);
+	/* Of two recorders that found the folder empty, only one creates the file. */
+	folder->notices_fd =
+		openat(folder->fd, MC_NOTICES_FILE, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	folder->claimed = folder->notices_fd >= 0;
+	if (folder->claimed && write_notices(folder->notices_fd, UNFINISHED)) {
+		fcntl(folder->notices_fd, F_OFD_SETLK, &in_progress);
+		return true;
+	}
+	mc_launch_fail(error, errno, "can't write in the trace folder '%s'", folder->path);
+	if (!folder->claimed)
+		close(folder->fd);
+	return false;
+}
+
 bool mc_trace_folder_claim(struct mc_trace_folder *folder, const char *path, const char *program,
 			   GError **error)
 {
-	if (!(path ? make_named(folder, path, error) : make_default(folder, program, error)))
-		return false;
-	/* Of two recorders that found the folder empty, only one creates the file. */
-	folder->notices_path = g_build_filename(folder->path, MC_NOTICES_FILE, NULL);
-	folder->notices_fd =
-		open(folder->notices_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	if (folder->notices_fd < 0)
-		g_clear_pointer(&folder->notices_path, g_free);
-	else if (write_notices(folder->notices_fd, UNFINISHED))
-		return true;
-	return mc_launch_fail(error, errno, "can't write in the trace folder '%s'", folder->path);
+	return (path ? make_named(folder, path, error) : make_default(folder, program, error)) &&
+	       begin_notices(folder, error);
 }
 
-void mc_trace_folder_finish(struct mc_trace_folder *folder, const GString *faults)
+bool mc_trace_folder_adopt(struct mc_trace_folder *folder, const char *path, GError **error)
 {
-	if (!folder->notices_path)
+	folder->path = g_strdup(path);
+	return begin_notices(folder, error);
+}
+
+static void follow_move(struct mc_trace_folder *folder, const char *link)
+{
+	struct stat held, named;
+	char *moved;
+
+	if (fstat(folder->fd, &held) != 0 ||
+	    (stat(folder->path, &named) == 0 && named.st_dev == held.st_dev &&
+	     named.st_ino == held.st_ino))
 		return;
+	moved = g_file_read_link(link, NULL);
+	if (moved) {
+		g_free(folder->path);
+		folder->path = moved;
+	}
+}
+
+bool mc_trace_folder_finish(struct mc_trace_folder *folder, const GString *faults)
+{
+	g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", folder->fd);
+	const struct flock finished = { .l_type = F_UNLCK };
+
 	if (faults->len)
 		write_notices(folder->notices_fd, faults->str);
 	else
-		unlink(folder->notices_path);
+		unlinkat(folder->fd, MC_NOTICES_FILE, 0);
+	fcntl(folder->notices_fd, F_OFD_SETLK, &finished);
+	follow_move(folder, link);
+	return mc_tree_has_file(link, "metadata") && mc_tree_has_file(link, "*_[0-9]*");
 }
 
 void mc_trace_folder_discard(struct mc_trace_folder *folder)
 {
-	if (folder->notices_path) {
+	if (folder->claimed) {
 		g_autofree char *streams = g_build_filename(folder->path, "ust", NULL);
 
 		mc_remove_tree(streams);
-		unlink(folder->notices_path);
+		unlinkat(folder->fd, MC_NOTICES_FILE, 0);
 	}
 	if (folder->created)
 		rmdir(folder->path);
@@ -113,8 +170,10 @@ void mc_trace_folder_discard(struct mc_trace_folder *folder)
 
 void mc_trace_folder_clear(struct mc_trace_folder *folder)
 {
-	if (folder->notices_path)
+	if (folder->claimed) {
 		close(folder->notices_fd);
-	g_clear_pointer(&folder->notices_path, g_free);
+		close(folder->fd);
+	}
+	folder->claimed = false;
 	g_clear_pointer(&folder->path, g_free);
 }

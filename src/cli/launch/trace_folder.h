@@ -9,12 +9,13 @@
 #include <glib.h>
 #include <stdbool.h>
 
-#define MC_NOTICES_FILE "memcaller-notices"
+#include "traces/notices.h"
 
 struct mc_trace_folder {
 	char *path;
-	char *notices_path;
+	int fd; /* these two are open once it is claimed */
 	int notices_fd;
+	bool claimed;
 	bool created;
 };
 
@@ -22,8 +23,14 @@ struct mc_trace_folder {
 bool mc_trace_folder_claim(struct mc_trace_folder *folder, const char *path, const char *program,
 			   GError **error);
 
-/* Leaves the faults, one to a line, or no file if there are none. */
-void mc_trace_folder_finish(struct mc_trace_folder *folder, const GString *faults);
+/* Takes a temporary folder of our own, whatever is in it. */
+bool mc_trace_folder_adopt(struct mc_trace_folder *folder, const char *path, GError **error);
+
+/*
+ * Leaves the faults, one to a line, or no file if there are none. The path follows a folder that
+ * was moved. Returns whether a trace is there.
+ */
+bool mc_trace_folder_finish(struct mc_trace_folder *folder, const GString *faults);
 
 /* Undoes the claim, when the program never ran. */
 void mc_trace_folder_discard(struct mc_trace_folder *folder);
