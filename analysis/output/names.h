@@ -6,8 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Valid UTF-8 on one line: invalid bytes and whatever a terminal would act on become \xNN. */
-char *mc_printable(const char *text);
+#include "common/printable.h"
 
 /* A function without its return type, template arguments, parameters and compiler suffixes. */
 char *mc_short_function(const char *name);

@@ -3,29 +3,25 @@
 
 #include <stdio.h>
 
-static void append_printable(GString *line, const char *text)
-{
-	g_autofree char *valid = g_utf8_make_valid(text, -1);
-
-	for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
-		gunichar letter = g_utf8_get_char(at);
-
-		g_string_append_unichar(line,
-					letter != '\n' && g_unichar_iscntrl(letter) ? '?' : letter);
-	}
-}
+#include "common/printable.h"
 
 void mc_complain(const char *format, ...)
 {
-	g_autoptr(GString) line = g_string_new("memcaller: ");
-	g_autofree char *message = NULL;
+	g_autofree char *message = NULL, *shown = NULL;
+	g_auto(GStrv) lines = NULL;
 	va_list arguments;
 
 	va_start(arguments, format);
 	message = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
-	append_printable(line, message);
-	fprintf(stderr, "%s\n", line->str);
+	lines = g_strsplit(message, "\n", 0);
+	for (char **line = lines; *line; line++) {
+		g_autofree char *raw = *line;
+
+		*line = mc_printable(raw);
+	}
+	shown = g_strjoinv("\n", lines);
+	fprintf(stderr, "memcaller: %s\n", shown);
 }
 
 bool mc_parse_options(GOptionContext *context, int *argc, char ***argv)

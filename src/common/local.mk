@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: MIT
-# What both the samplers and the reader of perf.data need.
+# What both recording and analysis need.
 
 noinst_LTLIBRARIES += libcommon.la
 libcommon_la_SOURCES = \
 	src/common/kallsyms.c src/common/kallsyms.h \
 	src/common/proc.c src/common/proc.h \
 	src/common/reasons.h \
+	src/common/printable.c src/common/printable.h \
 	src/common/regions.c src/common/regions.h
 libcommon_la_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS)
 

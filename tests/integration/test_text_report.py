@@ -230,6 +230,10 @@ def test_a_stripped_program_with_a_hostile_name():
     assert re.search(r"100 x 1 MiB .*\+0x[0-9a-f]+", text(trace))
 
 
+def test_an_error_escapes_a_name_as_a_report_does():
+    assert r"a\xe2\x80\xaeb\x1b" in run("memcaller", "report", "a\u202eb\033", status=2).stderr
+
+
 def test_estimates_are_labelled():
     shown = text(record(build(SOURCE), options=["--sample=65536"]).trace)
     assert re.search(r"~[\d.]+ MiB", shown) and "Sampled every 64 KiB" in shown

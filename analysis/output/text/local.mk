@@ -19,6 +19,7 @@ libanalysis_la_SOURCES += \
 
 check_PROGRAMS += tests/unit/test_names
 tests_unit_test_names_SOURCES = tests/unit/test_names.c analysis/output/names.c \
-	analysis/output/table.c analysis/output/terminal.c analysis/output/units.c
+	analysis/output/table.c analysis/output/terminal.c analysis/output/units.c \
+	src/common/printable.c
 tests_unit_test_names_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(SANITIZE)
 tests_unit_test_names_LDADD = $(GLIB_LIBS)
