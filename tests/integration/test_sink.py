@@ -142,6 +142,12 @@ def test_short_stacks_give_a_share_and_a_remedy():
     assert result["complete"] and warned(result, "25.0% of calls") and warned(result, "-funwind-tables")
 
 
+def test_the_depth_is_advised_as_this_user_sets_it():
+    for name, setting in (("stock", "MEMCALLER_DEPTH=N"), ("command", "--depth")):
+        trace = one_row().own("totals", row=2, calls=1, frames=site(1), stack_end=1)
+        assert warned(report((trace.own("recording") if name == "command" else trace).write(name)), setting)
+
+
 def discard(trace, count):
     trace.end_packets().discarded = count
     return trace.own("module")

@@ -234,6 +234,18 @@ def test_an_error_escapes_a_name_as_a_report_does():
     assert r"a\xe2\x80\xaeb\x1b" in run("memcaller", "report", "a\u202eb\033", status=2).stderr
 
 
+@pytest.mark.parametrize("strip", [[], ["-s"]])
+def test_unwind_tables_are_advised_only_for_compiled_code(strip):
+    def warning(*flags):
+        (only,) = report(record(build("bare_entry.c", "entry.o", *strip, *flags), options=["--track=heap"]).trace)["warnings"]
+        return only
+
+    no_tables = "-g0", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables"
+    build("bare_entry.c", "-c", "-DENTRY", *no_tables, name="entry.o")
+    assert "cut short" in warning() and "-funwind-tables" not in warning()
+    assert "-funwind-tables" in warning(*no_tables)
+
+
 def test_estimates_are_labelled():
     shown = text(record(build(SOURCE), options=["--sample=65536"]).trace)
     assert re.search(r"~[\d.]+ MiB", shown) and "Sampled every 64 KiB" in shown
