@@ -10,6 +10,9 @@
 #include "access/join.h"
 #include "access/places.h"
 
+/* On a count of samples that the user's own filter dropped. */
+#define MISC_LOST_SAMPLES_BPF (1U << 15)
+
 struct reader {
 	struct mc_places places;
 	struct mc_join *join;
@@ -97,7 +100,8 @@ static void play(struct reader *reader, const struct mc_perf_record *record)
 		add_sample(reader, record);
 	else if (record->type == PERF_RECORD_LOST)
 		reader->lost += mc_cursor_number_at(record->body, 8, 8);
-	else if (record->type == PERF_RECORD_LOST_SAMPLES)
+	else if (record->type == PERF_RECORD_LOST_SAMPLES &&
+		 !(record->misc & MISC_LOST_SAMPLES_BPF))
 		reader->lost_in_all += mc_cursor_number_at(record->body, 0, 8);
 	else
 		mc_perf_tasks_play(reader->places.tasks, record);

@@ -6,6 +6,8 @@
 #define PIPE_HEADER_SIZE 16
 #define SECTION_SIZE 16
 #define FEATURE_BUILD_ID 2
+#define FEATURE_HOSTNAME 3
+#define FEATURE_OSRELEASE 4
 #define BUILD_ID_ROOM 20
 #define MISC_BUILD_ID_HAS_SIZE (1U << 15)
 
@@ -18,6 +20,7 @@ enum {
 	RECORD_TRACING_DATA = 66,
 	RECORD_BUILD_ID = 67,
 	RECORD_AUXTRACE = 71,
+	RECORD_FEATURE = 80,
 	RECORD_COMPRESSED = 81,
 	RECORD_COMPRESSED2 = 83,
 };
@@ -64,6 +67,17 @@ static void add_build_id(struct mc_perf_file *file, struct mc_perf_record *recor
 		size = mc_cursor_number_at(id, BUILD_ID_ROOM, 1);
 	g_hash_table_insert(file->build_ids, (char *)mc_cursor_text(&record->body),
 			    mc_perf_build_id(id, size));
+}
+
+static void add_feature(struct mc_perf_file *file, struct mc_cursor body)
+{
+	uint64_t feature = mc_cursor_word(&body);
+
+	mc_cursor_number(&body, 4); /* the length of a text */
+	if (feature == FEATURE_HOSTNAME)
+		file->host = mc_cursor_text(&body);
+	else if (feature == FEATURE_OSRELEASE)
+		file->release = mc_cursor_text(&body);
 }
 
 /* False at the end, and at a record that doesn't fit, after which nothing can be found. */
@@ -118,6 +132,8 @@ static void read_records(struct mc_perf_file *file, struct mc_cursor from, ZSTD_
 			add_event(file, attr, *body);
 		} else if (record.type == RECORD_BUILD_ID) {
 			add_build_id(file, &record);
+		} else if (record.type == RECORD_FEATURE) {
+			add_feature(file, *body);
 		} else if (record.type == RECORD_TRACING_DATA) {
 			mc_cursor_take(&from, mc_cursor_number(body, 4));
 		} else if (record.type == RECORD_AUXTRACE) {

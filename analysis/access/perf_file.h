@@ -7,11 +7,12 @@
 #include "model/profile.h"
 
 struct mc_perf_file {
-	GPtrArray *events;     /* struct mc_perf_event; never empty */
-	GArray *records;       /* struct mc_perf_record: the kernel's, in time order */
-	GHashTable *build_ids; /* from a path to its build id, in hex */
-	bool cut;	       /* it ends early, or is damaged from some record on */
-	bool hardware_trace;   /* it has AUX data, which only perf can decode */
+	GPtrArray *events;	    /* struct mc_perf_event; never empty */
+	GArray *records;	    /* struct mc_perf_record: the kernel's, in time order */
+	GHashTable *build_ids;	    /* from a path to its build id, in hex */
+	const char *host, *release; /* of the kernel, in a file from a pipe; or NULL */
+	bool cut;		    /* it ends early, or is damaged from some record on */
+	bool hardware_trace;	    /* it has AUX data, which only perf can decode */
 
 	GBytes *bytes;
 	GByteArray *unpacked;

@@ -2,6 +2,7 @@
 #include "access/places.h"
 
 #include <sys/stat.h>
+#include <sys/utsname.h>
 
 #include "common/regions.h"
 #include "output/names.h"
@@ -68,18 +69,27 @@ static struct mc_perf_mapping *module_in(struct mc_places *places, const struct 
 	return mapping;
 }
 
+/* Through a pipe perf writes no build ids, and then the host and the release have to do. */
+static bool is_running_build(const struct mc_perf_file *file, const struct mc_perf_mapping *text)
+{
+	const char *recorded = text->build_id ?: g_hash_table_lookup(file->build_ids, KERNEL_PATH);
+	g_autofree char *notes = NULL, *hex = NULL;
+	struct utsname here;
+	size_t size;
+
+	if (!recorded || !*recorded)
+		return !uname(&here) && !g_strcmp0(file->host, here.nodename) &&
+		       !g_strcmp0(file->release, here.release);
+	if (!g_file_get_contents("/sys/kernel/notes", &notes, &size, NULL))
+		return false;
+	hex = mc_build_id_text((uint8_t *)notes, size);
+	return strstr(hex, recorded);
+}
+
 /* The running kernel's names are right only if it is the same build, at the same address. */
 static bool is_running_kernel(struct mc_places *places, const struct mc_perf_mapping *text)
 {
-	const char *recorded = g_hash_table_lookup(places->file->build_ids, KERNEL_PATH);
-	g_autofree char *notes = NULL, *hex = NULL;
-	size_t size;
-
-	if (!recorded || !*recorded ||
-	    !g_file_get_contents("/sys/kernel/notes", &notes, &size, NULL))
-		return false;
-	hex = mc_build_id_text((uint8_t *)notes, size);
-	if (!strstr(hex, recorded))
+	if (!is_running_build(places->file, text))
 		return false;
 	places->kallsyms = mc_kallsyms_load(MC_KALLSYMS, NULL);
 	/* perf appends a symbol to the path, and gives its address as the offset. */

@@ -78,6 +78,13 @@ def test_lost_samples_are_reported():
     assert not result["complete"] and any("1234" in warning for warning in result["warnings"])
 
 
+def test_samples_that_a_filter_dropped_are_not_lost():
+    for misc, complete in ((1 << 15, True), (0, False)):
+        data = perf_data.example()
+        data.add(13, data.pack("Q", 1234) + data.trailer(), misc)
+        assert report(written(data))["complete"] == complete
+
+
 def test_a_cut_file_gives_what_it_has():
     result = report(written(bytes(perf_data.example())[:-20]))
     assert not result["complete"] and result.sum("calls", "access") == 6
@@ -144,6 +151,22 @@ def test_a_piped_file_without_a_trace_names_code_and_variables():
     result = report("--perf-data=piped.data")
     assert updates(result, variable="histogram") == PAGES_PER_MIB - 1
     assert not any(row["owner"] for row in result["rows"])
+
+
+@needs_perf
+@pytest.mark.parametrize("flags", [["-o", "-"], ["--buildid-mmap", "-o", "faults.data"]], ids=["pipe", "buildid-mmap"])
+def test_a_file_with_no_table_of_build_ids_has_the_same_names(flags):
+    program = build(SOURCE, "-Wl,--build-id")
+    build_id = run("readelf", "-n", program).stdout.split("Build ID: ")[1].split()[0]
+    Path(f"debug/.build-id/{build_id[:2]}").mkdir(parents=True)
+    run("objcopy", "--only-keep-debug", program, f"debug/.build-id/{build_id[:2]}/{build_id[2:]}.debug")
+    run("strip", program)
+    kernel = ["-e", "page-faults:k"] if os.geteuid() == 0 else []
+    with open("faults.data" if "-" in flags else os.devnull, "wb") as output:
+        subprocess.run([*PERF_RECORD, *kernel, "-d", *flags, "--", program], stdout=output, check=True)
+    result = report("--perf-data=faults.data", "--debug-path=debug")
+    assert updates(result, variable="histogram") == PAGES_PER_MIB - 1
+    assert any(frame["function"] for frame in result["frames"] if frame["module"] == "[kernel]") == bool(kernel)
 
 
 @needs_perf

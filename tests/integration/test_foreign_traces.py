@@ -85,6 +85,14 @@ def test_system_calls_are_paired_by_thread(old):
     assert result.sum("failed", "map") == 1 and 0 < result.sum("time_ns", "io") < 1000 and result["complete"]
 
 
+def test_recvmmsg_of_a_32_bit_program():
+    trace = Trace(contexts=["tid"])
+    for name in ("recvmmsg_time32", "recvmmsg_time64"):
+        trace.event(f"compat_syscall_entry_{name}", context=[5], fd=3)
+        trace.event(f"compat_syscall_exit_{name}", context=[5], ret=2)
+    assert report(trace.write()).sum("calls", "io", op="recvmmsg") == 2
+
+
 def test_a_tid_context_replaces_the_scheduler():
     for name, contexts in (("with", ["tid", "pid"]), ("without", [])):
         trace = Trace(contexts=contexts)
