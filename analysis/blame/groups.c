@@ -135,7 +135,7 @@ static char *key_of(const struct mc_row *row, const struct mc_order *order)
 
 	for (unsigned int i = 0; i < order->key_count; i++) {
 		enum mc_key key = order->keys[i];
-		g_autofree char *label = mc_key_label(row, key, true);
+		g_autofree char *label = mc_key_label(row, key, order->full_names);
 
 		g_string_append_printf(text, "%s\n", label);
 		if (key <= MC_KEY_FUNCTION && caller && caller->module)

@@ -28,13 +28,15 @@ enum mc_key {
 struct mc_order {
 	enum mc_key keys[MC_KEY_COUNT];
 	unsigned int key_count;
-	int metric; /* enum mc_metric, or -1 */
+	int metric;	 /* enum mc_metric, or -1 */
+	bool full_names; /* else the instances of a template, which look alike, are one caller */
 };
 
 #define MC_ORDER(by, ...)                                                                  \
 	(&(struct mc_order){ { __VA_ARGS__ },                                              \
 			     sizeof((enum mc_key[]){ __VA_ARGS__ }) / sizeof(enum mc_key), \
-			     by })
+			     by,                                                           \
+			     false })
 
 /* What --sort and --metric ask for. There may be no keys, or no metric. */
 bool mc_order_parse(struct mc_order *order, const struct mc_options *options, GError **error);

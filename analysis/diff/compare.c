@@ -151,6 +151,13 @@ static struct mc_change *new_change(char *name)
 	return change;
 }
 
+static bool have_one_line(const struct mc_row *one, const struct mc_row *other)
+{
+	const struct mc_frame *a = mc_row_caller(one), *b = mc_row_caller(other);
+
+	return a == b || (a && b && a->file == b->file && a->line == b->line);
+}
+
 /* Adds the row to the part that has this name, which it takes. */
 static struct mc_change *add_to_part(struct mc_change *whole, char *name, const struct mc_row *row,
 				     enum mc_side side, enum mc_metric metric)
@@ -167,6 +174,8 @@ static struct mc_change *add_to_part(struct mc_change *whole, char *name, const 
 		g_hash_table_insert(whole->by_name, name, part);
 		g_ptr_array_add(whole->parts, part);
 	}
+	if (part->present[side] && !have_one_line(row, part->row))
+		part->several_lines[side] = true;
 	if (!part->present[side] || row->metrics[metric] > part->row->metrics[metric])
 		part->row = row;
 	part->present[side] = true;

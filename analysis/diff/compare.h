@@ -20,7 +20,8 @@ struct mc_change {
 	bool present[MC_SIDES];
 	bool estimated;
 	bool fails;
-	const struct mc_row *row; /* the heaviest, from the new profile if it has any */
+	bool several_lines[MC_SIDES]; /* of its callers, so that none stands for the whole */
+	const struct mc_row *row;     /* the heaviest, from the new profile if it has any */
 	GHashTable *by_name;
 	GPtrArray *parts; /* struct mc_change, the greatest change first */
 };

@@ -2,7 +2,9 @@
 #include <string.h>
 
 #include "blame/labels.h"
+#include "blame/origin.h"
 #include "diff/compare.h"
+#include "output/names.h"
 #include "output/text/view.h"
 
 #define USUAL_ENTRIES 10
@@ -42,13 +44,22 @@ static char *context_of(const struct mc_change *caller)
 	return g_string_free(text, FALSE);
 }
 
+static char *place_of(const struct mc_change *caller)
+{
+	const struct mc_frame *frame = mc_row_caller(caller->row);
+
+	if (frame && frame->file && !mc_frame_is_libc(frame) &&
+	    (caller->several_lines[MC_OLD] || caller->several_lines[MC_NEW]))
+		return g_strdup(mc_file_name(frame->file));
+	return frame ? mc_frame_place(frame) : NULL;
+}
+
 static void add_caller(struct mc_table *table, const struct mc_diff *diff,
 		       const struct mc_change *caller)
 {
 	enum mc_style style = *sign_of(caller) == '+' ? MC_BAD : MC_GOOD;
-	const struct mc_frame *frame = mc_row_caller(caller->row);
 	g_autofree char *percent = percent_of(caller), *context = context_of(caller);
-	g_autofree char *place = frame ? mc_frame_place(frame) : NULL;
+	g_autofree char *place = place_of(caller);
 
 	mc_table_add(table, MC_BAD, caller->fails ? "FAIL" : NULL);
 	mc_table_add(table, style, mc_change_status(caller));

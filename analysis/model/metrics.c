@@ -15,7 +15,7 @@ const struct mc_metric_info mc_metrics[MC_METRIC_COUNT] = {
 	{ "calls", NULL, "calls", MC_UNIT_COUNT, MC_COMBINE_SUM, MC_ALL_KINDS },
 	{ "bytes", NULL, "bytes", MC_UNIT_BYTES, MC_COMBINE_SUM, SIZED },
 	{ "time_ns", "time", "time", MC_UNIT_NS, MC_COMBINE_SUM, MC_ALL_KINDS & ~ACCESS },
-	{ "max_ns", "max", "longest call", MC_UNIT_NS, MC_COMBINE_MAX, CALLED },
+	{ "max_ns", "max", "longest timed call", MC_UNIT_NS, MC_COMBINE_MAX, CALLED },
 	{ "failed", NULL, "failed calls", MC_UNIT_COUNT, MC_COMBINE_SUM, FALLIBLE },
 	{ "live_bytes", "live", "bytes live at the end", MC_UNIT_BYTES, MC_COMBINE_SUM, HEAP },
 	{ "live_blocks", NULL, "blocks live at the end", MC_UNIT_COUNT, MC_COMBINE_SUM, HEAP },

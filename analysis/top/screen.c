@@ -79,7 +79,10 @@ static void rank(struct mc_screen *screen)
 			g_ptr_array_add(rows, &rate->row);
 	}
 	g_clear_pointer(&screen->callers, g_ptr_array_unref);
-	screen->callers = mc_group_rows(rows, MC_ORDER(metrics[screen->sort], MC_KEY_LINE));
+	struct mc_order order = *MC_ORDER(metrics[screen->sort], MC_KEY_LINE);
+
+	order.full_names = screen->view.options->full_names;
+	screen->callers = mc_group_rows(rows, &order);
 	g_ptr_array_sort_with_data(screen->callers, compare_callers, &screen->sort);
 	screen->selected = 0;
 	for (unsigned int i = 0; i < screen->callers->len; i++)

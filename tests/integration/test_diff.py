@@ -52,6 +52,13 @@ def test_each_sort_of_change(traces):
     assert changes(traces.cardless, traces.old)["send_cards"] == ("appeared", 1920000)
 
 
+def test_a_line_is_given_only_if_it_has_the_whole_amount(traces):
+    assert re.search(r"send_parcels +shifted\.cc:\d+ ", diff(traces.old, traces.more).stdout)
+    Path("two.c").write_text("#include <stdlib.h>\nvoid *a, *b;\nint main(int c, char **v) {\na = malloc(9000);\nb = malloc(c);\n}")
+    program = build(Path("two.c").absolute())
+    assert re.search(r"\+1 B .* main +two\.c$", diff(record(program).trace, record(program, "x").trace).stdout, re.M)
+
+
 def test_the_gate(traces):
     shown = diff("--fail-over=10%", traces.old, traces.more, status=1).stdout
     assert re.search(r"FAIL +grew +\+20\.0 MiB +\+20\.0% +to 120\.0 MiB +send_parcels .* from main", shown)

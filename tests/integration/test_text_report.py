@@ -142,7 +142,7 @@ def test_the_longest_call_ranks(trace):
     result = report(trace)
     longest = max(result.rows("copy"), key=lambda row: row["max_ns"])
     shown = text(trace, "--kind=copy", "--sort=max")
-    assert "longest call" in " ".join(shown.split())
+    assert "ranked by longest timed call" in " ".join(shown.split())
     assert re.search(r"send_\w+(?= +mail)", shown).group() in result.names(longest["stack"])
 
 
@@ -201,6 +201,29 @@ def test_annotated_source_that_has_moved():
     shown = text(trace, "--kind=copy", "--list=wrap|parcels", "--source-path=absent:moved")
     assert re.search(rf"109\.6 MiB +109\.6 MiB +{marked_line(SOURCE, 'wrap')} +KEEP\(memcpy", shown)
     assert re.search(rf"\n +100\.0 MiB +{marked_line(SOURCE, 'parcels')} +wrap\(1 << 20\)", shown)
+
+
+def test_annotated_source_that_has_changed():
+    source = Path(shutil.copy(PROGRAMS / SOURCE, SOURCE)).absolute()
+    program = build(source)
+    trace = record(program).trace
+    assert "newer than" not in text(trace, "--kind=copy", "--list=wrap")
+    os.utime(source, ns=(0, program.stat().st_mtime_ns + 1))
+    assert "newer than the recorded build" in text(trace, "--kind=copy", "--list=wrap")
+
+
+def test_a_buffer_that_grew_is_not_called_reserved():
+    assert "collect" not in text(record(build("growing_array.c")).trace, "--kind=fault").partition("faulted in")[2]
+
+
+def test_instances_of_a_template_share_a_row():
+    Path("twice.cc").write_text(
+        "template <class T> __attribute__((noipa)) T *make() { T *made = new T[100]; asm(\"\"); return made; }"
+        "int main() { delete[] make<char>(); delete[] make<int>(); }"
+    )
+    trace = record(build(Path("twice.cc").absolute())).trace
+    assert len(re.findall(r" make +twice", shown := text(trace, "--kind=heap", "--top=0"))) == 1 and "2 x 250 B" in shown
+    assert len(re.findall(r" make<\w+>\(\) +twice", text(trace, "--kind=heap", "--top=0", "--full-names"))) == 2
 
 
 def test_templates_are_shortened_unless_asked(trace):

@@ -15,7 +15,7 @@ const MORE_CALLERS = 100;
 
 /** @type {Record<string, string>} */
 const SHORT_HEADINGS = {
-  max_ns: "longest",
+  max_ns: "longest timed",
   failed: "failed",
   live_bytes: "live at end",
   live_blocks: "live blocks",

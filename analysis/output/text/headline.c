@@ -45,7 +45,7 @@ static void append_longest(GString *text, const struct mc_group *all)
 
 	if (longest->value && all->metrics[MC_METRIC_CALLS] > 1)
 		g_string_append_printf(
-			text, "; longest %s%s, by %s", mc_duration(longest->value).text,
+			text, "; longest timed call %s%s, by %s", mc_duration(longest->value).text,
 			longest->value > all->metrics[MC_METRIC_TIME_NS] ? " with its waiting" : "",
 			name);
 }

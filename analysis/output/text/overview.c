@@ -22,11 +22,13 @@ static GPtrArray *group_by_own_time(const GPtrArray *rows, const struct mc_order
 	return groups;
 }
 
-GPtrArray *mc_rank_by_time(const struct mc_profile *profile)
+GPtrArray *mc_rank_by_time(const struct mc_view *view)
 {
-	g_autoptr(GPtrArray) rows = mc_rows_of(profile, TIMED_KINDS);
+	g_autoptr(GPtrArray) rows = mc_rows_of(view->profile, TIMED_KINDS);
+	struct mc_order order = *MC_ORDER(MC_METRIC_TIME_NS, MC_KEY_FUNCTION);
 
-	return group_by_own_time(rows, MC_ORDER(MC_METRIC_TIME_NS, MC_KEY_FUNCTION));
+	order.full_names = view->options->full_names;
+	return group_by_own_time(rows, &order);
 }
 
 static char *describe_parts(const struct mc_group *caller)

@@ -16,7 +16,8 @@
 struct reservation {
 	char *owner;
 	uint64_t reserved;
-	uint64_t fresh; /* straight from the kernel, so it can't be used without a fault */
+	uint64_t fresh;	 /* straight from the kernel, so it can't be used without a fault */
+	uint64_t direct; /* mapped by the owner itself */
 	uint64_t touched;
 	uint64_t faults;
 	uint64_t untraced_faults; /* of the whole profile: any of them may have been here */
@@ -66,6 +67,7 @@ static void add_row(struct owners *owners, const struct mc_row *row)
 		reservation = reservation_of(owners, mc_row_caller(row));
 		reservation->reserved += mapped && row->inside ? 0 : bytes;
 		reservation->fresh += mapped && row->inside ? bytes : 0;
+		reservation->direct += mapped && !row->inside ? bytes : 0;
 	}
 }
 
@@ -184,17 +186,26 @@ void mc_write_untouched(const struct mc_view *view, const GPtrArray *reservation
 void mc_write_reservations(const struct mc_view *view, const GPtrArray *reservations)
 {
 	g_autoptr(mc_table) table = mc_table_new("rre");
+	g_autoptr(GPtrArray) listed = g_ptr_array_new();
 
-	if (!reservations->len)
+	/* Memory that malloc recycles or realloc extends is asked for again, but faults only once.
+	 */
+	for (unsigned int i = 0; i < reservations->len; i++) {
+		struct reservation *each = reservations->pdata[i];
+
+		if (each->fresh + each->direct > each->reserved / 2)
+			g_ptr_array_add(listed, each);
+	}
+	if (!listed->len)
 		return;
 	mc_table_add(table, MC_BOLD, "reserved");
 	mc_table_add(table, MC_BOLD, "faulted in");
 	mc_table_add(table, MC_BOLD, "owner");
-	for (unsigned int i = 0; i < MIN(reservations->len, view->entries); i++) {
-		const struct reservation *each = reservations->pdata[i];
+	for (unsigned int i = 0; i < MIN(listed->len, view->entries); i++) {
+		const struct reservation *each = listed->pdata[i];
 
 		if (!mc_view_lists(view, each->reserved,
-				   ((const struct reservation *)reservations->pdata[0])->reserved))
+				   ((const struct reservation *)listed->pdata[0])->reserved))
 			break;
 		mc_table_add(table, MC_PLAIN, mc_bytes(each->reserved).text);
 		mc_table_add(table, MC_PLAIN,

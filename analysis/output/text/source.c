@@ -13,6 +13,7 @@
 struct line {
 	const char *file;
 	uint32_t number;
+	const struct mc_module *module;
 	uint64_t self;
 	uint64_t inclusive;
 	bool estimated;
@@ -35,7 +36,10 @@ static void add_row(GTree *lines, const bool *matches, const struct mc_row *row,
 
 	for (uint32_t i = 0; value && i < row->stack->depth; i++) {
 		const struct mc_frame *frame = row->stack->frames[i];
-		struct line key = { .file = frame->file, .number = frame->line }, *line;
+		struct line key = { .file = frame->file,
+				    .number = frame->line,
+				    .module = frame->module },
+			    *line;
 
 		if (!matches[frame->id])
 			continue;
@@ -53,8 +57,23 @@ static void add_row(GTree *lines, const bool *matches, const struct mc_row *row,
 	}
 }
 
+static int64_t time_of(const struct stat *status)
+{
+	return status->st_mtim.tv_sec * INT64_C(1000000000) + status->st_mtim.tv_nsec;
+}
+
+/* The latest that the module can have been built: its file may have been replaced since. */
+static int64_t build_time(const struct mc_profile *profile, const struct mc_module *module)
+{
+	int64_t recorded_ns = profile->end_ns ?: INT64_MAX;
+	struct stat status;
+
+	return module && !stat(module->path, &status) ? MIN(recorded_ns, time_of(&status))
+						      : recorded_ns;
+}
+
 /* A binary may name anything as its source, a device or a pipe included. */
-static char **read_lines(const char *path)
+static char **read_lines(const char *path, int64_t *modified_ns)
 {
 	g_autofree char *text = NULL;
 	struct stat status;
@@ -62,23 +81,24 @@ static char **read_lines(const char *path)
 	if (stat(path, &status) || !S_ISREG(status.st_mode) || status.st_size > LARGEST_SOURCE ||
 	    !g_file_get_contents(path, &text, NULL, NULL))
 		return NULL;
+	*modified_ns = time_of(&status);
 	return g_strsplit(text + (g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0), "\n", 0);
 }
 
 /* Tries ever shorter ends of the path under the folder. */
-static char **read_under(const char *folder, const char *file)
+static char **read_under(const char *folder, const char *file, int64_t *modified_ns)
 {
 	char **lines = NULL;
 
 	for (const char *end = file; !lines && end && *end; end = strchr(end + 1, '/')) {
 		g_autofree char *path = g_build_filename(folder, end, NULL);
 
-		lines = read_lines(path);
+		lines = read_lines(path, modified_ns);
 	}
 	return lines;
 }
 
-static char **read_source(const struct mc_options *options, const char *file)
+static char **read_source(const struct mc_options *options, const char *file, int64_t *modified_ns)
 {
 	char **lines = NULL;
 
@@ -86,9 +106,9 @@ static char **read_source(const struct mc_options *options, const char *file)
 		g_auto(GStrv) folders = g_strsplit(*list, ":", 0);
 
 		for (char **folder = folders; !lines && *folder; folder++)
-			lines = read_under(*folder, file);
+			lines = read_under(*folder, file, modified_ns);
 	}
-	return lines ?: read_lines(file);
+	return lines ?: read_lines(file, modified_ns);
 }
 
 static void add_text(struct mc_table *table, const char *text, enum mc_style style, size_t room)
@@ -123,8 +143,10 @@ static const struct line *line_at(GTreeNode *node, const char *file)
 /* Writes the file of this line, and returns the first line of the next file. */
 static GTreeNode *write_file(const struct mc_view *view, GTreeNode *node, enum mc_metric metric)
 {
-	const char *file = ((const struct line *)g_tree_node_key(node))->file;
-	g_auto(GStrv) text = read_source(view->options, file);
+	const struct line *first = g_tree_node_key(node);
+	const char *file = first->file;
+	int64_t modified_ns = 0;
+	g_auto(GStrv) text = read_source(view->options, file, &modified_ns);
 	uint64_t length = text ? g_strv_length(text) : 0, next = 1;
 	size_t room = view->terminal.width > 64 ? view->terminal.width - 30 : 0;
 	g_autoptr(mc_table) table = mc_table_new("rrre");
@@ -155,6 +177,11 @@ static GTreeNode *write_file(const struct mc_view *view, GTreeNode *node, enum m
 	}
 	mc_paragraph(&view->terminal, MC_PLAIN, "  ", "%s%s", file,
 		     text ? "" : " can't be read: name its folder with --source-path");
+	if (text && modified_ns > build_time(view->profile, first->module))
+		mc_paragraph(
+			&view->terminal, MC_NOTE, "  Warning: ",
+			"This file is newer than the recorded build, so costs may be beside the "
+			"wrong lines. Give that build's source with --source-path.");
 	mc_table_print(table, &view->terminal);
 	return node;
 }

@@ -121,7 +121,7 @@ static void prepare(struct report *report)
 	const struct mc_options *options = report->view.options;
 	double all_ns = 0;
 
-	report->by_time = mc_rank_by_time(report->view.profile);
+	report->by_time = mc_rank_by_time(&report->view);
 	report->reservations = mc_reservations(report->view.profile);
 	for (enum memcaller_kind kind = 0; kind < MEMCALLER_KIND_COUNT; kind++) {
 		struct mc_section section;

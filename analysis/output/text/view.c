@@ -25,6 +25,7 @@ void mc_section_init(struct mc_section *section, const struct mc_view *view,
 		if (kind == MEMCALLER_KIND_MAP || kind == MEMCALLER_KIND_KERNEL)
 			order->keys[order->key_count++] = MC_KEY_OP;
 	}
+	order->full_names = view->options->full_names;
 	section->all = mc_group_all(rows, order->metric);
 	section->groups = mc_group_rows(rows, order);
 }

@@ -51,7 +51,7 @@ void mc_write_caveats(const struct mc_view *view, unsigned int most_warnings);
 void mc_write_brief(const struct mc_view *view, const struct mc_section *section);
 
 /* All kinds together, by time. Both lists are in that order: see mc_rank_by_time(). */
-GPtrArray *mc_rank_by_time(const struct mc_profile *profile);
+GPtrArray *mc_rank_by_time(const struct mc_view *view);
 void mc_write_overview(const struct mc_view *view, const struct mc_section *sections,
 		       unsigned int count, const GPtrArray *callers);
 
