@@ -7,6 +7,7 @@
 #include "access/access.h"
 #include "blame/blame.h"
 #include "blame/nesting.h"
+#include "blame/noted.h"
 #include "blame/select.h"
 #include "findings/findings.h"
 #include "output/file.h"
@@ -40,6 +41,7 @@ bool mc_pipeline_analyse(struct mc_profile *profile, struct mc_namer *namer,
 	mc_profile_sort_rows(profile);
 	mc_blame(profile, options);
 	mc_find_nesting(profile);
+	mc_time_noted_copies(profile);
 	mc_select_stacks(profile, options);
 	if (!mc_find(profile, options, error))
 		return false;

@@ -148,6 +148,16 @@ def test_the_depth_is_advised_as_this_user_sets_it():
         assert warned(report((trace.own("recording") if name == "command" else trace).write(name)), setting)
 
 
+def test_a_noted_copy_costs_what_the_others_do():
+    def time_beside(name, **others):
+        trace = Trace().start().own("totals", row=1, op="user_copy", calls=1000, bytes=10**6, frames=site(0))
+        trace.own("totals", row=2, calls=1, frames=site(1), **others)
+        return report(trace.write(name)).sum("time_ns", "copy", op="user_copy")
+
+    assert time_beside("few", bytes=100, time_ns=9999) == 105_000
+    assert time_beside("slow", bytes=10**8 - 50, time_ns=4 * 10**7) == 420_000
+
+
 def discard(trace, count):
     trace.end_packets().discarded = count
     return trace.own("module")
