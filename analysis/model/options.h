@@ -41,6 +41,7 @@ struct mc_options {
 	bool full_names;
 	int width; /* 0 if not given */
 	char *color;
+	char *(*reword)(const char *note); /* see struct mc_terminal; set by the sink */
 
 	struct mc_window window; /* applied while reading */
 	char *sysroot;

@@ -88,13 +88,15 @@ static void put_wrapped(const struct mc_terminal *terminal, const char *text, si
 void mc_paragraph(const struct mc_terminal *terminal, enum mc_style style, const char *label,
 		  const char *format, ...)
 {
-	g_autofree char *text = NULL, *shown = NULL, *shown_label = mc_printable(label);
+	g_autofree char *text = NULL, *reworded = NULL, *shown = NULL,
+			*shown_label = mc_printable(label);
 	va_list arguments;
 
 	va_start(arguments, format);
 	text = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
-	shown = mc_printable(text);
+	reworded = terminal->reword ? terminal->reword(text) : NULL;
+	shown = mc_printable(reworded ?: text);
 	mc_put(terminal, style, shown_label);
 	put_wrapped(terminal, shown, mc_text_width(shown_label));
 }

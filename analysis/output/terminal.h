@@ -23,6 +23,8 @@ struct mc_terminal {
 	/* 0 for a file or a pipe, where nothing is cut. */
 	size_t width;
 	bool color;
+	/* Gives a changed copy of each paragraph, unless it is NULL. */
+	char *(*reword)(const char *text);
 };
 
 /* A width of 0 asks the terminal. The color is "always", "never", or else follows the terminal. */

@@ -15,6 +15,7 @@ libanalysis_la_SOURCES += \
 	analysis/plugin/pipeline.c analysis/plugin/pipeline.h \
 	analysis/plugin/reader.c analysis/plugin/reader.h \
 	analysis/plugin/salvage.c analysis/plugin/salvage.h \
+	analysis/plugin/spelling.c analysis/plugin/spelling.h \
 	analysis/plugin/sink.c analysis/plugin/sink.h
 
 plugin_LTLIBRARIES += babeltrace-plugin-memcaller.la

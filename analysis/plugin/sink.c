@@ -4,6 +4,7 @@
 #include "output/names.h"
 #include "plugin/pipeline.h"
 #include "plugin/reader.h"
+#include "plugin/spelling.h"
 
 struct sink {
 	struct mc_options *options; /* NULL if the reader is borrowed */
@@ -28,7 +29,8 @@ static void free_sink(struct sink *sink)
 
 static void append_cause(bt_self_component_sink *self, const GError *error)
 {
-	g_autofree char *text = mc_printable(error->message);
+	g_autofree char *spelled = mc_spell_as_parameters(error->message);
+	g_autofree char *text = mc_printable(spelled);
 
 	BT_CURRENT_THREAD_ERROR_APPEND_CAUSE_FROM_COMPONENT(
 		bt_self_component_sink_as_self_component(self), "%s", text);
@@ -94,6 +96,7 @@ static bool configure(struct sink *sink, const bt_value *values, GError **error)
 	if (bt_value_map_foreach_entry_const(values, take_parameter, &parameters) ||
 	    !mc_pipeline_check(sink->options, stdout, error))
 		return false;
+	sink->options->reword = mc_spell_as_parameters;
 	sink->reader = mc_reader_new(sink->options);
 	return true;
 }
@@ -151,6 +154,8 @@ static bool report(struct sink *sink, GError **error)
 {
 	g_autoptr(mc_profile_t) profile = mc_reader_finish(sink->reader, error);
 
+	if (profile)
+		mc_spell_profile(profile);
 	return profile && mc_pipeline_write(profile, sink->options, stdout, error);
 }
 

@@ -70,6 +70,7 @@ static int compare_callers(const void *first, const void *second, void *sort)
 
 static void rank(struct mc_screen *screen)
 {
+	struct mc_order order = *MC_ORDER(metrics[screen->sort], MC_KEY_LINE);
 	g_autoptr(GPtrArray) rows = g_ptr_array_new();
 
 	for (unsigned int i = 0; screen->rates && i < screen->rates->rates->len; i++) {
@@ -79,8 +80,6 @@ static void rank(struct mc_screen *screen)
 			g_ptr_array_add(rows, &rate->row);
 	}
 	g_clear_pointer(&screen->callers, g_ptr_array_unref);
-	struct mc_order order = *MC_ORDER(metrics[screen->sort], MC_KEY_LINE);
-
 	order.full_names = screen->view.options->full_names;
 	screen->callers = mc_group_rows(rows, &order);
 	g_ptr_array_sort_with_data(screen->callers, compare_callers, &screen->sort);

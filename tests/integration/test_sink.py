@@ -251,6 +251,7 @@ def test_unknown_events_and_fields_are_ignored():
 def test_babeltrace_takes_the_options_as_parameters():
     trace = one_row().own("totals", row=2, kind="fill", calls=1).write()
     ours = report(trace, "--kind=copy", "--top=3")
+    ours["warnings"] = [warning.replace(" --", " -p ") for warning in ours["warnings"]]
     assert Report(babeltrace(trace, 'format=json,kind="copy",top=3').stdout) == ours and len(ours["rows"]) == 1
     assert babeltrace(trace, "format=text").stdout == run("memcaller", "report", trace).stdout
     assert "unknown option 'kinds'" in " ".join(babeltrace(trace, "kinds=copy", status=1).stderr.split())

@@ -283,6 +283,24 @@ def test_options_are_sink_parameters(trace):
     assert entries(shown, "COPIES") == entries(text(trace, *flags), "COPIES")
 
 
+@needs("babeltrace2")
+def test_the_sink_advises_parameters_and_no_flags():
+    program = build("lost_sessions.cc")
+    trace = record(program, "--top", "3").trace
+
+    def sink(*parameters, status=0):
+        plugins = f"--plugin-path={prefix()}/lib/babeltrace2/plugins"
+        finished = run("babeltrace2", plugins, trace, "-c", "sink.memcaller.callers", *parameters, status=status)
+        return " ".join((finished.stdout + finished.stderr).split())
+
+    assert "--top 3" in sink() and "More with -p kind=" in sink()
+    assert "-p suppressions" in sink("-p", "kind=heap")
+    assert "-p top: 'x'" in sink("-p", "top=x", status=1)
+    program.unlink()
+    for shown in sink("-p", "top=3"), sink("-p", "format=json"):
+        assert "-p sysroot or -p debug-path" in shown and "--debug-path" not in shown
+
+
 @pytest.mark.parametrize(
     "options, complaint",
     [

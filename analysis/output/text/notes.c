@@ -13,6 +13,7 @@ void mc_write_subject(const struct mc_view *view)
 	g_autoptr(GString) text = g_string_new(NULL);
 	size_t room = view->terminal.width ? view->terminal.width / 2 : LONGEST_COMMAND;
 	g_autofree char *shown = NULL;
+	struct mc_terminal verbatim = view->terminal;
 	unsigned int processes = 0;
 
 	if (!*command && profile->processes->len) {
@@ -30,7 +31,8 @@ void mc_write_subject(const struct mc_view *view)
 		g_string_append_printf(text, ", %s processes", mc_count(processes).text);
 	if (!profile->complete)
 		g_string_append(text, ", INCOMPLETE (see below)");
-	mc_paragraph(&view->terminal, MC_BOLD, "memcaller: ", "%s%s", *shown ? shown : "report",
+	verbatim.reword = NULL; /* The command's flags are its own. */
+	mc_paragraph(&verbatim, MC_BOLD, "memcaller: ", "%s%s", *shown ? shown : "report",
 		     text->str);
 	if (profile->span_note)
 		mc_paragraph(&view->terminal, MC_NOTE, "", "%s", profile->span_note);

@@ -363,6 +363,7 @@ bool mc_write_text(const struct mc_profile *profile, const struct mc_options *op
 
 	if (options->list && !can_list(profile, options->list, error))
 		return false;
+	report.view.terminal.reword = options->reword;
 	prepare(&report);
 	detail = choose_detail(&report);
 	write_report(&report, &detail);
