@@ -16,9 +16,9 @@
 static char *read_text(const char *path, GError **error)
 {
 	const size_t limit = LARGEST_FILE_MIB << 20;
-	g_autofree char *text = g_malloc0(limit + 2);
+	g_autoptr(GString) text = g_string_sized_new(limit + 1);
 	FILE *file = fopen(path, "re");
-	size_t size = file ? fread(text, 1, limit + 1, file) : 0;
+	size_t size = file ? fread(text->str, 1, limit + 1, file) : 0;
 	int failure = !file || ferror(file) ? errno : 0;
 
 	if (file)
@@ -28,10 +28,10 @@ static char *read_text(const char *path, GError **error)
 	else if (size > limit)
 		mc_fail(error, "%s is over the limit of %d MiB: give a shorter file, or several",
 			path, LARGEST_FILE_MIB);
-	else if (strlen(text) != size)
+	else if (memchr(text->str, '\0', size))
 		mc_fail(error, "%s holds NUL bytes, as UTF-16 does: save it as UTF-8", path);
 	else
-		return g_steal_pointer(&text);
+		return g_strndup(text->str, size);
 	return NULL;
 }
 
