@@ -253,7 +253,8 @@ def test_babeltrace_takes_the_options_as_parameters():
     ours = report(trace, "--kind=copy", "--top=3")
     ours["warnings"] = [warning.replace(" --", " -p ") for warning in ours["warnings"]]
     assert Report(babeltrace(trace, 'format=json,kind="copy",top=3').stdout) == ours and len(ours["rows"]) == 1
-    assert babeltrace(trace, "format=text").stdout == run("memcaller", "report", trace).stdout
+    flagged = run("memcaller", "report", trace, "--width=999").stdout
+    assert babeltrace(trace, "format=text,width=999").stdout == re.sub("--(sysroot|debug-path)", r"-p \1", flagged)
     assert "unknown option 'kinds'" in " ".join(babeltrace(trace, "kinds=copy", status=1).stderr.split())
 
 
