@@ -26,7 +26,8 @@ enum {
 	CFA_VAL_OFFSET,
 	CFA_VAL_OFFSET_SF,
 	CFA_VAL_EXPRESSION,
-	CFA_AARCH64_NEGATE_RA_STATE = 0x2d,
+	CFA_AARCH64_NEGATE_RA_STATE_WITH_PC = 0x2c,
+	CFA_AARCH64_NEGATE_RA_STATE,
 	CFA_GNU_ARGS_SIZE,
 	CFA_GNU_NEGATIVE_OFFSET_EXTENDED,
 	/* These three carry an operand in their low bits. */
@@ -175,6 +176,7 @@ static void execute(struct machine *machine, uint8_t op)
 
 	switch (op > CFA_OPERAND ? op & ~CFA_OPERAND : op) {
 	case CFA_NOP:
+	case CFA_AARCH64_NEGATE_RA_STATE_WITH_PC:
 	case CFA_AARCH64_NEGATE_RA_STATE: /* every return address is stripped, signed or not */
 		break;
 	case CFA_GNU_ARGS_SIZE:

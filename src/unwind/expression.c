@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* The DWARF expressions that unwind rules use: signal frames, realigned frames and PLT entries. */
+/*
+ * The DWARF expressions that unwind rules use: for signal frames, realigned frames, PLT entries and
+ * frames that hold scalable vectors.
+ */
 #include "unwind/cfi.h"
 
 enum {
@@ -90,11 +93,24 @@ static uintptr_t dereference(struct machine *machine)
 	return value;
 }
 
+static bool get_register(const struct mc_expression_inputs *inputs, uint64_t number,
+			 uintptr_t *value)
+{
+#ifdef MC_ARCH_VECTOR_LENGTH_NUMBER
+	/* It is the same in every frame, and in a sampled program unless that has changed it. */
+	if (number == MC_ARCH_VECTOR_LENGTH_NUMBER) {
+		*value = mc_arch_vector_length();
+		return *value;
+	}
+#endif
+	return inputs->get_register(inputs->context, mc_column(number), value);
+}
+
 static uintptr_t register_plus_offset(struct machine *machine, uint64_t number)
 {
 	uintptr_t value;
 
-	if (!machine->inputs->get_register(machine->inputs->context, mc_column(number), &value))
+	if (!get_register(machine->inputs, number, &value))
 		return fail(machine);
 	return value + mc_take_sleb(&machine->code);
 }

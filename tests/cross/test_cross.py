@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,10 @@ TOP = TESTS.parent
 ARCHITECTURES = os.environ.get("MEMCALLER_CROSS", "mipsel s390x").split()
 MIPS = [name for name in ARCHITECTURES if name.startswith("mips")]
 PATCHED = {"mipsel", "mips64el", "arm64"}
+VECTOR_CPUS = {
+    "arm64": ["max,sve-default-vector-length=16", "max,sve-default-vector-length=64"],
+    "riscv64": ["rv64,v=true,vext_spec=v1.0,vlen=128", "rv64,v=true,vext_spec=v1.0,vlen=512"],
+}
 SOURCE = "portable_stacks.c"
 SLOW = 1500
 
@@ -85,6 +90,15 @@ def record_stacks(target, *options):
     return profile
 
 
+def check_vector_frames(target):
+    target.script("cc", "-O2", "-g", "-o", "vectors", PROGRAMS / "unusual_frames.c")
+    for cpu in VECTOR_CPUS[target.name]:
+        shutil.rmtree("trace")
+        profile = target.profile(Path.cwd() / "vectors", "vectors", env={"QEMU_CPU": cpu})[1]
+        assert profile.counts("copy", "holds_vectors") == (10, 70)
+        assert profile.counts("copy", "main") == (11, 81)
+
+
 def test_totals(target):
     profile = record_stacks(target)
     target.found("Totals", "exact")
@@ -93,6 +107,8 @@ def test_totals(target):
         assert target.name not in PATCHED
         assert any("libc" in warning for warning in profile["warnings"])
     target.found("Calls inside libc", "yes" if inside_libc else "no, and says so")
+    if target.name in VECTOR_CPUS:
+        check_vector_frames(target)
 
 
 def test_calls(target):

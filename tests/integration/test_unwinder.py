@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from toolkit import BUILD, TESTS, build, needs, run
+from toolkit import BUILD, TESTS, build, needs, profile, run
 
 TOP = TESTS.parent
 SOURCES = [source for source in sorted((TOP / "src/unwind").glob("*.c")) if "layout" not in source.name]
@@ -22,6 +22,12 @@ def test_walks_within_a_kibibyte_of_stack():
     graph = TESTS / "unit/call_graph.c"
     program = build(TESTS / "unit/test_walk.c", graph, LIBRARY, *INCLUDES, *glib, "-Wl,-z,now")
     assert "ok 1 /walk/stack-use" in run(program, "-p", "/walk/stack-use").stdout
+
+
+def test_a_return_address_that_is_signed_with_the_pc():
+    result = profile(build("unusual_frames.c"))
+    (row,) = result.rows("copy", "signed_with_pc")
+    assert "main" in result.names(row["stack"]) and "cut" not in row
 
 
 def write_seeds(corpus):

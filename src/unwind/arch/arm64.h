@@ -2,6 +2,8 @@
 #ifndef MC_UNWIND_ARCH_ARM64_H
 #define MC_UNWIND_ARCH_ARM64_H
 
+#include <sys/auxv.h>
+
 #define MC_ARCH_NAME "arm64"
 #define MC_ARCH_HAS_RULES 1
 
@@ -40,6 +42,20 @@ static inline uintptr_t mc_arch_strip(uintptr_t pc)
 }
 
 #define MC_ARCH_CODE_ADDRESS(pc) mc_arch_strip(pc)
+
+/* SVE's pseudo-register VG: the 64-bit granules in a vector, or 0 if the CPU has no SVE. */
+#define MC_ARCH_VECTOR_LENGTH_NUMBER 46
+
+static inline uintptr_t mc_arch_vector_length(void)
+{
+	if (getauxval(AT_HWCAP) & HWCAP_SVE) {
+		register uintptr_t granules __asm__("x0");
+
+		__asm__ volatile(".inst 0x04e0e3e0" : "=r"(granules)); /* cntd x0 */
+		return granules;
+	}
+	return 0;
+}
 
 /* mov x8, #139; svc #0 */
 #define MC_ARCH_TRAMPOLINES                                                              \

@@ -2,6 +2,8 @@
 #ifndef MC_UNWIND_ARCH_RISCV64_H
 #define MC_UNWIND_ARCH_RISCV64_H
 
+#include <sys/auxv.h>
+
 #define MC_ARCH_NAME "riscv64"
 #define MC_ARCH_HAS_RULES 1
 
@@ -28,6 +30,18 @@
 			 :                                                              \
 			 : "r"(values)                                                  \
 			 : "t0", "memory")
+
+/* The CSR vlenb: the bytes in a vector, or 0 if the CPU has none. DWARF puts CSRs from 4096. */
+#define MC_ARCH_VECTOR_LENGTH_NUMBER (4096 + 0xc22)
+
+static inline uintptr_t mc_arch_vector_length(void)
+{
+	uintptr_t bytes = 0;
+
+	if (getauxval(AT_HWCAP) & 1 << ('V' - 'A'))
+		__asm__ volatile("csrr %0, 0xc22" : "=r"(bytes));
+	return bytes;
+}
 
 /* The context has the pc in the place of register 0. */
 #define MC_RISCV_CONTEXT (sizeof(siginfo_t) + offsetof(ucontext_t, uc_mcontext))
