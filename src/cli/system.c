@@ -243,19 +243,23 @@ static FTS *open_tree(const char *path)
 	return fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV, NULL);
 }
 
+/* A 32-bit fts finds nothing in a folder with 64-bit offsets, as qemu-user shows those of ext4. */
 bool mc_tree_has_file(const char *path, const char *pattern)
 {
-	g_autofree char *inside = g_build_filename(path, ".", NULL);
-	FTS *tree = open_tree(inside);
-	bool found = false;
+	g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
 
-	if (!tree)
-		return false;
-	for (const FTSENT *entry; !found && (entry = fts_read(tree));)
-		found = entry->fts_info == FTS_F && entry->fts_statp->st_size > 0 &&
-			fnmatch(pattern, entry->fts_name, 0) == 0;
-	fts_close(tree);
-	return found;
+	for (const char *name; folder && (name = g_dir_read_name(folder));) {
+		g_autofree char *entry = g_build_filename(path, name, NULL);
+		struct stat status;
+
+		if (lstat(entry, &status) != 0)
+			continue;
+		if (S_ISDIR(status.st_mode) && mc_tree_has_file(entry, pattern))
+			return true;
+		if (S_ISREG(status.st_mode) && status.st_size > 0 && fnmatch(pattern, name, 0) == 0)
+			return true;
+	}
+	return false;
 }
 
 void mc_remove_tree(const char *path)
