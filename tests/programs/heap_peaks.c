@@ -6,14 +6,15 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "keep.h"
 #include "mode.h"
 
 #define LARGE (100 << 20)
 
+static void *volatile held;
+
 static void *hold_a_little(void *unused)
 {
-	KEEP(malloc(10000));
+	held = malloc(10000);
 	return unused;
 }
 
@@ -34,13 +35,13 @@ int main(int argc, char **argv)
 		in_threads();
 		return 0;
 	}
-	KEEP(malloc(LARGE));
+	held = malloc(LARGE);
 	if (MODE_IS("killed"))
 		raise(SIGKILL);
 	if (MODE_IS("exec"))
 		execl(argv[0], argv[0], "exit", NULL);
 	if (MODE_IS("at-once") && fork() == 0)
-		KEEP(malloc(LARGE));
+		held = malloc(LARGE);
 	wait(NULL);
 	return 0;
 }
