@@ -30,8 +30,10 @@ EXTRA_DIST += tests/background.py tests/conftest.py tests/ctf.py tests/pytest.in
 	tests/unit
 
 PHONY += stress
-stress: stage
-	MEMCALLER_STRESS_ROUNDS=300 $(PYTEST) $(abs_srcdir)/tests/integration/test_ordeals.py -k stress
+stress: stage test-programs
+	@seed=$${MEMCALLER_SEED:-$$(shuf -n1 -i2-2147483647)}; echo "MEMCALLER_SEED=$$seed"; \
+	MEMCALLER_SEED=$$seed MEMCALLER_STRESS_ROUNDS=300 \
+		$(PYTEST) $(abs_srcdir)/tests/integration -k 'stress or fuzz' $(PYTEST_FLAGS)
 
 PHONY += check-releases
 check-releases:

@@ -19,6 +19,8 @@ PROGRAMS = TESTS / "programs"
 BUILD = Path(os.environ["MEMCALLER_BUILD"])
 AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 UNPRIVILEGED = AS_NOBODY if os.geteuid() == 0 else []
+# Of the fuzzers. "make stress" draws a new one.
+SEED = int(os.environ.get("MEMCALLER_SEED", "1"))
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 needs_sampling = pytest.mark.skipif(
@@ -76,6 +78,11 @@ def pretending(path, text):
     fake = Path(Path(path).name).absolute()
     fake.write_text(f"{text}\n")
     return ["unshare", "--mount", "sh", "-ec", f'mount --bind {fake} {path}; exec "$@"', "-"]
+
+
+def fuzz(fuzzer, runs, *arguments):
+    """Runs a program that was linked with libFuzzer."""
+    assert f"Done {runs} runs" in run(fuzzer, f"-seed={SEED}", f"-runs={runs}", *arguments, timeout=600).stderr
 
 
 def pkg_config(package):

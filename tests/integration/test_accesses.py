@@ -9,7 +9,7 @@ from pathlib import Path
 
 import perf_data
 import pytest
-from toolkit import TESTS, UNPRIVILEGED, build, marked_line, needs, needs_sampling, open_folder, record, report, run
+from toolkit import SEED, TESTS, UNPRIVILEGED, build, fuzz, marked_line, needs, needs_sampling, open_folder, record, report, run
 
 SOURCE = "three_tables.c"
 PAGES_PER_MIB = (1 << 20) // mmap.PAGESIZE
@@ -99,8 +99,9 @@ def test_bad_files_are_refused(path, cause):
     assert cause in run("memcaller", "report", "--perf-data", path, status=2).stderr
 
 
+@pytest.mark.fuzz
 def test_damage_never_crashes():
-    dice = random.Random(4)
+    dice = random.Random(SEED)
     for _ in range(40):
         damaged = bytearray(bytes(perf_data.example()))
         for _ in range(6):
@@ -231,4 +232,4 @@ def test_the_reader_survives_fuzzing():
     (corpus / "big").write_bytes(bytes(perf_data.example(order=">")))
     for name, extra in (("chains", "-g"), ("packed", "-z")):
         run(*PERF_RECORD, "-d", extra, "-o", corpus / name, "--", "true")
-    assert "Done 5000 runs" in run("./fuzz", "-seed=1", "-runs=5000", corpus, timeout=600).stderr
+    fuzz("./fuzz", 5000, corpus)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from ctf import HEADER_SIZE, Trace
-from toolkit import TESTS, Report, needs, report, run
+from toolkit import SEED, TESTS, Report, fuzz, needs, report, run
 
 PACKETS, CALLS_EACH = 4, 50
 GARBAGE_PLACES = dict(magic=0, stream=20, content=48, size=56, event=HEADER_SIZE, clock=HEADER_SIZE + 2)
@@ -172,8 +172,9 @@ def test_one_bad_trace_does_not_stop_the_others(bad, name, offset):
     assert not result["complete"] and any(f"traces/{bad}" in warning for warning in result["warnings"])
 
 
+@pytest.mark.fuzz
 def test_random_damage_gives_a_report_or_an_error():
-    dice = random.Random(1)
+    dice = random.Random(SEED)
     folder = copies().own("totals", calls=1, sizes=[1], frames=[1]).own("process_end", rows=1).write()
     for path, intact in dice.choices(sorted(contents(folder).items()), k=60):
         for _ in range(dice.choice([1, 3, 20])):
@@ -197,4 +198,4 @@ def test_fuzz_the_check():
         for form, metadata in enumerate((trace.metadata(), trace.metadata()[37:], trace.ctf2_metadata())):
             index = struct.pack(">4I", 0xC1F1DCC1, 1, 0, 56) + bytes(112)
             (corpus / f"{number}{form}").write_bytes(b"\xfe\xfe".join([metadata, b"".join(trace.packets[0]), index]))
-    assert "Done 8000 runs" in run("./fuzzer", "-seed=1", "-runs=8000", "-timeout=10", corpus).stderr
+    fuzz("./fuzzer", 8000, "-timeout=10", corpus)

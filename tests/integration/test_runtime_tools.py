@@ -2,7 +2,7 @@
 
 import os
 
-from toolkit import TESTS, build, needs, run
+from toolkit import TESTS, build, fuzz, needs, run
 
 TOP = TESTS.parent
 READER = [TOP / "src/collector/reader.c", TOP / "src/collector/totals.c"]
@@ -26,4 +26,4 @@ def test_the_lock_free_parts_pass_thread_sanitizer():
 def test_the_arena_reader_survives_fuzzing():
     sanitizers = ["-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all"]
     fuzzer = build(TESTS / "fuzz/fuzz_arena.c", *READER, *sanitizers, *flags(), compiler="clang")
-    assert "Done 20000 runs" in run(fuzzer, "-seed=1", "-runs=20000", "-max_len=600", "-len_control=0").stderr
+    fuzz(fuzzer, 20000, "-max_len=600", "-len_control=0")

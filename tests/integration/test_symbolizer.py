@@ -9,7 +9,7 @@ import threading
 from pathlib import Path
 
 import pytest
-from toolkit import BUILD, PROGRAMS, TESTS, build, marked_line, needs, run
+from toolkit import BUILD, PROGRAMS, SEED, TESTS, build, fuzz, marked_line, needs, run
 
 SOURCE = "named_calls.c"
 INLINED_STACK = [(name, marked_line(SOURCE, name)) for name in ("inner", "outer", "worker")]
@@ -316,11 +316,12 @@ def test_rebuilt_and_deleted_binaries_warn():
 
 
 @pytest.mark.parametrize("flags", ["-g", "-gz"])
+@pytest.mark.fuzz
 def test_damaged_files_cause_no_crash(flags):
     binary = built(flags)
     intact = binary.path.read_bytes()
     first = int(re.search(r"\.debug_\w+ +\w+ +\w+ (\w+)", run("llvm-readelf", "-SW", binary.path).stdout)[1], 16)
-    chance = random.Random(5)
+    chance = random.Random(SEED)
     for _ in range(30):
         damaged = bytearray(intact)
         for _ in range(20):
@@ -338,4 +339,4 @@ def test_fuzz_the_line_table_reader():
     glib = run("pkg-config", "--cflags", "--libs", "glib-2.0").stdout.split()
     sanitizers = ["-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all"]
     run("clang", "-g", "-O1", *sanitizers, f"-I{analysis}", *sources, *glib, "-o", "fuzzer")
-    assert "Done 20000 runs" in run("./fuzzer", "-seed=1", "-runs=20000", "corpus").stderr
+    fuzz("./fuzzer", 20000, "corpus")

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from toolkit import BUILD, TESTS, build, needs, profile, run
+from toolkit import BUILD, TESTS, build, fuzz, needs, profile, run
 
 TOP = TESTS.parent
 SOURCES = [source for source in sorted((TOP / "src/unwind").glob("*.c")) if "layout" not in source.name]
@@ -52,4 +52,4 @@ def test_table_readers_survive_fuzzing():
         corpus.mkdir()
         write_seeds(corpus)
         run("clang", *sanitizers, "-o", reader, TESTS / f"fuzz/fuzz_{reader}.c", *Path().glob("*.o"))
-        assert "Done 5000 runs" in run(f"./{reader}", "-seed=1", "-runs=5000", corpus, timeout=600).stderr
+        fuzz(f"./{reader}", 5000, corpus)
