@@ -1,6 +1,7 @@
 """Gives each test an empty folder, and the toolkit in a prefix that every user can read."""
 
 import os
+import re
 import shutil
 import signal
 import tempfile
@@ -8,6 +9,9 @@ import tempfile
 import pytest
 
 pytest.register_assert_rewrite("toolkit")
+
+# Reasons to skip a test that installing a package can't remove.
+LIMITS_OF_THE_MACHINE = re.compile(r"\b(root|kernel|Linux|CPU|machine|ulimit|storage|namespaces|checkout)\b")
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -35,13 +39,31 @@ def pytest_configure():
 
 
 def pytest_addoption(parser):
-    parser.addoption("--thorough", action="store_true", help="also run the tests that are marked thorough")
+    parser.addoption("--thorough", action="store_true", help="also run the tests that are marked thorough, and skip none for want of a package")
 
 
 def pytest_collection_modifyitems(config, items):
     """Thorough tests go first, since they are the longest; or not at all."""
     thorough = [item for item in items if item.get_closest_marker("thorough")]
     items[:] = (thorough if config.getoption("thorough") else []) + [item for item in items if item not in thorough]
+
+
+def fail_if_a_package_is_missing(config, report):
+    if report.skipped and config.getoption("thorough") and not hasattr(report, "wasxfail"):
+        reason = report.longrepr[2]
+        if not LIMITS_OF_THE_MACHINE.search(reason):
+            report.outcome = "failed"
+            report.longrepr = f"{reason}. With --thorough that is a failure: add its package to quickstart's lists."
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_runtest_makereport(item):
+    fail_if_a_package_is_missing(item.config, (yield).get_result())
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_make_collect_report(collector):
+    fail_if_a_package_is_missing(collector.config, (yield).get_result())
 
 
 def pytest_unconfigure(config):

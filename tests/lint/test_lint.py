@@ -3,9 +3,12 @@
 import functools
 import re
 import shlex
+import shutil
+import sys
+from pathlib import Path
 
 import pytest
-from toolkit import BUILD, TESTS, run
+from toolkit import BUILD, TESTS, needs, run
 
 pytestmark = pytest.mark.thorough
 
@@ -75,12 +78,30 @@ def test_shellcheck():
     check("shellcheck", "--external-sources", *{*scripts("sh|bash"), *with_suffix(".sh"), TOP / "src/cli/completion/memcaller"})
 
 
-def test_python_outside_the_tests_is_typed():
-    programs = {*scripts("python3"), *with_suffix(".py")}
-    typed = [path for path in programs if TESTS not in path.parents]
-    if typed:
-        check("mypy", "--strict", "--cache-dir=/dev/null", *typed)
-    check("python3", "-c", "import ast, sys\nfor name in sys.argv[1:]: ast.parse(open(name).read(), name)", *programs)
+@needs("ruff")
+def test_ruff():
+    check("ruff", "check", "--no-cache", *{*scripts("python3"), *with_suffix(".py")})
+
+
+@needs("eslint")
+def test_eslint():
+    """Only Debian's own node looks in that folder. Names across the page's files are left to tsc."""
+    eslint = ["env", "NODE_PATH=/usr/share/nodejs", "eslint", "--format=unix", "--no-eslintrc"]
+    check(*eslint, "--config", TESTS / "lint/eslint.json", *with_suffix(".js"))
+
+
+@pytest.mark.parametrize(
+    "test, status",
+    [
+        ('@needs("no-such-command")\ndef test(): pass', 1),
+        ('pytest.importorskip("no_such_module")', 2),
+        ('def test(): pytest.skip("needs root")', 0),
+    ],
+)
+def test_a_missing_package_fails(test, status):
+    shutil.copy(TESTS / "conftest.py", ".")
+    Path("test_sample.py").write_text(f"import pytest\nfrom toolkit import needs\n{test}\n")
+    run(sys.executable, "-m", "pytest", "--thorough", env={"PYTHONPATH": str(TESTS)}, status=status)
 
 
 def test_javascript_is_typed():
