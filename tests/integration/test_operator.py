@@ -126,7 +126,7 @@ def test_the_systemd_example_is_recorded_and_stopped_as_systemd_would(operator):
         assert settings["KillMode"] == "mixed"
         service.send_signal(signal.SIGTERM)
         service.wait()
-        service.finish(int(settings["SuccessExitStatus"]))
+        service.finish(-signal.SIGTERM)  # which systemd takes for a clean stop
     operator.lttng("destroy")
     assert report("ops").counts("copy", "copy_a") == A
 
