@@ -103,6 +103,11 @@ def test_with_the_mouse(page):
     assert "B/s at" in page.find("#copy-rate output").text
 
 
+def test_instances_of_a_template_are_told_apart(page):
+    page.show(build("template_twice.cc"), options=["--kind=heap"])
+    assert {"make<char>()", "make<int>()"} <= set(page.callers())
+
+
 def test_with_the_keyboard(page):
     page.show(build("shop_day.c"), options=["--kind=copy"])
     page.press("/", "pack_b.xes|labels")

@@ -217,13 +217,9 @@ def test_a_buffer_that_grew_is_not_called_reserved():
 
 
 def test_instances_of_a_template_share_a_row():
-    Path("twice.cc").write_text(
-        "template <class T> __attribute__((noipa)) T *make() { T *made = new T[100]; asm(\"\"); return made; }"
-        "int main() { delete[] make<char>(); delete[] make<int>(); }"
-    )
-    trace = record(build(Path("twice.cc").absolute())).trace
-    assert len(re.findall(r" make +twice", shown := text(trace, "--kind=heap", "--top=0"))) == 1 and "2 x 250 B" in shown
-    assert len(re.findall(r" make<\w+>\(\) +twice", text(trace, "--kind=heap", "--top=0", "--full-names"))) == 2
+    trace = record(build("template_twice.cc")).trace
+    assert len(re.findall(r" make +template_twice", shown := text(trace, "--kind=heap", "--top=0"))) == 1 and "2 x 250 B" in shown
+    assert len(re.findall(r" make<\w+>\(\) +template_twice", text(trace, "--kind=heap", "--top=0", "--full-names"))) == 2
 
 
 def test_templates_are_shortened_unless_asked(trace):

@@ -5,7 +5,7 @@ const FIRST_CALLERS = 12;
 const MORE_CALLERS = 100;
 
 /**
- * @typedef {{frame: Frame, rows: Row[], estimated: boolean}} Caller
+ * @typedef {{frame: Frame, label: string, rows: Row[], estimated: boolean}} Caller
  * @typedef {object} Column
  * @property {string} title
  * @property {string} className
@@ -35,11 +35,20 @@ function groupByCaller(rows) {
   for (const row of rows) {
     const caller = ensure(callers, row.caller, () => ({
       frame: row.caller,
+      label: row.caller.name,
       rows: [],
       estimated: false,
     }));
     caller.rows.push(row);
     if (row.estimated) caller.estimated = true;
+  }
+  // The instances of a template would look alike.
+  /** @type {Map<string, Caller>} */
+  const byLook = new Map();
+  for (const caller of callers.values()) {
+    const first = ensure(byLook, `${caller.frame.name}\n${caller.frame.place}`, () => caller);
+    if (first === caller) continue;
+    for (const each of [first, caller]) each.label = each.frame.fullName;
   }
   return [...callers.values()];
 }
@@ -88,7 +97,7 @@ function columnsFor(/** @type {Kind} */ kind, /** @type {Metric} */ metric) {
     title: "caller",
     className: "code",
     key: (caller) => caller.frame.name,
-    show: (caller) => element("button", "bare", caller.frame.name),
+    show: (caller) => element("button", "bare", caller.label),
   };
   /** @type {Column} */
   const detail = {
