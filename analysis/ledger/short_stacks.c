@@ -35,7 +35,7 @@ static bool is_c_source(const char *file)
 static void weigh_gap(struct module_gaps *by_module, const struct mc_stack *stack, double count)
 {
 	const struct mc_frame *last = stack->frames[stack->depth - 1];
-	bool first_met = true;
+	bool first_met = stack->end == MEMCALLER_STACK_NO_RULE;
 
 	for (uint32_t i = 0; i + 1 < stack->depth; i++) {
 		const struct mc_frame *frame = stack->frames[i];
@@ -43,7 +43,7 @@ static void weigh_gap(struct module_gaps *by_module, const struct mc_stack *stac
 		if (frame->inlined || !frame->module)
 			continue;
 		by_module[frame->module->id].has_rules = true;
-		first_met &= mc_frame_origin(frame) == MC_ORIGIN_RUNTIME;
+		first_met = first_met && mc_frame_origin(frame) == MC_ORIGIN_RUNTIME;
 	}
 	if (!last->module || stack->end != MEMCALLER_STACK_NO_RULE)
 		return;
