@@ -56,7 +56,7 @@ def test_a_line_is_given_only_if_it_has_the_whole_amount(traces):
     assert re.search(r"send_parcels +shifted\.cc:\d+ ", diff(traces.old, traces.more).stdout)
     Path("two.c").write_text("#include <stdlib.h>\nvoid *a, *b;\nint main(int c, char **v) {\na = malloc(9000);\nb = malloc(c);\n}")
     program = build(Path("two.c").absolute())
-    assert re.search(r"\+1 B .* main +two\.c$", diff(record(program).trace, record(program, "x").trace).stdout, re.M)
+    assert re.search(r"\+1 B .* main +two\.c$", diff(record(program).trace, record(program, "x").trace).stdout, re.MULTILINE)
 
 
 def test_the_gate(traces):
