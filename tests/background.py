@@ -126,4 +126,5 @@ def relay_daemon(output):
         )
         eventually(lambda: all(map(is_listening, ports)), "lttng-relayd")
         relay.url = f"net://127.0.0.1:{ports[0]}:{ports[1]}"
+        relay.viewer_url = f"net://127.0.0.1:{ports[2]}"
         yield relay

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: MIT
+#include <string.h>
+
 #include "plugin/graph.h"
 #include "plugin/load.h"
 
@@ -37,6 +39,24 @@ void mc_live_close(struct mc_live *live)
 	g_free(live);
 }
 
+static void explain_failure(const struct mc_live *live, GError **error)
+{
+	g_autoptr(GError) failure = NULL;
+
+	mc_graph_fail(&failure);
+	if (!strstr(failure->message, "session-not-found-action"))
+		mc_fail(error, "cannot follow %s: %s", live->url, failure->message);
+	else if (MC_GREATEST_MIP >= 1)
+		mc_fail(error, "cannot follow %s: the relay daemon offers no such session",
+			live->url);
+	else
+		mc_fail(error,
+			"cannot follow %s: the relay daemon offers no such session. It hides those in "
+			"CTF 2 from babeltrace 2.0, so with LTTng 2.15 or later pass "
+			"--trace-format=ctf-1.8 to 'lttng create'",
+			live->url);
+}
+
 enum mc_live_status mc_live_read(struct mc_live *live, int budget_ms, GError **error)
 {
 	int64_t deadline_us = g_get_monotonic_time() + budget_ms * INT64_C(1000);
@@ -50,10 +70,8 @@ enum mc_live_status mc_live_read(struct mc_live *live, int budget_ms, GError **e
 	}
 	if (status == BT_GRAPH_RUN_ONCE_STATUS_AGAIN)
 		return MC_LIVE_IDLE;
-	if (status != BT_GRAPH_RUN_ONCE_STATUS_END) {
-		mc_graph_fail(error);
-		g_prefix_error(error, "cannot follow %s: ", live->url);
-	}
+	if (status != BT_GRAPH_RUN_ONCE_STATUS_END)
+		explain_failure(live, error);
 	BT_GRAPH_PUT_REF_AND_RESET(live->graph);
 	return status == BT_GRAPH_RUN_ONCE_STATUS_END ? MC_LIVE_ENDED : MC_LIVE_FAILED;
 }

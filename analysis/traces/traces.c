@@ -52,9 +52,13 @@ static void leave_out(struct search *search, const GError *failure, bool faulted
 		search->damage = g_error_copy(failure);
 }
 
+static bool is_in_progress(char **notices)
+{
+	return notices && !g_strcmp0(*notices, MC_IN_PROGRESS);
+}
+
 static void take_folder(struct search *search, const char *path, char **notices)
 {
-	bool in_progress = notices && !strcmp(*notices, MC_IN_PROGRESS);
 	GPtrArray *losses = search->found->losses;
 	unsigned int known_losses = losses->len;
 	g_autoptr(GError) failure = NULL;
@@ -67,7 +71,7 @@ static void take_folder(struct search *search, const char *path, char **notices)
 	else
 		leave_out(search, failure, notices);
 	/* A file that is half written isn't damaged. */
-	if (in_progress)
+	if (is_in_progress(notices))
 		g_ptr_array_set_size(losses, (int)known_losses);
 }
 
@@ -106,7 +110,7 @@ static bool look_inside(struct search *search, const char *path, int depth, bool
 	for (char **notice = notices; notice && *notice; notice++)
 		g_ptr_array_add(search->found->losses, g_strdup(*notice));
 	*holds_trace = notices;
-	search->found->in_progress |= notices && !strcmp(*notices, MC_IN_PROGRESS);
+	search->found->in_progress |= is_in_progress(notices);
 	if (g_file_test(metadata, G_FILE_TEST_IS_REGULAR)) {
 		*holds_trace = true;
 		take_folder(search, path, notices);

@@ -5,7 +5,7 @@ import shlex
 from pathlib import Path
 
 import pytest
-from background import Background, descendants, eventually
+from background import Background, descendants, eventually, relay_daemon
 from toolkit import build, needs, run
 
 pytestmark = needs("tmux", "lttng-relayd")
@@ -91,6 +91,12 @@ def test_a_child_that_outlives_top_still_reaches_the_terminal(tmux):
 def test_quitting_as_the_recorder_cleans_up_keeps_the_status():
     quitter = ["strace", "--trace=shutdown", "--inject=shutdown:signal=TERM"]
     assert "SIGTERM" in run(*quitter, "memcaller", "record", "--live", "--", "sh", "-c", "exit 7", status=7).stderr
+
+
+def test_a_session_that_is_not_there_is_named(tmux):
+    with relay_daemon(Path.cwd() / "relayed") as relay:
+        tmux.start(f"{relay.viewer_url}/host/here/absent")
+        tmux.shows(r"cannot follow.*no such.*exit 2")
 
 
 def test_a_url_leaves_the_session_running(tmux):
