@@ -337,6 +337,12 @@ def test_a_limit_that_stops_the_daemons_is_named(limit):
     assert f"'ulimit {limit[:2]}'" in errors and "/dev/shm" not in errors
 
 
+def test_a_trace_that_outgrows_the_file_size_limit_is_named():
+    done = run("bash", "-c", 'ulimit -f 2000; exec memcaller record --calls -o trace "$0"', build("on_request.c"), stdin="aFb")
+    assert done.stdout.split() == list("aFb")
+    assert_incomplete(report("trace"), "'ulimit -f'")
+
+
 def test_soft_limits_are_the_programs_alone():
     script = "ulimit -Sn 40 -Sf 400 -Sv 300000; exec memcaller record -o trace sh -c 'ulimit -n'"
     assert run(*UNPRIVILEGED, "bash", "-c", script).stdout == "40\n" and report("trace")["complete"]

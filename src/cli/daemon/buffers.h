@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #define MC_SUBBUFFERS 8
+#define MC_BUFFERS_FOLDER "buffers" /* in the daemon's home, when they are files */
 
 struct mc_buffer_limits {
 	uint64_t page_size;

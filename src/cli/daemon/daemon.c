@@ -2,6 +2,7 @@
 #include "cli/daemon/daemon.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -58,7 +59,7 @@ static bool start_keeper(struct mc_daemon *daemon, const struct mc_daemon_option
 			 GError **error)
 {
 	g_autoptr(GError) no_room = NULL;
-	int ends[2];
+	int ends[2], folder;
 
 	/* As after any other failure of the daemons, the program can still run. */
 	if (!mc_wait_pages_allocate(&no_room)) {
@@ -68,12 +69,18 @@ static bool start_keeper(struct mc_daemon *daemon, const struct mc_daemon_option
 	}
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
 		return mc_launch_fail(error, errno, "can't start the session daemon");
-	daemon->keeper = fork();
-	if (daemon->keeper == 0)
-		mc_keeper_run(options, daemon->home, daemon->folder, ends[1]);
-	close(ends[1]);
 	daemon->socket = ends[0];
-	return daemon->keeper > 0 || mc_launch_fail(error, errno, "can't start the session daemon");
+	/* Opened here, since the program may move it before the keeper runs. */
+	folder = open(daemon->folder, O_PATH | O_CLOEXEC);
+	daemon->keeper = folder < 0 ? -1 : fork();
+	if (daemon->keeper == 0)
+		mc_keeper_run(options, daemon->home, folder, ends[1]);
+	if (daemon->keeper < 0)
+		mc_launch_fail(error, errno, "can't start the session daemon");
+	if (folder >= 0)
+		close(folder);
+	close(ends[1]);
+	return daemon->keeper > 0;
 }
 
 struct mc_daemon *mc_daemon_start(const struct mc_daemon_options *options, GError **error)
@@ -102,20 +109,20 @@ int mc_daemon_fd(const struct mc_daemon *daemon)
 static bool wait_for_keeper(const struct mc_daemon *daemon)
 {
 	struct pollfd source = { .fd = daemon->socket, .events = POLLIN };
+	int stopped_ms = 0;
 
-	for (int waited_ms = 0;; waited_ms += KEEPER_CHECK_MS) {
-		bool stopped;
-
+	for (int waited_ms = 0; stopped_ms < MC_SHORT_DEADLINE_S * 1000 &&
+				waited_ms < (MC_LONG_DEADLINE_S + MC_SHORT_DEADLINE_S) * 1000;
+	     waited_ms += KEEPER_CHECK_MS) {
 		if (TEMP_FAILURE_RETRY(poll(&source, 1, KEEPER_CHECK_MS)) != 0)
 			return true;
-		stopped = g_ascii_toupper(mc_process_state(daemon->keeper)) == 'T';
-		if (waited_ms / 1000 >= MC_SHORT_DEADLINE_S + (stopped ? 0 : MC_LONG_DEADLINE_S)) {
-			kill(daemon->keeper, SIGKILL);
-			return false;
-		}
-		if (stopped)
+		if (g_ascii_toupper(mc_process_state(daemon->keeper)) == 'T') {
 			kill(daemon->keeper, SIGCONT);
+			stopped_ms += KEEPER_CHECK_MS;
+		}
 	}
+	kill(daemon->keeper, SIGKILL);
+	return false;
 }
 
 void mc_daemon_read(struct mc_daemon *daemon)
@@ -148,8 +155,9 @@ void mc_daemon_read(struct mc_daemon *daemon)
 
 bool mc_daemon_explain(const struct mc_daemon *daemon, GError **error)
 {
-	const char *faults = daemon->faults->len ? daemon->faults->str
-						 : "The trace was removed as the recording ended.";
+	const char *faults = daemon->faults->len
+				     ? daemon->faults->str
+				     : "The folder holds no trace, though LTTng reported no fault.";
 
 	return mc_launch_fail(error, 0, "%.*s", (int)strcspn(faults, "\n"), faults);
 }

@@ -176,7 +176,7 @@ static void keep(struct keeper *keeper, const char *home)
 	mc_services_stop();
 }
 
-void mc_keeper_run(const struct mc_daemon_options *options, const char *home, const char *folder,
+void mc_keeper_run(const struct mc_daemon_options *options, const char *home, int folder_fd,
 		   int socket)
 {
 	g_autoptr(GError) error = NULL;
@@ -189,6 +189,7 @@ void mc_keeper_run(const struct mc_daemon_options *options, const char *home, co
 			     .live = options->live,
 			     .per_call = options->per_call },
 	};
+	int not_entered = fchdir(folder_fd) != 0 ? errno : 0;
 	char byte;
 
 	/* Out of reach of the terminal, and of signals to the launcher's group. */
@@ -197,8 +198,8 @@ void mc_keeper_run(const struct mc_daemon_options *options, const char *home, co
 	umask(0077);
 	/* systemd-tmpfiles spares a folder that is locked, however old it is. */
 	flock(open(home, O_RDONLY | O_CLOEXEC), LOCK_SH | LOCK_NB);
-	if (chdir(folder) != 0) {
-		tell_fault(&keeper, "Can't enter the trace folder", g_strerror(errno));
+	if (not_entered) {
+		tell_fault(&keeper, "Can't enter the trace folder", g_strerror(not_entered));
 	} else if ((options->per_call && !mc_users_sessions_check(&error)) ||
 		   (options->live && !mc_relay_prepare(&keeper.relay, &error)) ||
 		   !mc_identity_assume(&keeper.identity, home, &error)) {

@@ -20,6 +20,6 @@ enum mc_keeper_message {
 };
 
 G_NORETURN void mc_keeper_run(const struct mc_daemon_options *options, const char *home,
-			      const char *folder, int socket);
+			      int folder_fd, int socket);
 
 #endif /* MC_CLI_DAEMON_KEEPER_H */

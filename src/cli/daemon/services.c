@@ -14,6 +14,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "cli/daemon/buffers.h"
 #include "cli/system.h"
 
 #define CONSUMER_POLL_US 500
@@ -324,6 +325,21 @@ int mc_services_log_fd(void)
 	return log_pipe[0];
 }
 
+static char *describe_write_error(const char *line, int number)
+{
+	g_autofree char *buffer_files = g_build_filename(home, MC_BUFFERS_FOLDER, NULL);
+
+	if (number == EFBIG && is_limited(RLIMIT_FSIZE))
+		return g_strdup("the trace is larger than a file may be. Raise 'ulimit -f'.");
+	if (strcasestr(line, "zero_file"))
+		return g_strdup_printf("buffers in %s couldn't be written (%s). Make room there.",
+				       access(buffer_files, F_OK) == 0 ? home : "/dev/shm",
+				       strerror(number));
+	return g_strdup_printf(
+		"the trace couldn't be written (%s). Make room, or record elsewhere.",
+		strerror(number));
+}
+
 /* A consumer that can't write drops the stream and carries on: only its log tells. */
 static char *find_logged_fault(void)
 {
@@ -333,12 +349,7 @@ static char *find_logged_fault(void)
 	for (char **line = lines; *line; line++) {
 		for (size_t i = 0; i < G_N_ELEMENTS(write_errors); i++) {
 			if (strstr(*line, strerror(write_errors[i])))
-				return g_strdup_printf(
-					"%s couldn't be written (%s). Make room, or record "
-					"elsewhere.",
-					strcasestr(*line, "zero_file") ? "buffers in /dev/shm"
-								       : "the trace",
-					strerror(write_errors[i]));
+				return describe_write_error(*line, write_errors[i]);
 		}
 		if (strcasestr(*line, "Cleaning up relayd"))
 			return g_strdup("the connection to the relay daemon was lost.");

@@ -91,7 +91,7 @@ static bool create(const struct mc_session_options *session, GError **error)
 static bool plan_buffers(const struct mc_session_options *session, struct mc_buffer_sizes *sizes,
 			 GError **error)
 {
-	g_autofree char *files = g_build_filename(session->home, "buffers", NULL);
+	g_autofree char *files = g_build_filename(session->home, MC_BUFFERS_FOLDER, NULL);
 	struct mc_buffer_limits limits = { .page_size = sysconf(_SC_PAGESIZE),
 					   .cpus = sysconf(_SC_NPROCESSORS_CONF),
 					   .shm_room = mc_free_room("/dev/shm") };
