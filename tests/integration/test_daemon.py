@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 from background import Background, descendants, eventually, isolated, state_of
-from toolkit import AS_NOBODY, UNPRIVILEGED, Report, build, needs_root, pkg_config, prefix, record, report, run
+from toolkit import AS_NOBODY, UNPRIVILEGED, Report, build, needs, needs_root, pkg_config, prefix, record, report, run
 
 A = (1000, 100_000)
 
@@ -73,6 +73,16 @@ def test_other_users_are_kept_out():
         for private in (home_of(recorder), "trace"):
             assert "Permission denied" in run(*AS_NOBODY, "ls", private, status=2).stderr
         recorder.finish()
+
+
+@needs_root
+@needs("ip")
+def test_the_daemon_opens_no_port():
+    """Even where anyone may bind any port, as in Docker. With --calls it is up before the program."""
+    script = """
+        ip link set lo up; echo 0 >/proc/sys/net/ipv4/ip_unprivileged_port_start
+        memcaller record --calls -o trace cat /proc/net/tcp"""
+    assert " 0A " not in isolated(script).stdout
 
 
 @needs_root
