@@ -82,6 +82,10 @@ def ctf2_members(order, fields):
             yield name, "s64" if value < 0 else "u64"
 
 
+def layout_of(fields):
+    return " ".join(declare(*field) for field in fields.items())
+
+
 class Trace:
     """Events take the types of their values. Those of memcaller's that aren't given have defaults."""
 
@@ -102,8 +106,7 @@ class Trace:
 
     def event(self, event_name, cpu=0, context=(), **fields):
         fields = {key: value for key, value in fields.items() if value is not None}
-        layout = " ".join(declare(*field) for field in fields.items())
-        number = self.classes.setdefault((event_name, layout), len(self.classes))
+        number = self.classes.setdefault((event_name, layout_of(fields)), len(self.classes))
         self.examples[number] = event_name, fields
         self.now += 100
         payload = b"".join(map(self.pack, [*context, *fields.values()]))
@@ -111,6 +114,8 @@ class Trace:
         return self
 
     def own(self, name, **fields):
+        if name == "heap":  # LTTng declares the events that are enabled, whether or not they occur
+            self.classes.setdefault(("memcaller:free", layout_of(DEFAULTS["free"])), len(self.classes))
         return self.event(f"memcaller:{name}", **DEFAULTS[name] | fields)
 
     def start(self, image=1, **fields):

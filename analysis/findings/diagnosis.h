@@ -35,7 +35,7 @@ struct mc_diagnosis {
 };
 
 extern const struct mc_diagnosis mc_arena_growth, mc_thread_stack_churn, mc_fresh_buffers,
-	mc_small_io, mc_realloc_growth, mc_temporary_allocations, mc_leak;
+	mc_small_io, mc_realloc_growth, mc_temporary_allocations, mc_never_freed;
 
 /* True if the runtime made the call from inside malloc, free or their kin. */
 bool mc_row_in_allocator(const struct mc_row *row);

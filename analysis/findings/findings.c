@@ -10,7 +10,7 @@
 
 static const struct mc_diagnosis *const diagnoses[] = {
 	&mc_arena_growth,   &mc_thread_stack_churn,    &mc_fresh_buffers, &mc_small_io,
-	&mc_realloc_growth, &mc_temporary_allocations, &mc_leak,
+	&mc_realloc_growth, &mc_temporary_allocations, &mc_never_freed,
 };
 
 bool mc_row_in_libc(const struct mc_row *row, const char *function)

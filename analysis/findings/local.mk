@@ -6,7 +6,7 @@ libanalysis_la_SOURCES += \
 	analysis/findings/findings.c \
 	analysis/findings/findings.h \
 	analysis/findings/fresh_buffers.c \
-	analysis/findings/leak.c \
+	analysis/findings/never_freed.c \
 	analysis/findings/realloc_growth.c \
 	analysis/findings/small_io.c \
 	analysis/findings/suppressions.c \

@@ -268,7 +268,9 @@ void mc_ledger_call(struct mc_ledger *ledger, struct mc_ledger_image *image,
 	entry = entry_of(ledger, image, call);
 	if (!mc_before_window(ledger))
 		count(ledger, entry, call);
-	if (call->kind == MEMCALLER_KIND_HEAP)
+	if (call->kind == MEMCALLER_KIND_HEAP && call->no_frees)
+		image->no_frees = true;
+	else if (call->kind == MEMCALLER_KIND_HEAP)
 		allocate(ledger, image, entry, call);
 	if (call->kind != MEMCALLER_KIND_MAP || call->flags & MEMCALLER_CALL_FAILED)
 		return;

@@ -16,6 +16,7 @@ struct gaps {
 	int64_t earliest_ns; /* of the processes with totals */
 	bool predating;
 	bool calls_predating;
+	bool any_calls, filtered, no_frees;
 };
 
 static bool is_private(const struct mc_ledger *ledger, const struct mc_ledger_image *image)
@@ -30,7 +31,7 @@ bool mc_image_predates_trace(const struct mc_ledger *ledger, const struct mc_led
 {
 	if (!image->described)
 		return true;
-	return !is_private(ledger, image) &&
+	return !is_private(ledger, image) && !image->began &&
 	       (image->start_ns < ledger->stream_beginnings.first_ns ||
 		image->start_ns < ledger->sources[MC_SOURCE_OWN].span.first_ns - START_UP_NS);
 }
@@ -51,6 +52,15 @@ static uint64_t shortfall(uint64_t sent, uint64_t seen)
 	return sent > seen ? sent - seen : 0;
 }
 
+static bool may_lack_frees(const struct mc_ledger *ledger, const struct mc_ledger_image *image)
+{
+	const struct mc_discards *lost = &ledger->sources[MC_SOURCE_OWN].discards;
+
+	return image->calls_seen &&
+	       (lost->events || lost->packets || lost->earlier_packets || lost->uncounted ||
+		image->calls_seen < image->calls_sent || mc_image_predates_trace(ledger, image));
+}
+
 static void find_gaps(struct mc_ledger *ledger, const struct mc_ledger_image *image,
 		      struct gaps *gaps)
 {
@@ -60,9 +70,7 @@ static void find_gaps(struct mc_ledger *ledger, const struct mc_ledger_image *im
 
 	*rows = mc_saturating_add(*rows, shortfall(image->rows_sent, image->rows_seen));
 	*calls = mc_saturating_add(*calls, shortfall(image->calls_sent, image->calls_seen));
-	/* With no memcaller command, no end is ever sent. */
-	if (!image->end_ns && !image->spare &&
-	    (image->recording || !image->described || image->rows_seen))
+	if (!image->end_ns && !image->spare)
 		++*(private ? &gaps->cut_short : &gaps->running);
 	gaps->undescribed += !image->described && image->rows_seen && !image->end_ns;
 	if (image->described && image->rows_seen) {
@@ -70,6 +78,11 @@ static void find_gaps(struct mc_ledger *ledger, const struct mc_ledger_image *im
 		gaps->predating |= mc_image_predates_trace(ledger, image);
 	}
 	gaps->calls_predating |= image->calls_seen && mc_image_predates_trace(ledger, image);
+	gaps->any_calls |= image->calls_seen;
+	gaps->filtered |= image->calls_seen && image->filtered;
+	gaps->no_frees |= image->no_frees;
+	image->process->exited = image->exited && image->process->ended &&
+				 !ledger->window.has_start && !may_lack_frees(ledger, image);
 	for (int kind = 0; image->claims && kind <= MEMCALLER_KIND_IO; kind++) {
 		if (mc_claim_missed_calls(&image->claims[kind]))
 			mc_warn_of_missed_calls(ledger->profile);
@@ -78,8 +91,9 @@ static void find_gaps(struct mc_ledger *ledger, const struct mc_ledger_image *im
 
 static void report_discards(struct mc_profile *profile, const struct mc_discards *discards)
 {
-	static const char remedy[] = "Give the channel larger buffers, or record totals with "
-				     "'memcaller record' or 'memcaller exec'.";
+	static const char remedy[] =
+		"Make the channel wait for room (--blocking-timeout, and LTTNG_UST_ALLOW_BLOCKING=1 "
+		"for the program), or record totals with 'memcaller exec'.";
 	bool counted = (int64_t)discards->events > 0;
 
 	if (counted) {
@@ -91,12 +105,21 @@ static void report_discards(struct mc_profile *profile, const struct mc_discards
 		mc_profile_lose(profile, "LTTng lost events when its buffers were full. %s",
 				remedy);
 	}
-	if (discards->packets)
+}
+
+/* Totals are repeated, so only calls are lost with the packets before a trace's first. */
+static void report_overwritten(struct mc_profile *profile, const struct mc_discards *discards,
+			       bool any_calls)
+{
+	uint64_t packets =
+		mc_saturating_add(discards->packets, any_calls ? discards->earlier_packets : 0);
+
+	if (packets)
 		mc_profile_lose(
 			profile,
 			"%s packet%s of events were overwritten, or lie in a chunk that wasn't "
-			"given. %s",
-			mc_count(discards->packets).text, mc_plural(discards->packets), remedy);
+			"given. Give the channel more room, or record totals with 'memcaller exec'.",
+			mc_count(packets).text, mc_plural(packets));
 }
 
 static void report_recordings(struct mc_ledger *ledger)
@@ -141,6 +164,14 @@ static void report_gaps(struct mc_profile *profile, const struct gaps *gaps, boo
 			"The trace lacks %s call%s: filtered out, lost, or made outside its "
 			"span. Live bytes may be too high.",
 			mc_count(gaps->filtered_calls).text, mc_plural(gaps->filtered_calls));
+	if (gaps->filtered)
+		mc_profile_warn(
+			profile,
+			"The session has a filter, so only the calls that passed it are counted.");
+	if (gaps->no_frees)
+		mc_profile_warn(profile, "The session doesn't record memcaller:free, so live bytes "
+					 "and the peak are unknown. Enable 'memcaller:*'.");
+	profile->unseen |= gaps->filtered || gaps->no_frees;
 	if (running)
 		return;
 	if (gaps->cut_short)
@@ -278,6 +309,11 @@ void mc_coverage_publish(struct mc_ledger *ledger, bool running)
 
 		if (image->source == MC_SOURCE_OWN && image->process)
 			find_gaps(ledger, image, &gaps);
+	}
+	for (int source = 0; source < MC_SOURCE_COUNT; source++) {
+		if (mc_source_is_reported(ledger, source))
+			report_overwritten(profile, &ledger->sources[source].discards,
+					   source == MC_SOURCE_OWN && gaps.any_calls);
 	}
 	if (!running)
 		report_recordings(ledger);

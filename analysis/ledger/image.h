@@ -110,6 +110,10 @@ struct mc_ledger_image {
 	int64_t end_ns;
 	int64_t gone_ns; /* when it ended, which is before the trace tells of it */
 	bool described;
+	bool began; /* the trace has it from its start */
+	bool exited;
+	bool filtered; /* a session's filter chose among its calls */
+	bool no_frees;
 	bool spare;	   /* holds what no process could be charged with; "process" is its own */
 	bool listed;	   /* among ledger->unsettled */
 	bool totals_final; /* they have been added up, and a repeat must not count */

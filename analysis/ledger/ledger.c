@@ -158,13 +158,35 @@ void mc_ledger_process_end(struct mc_ledger *ledger, const struct memcaller_proc
 
 	mc_image_unsettle(ledger, image);
 	mc_image_process(ledger, image)->ended |= !mc_after_window(ledger);
+	/* A process says that it ends before each exec, which may fail. */
+	if (!image->end_ns)
+		g_queue_push_tail(&ledger->ended, image);
 	image->end_ns = MAX(ledger->now.ns, 1);
 	image->gone_ns = since_epoch(&ledger->now, event->end_ns);
 	image->rows_sent = MAX(image->rows_sent, event->rows);
 	image->calls_sent = MAX(image->calls_sent, event->calls);
-	g_queue_push_tail(&ledger->ended, image);
 	if (ledger->ended.length > ENDED_IMAGES_KEPT)
 		mc_image_settle(ledger, g_queue_pop_head(&ledger->ended));
+}
+
+void mc_ledger_fact(struct mc_ledger *ledger, uint64_t id, enum mc_fact fact)
+{
+	struct mc_ledger_image *image = mc_ledger_image(ledger, id);
+
+	image->began |= fact == MC_FACT_PROCESS_BEGIN;
+	image->exited |= fact == MC_FACT_PROCESS_EXIT;
+	image->filtered |= fact == MC_FACT_FILTERED;
+}
+
+void mc_ledger_notice(struct mc_ledger *ledger, const struct memcaller_notice *notice)
+{
+	/* The notices that lose no count that was made, but name calls that were never counted. */
+	static const char *const unseen[] = { "unpatched", "own-malloc",       "own-memcpy",
+					      "own-new",   "valgrind",	       "namespace",
+					      "sandboxed", "tracer-forbidden", NULL };
+
+	mc_ledger_warn(ledger, notice->lossy, "%s", notice->message);
+	ledger->settled->unseen |= g_strv_contains(unseen, notice->id);
 }
 
 void mc_ledger_module(struct mc_ledger *ledger, const struct memcaller_module *event)

@@ -43,6 +43,7 @@ struct mc_ledger_call {
 	const char *thread; /* or NULL */
 	int32_t tid;
 	uint8_t flags; /* MEMCALLER_CALL_* */
+	bool no_frees; /* its session doesn't record them */
 	uint64_t size;
 	uint64_t address;
 	uint64_t source;
@@ -85,6 +86,16 @@ struct mc_ledger_image *mc_ledger_image(struct mc_ledger *ledger, uint64_t id);
 void mc_ledger_recording(struct mc_ledger *ledger, const struct memcaller_recording *recording);
 void mc_ledger_process(struct mc_ledger *ledger, const struct memcaller_process *process);
 void mc_ledger_process_end(struct mc_ledger *ledger, const struct memcaller_process_end *end);
+
+/* What an event of the same name says of an image. */
+enum mc_fact {
+	MC_FACT_PROCESS_BEGIN,
+	MC_FACT_PROCESS_EXIT,
+	MC_FACT_FILTERED,
+};
+
+void mc_ledger_fact(struct mc_ledger *ledger, uint64_t image, enum mc_fact fact);
+void mc_ledger_notice(struct mc_ledger *ledger, const struct memcaller_notice *notice);
 void mc_ledger_module(struct mc_ledger *ledger, const struct memcaller_module *module);
 void mc_ledger_block(struct mc_ledger *ledger, const struct memcaller_block *block);
 
@@ -108,6 +119,7 @@ void mc_ledger_open_row(struct mc_ledger *ledger, struct mc_ledger_image *image,
 struct mc_discards {
 	uint64_t events;
 	uint64_t packets;
+	uint64_t earlier_packets; /* before the first that a stream has */
 	bool uncounted;
 };
 

@@ -87,6 +87,9 @@ static void publish_entry(void *data, struct mc_ledger_image *image, struct mc_e
 	if (!entry->row)
 		mc_calls_settle_peak(image->calls, entry);
 	memcpy(row.metrics, entry->metrics, sizeof(row.metrics));
+	/* A filter hides the allocations that came between a block's and its free. */
+	if (!entry->row && image->filtered)
+		row.metrics[MC_METRIC_TEMPORARY] = 0;
 	mc_totals_in_window(ledger, image, entry, &row);
 	if (entry->kernel_stack)
 		row.stack = under_kernel(publisher, entry->kernel_stack, row.stack);
@@ -183,6 +186,7 @@ static void publish_settled(struct publisher *publisher)
 	struct mc_profile *profile = publisher->into;
 
 	profile->complete = settled->complete;
+	profile->unseen = settled->unseen;
 	for (unsigned int i = 0; i < settled->warnings->len; i++)
 		mc_profile_warn(profile, "%s", (const char *)settled->warnings->pdata[i]);
 	for (unsigned int i = 0; i < settled->rows->len; i++) {

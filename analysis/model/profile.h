@@ -62,7 +62,8 @@ struct mc_process {
 	int32_t pid;
 	int32_t parent_pid;
 	uint64_t start_ns; /* CLOCK_MONOTONIC */
-	bool ended;	   /* its end is in the trace, so what is live was never freed */
+	bool ended;	   /* its end is in the trace */
+	bool exited;	   /* by its own exit, with all its frees in the trace */
 	uint32_t id;
 };
 
@@ -151,7 +152,8 @@ struct mc_profile {
 
 	bool complete; /* nothing was lost */
 	bool exact;    /* not sampled */
-	bool partial;  /* a window, a snapshot or a chunk: live bytes may not be leaks */
+	bool unseen;   /* a warning names calls that were never recorded */
+	bool partial;  /* a window, a snapshot or a chunk */
 	uint64_t lost_events;
 	uint64_t sample_bytes; /* the largest --sample interval, or 0 */
 	unsigned int kinds;    /* those that were tracked, by MC_KIND_BIT() */

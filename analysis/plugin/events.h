@@ -50,7 +50,8 @@ struct mc_trace_info {
 	uint64_t session;
 	const char *host; /* these two are interned, or NULL */
 	const char *program;
-	int32_t pid; /* with per-process buffers, else 0 */
+	int32_t pid;	/* with per-process buffers, else 0 */
+	bool has_frees; /* memcaller:free is among its events */
 };
 
 struct mc_event {

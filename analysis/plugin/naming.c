@@ -108,6 +108,13 @@ struct mc_binary *mc_namer_binary(struct mc_namer *namer, const struct mc_module
 	return binary;
 }
 
+/* Code of ours that is linked into the program. LTO loses the mark on a header's wrapper. */
+static bool is_ours(const struct mc_source_frame *frame)
+{
+	return (frame->inlined && frame->file && strstr(frame->file, "memcaller/inline/")) ||
+	       (frame->function && g_str_has_prefix(frame->function, "memcaller_wrap_"));
+}
+
 static struct named_site *name_site(struct mc_namer *namer, const struct mc_site *site)
 {
 	static const struct mc_source_frame unknown;
@@ -130,7 +137,7 @@ static struct named_site *name_site(struct mc_namer *namer, const struct mc_site
 					  .module = site->module,
 					  .offset = site->offset };
 
-		if (!found[i].artificial)
+		if (!found[i].artificial && !is_ours(&found[i]))
 			named->frames[named->count++] = mc_profile_frame(namer->profile, &frame);
 	}
 	g_hash_table_add(namer->sites, named);

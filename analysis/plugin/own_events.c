@@ -74,6 +74,7 @@ static bool take_call(struct mc_books *books, const struct mc_event *event)
 		.thread = TEXT(CALL_THREAD),
 		.tid = NUMBER(CALL_TID),
 		.flags = NUMBER(CALL_FLAGS),
+		.no_frees = !event->trace->has_frees,
 		.size = NUMBER(CALL_SIZE),
 		.address = NUMBER(CALL_ADDRESS),
 		.source = NUMBER(CALL_SOURCE),
@@ -347,16 +348,37 @@ static bool take_module(struct mc_books *books, const struct mc_event *event)
 	return true;
 }
 
-static const struct mc_field notice_fields[] = { FIELD("lossy"), FIELD("message", MC_TEXT), { 0 } };
+static const struct mc_field fact_fields[] = { FIELD("image"), { 0 } };
+
+#define TAKE_FACT(name, fact)                                                         \
+	static bool take_##name(struct mc_books *books, const struct mc_event *event) \
+	{                                                                             \
+		mc_ledger_fact(books->ledger, NUMBER(IMAGE), fact);                   \
+		return true;                                                          \
+	}
+
+TAKE_FACT(process_begin, MC_FACT_PROCESS_BEGIN)
+TAKE_FACT(process_exit, MC_FACT_PROCESS_EXIT)
+TAKE_FACT(filtered, MC_FACT_FILTERED)
+
+static const struct mc_field notice_fields[] = {
+	FIELD("lossy"),
+	FIELD("message", MC_TEXT),
+	FIELD("id", MC_TEXT),
+	{ 0 },
+};
 
 static bool take_notice(struct mc_books *books, const struct mc_event *event)
 {
 	enum {
 		LOSSY,
-		MESSAGE
+		MESSAGE,
+		ID
 	};
 
-	mc_ledger_warn(books->ledger, NUMBER(LOSSY), "%s", TEXT(MESSAGE));
+	mc_ledger_notice(books->ledger, &(struct memcaller_notice){ .id = TEXT(ID),
+								    .message = TEXT(MESSAGE),
+								    .lossy = NUMBER(LOSSY) != 0 });
 	return true;
 }
 
@@ -374,6 +396,9 @@ const struct mc_event_type *mc_own_event_type(const char *name)
 		{ "memcaller:recording", take_recording, .fields = recording_fields },
 		{ "memcaller:process", take_process, .fields = process_fields },
 		{ "memcaller:process_end", take_process_end, .fields = process_end_fields },
+		{ "memcaller:process_begin", take_process_begin, .fields = fact_fields },
+		{ "memcaller:process_exit", take_process_exit, .fields = fact_fields },
+		{ "memcaller:filtered", take_filtered, .fields = fact_fields },
 		{ "memcaller:module", take_module, .fields = module_fields },
 		{ "memcaller:notice", take_notice, .fields = notice_fields },
 		{ 0 },

@@ -8,6 +8,7 @@
 #include "plugin/events.h"
 #include "plugin/pipeline.h"
 #include "traces/notices.h"
+#include "traces/packets.h"
 
 /* What is worked out once for an event class. */
 struct binding {
@@ -129,10 +130,31 @@ static uint64_t session_of(const bt_trace *trace)
 	return hash_identity(trace, uuid, uuid ? 16 : 0);
 }
 
+static bool has_event(const bt_stream_class *stream, const char *name)
+{
+	for (uint64_t i = 0; i < bt_stream_class_get_event_class_count(stream); i++)
+		if (!g_strcmp0(name, bt_event_class_get_name(
+					     bt_stream_class_borrow_event_class_by_index_const(
+						     stream, i))))
+			return true;
+	return false;
+}
+
+static bool has_frees(const bt_trace *trace)
+{
+	const bt_trace_class *class = bt_trace_borrow_class_const(trace);
+
+	for (uint64_t i = 0; i < bt_trace_class_get_stream_class_count(class); i++)
+		if (has_event(bt_trace_class_borrow_stream_class_by_index_const(class, i),
+			      "memcaller:free"))
+			return true;
+	return false;
+}
+
 static struct mc_trace_info describe_trace(struct mc_reader *reader, const bt_trace *trace)
 {
 	const bt_value *pid = bt_trace_borrow_environment_entry_value_by_name_const(trace, "vpid");
-	struct mc_trace_info info = { .session = session_of(trace) };
+	struct mc_trace_info info = { .session = session_of(trace), .has_frees = has_frees(trace) };
 
 	info.host = environment_text(reader, trace, "hostname");
 	info.program = environment_text(reader, trace, "procname");
@@ -325,15 +347,20 @@ static void take_packet(struct mc_reader *reader, const bt_message *message)
 				message)));
 }
 
-/* source.ctf.fs names a stream after its file. */
+/* source.ctf.fs names a stream after its first file, and doesn't pass on a packet's number. */
 static void take_stream(struct mc_reader *reader, const bt_message *message)
 {
-	const char *name =
-		bt_stream_get_name(bt_message_stream_beginning_borrow_stream_const(message));
+	const bt_stream *stream = bt_message_stream_beginning_borrow_stream_const(message);
+	const char *name = bt_stream_get_name(stream);
 	g_autofree char *folder = name && *name == '/' ? g_path_get_dirname(name) : NULL;
+	struct mc_discards *discards = discards_of(reader, stream);
 
-	if (folder)
-		mc_reader_add_folder(reader, folder);
+	if (!folder)
+		return;
+	mc_reader_add_folder(reader, folder);
+	if (discards)
+		discards->earlier_packets =
+			mc_saturating_add(discards->earlier_packets, mc_first_packet_number(name));
 }
 
 bool mc_reader_take(struct mc_reader *reader, const bt_message *message, GError **error)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "traces/packets.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -97,6 +98,24 @@ bool mc_packets_overlap(const GArray *packets)
 			return true;
 	}
 	return false;
+}
+
+uint64_t mc_first_packet_number(const char *path)
+{
+	/* Where every release since 2.8 has it, in both versions of CTF. */
+	enum {
+		NUMBER = 64
+	};
+	uint8_t header[NUMBER + sizeof(uint64_t)];
+	FILE *file = fopen(path, "re");
+	bool whole = file && fread(header, sizeof(header), 1, file), big_endian;
+
+	if (file)
+		fclose(file);
+	big_endian = whole && mc_read_unsigned(header, 4, true) == STREAM_MAGIC;
+	if (!whole || mc_read_unsigned(header, 4, big_endian) != STREAM_MAGIC)
+		return 0;
+	return mc_read_unsigned(header + NUMBER, sizeof(uint64_t), big_endian);
 }
 
 static struct index_entry entry_for(const struct mc_packet *packet, uint64_t bits)

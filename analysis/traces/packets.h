@@ -25,6 +25,9 @@ enum mc_stream_state mc_packets_scan(const struct mc_metadata *metadata, int fd,
 
 bool mc_packets_overlap(const GArray *packets);
 
+/* How many packets came before the first in this file of LTTng's; 0 if that isn't known. */
+uint64_t mc_first_packet_number(const char *path);
+
 /* Whether babeltrace2 would either ignore the index or be led by it to these packets. */
 bool mc_index_is_harmless(const GArray *packets, const uint8_t *index, size_t size);
 

@@ -173,13 +173,13 @@ def test_a_quiet_program():
     assert profile("true")["findings"] == []
 
 
-def test_leak_and_its_suppressions():
+def test_never_freed_and_its_suppressions():
     trace = record(build("lost_sessions.cc")).trace
-    assert "1.9 MiB in 500 blocks" in the_finding(report(trace), "leak", "open_session")["why"]
+    assert "1.9 MiB in 500 blocks" in the_finding(report(trace), "never-freed", "open_session")["why"]
 
     def leaks_with(content):
         Path("known").write_bytes(content)
-        return len(found(report(trace, "--suppressions=known"), "leak"))
+        return len(found(report(trace, "--suppressions=known"), "never-freed"))
 
     for content in (
         b"leak:open_session",

@@ -98,7 +98,7 @@ def test_with_the_mouse(page):
     page.find("#kind-heap").click()
     page.named("#metric option", "bytes live at the end").click()
     assert page.callers()[0] == "lose_receipts"
-    assert "leak" in page.texts("#findings h3")
+    assert "never-freed" in page.texts("#findings h3")
     assert page.find("#heap-size output").text.startswith("19.1 MiB at ")
     assert "B/s at" in page.find("#copy-rate output").text
 

@@ -42,7 +42,8 @@ static void write_warnings(const struct mc_view *view, unsigned int most)
 {
 	const GPtrArray *warnings = view->profile->warnings;
 	/* Any of them may be the one that says what was lost. */
-	unsigned int shown = view->profile->complete ? MIN(most, warnings->len) : warnings->len;
+	bool whole = view->profile->complete && !view->profile->unseen;
+	unsigned int shown = whole ? MIN(most, warnings->len) : warnings->len;
 
 	for (unsigned int i = 0; i < shown; i++)
 		mc_paragraph(&view->terminal, view->profile->complete ? MC_NOTE : MC_BAD,
@@ -70,7 +71,12 @@ static void append_accuracy(GString *text, const struct mc_view *view)
 	else
 		g_string_append(text, profile->complete ? "Counts are exact, times estimated"
 							: "Times are estimated");
-	g_string_append(text, profile->complete ? "; nothing lost." : "; some counts are missing.");
+	if (!profile->complete)
+		g_string_append(text, "; some counts are missing.");
+	else if (profile->unseen)
+		g_string_append(text, "; some calls weren't recorded.");
+	else
+		g_string_append(text, profile->partial ? "." : "; nothing lost.");
 }
 
 static void append_unseen(GString *text, const struct mc_profile *profile, bool compact)
@@ -88,9 +94,10 @@ static void append_unseen(GString *text, const struct mc_profile *profile, bool 
 	if (kinds & MC_KIND_BIT(MEMCALLER_KIND_COPY))
 		g_string_append(
 			unseen,
-			compact ? ", inlined copies (see memcaller-inline)"
-				: ", copies that the compiler inlined (unless built with memcaller-inline)");
-	if (!compact && !(kinds & MC_KIND_BIT(MEMCALLER_KIND_KERNEL)))
+			compact ? ", inlined copies (see memcaller(3))"
+				: ", copies that the compiler inlined (memcaller-inline shows those that are written as calls)");
+	/* A plain LTTng session has no samplers. */
+	if (!compact && profile->command && !(kinds & MC_KIND_BIT(MEMCALLER_KIND_KERNEL)))
 		g_string_append(unseen, ", the kernel's call chains (--kernel)");
 	if (unseen->len)
 		g_string_append_printf(text, " Not visible:%s.", unseen->str + 1);

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* Blocks that outlive their process. A table that is made once and kept is no cause for alarm. */
+/*
+ * Blocks that were live at their process's own exit: a leak or a cache. A table that is made once
+ * and kept is no cause for alarm.
+ */
 #include "blame/origin.h"
 #include "findings/diagnosis.h"
 #include "findings/suppressions.h"
@@ -8,12 +11,12 @@
 #define FEWEST_BYTES (64 << 10)
 #define BYTES_THAT_ALWAYS_MATTER (16 << 20)
 
-static bool has_ended(const struct mc_profile *profile, const struct mc_row *row)
+static bool has_exited(const struct mc_profile *profile, const struct mc_row *row)
 {
 	if (row->process)
-		return row->process->ended;
+		return row->process->exited;
 	for (unsigned int i = 0; i < profile->processes->len; i++)
-		if (!((const struct mc_process *)profile->processes->pdata[i])->ended)
+		if (!((const struct mc_process *)profile->processes->pdata[i])->exited)
 			return false;
 	return true;
 }
@@ -56,9 +59,9 @@ static bool belongs_to_runtime(const struct mc_row *row)
 
 static bool concerns(const struct mc_case *suspect, const struct mc_row *row)
 {
-	return row->metrics[MC_METRIC_LIVE_BYTES] && !suspect->profile->partial &&
-	       !mc_row_is(row, "pool_alloc") && has_ended(suspect->profile, row) &&
-	       !belongs_to_runtime(row) && !mc_is_suppressed(suspect->suppressed, row->stack);
+	return row->metrics[MC_METRIC_LIVE_BYTES] && !mc_row_is(row, "pool_alloc") &&
+	       has_exited(suspect->profile, row) && !belongs_to_runtime(row) &&
+	       !mc_is_suppressed(suspect->suppressed, row->stack);
 }
 
 static bool diagnose(struct mc_case *suspect)
@@ -72,7 +75,7 @@ static bool diagnose(struct mc_case *suspect)
 	if (group->value < (suspicious ? FEWEST_BYTES : BYTES_THAT_ALWAYS_MATTER))
 		return false;
 	g_string_printf(suspect->why,
-			"%s%s in %s block%s from %s had not been freed when the process ended",
+			"%s%s in %s block%s from %s had not been freed when the process exited",
 			suspect->about, mc_bytes(group->value).text, mc_count(blocks).text,
 			mc_plural(blocks), suspect->caller);
 	g_string_assign(suspect->advice, "free each after its last use or, if they are meant to "
@@ -81,6 +84,6 @@ static bool diagnose(struct mc_case *suspect)
 	return true;
 }
 
-const struct mc_diagnosis mc_leak = {
-	"leak", MEMCALLER_KIND_HEAP, MC_METRIC_LIVE_BYTES, MC_KEY_LINE, concerns, diagnose,
+const struct mc_diagnosis mc_never_freed = {
+	"never-freed", MEMCALLER_KIND_HEAP, MC_METRIC_LIVE_BYTES, MC_KEY_LINE, concerns, diagnose,
 };
