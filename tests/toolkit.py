@@ -116,6 +116,16 @@ def report(*arguments):
     return Report(run("memcaller", "report", "--format=json", *arguments).stdout)
 
 
+def sink_text(trace, *parameters):
+    """What babeltrace2 prints with the sink."""
+    sink = ["--component=sink.memcaller.callers", *(f"--params={each}" for each in parameters)]
+    return run("babeltrace2", f"--plugin-path={prefix()}/lib/babeltrace2/plugins", trace, *sink).stdout
+
+
+def through_sink(trace):
+    return Report(sink_text(trace, "format=json"))
+
+
 def profile(*command, **how):
     return report(record(*command, **how).trace)
 

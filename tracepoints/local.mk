@@ -7,6 +7,6 @@ libmemcaller_tracepoints_la_SOURCES = tracepoints/probes.c tracepoints/probes.h
 libmemcaller_tracepoints_la_CFLAGS = $(AM_CFLAGS) -fvisibility=default \
 	-fasynchronous-unwind-tables $(LTTNG_UST_CFLAGS)
 libmemcaller_tracepoints_la_LIBADD = $(LTTNG_UST_LIBS)
-libmemcaller_tracepoints_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,now -Wl,-z,nodelete \
+libmemcaller_tracepoints_la_LDFLAGS = -version-info 1:0:0 -Wl,-z,now -Wl,-z,nodelete \
 	-Wl,--version-script=$(srcdir)/tracepoints/probes.map
 EXTRA_DIST += tracepoints/probes.map

@@ -10,7 +10,7 @@
 #include <memcaller/events.h>
 #include <stdbool.h>
 
-#define MC_PROBES_LIBRARY "libmemcaller-tracepoints.so.0"
+#define MC_PROBES_LIBRARY "libmemcaller-tracepoints.so.1"
 #define MC_PROBES_SYMBOL "memcaller_probes"
 
 /* The kinds up to io have an event per call; freeing is one more such event. */

@@ -5,6 +5,10 @@
 
 #include <stddef.h>
 
+#ifdef MEMCALLER_DISABLE
+#include <memcaller/disabled.h>
+#else
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -46,4 +50,5 @@ void memcaller_free_notrace(void *block);
 }
 #endif
 
+#endif /* MEMCALLER_DISABLE */
 #endif /* MEMCALLER_MEMCALLER_H */

@@ -3,6 +3,7 @@
 #ifndef MC_BASE_BYTES_H
 #define MC_BASE_BYTES_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -29,6 +30,15 @@ static inline size_t mc_copy_text(char *to, const char *from, size_t room)
 		to[length] = from[length];
 	to[length] = '\0';
 	return length;
+}
+
+static inline bool mc_same_text(const char *one, const char *other)
+{
+	while (*one && *one == *other) {
+		one++;
+		other++;
+	}
+	return *one == *other;
 }
 
 static inline uint64_t mc_mix(uint64_t hash, uint64_t value)

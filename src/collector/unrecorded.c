@@ -148,6 +148,9 @@ static const char *fault_of_start(uint32_t flags)
 		       " in its environment. Pass both on.";
 	if (flags & MC_EXEC_DISABLED)
 		return "MEMCALLER_DISABLE=1 is in its environment. Unset that.";
+	if (flags & MC_EXEC_SANDBOXED)
+		return "it inherits a seccomp filter that would kill it for memcaller's own system "
+		       "calls, so memcaller stayed out of it. Record it without the filter.";
 	if (flags & MC_EXEC_OTHER_IPC)
 		return "it runs in another IPC namespace, which lacks the recording's memory. Run "
 		       "memcaller inside that namespace.";

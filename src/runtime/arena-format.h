@@ -81,6 +81,7 @@ struct mc_history_entry {
 #define MC_EXEC_DISABLED 0x8
 #define MC_EXEC_OTHER_IPC 0x10
 #define MC_EXEC_OTHER_ROOT 0x20
+#define MC_EXEC_SANDBOXED 0x40 /* it is started with the runtime switched off */
 
 struct mc_exec_entry {
 	uint32_t sequence;

@@ -3,16 +3,19 @@
 
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/shm.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
+#include "base/seccomp.h"
 #include "runtime/clock.h"
 #include "runtime/image.h"
 #include "runtime/memory.h"
 
 /* A multiple of every page size. */
 #define OPENING_STEP ((size_t)4 << 20)
+
+/* Of a limit on the address space, the arena keeps this fraction for rows to come. */
+#define LIMIT_SHARE 16
 
 struct mc_arena *mc_arena;
 uint32_t *mc_arena_writers;
@@ -31,12 +34,12 @@ static bool open_up_to(size_t end)
 {
 	size_t open = mc_load_acquire(&open_bytes);
 
-	if (end <= open)
+	if (end <= open || open >= mapped_bytes)
 		return true;
 	end = MC_ROUND_UP(end, OPENING_STEP);
 	if (end > mapped_bytes)
 		end = mapped_bytes;
-	if (syscall(SYS_mprotect, (char *)mc_arena + open, end - open, PROT_READ | PROT_WRITE))
+	if (mc_syscall(SYS_mprotect, (char *)mc_arena + open, end - open, PROT_READ | PROT_WRITE))
 		return false;
 	while (open < end && !mc_replace(&open_bytes, open, end))
 		open = mc_load_acquire(&open_bytes);
@@ -74,11 +77,12 @@ bool mc_arena_attach(const char *id)
 	mapped_bytes = status.shm_segsz;
 	usable_chunks = mc_process.settings.chunk_count;
 	open_bytes = MC_ROUND_UP(offset_of_chunk(1), OPENING_STEP);
-	syscall(SYS_madvise, arena, mapped_bytes, MADV_DONTDUMP);
+	mc_syscall(SYS_madvise, arena, mapped_bytes, MADV_DONTDUMP);
 	if (open_bytes < mapped_bytes)
-		syscall(SYS_mprotect, (char *)arena + open_bytes, mapped_bytes - open_bytes,
-			PROT_NONE);
+		mc_syscall(SYS_mprotect, (char *)arena + open_bytes, mapped_bytes - open_bytes,
+			   PROT_NONE);
 	mc_arena = arena;
+	mc_arena_fit_limit();
 	return true;
 }
 
@@ -90,16 +94,30 @@ void mc_arena_begin_image(void)
 	mc_arena_writers = mc_map_private(spans * sizeof(*mc_arena_writers));
 }
 
-void mc_arena_shrink(uint64_t spare_bytes)
+void mc_arena_fit_limit(void)
 {
 	size_t keep = mc_load_acquire(&open_bytes);
+	uint64_t limit[2], spare_bytes;
 
+	if (mc_syscall(SYS_prlimit64, 0, RLIMIT_AS, NULL, limit))
+		return;
+	spare_bytes = limit[0] / LIMIT_SHARE;
 	if (keep >= mapped_bytes || spare_bytes + 2 * OPENING_STEP >= mapped_bytes - keep)
 		return;
 	keep += MC_ROUND_UP(spare_bytes + 1, OPENING_STEP);
 	mc_store_release(&usable_chunks, (keep - offset_of_chunk(0)) / MC_CHUNK_BYTES);
-	syscall(SYS_munmap, (char *)mc_arena + keep, mapped_bytes - keep);
+	mc_syscall(SYS_munmap, (char *)mc_arena + keep, mapped_bytes - keep);
 	mapped_bytes = keep;
+}
+
+void mc_arena_open_more(size_t size)
+{
+	open_up_to(mc_load_acquire(&open_bytes) + size);
+}
+
+struct mc_range mc_arena_range(void)
+{
+	return (struct mc_range){ (uintptr_t)mc_arena, mapped_bytes };
 }
 
 static void raise_to(uint32_t *word, uint32_t value)

@@ -23,8 +23,13 @@ bool mc_arena_attach(const char *id);
 
 void mc_arena_begin_image(void);
 
-/* Gives up the part that this process hasn't used, beyond so many bytes. */
-void mc_arena_shrink(uint64_t spare_bytes);
+/* The arena is sparse, but RLIMIT_AS counts all of it against the program. This gives most up. */
+void mc_arena_fit_limit(void);
+
+/* Makes so many more bytes usable now, for when that will be forbidden. */
+void mc_arena_open_more(size_t size);
+
+struct mc_range mc_arena_range(void);
 
 /* Returns a zeroed record, or NULL. It is unseen, and no other may begin, until it is published. */
 void *mc_record_begin(struct mc_writer *writer, enum mc_record_type type, size_t size);

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <sys/resource.h>
 
+#include "base/seccomp.h"
 #include "runtime/clock.h"
 #include "runtime/heap.h"
 #include "runtime/repeats.h"
@@ -54,8 +55,6 @@ static enum mc_timing choose_timing(const struct mc_call *call)
 {
 	enum memcaller_kind kind = mc_op_kind(call->op);
 
-	if (kind == MEMCALLER_KIND_IO && mc_process.sandboxed)
-		return MC_UNTIMED;
 	if (call->mode != MC_MODE_TOTALS || kind == MEMCALLER_KIND_MAP)
 		return MC_TIMED;
 	if (kind != MEMCALLER_KIND_IO)
@@ -83,7 +82,7 @@ static void read_faults(long *minor, long *major)
 {
 	struct rusage usage;
 
-	if (!getrusage(RUSAGE_THREAD, &usage)) {
+	if (mc_may_call(SYS_getrusage, RUSAGE_THREAD) && !getrusage(RUSAGE_THREAD, &usage)) {
 		*minor = usage.ru_minflt;
 		*major = usage.ru_majflt;
 	}
@@ -107,8 +106,7 @@ void mc_call_begin_untimed(struct mc_call *call, enum mc_op op, uint64_t size, u
 static MC_NOINLINE void start_clock(struct mc_call *call, bool io)
 {
 	call->started_ns = mc_now();
-	if (!io && call->started_ns - mc_self.checkpoint_ns > CHECKPOINT_NS &&
-	    !mc_process.sandboxed) {
+	if (!io && call->started_ns - mc_self.checkpoint_ns > CHECKPOINT_NS) {
 		mc_self.checkpoint_cpu_ns = mc_cpu_time();
 		mc_self.checkpoint_ns = call->started_ns = mc_now();
 	}
@@ -181,7 +179,7 @@ static struct duration stop_clock(const struct mc_call *call)
 		elapsed = working = mc_cpu_time_since(call->started_cpu_ns);
 	} else {
 		elapsed = working = wall_time(call);
-		if (elapsed > CHECKPOINT_NS && !mc_process.sandboxed)
+		if (elapsed > CHECKPOINT_NS)
 			working = mc_cpu_time_since(call->started_cpu_ns);
 		own += cost_of_timing(call->timing);
 	}
@@ -269,7 +267,7 @@ void mc_call_end(struct mc_call *call)
 	struct mc_row *row = NULL;
 	struct mc_lane *lane;
 	int saved_errno;
-	bool historic;
+	bool historic, is_event = call->mode == MC_MODE_EVENTS || call->mode == MC_MODE_BACKLOG;
 
 	if (call->mode == MC_MODE_OFF)
 		return;
@@ -284,9 +282,9 @@ void mc_call_end(struct mc_call *call)
 	historic = mc_history_wanted() && describe(call, &history);
 
 	lane = mc_lane_enter(MC_FRAME_WORDS(call->frame));
-	if (lane && (call->mode != MC_MODE_EVENTS || historic))
+	if (lane && (!is_event || historic))
 		row = mc_row_find(lane, call->op);
-	if (call->mode == MC_MODE_EVENTS)
+	if (is_event)
 		mc_tracer_emit(lane, call, duration.elapsed_ns);
 	else
 		add_to_row(lane, row, call, duration);

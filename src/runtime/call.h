@@ -26,13 +26,10 @@ MC_INLINE enum mc_route mc_route(enum mc_mode mode, uint64_t size)
 		mc_self.memory_timer.countdown--;
 		return MC_ROUTE_COUNT;
 	}
-	if (mode == MC_MODE_SAMPLES && likely(mc_sample_passes_over(size)))
+	if (mode == MC_MODE_OFF || (mode == MC_MODE_SAMPLES && likely(mc_sample_passes_over(size))))
 		return MC_ROUTE_SKIP;
 	return MC_ROUTE_MEASURE;
 }
-
-/* Takes the frame apart, so that it travels in registers. */
-#define MC_FRAME_WORDS(frame) (frame).pc, (frame).sp, (frame).fp
 
 void mc_count(enum mc_op op, size_t size, uintptr_t pc, uintptr_t sp, uintptr_t fp);
 

@@ -3,40 +3,31 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/syscall.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "base/compiler.h"
+#include "base/seccomp.h"
 #include "base/time-offset.h"
-#include "runtime/dynamic.h"
 
 #define CALIBRATION_ROUNDS 8
+#define YIELDS 50
+#define NAP_NS 1000000
 
-static int (*read_clock)(clockid_t, struct timespec *) = clock_gettime;
+static uint64_t stopped_ns;
 static uint32_t cpu_clock_cost; /* plus 1, once known */
 static int64_t correction_ns;
-
-/* libfaketime and its like interpose the clock, and call what we wrap. Ask libc itself. */
-void mc_clock_start(void)
-{
-	const char *name = sizeof(time_t) > sizeof(long) ? "__clock_gettime64" : "clock_gettime";
-	void *function = mc_libc_symbol(name);
-
-	if (function)
-		read_clock = function;
-}
 
 void mc_clock_align(int64_t collectors_offset_ns)
 {
 	int saved_errno = errno;
-	int file = syscall(SYS_openat, AT_FDCWD, MC_TIME_OFFSETS, O_RDONLY | O_CLOEXEC);
+	long file = -1, size;
 	char text[48];
-	long size;
 
+	if (mc_may_call(SYS_close))
+		file = mc_syscall(SYS_openat, AT_FDCWD, MC_TIME_OFFSETS, O_RDONLY | O_CLOEXEC);
 	if (file >= 0) {
-		size = syscall(SYS_read, file, text, sizeof(text) - 1);
-		syscall(SYS_close, file);
+		size = mc_syscall(SYS_read, file, text, sizeof(text) - 1);
+		mc_syscall(SYS_close, file);
 		text[size > 0 ? size : 0] = '\0';
 		correction_ns = collectors_offset_ns - mc_time_offset_ns(text);
 	}
@@ -47,8 +38,15 @@ static uint64_t nanoseconds(clockid_t clock)
 {
 	struct timespec now = { 0 };
 
-	read_clock(clock, &now);
+	if (unlikely(stopped_ns))
+		return clock == CLOCK_MONOTONIC ? stopped_ns : 0;
+	clock_gettime(clock, &now);
 	return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
+}
+
+void mc_clock_forbid(void)
+{
+	stopped_ns = nanoseconds(CLOCK_MONOTONIC);
 }
 
 uint64_t mc_now(void)
@@ -86,4 +84,17 @@ uint64_t mc_cpu_time_since(uint64_t start)
 		mc_store(&cpu_clock_cost, cost);
 	}
 	return end > start + cost - 1 ? end - start - (cost - 1) : 0;
+}
+
+/* Naps let a holder of lower priority run. */
+void mc_back_off(unsigned int attempt)
+{
+	long nap[] = { 0, NAP_NS };
+
+	if (attempt < MC_SPINS)
+		mc_signal_barrier();
+	else if (attempt < MC_SPINS + YIELDS)
+		mc_syscall(SYS_sched_yield);
+	else
+		mc_syscall(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, nap, NULL);
 }

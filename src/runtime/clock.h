@@ -5,7 +5,8 @@
 
 #include "runtime/state.h"
 
-void mc_clock_start(void);
+/* The clocks stand still from now on: reading one would kill the program. */
+void mc_clock_forbid(void);
 
 /* Makes mc_now() agree with a collector that may be in another time namespace. */
 void mc_clock_align(int64_t collectors_offset_ns);
@@ -17,6 +18,12 @@ uint64_t mc_cpu_time(void);
 
 /* Less what reading it costs. */
 uint64_t mc_cpu_time_since(uint64_t start);
+
+/* Waits for a lock, longer with each attempt. The first few only spin; all take two seconds. */
+#define MC_SPINS 200
+#define MC_PATIENCE 2250
+
+void mc_back_off(unsigned int attempt);
 
 /* A span of our own work, which is added to mc_self.own_ns. Spans may nest. */
 struct mc_own_time {

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Finds a function in one loaded library. dlsym() needs a handle for that, and dlopen() allocates,
- * takes the loader's lock and resets dlerror(): none of which a hook may do.
+ * Reads the loaded modules' dynamic sections. dlsym() can't search just one module, and may
+ * allocate, take the loader's lock and reset dlerror(): none of which a hook may do. Nothing here
+ * calls a function that a sanitizer or a preload would replace.
  */
 #ifndef MC_RUNTIME_DYNAMIC_H
 #define MC_RUNTIME_DYNAMIC_H
@@ -9,26 +10,59 @@
 #include <link.h>
 #include <stdbool.h>
 
+struct mc_dynamic {
+	const struct link_map *module;
+	ElfW(Sym) * symbols;
+	const char *names;
+	const ElfW(Half) * versions;
+	const ElfW(Verdef) * version_definitions;
+	const uint32_t *gnu_hash;
+	const Elf_Symndx *hash;
+};
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares its argument */
+#define for_each_link_map(module) \
+	for (const struct link_map *module = mc_program_link_map(); module; module = module->l_next)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+const struct link_map *mc_program_link_map(void);
+const struct link_map *mc_own_link_map(void);
+const struct link_map *mc_libc_link_map(void);
+
 /* The loaded module that holds the address, or NULL. */
 struct link_map *mc_link_map_at(const void *address);
 
-/* Returns the default version of a plain function or variable, or NULL. */
+/* NULL if the module lacks the tag. */
+ElfW(Dyn) * mc_dynamic_entry(const struct link_map *module, ElfW(Sxword) tag);
+
+/* What an entry of the module points to. */
+void *mc_dynamic_address(const struct link_map *module, const ElfW(Dyn) * entry);
+
+/* The module may be NULL, and then defines nothing. */
+void mc_dynamic_read(struct mc_dynamic *dynamic, const struct link_map *module);
+
+/* The default definition of the name, or else one with this version, if that isn't NULL. */
+ElfW(Sym) * mc_find_symbol(const struct mc_dynamic *dynamic, const char *name, const char *version);
+
+/* NULL for a symbol with no version. */
+const char *mc_symbol_version(const struct mc_dynamic *dynamic, const ElfW(Sym) * symbol);
+
+/* What the loader would bind a reference to. NULL for no symbol. */
+void *mc_symbol_address(const struct mc_dynamic *dynamic, const ElfW(Sym) * symbol);
+
+/* The last three in one, for the default version. */
 void *mc_symbol_in(const struct link_map *module, const char *name);
 
 void *mc_libc_symbol(const char *name);
 
-bool mc_is_own_library(const struct link_map *module);
-
-/* The preload and libmemcaller each hold a runtime. Calls bind to the one loaded first. */
-bool mc_is_first_runtime(void);
-
-/*
- * Whether a module that comes before the preload defines the name, and so takes its calls. A
- * program that is linked with libmemcaller has other ways to report them.
- */
-bool mc_is_overridden(const char *name);
-
-/* Looks in every module but memcaller's own, in the order they were loaded. */
+/* Looks in every module but ours, in the order they were loaded. */
 void *mc_symbol_anywhere(const char *name);
+
+typedef void mc_slot_visitor(void **slot, const char *name, void *data);
+
+/* Visits each word that the loader fills with the address of a function that it looks up. */
+void mc_visit_slots(const struct link_map *module, mc_slot_visitor *visit, void *data);
+
+bool mc_imports(const struct link_map *module, const char *name);
 
 #endif /* MC_RUNTIME_DYNAMIC_H */

@@ -1,15 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 /* Fires the per-call events. */
 #include <errno.h>
-#include <sys/utsname.h>
 
+#include "runtime/backlog.h"
+#include "runtime/clock.h"
+#include "runtime/describe.h"
+#include "runtime/heap.h"
 #include "runtime/image.h"
-#include "runtime/modules.h"
 #include "runtime/scope.h"
 #include "runtime/tracer.h"
-
-/* About a second. A session that starts late, rotates or wraps gets its names within that. */
-#define REPEAT_SHIFT 30
 
 struct event {
 	struct memcaller_call payload;
@@ -21,16 +20,10 @@ struct kept_stack {
 	uintptr_t frames[];
 };
 
-static struct {
-	uint32_t period, image_serial, modules_version;
-} described;
-
-static const struct memcaller_notice dropped_notice = {
-	.id = "map-dropped",
-	.message =
-		"Some map calls were made inside malloc when the tracer itself needed memory, and "
-		"have no event. memcaller record counts those too.",
-	.lossy = true,
+/* What a thread had before it entered the tracer. */
+struct firing {
+	int cancel_state;
+	bool firing;
 };
 
 static struct memcaller_stack walk_and_remember(struct mc_lane *lane)
@@ -66,75 +59,78 @@ static void unwind(struct memcaller_call *payload)
 		layout ? ((struct kept_stack *)layout->value)->stack : walk_and_remember(lane);
 }
 
-static void describe_process(void)
+static void leave_stack(struct memcaller_call *payload __attribute__((unused)))
 {
-	static struct utsname machine;
-
-	if (!machine.machine[0])
-		uname(&machine);
-	mc_probes->process(&(struct memcaller_process){
-		.image = mc_image.id,
-		.start_ns = mc_image.identity.start_ns,
-		.pid = mc_image.identity.pid,
-		.parent_pid = mc_image.identity.parent_pid,
-		.kinds = mc_process.settings.kinds,
-		.host = machine.nodename,
-		.machine = machine.machine,
-		.path = mc_image.path,
-	});
 }
 
-static void describe_module(struct mc_module *module)
+/* A tracepoint that waits for room, or wakes the consumer, is a cancellation point. */
+MC_INLINE struct firing begin_firing(void)
 {
-	struct memcaller_module payload = mc_module_payload(&module->identity, module->path);
+	struct firing before = { .firing = mc_self.firing };
 
-	payload.image = mc_image.id;
-	mc_store(&module->announced_in, mc_image.serial);
-	mc_probes->module(&payload);
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before.cancel_state);
+	mc_self.firing = true;
+	return before;
 }
 
-void mc_tracer_describe(uint64_t now_ns)
+MC_INLINE void end_firing(struct firing before)
 {
-	uint32_t period = now_ns >> REPEAT_SHIFT, version = mc_load_acquire(&mc_modules_version);
-	bool all = (now_ns && period != mc_load(&described.period)) ||
-		   mc_image.serial != mc_load(&described.image_serial);
-	int cancel_state;
-
-	if (likely(!all && version == mc_load(&described.modules_version)))
-		return;
-	mc_store(&described.modules_version, version);
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-	if (all) {
-		mc_store(&described.period, period);
-		mc_store(&described.image_serial, mc_image.serial);
-		describe_process();
-		if (mc_load(&mc_tracer_dropped))
-			mc_probes->notice(&dropped_notice);
-	}
-	for (struct mc_module *module = mc_modules_first(); module; module = module->next)
-		if (mc_load(&module->link_map)
-			    ? all || mc_load(&module->announced_in) != mc_image.serial
-			    : !mc_load(&module->announced_in))
-			describe_module(module);
-	pthread_setcancelstate(cancel_state, NULL);
+	mc_self.firing = before.firing;
+	pthread_setcancelstate(before.cancel_state, NULL);
 }
 
-static void fire(struct mc_lane *lane, unsigned int event, struct memcaller_call *payload)
+/* For a free, "selected" says that a filter selected its block. */
+MC_INLINE void fire(struct mc_lane *lane, unsigned int event, struct memcaller_call *payload,
+		    bool selected, uint64_t now_ns)
 {
-	int cancel_state;
-
-	payload->image = mc_image.id;
-	payload->tid = lane ? lane->tid : mc_thread_id();
-
-	/* A tracepoint that waits for room, or wakes the consumer, is a cancellation point. */
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-	mc_probes->call[event](payload);
+	if (selected)
+		mc_probes->selected_free(payload);
+	else if (mc_probes->call[event](payload) && lane && payload->address &&
+		 !(payload->flags & MEMCALLER_CALL_FAILED))
+		mc_heap_track(lane, payload->address, payload->flags & MEMCALLER_CALL_POOL,
+			      (struct mc_block){ .row = MC_ROW_SELECTED });
 	if (lane && lane->record) {
 		mc_counters_changing(&lane->record->sequence);
 		lane->record->events++;
 		mc_counters_changed(&lane->record->sequence);
 	}
-	pthread_setcancelstate(cancel_state, NULL);
+	if (!mc_arena && event != MC_EVENT_FREE && !payload->unwind)
+		mc_describe_after(payload, now_ns);
+}
+
+static void fire_late(struct mc_waiting_event *waiting, void *lane)
+{
+	struct memcaller_call *payload = &waiting->payload;
+	struct mc_region *region = mc_blocks_near(payload->address);
+	bool selected = waiting->selected;
+
+	/* Its block may have been waiting too. */
+	if (waiting->event == MC_EVENT_FREE && region && lane)
+		selected |= mc_blocks_remove(lane, region, payload->address,
+					     payload->flags & MEMCALLER_CALL_POOL)
+				    .row;
+	payload->unwind = leave_stack;
+	fire(lane, waiting->event, payload, selected, 0);
+}
+
+MC_INLINE void send_event(struct mc_lane *lane, enum mc_mode mode, unsigned int event,
+			  struct memcaller_call *payload, bool selected, uint64_t now_ns)
+{
+	struct firing before;
+
+	payload->image = mc_image.id;
+	payload->tid = lane ? lane->tid : mc_thread_id();
+	if (unlikely(mode == MC_MODE_BACKLOG)) {
+		if (payload->unwind)
+			payload->unwind(payload);
+		mc_backlog_add(event, payload, selected);
+		return;
+	}
+	before = begin_firing();
+	if (unlikely(mc_load(&mc_backlog_bytes)))
+		mc_backlog_drain(fire_late, lane);
+	fire(lane, event, payload, selected, now_ns);
+	end_firing(before);
 }
 
 /* An initialiser would clear the event first, with a string instruction that takes 15 ns. */
@@ -152,21 +148,41 @@ void mc_tracer_emit(struct mc_lane *lane, const struct mc_call *call, uint64_t d
 	event.payload.scope = mc_scope_name(mc_self.scope_tag);
 	event.payload.flags = call->flags;
 	event.payload.stack = (struct memcaller_stack){ .end = MEMCALLER_STACK_NO_RULE };
-	event.payload.unwind = lane ? unwind : NULL;
+	event.payload.unwind = lane ? unwind : leave_stack;
 	event.payload.filtering = 0;
-	fire(lane, mc_op_kind(call->op), &event.payload);
-	if (!mc_arena)
-		mc_tracer_describe(call->started_ns);
+	send_event(lane, call->mode, mc_op_kind(call->op), &event.payload, false,
+		   call->started_ns ?: mc_now());
 }
 
-void mc_tracer_emit_free(uintptr_t block, uint8_t flags, uintptr_t pc, uintptr_t sp, uintptr_t fp)
+void mc_tracer_emit_free(enum mc_mode mode, uintptr_t block, uint8_t flags, bool selected,
+			 const struct mc_frame *frame)
 {
-	struct memcaller_call payload = { .address = block, .caller = pc, .flags = flags };
-	struct mc_lane *lane = mc_lane_enter(pc, sp, fp);
+	struct memcaller_call payload = { .address = block, .caller = frame->pc, .flags = flags };
+	struct mc_lane *lane = mc_lane_enter(MC_FRAME_WORDS(*frame));
 	int saved_errno = errno;
 
-	fire(lane, MC_EVENT_FREE, &payload);
+	send_event(lane, mode, MC_EVENT_FREE, &payload, selected, 0);
 	if (lane)
 		mc_lane_leave(lane);
 	errno = saved_errno;
+}
+
+MC_NOINLINE void mc_tracer_catch_up(enum mc_news news)
+{
+	struct firing before = begin_firing();
+	int saved_errno = errno;
+
+	if (mc_load(&mc_backlog_bytes)) {
+		struct mc_lane *lane = mc_lane_enter(MC_FRAME_WORDS(MC_CALLER_FRAME()));
+
+		mc_backlog_drain(fire_late, lane);
+		if (lane)
+			mc_lane_leave(lane);
+	}
+	if (news == MC_NEWS_SO_FAR)
+		mc_describe_all();
+	else if (news != MC_NEWS_OF_CALLS)
+		mc_describe_end(news == MC_NEWS_OF_EXIT);
+	errno = saved_errno;
+	end_firing(before);
 }

@@ -14,6 +14,8 @@ static void change_block(struct mc_lane *lane, struct mc_block block, int sign)
 	struct mc_weight weight = { .blocks = 1, .bytes = block.size };
 	struct mc_live_counts *live;
 
+	if (block.row == MC_ROW_SELECTED)
+		return;
 	if (mc_process.settings.sample_bytes)
 		mc_sample_weigh(block.size, &weight);
 	if (mc_writer_owns(&lane->writer, block.row))
@@ -64,20 +66,39 @@ void mc_heap_count_slowly(struct mc_lane *lane, struct mc_row *row, enum mc_op o
 		mc_lane_leave(lane);
 }
 
-static MC_COLD void retire_slowly(struct mc_lane *lane, uintptr_t address, struct mc_block block)
+static void count_temporary(struct mc_lane *lane, uintptr_t address, struct mc_block block,
+			    int sign)
 {
 	struct mc_weight weight = { .blocks = 1 };
+	struct mc_row *row = mc_record_at(block.row);
 
+	if (address != mc_self.latest_block || !mc_writer_owns(&lane->writer, block.row))
+		return;
+	if (mc_process.settings.sample_bytes)
+		mc_sample_weigh(block.size, &weight);
+	mc_counters_changing(&row->live.sequence);
+	row->counts.temporary += sign * (int64_t)weight.blocks;
+	mc_counters_changed(&row->live.sequence);
+}
+
+void mc_heap_restore(struct mc_lane *lane, uintptr_t address, struct mc_block block)
+{
+	mc_heap_track(lane, address, false, block);
+	if (block.row == MC_ROW_SELECTED)
+		return;
+	count_temporary(lane, address, block, -1);
+	if (block.size >= mc_process.history_size)
+		mc_history_add(&(struct mc_history_entry){ .type = MC_HISTORY_ALLOCATED,
+							   .time_ns = mc_now(),
+							   .address = address,
+							   .size = block.size,
+							   .row = block.row });
+}
+
+static MC_COLD void retire_slowly(struct mc_lane *lane, uintptr_t address, struct mc_block block)
+{
 	change_block(lane, block, -1);
-	if (address == mc_self.latest_block && mc_writer_owns(&lane->writer, block.row)) {
-		struct mc_row *row = mc_record_at(block.row);
-
-		if (mc_process.settings.sample_bytes)
-			mc_sample_weigh(block.size, &weight);
-		mc_counters_changing(&row->live.sequence);
-		row->counts.temporary += weight.blocks;
-		mc_counters_changed(&row->live.sequence);
-	}
+	count_temporary(lane, address, block, 1);
 	if (block.size >= mc_process.history_size)
 		mc_history_add(&(struct mc_history_entry){ .type = MC_HISTORY_FREED,
 							   .time_ns = mc_now(),
@@ -101,8 +122,8 @@ struct mc_block mc_heap_release(struct mc_region *region, uintptr_t address, boo
 	if (likely(region))
 		block = mc_blocks_remove(lane, region, address, pool);
 
-	if (unlikely(!block.row)) {
-		/* Inherited, or from before we started. */
+	if (unlikely(block.row <= MC_ROW_SELECTED)) {
+		/* Inherited, from before we started, or in no row. */
 	} else if (unlikely(mc_process.settings.sample_bytes ||
 			    block.size >= mc_process.history_size)) {
 		retire_slowly(lane, address, block);
@@ -131,8 +152,11 @@ static MC_COLD bool is_nested_by_walking(uintptr_t pc, uintptr_t sp, uintptr_t f
 	if (lane)
 		mc_lane_leave(lane);
 	mc_own_time_end(own);
-	if (ancestry == MC_ANCESTOR_UNKNOWN)
-		return mc_self.allocating_sp - sp - 1 < NESTING_BYTES;
+	if (ancestry == MC_ANCESTOR_UNKNOWN && mc_self.allocating_sp - sp - 1 < NESTING_BYTES)
+		return true;
+	/* An allocator that was left by longjmp mustn't slow every later call. */
+	if (ancestry == MC_ANCESTOR_GONE || ancestry == MC_ANCESTOR_UNKNOWN)
+		mc_self.allocating_sp = 0;
 	return ancestry == MC_ANCESTOR_CALLED;
 }
 

@@ -8,8 +8,14 @@
 #include "runtime/peak.h"
 #include "runtime/rows.h"
 
+/* In place of a row, for a block that is followed only since a session's filter selected it. */
+#define MC_ROW_SELECTED 1
+
 /* Makes a block live, for a row of any lane. */
 void mc_heap_track(struct mc_lane *lane, uintptr_t address, bool pool, struct mc_block block);
+
+/* Takes back the release of a block that realloc then failed to resize. */
+void mc_heap_restore(struct mc_lane *lane, uintptr_t address, struct mc_block block);
 
 /* Retires a block, if it is known, and returns it. */
 struct mc_block mc_heap_release(struct mc_region *region, uintptr_t address, bool pool,

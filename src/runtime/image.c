@@ -3,9 +3,9 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
+#include "base/seccomp.h"
+#include "runtime/backlog.h"
 #include "runtime/blocks.h"
 #include "runtime/clock.h"
 #include "runtime/heap.h"
@@ -17,6 +17,11 @@
 #define DEFAULT_DEPTH 128
 /* Below this size the clock costs about as much as the call, so calls are timed by sampling. */
 #define ALWAYS_TIMED_SIZE 16384
+
+/* Those that a forked child doesn't inherit. */
+#define OWN_TROUBLES                                                  \
+	(1U << MC_TROUBLE_NO_MEMORY | 1U << MC_TROUBLE_BLOCK_MISSED | \
+	 1U << MC_TROUBLE_ARENA_FULL | 1U << MC_TROUBLE_BACKLOG_FULL)
 
 static struct mc_process_record spare_record;
 static uint32_t latest_epoch;
@@ -50,19 +55,27 @@ void mc_image_raise_epoch(void)
 	advance_epoch();
 }
 
+int32_t mc_process_id(void)
+{
+	long pid = mc_syscall(SYS_getpid);
+
+	return pid > 0 ? pid : mc_image.identity.pid;
+}
+
 static void identify(bool forked)
 {
 	struct mc_process_identity *identity = &mc_image.identity;
-	int32_t parent = mc_process.sandboxed ? identity->pid : getppid();
-	struct stat status;
+	int32_t parent = mc_may_call(SYS_getppid) ? mc_syscall(SYS_getppid) : identity->pid;
+	struct statx status;
 
 	/* A child that can see the parent it was forked from shares its namespace. */
 	if (!forked || parent != identity->pid)
-		identity->pid_namespace = stat("/proc/self/ns/pid", &status) ? 0 : status.st_ino;
-	if (mc_arena && !mc_process.sandboxed)
+		identity->pid_namespace =
+			mc_stat("/proc/self/ns/pid", &status) ? status.stx_ino : 0;
+	if (mc_arena)
 		mc_clock_align(mc_process.settings.time_offset_ns);
 	identity->start_ns = mc_now();
-	identity->pid = getpid();
+	identity->pid = mc_may_call(SYS_getpid) ? mc_syscall(SYS_getpid) : mc_thread_id();
 	identity->parent_pid = parent;
 	identity->forked = forked;
 	mc_image.id = mc_mix(mc_mix(mc_mix(mc_image.id, identity->start_ns), identity->pid),
@@ -85,20 +98,20 @@ static void announce(struct mc_writer *writer)
 
 static void begin(bool forked)
 {
-	uint32_t inherited = mc_image.record->troubles &
-			     (1U << MC_TROUBLE_UNPATCHED | 1U << MC_TROUBLE_SANDBOXED);
+	uint32_t inherited = mc_image.record->troubles & ~OWN_TROUBLES;
 	struct mc_writer writer = { .id = MC_FIRST_LANE };
 
 	mc_image.record = &spare_record;
 	mc_image.serial++;
 	identify(forked);
+	mc_backlog_reset();
 	mc_blocks_reset();
 	mc_peak_reset();
 	if (mc_arena) {
 		mc_arena_begin_image();
 		announce(&writer);
-		mc_image.record->troubles |= inherited;
 	}
+	mc_image.record->troubles = inherited;
 	mc_lanes_reset(&writer);
 	advance_epoch();
 }
@@ -108,6 +121,7 @@ void mc_image_notice_fork(void)
 	if (likely(mc_load_acquire(mc_process.epoch)) || !mc_replace(&beginning, 0, 1))
 		return;
 	mc_self.lane = NULL;
+	mc_self.shared = false;
 	mc_self.random = 0;
 	mc_self.checkpoint_ns = 0;
 	mc_self.sampling = false;
@@ -119,9 +133,22 @@ void mc_image_notice_fork(void)
 
 void mc_image_after_fork(void)
 {
-	if (getpid() != mc_image.identity.pid)
+	if (mc_thread_id() != mc_image.identity.pid)
 		mc_store(mc_process.epoch, 0);
 	mc_image_notice_fork();
+}
+
+static uint32_t choose_depth(void)
+{
+	const char *text = secure_getenv("MEMCALLER_DEPTH");
+	char *end;
+	long depth = text && *text ? strtol(text, &end, 10) : DEFAULT_DEPTH;
+
+	if (!text || !*text ||
+	    (!end[strspn(end, " \t\r\n")] && depth >= 1 && depth <= MEMCALLER_MAX_DEPTH))
+		return depth;
+	mc_image_trouble(MC_TROUBLE_BAD_DEPTH);
+	return DEFAULT_DEPTH;
 }
 
 static void choose_settings(void)
@@ -131,13 +158,12 @@ static void choose_settings(void)
 	if (!mc_arena)
 		mc_process.settings = (struct mc_settings){
 			.kinds = (1U << (MEMCALLER_KIND_IO + 1)) - 1,
-			.depth = DEFAULT_DEPTH,
+			.depth = choose_depth(),
 			.per_call = true,
 			.patch_libc = !secure_getenv("MEMCALLER_NO_PATCH"),
 		};
 	every_block = mc_tracks(MEMCALLER_KIND_ACCESS);
 	mc_process.always_timed_size = every_block ? 0 : ALWAYS_TIMED_SIZE;
-	mc_process.history_size = UINT64_MAX;
 	if (every_block || mc_tracks(MEMCALLER_KIND_FAULT))
 		mc_process.history_size = mc_process.always_timed_size;
 	mc_process.slow_walk = secure_getenv("MEMCALLER_SLOW_WALK");
@@ -154,7 +180,6 @@ bool mc_image_start(void)
 	if (!mc_process.epoch)
 		return false;
 	choose_settings();
-	mc_clock_start();
 	mc_program_path(mc_image.path);
 	begin(false);
 	return true;

@@ -32,6 +32,9 @@ void mc_image_raise_epoch(void);
 
 void mc_image_trouble(enum mc_trouble trouble);
 
+/* Not the image's in a child of vfork. */
+int32_t mc_process_id(void);
+
 /* With no system call; a child of vfork gets the id of the thread whose state it borrows. */
 static inline int32_t mc_thread_id(void)
 {

@@ -3,9 +3,8 @@
 
 #include <errno.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
+#include "base/seccomp.h"
 #include "runtime/image.h"
 #include "runtime/modules.h"
 
@@ -18,13 +17,13 @@
 #define LAYOUT_BYTES ((size_t)(sizeof(long) < 8 ? 16 : 256) << 20)
 
 static struct mc_lane *threads; /* each thread's first lane */
-static struct mc_lane *cursor;
+static struct mc_lane *cursor, *common;
 static uint32_t thread_count, next_id;
 static struct mc_writer first_writer;
 
 void mc_lanes_reset(const struct mc_writer *writer)
 {
-	threads = cursor = NULL;
+	threads = cursor = common = NULL;
 	thread_count = 0;
 	next_id = MC_FIRST_LANE;
 	first_writer = *writer;
@@ -32,8 +31,8 @@ void mc_lanes_reset(const struct mc_writer *writer)
 
 void mc_lane_read_name(struct mc_lane *lane)
 {
-	if (lane->record && lane->record->tid && !mc_process.sandboxed)
-		syscall(SYS_prctl, PR_GET_NAME, lane->record->name, 0, 0, 0);
+	if (lane->record && lane->record->tid)
+		mc_syscall(SYS_prctl, PR_GET_NAME, lane->record->name);
 }
 
 static void announce(struct mc_lane *lane)
@@ -103,7 +102,7 @@ static bool take_over(struct mc_lane *lane, int32_t tid)
 {
 	int32_t former = mc_load_acquire(&lane->tid);
 
-	if (!syscall(SYS_tgkill, mc_image.identity.pid, former, 0) || errno != ESRCH ||
+	if (!mc_syscall(SYS_tgkill, mc_image.identity.pid, former, 0) || errno != ESRCH ||
 	    !mc_replace(&lane->tid, former, tid))
 		return false;
 	for (; lane; lane = lane->nested) {
@@ -121,7 +120,7 @@ static struct mc_lane *find_abandoned_lane(void)
 	struct mc_lane *lane = mc_load_acquire(&cursor);
 	int32_t tid = mc_thread_id();
 
-	if (mc_load(&thread_count) <= OWN_LANES || mc_process.sandboxed)
+	if (mc_load(&thread_count) <= OWN_LANES)
 		return NULL;
 	for (int i = 0; i < LANES_TO_TRY; i++, lane = lane->next) {
 		if (!lane)
@@ -170,10 +169,20 @@ static void recover_abandoned(struct mc_lane *lane, struct mc_lane *entered)
 	}
 }
 
+static void catch_up(struct mc_lane *lane)
+{
+	uint32_t epoch = mc_load_acquire(mc_process.epoch);
+
+	if (lane->epoch != epoch) {
+		mc_layout_clear(&lane->layouts);
+		mc_walker_forget(lane->walker);
+		lane->epoch = epoch;
+	}
+}
+
 static struct mc_lane *enter_free_lane(uintptr_t pc, uintptr_t sp, uintptr_t fp)
 {
 	struct mc_lane *first = first_lane(), *lane = first;
-	uint32_t epoch = mc_load_acquire(mc_process.epoch);
 	unsigned int nesting = 0;
 
 	for (; lane && lane->frame.sp; lane = lane->nested) {
@@ -186,14 +195,37 @@ static struct mc_lane *enter_free_lane(uintptr_t pc, uintptr_t sp, uintptr_t fp)
 		return NULL;
 
 	mc_lane_mark_entered(lane, pc, sp, fp);
-	if (lane->epoch != epoch) {
-		mc_layout_clear(&lane->layouts);
-		mc_walker_forget(lane->walker);
-		lane->epoch = epoch;
-	}
+	catch_up(lane);
 	if (nesting > 1 || (nesting && lane->interruptions++ % INTERRUPTIONS_PER_CHECK == 0))
 		recover_abandoned(first, lane);
 	return lane;
+}
+
+/* Tasks that share one thread's TLS can own no lane, so each call claims one for itself. */
+static struct mc_lane *enter_common_lane(uintptr_t pc, uintptr_t sp, uintptr_t fp)
+{
+	struct mc_lane *lane = mc_load_acquire(&common);
+
+	while (lane && !mc_replace(&lane->frame.sp, 0, sp))
+		lane = lane->next;
+	if (!lane) {
+		lane = create_lane();
+		if (!lane)
+			return NULL;
+		lane->frame.sp = sp;
+		do
+			lane->next = mc_load(&common);
+		while (!mc_replace(&common, lane->next, lane));
+	}
+	mc_lane_mark_entered(lane, pc, sp, fp);
+	catch_up(lane);
+	return lane;
+}
+
+void mc_lane_share_thread(void)
+{
+	mc_self.shared = true;
+	mc_self.lane = NULL;
 }
 
 struct mc_lane *mc_lane_enter_slowly(uintptr_t pc, uintptr_t sp, uintptr_t fp)
@@ -203,7 +235,7 @@ struct mc_lane *mc_lane_enter_slowly(uintptr_t pc, uintptr_t sp, uintptr_t fp)
 
 	mc_image_notice_fork();
 	if (mc_load_acquire(mc_process.epoch))
-		lane = enter_free_lane(pc, sp, fp);
+		lane = mc_self.shared ? enter_common_lane(pc, sp, fp) : enter_free_lane(pc, sp, fp);
 	errno = saved_errno;
 	return lane;
 }

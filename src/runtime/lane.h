@@ -92,6 +92,9 @@ MC_INLINE void mc_lane_leave(struct mc_lane *lane)
 	mc_store_release(&lane->frame.sp, 0);
 }
 
+/* Another task is about to run with this thread's TLS. */
+void mc_lane_share_thread(void);
+
 /* Walks from the entered frame into lane->walk. */
 void mc_lane_walk(struct mc_lane *lane);
 

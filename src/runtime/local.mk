@@ -10,19 +10,23 @@ libruntime_la_SOURCES = \
 	src/base/time-offset.h \
 	src/unwind/layout.c src/unwind/layout.h \
 	src/runtime/arena.c src/runtime/arena.h src/runtime/arena-format.h \
+	src/runtime/backlog.c src/runtime/backlog.h \
 	src/runtime/blocks.c src/runtime/blocks.h \
 	src/runtime/call.c src/runtime/call.h \
 	src/runtime/clock.c src/runtime/clock.h \
+	src/runtime/describe.c src/runtime/describe.h \
 	src/runtime/dynamic.c src/runtime/dynamic.h \
 	src/runtime/events.c \
 	src/runtime/heap.c src/runtime/heap.h \
 	src/runtime/image.c src/runtime/image.h \
 	src/runtime/lane.c src/runtime/lane.h \
+	src/runtime/maps.c src/runtime/maps.h \
 	src/runtime/memory.c src/runtime/memory.h \
 	src/runtime/module-file.c src/runtime/module-file.h \
 	src/runtime/modules.c src/runtime/modules.h \
 	src/runtime/ops.h \
 	src/runtime/peak.c src/runtime/peak.h \
+	src/runtime/rebind.c src/runtime/rebind.h \
 	src/runtime/region.c src/runtime/region.h \
 	src/runtime/repeats.c src/runtime/repeats.h \
 	src/runtime/rows.c src/runtime/rows.h \
@@ -31,6 +35,8 @@ libruntime_la_SOURCES = \
 	src/runtime/shadow.h \
 	src/runtime/state.c src/runtime/state.h \
 	src/runtime/tracer.c src/runtime/tracer.h \
+	src/runtime/tracer-exit.c src/runtime/tracer-exit.h \
+	src/runtime/tracer-memory.c \
 	src/runtime/troubles.h
 
 check_PROGRAMS += tests/unit/test_layout

@@ -3,56 +3,33 @@
 
 #include <fcntl.h>
 #include <limits.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/auxv.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
-#include "runtime/state.h"
+#include "base/bytes.h"
+#include "base/seccomp.h"
+#include "runtime/maps.h"
 
-#define FIELDS_BEFORE_PATH 5
+struct search {
+	uintptr_t address;
+	char *path;
+};
 
-/* Turns a line of /proc/self/maps into its path, if it covers the address. */
-static bool keep_path(char *line, uintptr_t address)
+static bool keep_path(const struct mc_mapping_line *line, void *data)
 {
-	char *rest;
-	uintptr_t start = strtoul(line, &rest, 16);
+	const struct search *search = data;
 
-	if (*rest != '-' || address < start || address >= strtoul(rest + 1, NULL, 16))
-		return false;
-	for (int field = 0; field < FIELDS_BEFORE_PATH; field++) {
-		rest += strcspn(rest, " ");
-		rest += strspn(rest, " ");
-	}
-	return mc_copy_text(line, rest, PATH_MAX);
+	return search->address >= line->start && search->address < line->end &&
+	       mc_copy_text(search->path, line->path, PATH_MAX);
 }
 
 static bool path_from_maps(char *path, uintptr_t address)
 {
-	int maps = -1;
-	size_t length = 0;
-	bool found = false;
-	char buffer[256];
-	long got;
+	return mc_search_maps(path, PATH_MAX, keep_path, &(struct search){ address, path });
+}
 
-	if (!mc_process.sandboxed)
-		maps = syscall(SYS_openat, AT_FDCWD, "/proc/self/maps", O_RDONLY | O_CLOEXEC);
-	if (maps < 0)
-		return false;
-	while (!found && (got = syscall(SYS_read, maps, buffer, sizeof(buffer))) > 0) {
-		for (long i = 0; i < got && !found; i++) {
-			if (buffer[i] == '\n') {
-				path[length] = '\0';
-				found = keep_path(path, address);
-				length = 0;
-			} else if (length < PATH_MAX - 1) {
-				path[length++] = buffer[i];
-			}
-		}
-	}
-	syscall(SYS_close, maps);
-	return found;
+bool mc_stat(const char *path, struct statx *status)
+{
+	return !mc_syscall(SYS_statx, AT_FDCWD, path, 0, STATX_BASIC_STATS, status);
 }
 
 void mc_program_path(char *path)
@@ -62,7 +39,7 @@ void mc_program_path(char *path)
 
 	/* With no interpreter, the loader was run as a command and is /proc/self/exe. */
 	if (getauxval(AT_BASE))
-		length = syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", path, PATH_MAX - 1);
+		length = mc_syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", path, PATH_MAX - 1);
 	if (length > 0)
 		path[length] = '\0';
 	else if (!path_from_maps(path, getauxval(AT_PHDR)))

@@ -4,26 +4,14 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <string.h>
-#include <sys/auxv.h>
-#include <sys/stat.h>
 
 #define URCU_INLINE_SMALL_FUNCTIONS
 #include <urcu/pointer.h>
 
-#include "runtime/dynamic.h"
 #include "runtime/image.h"
 #include "runtime/memory.h"
 #include "runtime/module-file.h"
-
-/* NOLINTBEGIN(bugprone-macro-parentheses): it declares its argument */
-#define for_each_module(module) \
-	for (struct mc_module *module = mc_modules_first(); module; module = module->next)
-/* NOLINTEND(bugprone-macro-parentheses) */
-
-struct program_headers {
-	const ElfW(Phdr) * first;
-	unsigned int count;
-};
+#include "runtime/rebind.h"
 
 uint32_t mc_modules_version;
 
@@ -38,18 +26,6 @@ struct mc_module *mc_modules_first(void)
 static bool is_program(const struct link_map *map)
 {
 	return !map->l_prev && !map->l_name[0];
-}
-
-static struct program_headers headers_of(const struct dl_find_object *found)
-{
-	const ElfW(Ehdr) *header = found->dlfo_map_start;
-
-	if (is_program(found->dlfo_link_map))
-		return (struct program_headers){ (void *)getauxval(AT_PHDR), getauxval(AT_PHNUM) };
-	if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0)
-		return (struct program_headers){ 0 };
-	return (struct program_headers){ (void *)((char *)header + header->e_phoff),
-					 header->e_phnum };
 }
 
 static void read_build_id(struct mc_module_identity *identity, const ElfW(Phdr) * segment)
@@ -75,9 +51,9 @@ static void read_build_id(struct mc_module_identity *identity, const ElfW(Phdr) 
 }
 
 static void identify(struct mc_module_identity *identity, char *path, const struct link_map *map,
-		     struct program_headers headers)
+		     struct mc_program_headers headers)
 {
-	struct stat file;
+	struct statx file;
 
 	mc_clear_words(identity, sizeof(*identity));
 	identity->bias = map->l_addr;
@@ -97,14 +73,14 @@ static void identify(struct mc_module_identity *identity, char *path, const stru
 		identity->flags = MEMCALLER_MODULE_PROGRAM;
 		mc_copy_text(path, mc_image.path, PATH_MAX);
 	} else {
-		if (mc_is_own_library(map))
+		if (map == mc_own_link_map())
 			identity->flags = MEMCALLER_MODULE_OWN;
 		mc_library_path(path, map->l_name, identity->start);
 	}
-	if (!identity->build_id_size && !mc_process.sandboxed && !stat(path, &file)) {
-		identity->file_size = file.st_size;
+	if (!identity->build_id_size && mc_stat(path, &file)) {
+		identity->file_size = file.stx_size;
 		identity->file_mtime_ns =
-			file.st_mtim.tv_sec * UINT64_C(1000000000) + file.st_mtim.tv_nsec;
+			file.stx_mtime.tv_sec * UINT64_C(1000000000) + file.stx_mtime.tv_nsec;
 	}
 }
 
@@ -122,7 +98,7 @@ static struct mc_module *succeed(struct mc_module *first, struct mc_module_ident
 {
 	bool reused = false;
 
-	for (struct mc_module *old = first; old; old = old->next) {
+	for (struct mc_module *old = first; old; old = mc_load_acquire(&old->next)) {
 		if (old->identity.start >= identity->end || identity->start >= old->identity.end)
 			continue;
 		if (!mc_load(&old->replaced) && is_same_file(old, identity, path))
@@ -135,9 +111,22 @@ static struct mc_module *succeed(struct mc_module *first, struct mc_module_ident
 	return NULL;
 }
 
+/*
+ * Or plugins that take turns at an address would lengthen every search. A reader that stands on a
+ * dropped module still finds the rest, and a race can at worst leave one in until the next time.
+ */
+static void drop_replaced(struct mc_module *module)
+{
+	for (struct mc_module *next; (next = rcu_dereference(module->next));)
+		if (mc_load(&next->replaced) && mc_load(&next->announced_in))
+			rcu_assign_pointer(module->next, rcu_dereference(next->next));
+		else
+			module = next;
+}
+
 static struct mc_module *add(struct mc_lane *lane, const struct dl_find_object *found)
 {
-	struct program_headers headers = headers_of(found);
+	struct mc_program_headers headers = mc_program_headers(found->dlfo_link_map);
 	struct mc_module *module, *first, *seen;
 	struct mc_module_identity identity;
 	char *path = lane->path_buffer;
@@ -169,6 +158,7 @@ static struct mc_module *add(struct mc_lane *lane, const struct dl_find_object *
 
 	rcu_assign_pointer(module->link_map, found->dlfo_link_map);
 	mc_fetch_add(&mc_modules_version, 1);
+	drop_replaced(module);
 	return module;
 }
 
@@ -234,4 +224,14 @@ void mc_modules_loader_frees(const void *block)
 	for_each_module(module)
 		if (rcu_dereference(module->link_map) == block)
 			unload(module);
+}
+
+struct mc_range mc_module_range(const void *address)
+{
+	struct dl_find_object found;
+
+	if (!address || _dl_find_object((void *)address, &found))
+		return (struct mc_range){ 0 };
+	return (struct mc_range){ (uintptr_t)found.dlfo_map_start,
+				  (char *)found.dlfo_map_end - (char *)found.dlfo_map_start };
 }

@@ -29,6 +29,15 @@ struct mc_module *mc_module_at(struct mc_lane *lane, uintptr_t address);
 
 struct mc_module *mc_modules_first(void);
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares its argument */
+#define for_each_module(module)                                     \
+	for (struct mc_module *module = mc_modules_first(); module; \
+	     module = mc_load_acquire(&module->next))
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* All the addresses of the module that holds this one, without adding it to the map. */
+struct mc_range mc_module_range(const void *address);
+
 /* Notices libraries that have been unloaded. */
 void mc_modules_recheck(void);
 

@@ -14,6 +14,7 @@
 	OP(COPY, wcpcpy) OP(COPY, wcsncpy) OP(COPY, wcpncpy) OP(COPY, wcslcpy) OP(COPY, wcscat) \
 	OP(COPY, wcsncat) OP(COPY, wcslcat) OP(COPY, wcsdup) OP(COPY, user_copy) \
 	OP(FILL, memset) OP(FILL, bzero) OP(FILL, explicit_bzero) OP(FILL, wmemset) \
+	OP(FILL, memset_explicit) \
 	OP(HEAP, malloc) OP(HEAP, calloc) OP(HEAP, realloc) OP(HEAP, reallocarray) \
 	OP(HEAP, aligned_alloc) OP(HEAP, posix_memalign) OP(HEAP, memalign) OP(HEAP, valloc) \
 	OP(HEAP, pvalloc) OP(HEAP, new) OP(HEAP, pool_alloc) \

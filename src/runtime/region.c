@@ -2,36 +2,17 @@
 #include "runtime/region.h"
 
 #include <errno.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
+#include "runtime/clock.h"
 #include "runtime/image.h"
 
 #define SMALLEST_TABLE_BITS 2
 #define LARGEST_TABLE_BITS (MC_BLOCK_TABLE_SIZES - 1)
 
-#define SPINS 200
-#define YIELDS 50
-/* Naps let a holder of lower priority run. After about two seconds, count it as gone. */
-#define NAPS 2000
-#define NAP_NS 1000000
-
-static void back_off(unsigned int attempt)
-{
-	long nap[] = { 0, NAP_NS };
-
-	if (attempt < SPINS)
-		mc_signal_barrier();
-	else if (attempt < SPINS + YIELDS)
-		syscall(SYS_sched_yield);
-	else
-		syscall(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, nap, NULL);
-}
-
 /* The holder may be the hook that this signal handler interrupted, or suspended by the program. */
 bool mc_region_wait(struct mc_lane *lane, struct mc_region *region)
 {
-	unsigned int attempts = mc_load(&region->stuck) ? SPINS : SPINS + YIELDS + NAPS;
+	unsigned int attempts = mc_load(&region->stuck) ? MC_SPINS : MC_PATIENCE;
 	int saved_errno = errno;
 	bool locked = false;
 
@@ -41,7 +22,7 @@ bool mc_region_wait(struct mc_lane *lane, struct mc_region *region)
 		if (holder == lane->thread)
 			break;
 		if (holder)
-			back_off(attempt);
+			mc_back_off(attempt);
 		else
 			locked = mc_replace(&region->lock, 0, lane->thread);
 	}

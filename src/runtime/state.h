@@ -16,9 +16,19 @@ enum mc_mode {
 	MC_MODE_TOTALS,
 	MC_MODE_SAMPLES,
 	MC_MODE_UNSTARTED,
+	MC_MODE_BACKLOG, /* of a call, never a gate: its event must wait */
 };
 
 #define MC_SCOPE_DEPTH 32
+
+struct mc_range {
+	uintptr_t start, size;
+};
+
+MC_INLINE bool mc_range_has(const struct mc_range *range, uintptr_t address)
+{
+	return address - range->start < range->size;
+}
 
 struct mc_lane;
 
@@ -29,8 +39,8 @@ struct mc_process_state {
 	uint64_t always_timed_size;
 	uint64_t history_size; /* blocks from this size up have a history */
 	struct mc_settings settings;
-	bool slow_walk; /* never use a remembered layout */
-	bool sandboxed; /* a seccomp filter may kill for a system call that we can do without */
+	bool slow_walk;	   /* never use a remembered layout */
+	bool locks_future; /* mlockall() would charge the program for our new mappings */
 };
 
 /* Decides which of the small calls are timed. */
@@ -57,6 +67,9 @@ struct mc_thread_state {
 	bool sampling;
 	bool muted; /* the thread is ours or the tracer's, or is working for one of us */
 	bool tracer_ready;
+	bool firing;	     /* it is inside one of our probes */
+	bool tracer_retired; /* the tracer has cleaned up after this thread */
+	bool shared;	     /* with another task, which clone() gave no TLS of its own */
 	uint32_t scope_depth;
 	uint16_t scopes[MC_SCOPE_DEPTH];
 };
@@ -72,6 +85,9 @@ MC_INLINE enum mc_mode mc_gate(unsigned int event)
 }
 
 void mc_set_gate(unsigned int event, enum mc_mode mode);
+
+/* The word is a tracepoint's state. */
+void mc_point_gate(unsigned int event, const int *word);
 
 static inline bool mc_tracks(enum memcaller_kind kind)
 {

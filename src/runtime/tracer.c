@@ -5,20 +5,25 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/auxv.h>
+#include <sys/statfs.h>
 
+#include "runtime/backlog.h"
+#include "runtime/describe.h"
 #include "runtime/dynamic.h"
 #include "runtime/image.h"
+#include "runtime/modules.h"
+#include "runtime/tracer-exit.h"
 
-/* A symbol from each library whose calls are the tracer's. */
-static const char *const landmarks[] = { "lttng_ust_before_fork", "lttng_ust_add_fd_to_tracker",
-					 "lttng_ust_tracepoint_module_register", MC_PROBES_SYMBOL };
+/* A symbol from each library whose calls are the tracer's, in the order of their destructors. */
+static const char *const landmarks[] = { "lttng_ust_before_fork", MC_PROBES_SYMBOL,
+					 "lttng_ust_tracepoint_module_register",
+					 "lttng_ust_add_fd_to_tracker" };
 
 struct mc_range mc_loader, mc_tracer_library;
 const struct mc_probes *mc_probes;
-bool mc_tracer_dropped;
 
 static struct {
 	struct mc_range code[MC_ARRAY_SIZE(landmarks)];
@@ -29,29 +34,16 @@ static struct {
 	void (*after_fork_child)(sigset_t *);
 	sigset_t fork_signals;
 	bool muted_before_fork;
-	bool heap_woken, finished;
+	bool heap_woken;
+	bool finished; /* no probe may fire again */
+	bool confined; /* its fork and exit handlers may not run */
 } tracer;
-
-static struct mc_range range_of_module_at(const void *address)
-{
-	struct dl_find_object found;
-
-	if (!address || _dl_find_object((void *)address, &found))
-		return (struct mc_range){ 0 };
-	return (struct mc_range){ (uintptr_t)found.dlfo_map_start,
-				  (char *)found.dlfo_map_end - (char *)found.dlfo_map_start };
-}
-
-void mc_loader_locate(void)
-{
-	mc_loader = range_of_module_at((void *)_r_debug.r_brk);
-}
 
 bool mc_tracer_owns(const void *code)
 {
 	const struct link_map *module = mc_link_map_at(code);
 
-	for (size_t i = 0; i < MC_ARRAY_SIZE(landmarks); i++)
+	for (size_t i = 0; i < MC_ARRAY_SIZE(landmarks) && module != mc_own_link_map(); i++)
 		if (mc_symbol_in(module, landmarks[i]))
 			return true;
 	return false;
@@ -71,7 +63,7 @@ void mc_tracer_prepare_thread(void)
 	int saved_errno = errno;
 	bool muted;
 
-	if (!mc_load_acquire(&mc_probes))
+	if (!mc_load_acquire(&mc_probes) || mc_load(&tracer.finished))
 		return;
 	muted = mc_mute();
 	tracer.init_thread();
@@ -89,6 +81,7 @@ void mc_tracer_prepare_thread(void)
 static MC_NOINLINE bool tls_needs_no_memory(void)
 {
 	uintptr_t allocating = mc_self.allocating_sp;
+	bool muted = mc_mute();
 	jmp_buf escape, *outer = mc_self.tls_probe;
 	volatile bool done = false;
 
@@ -101,6 +94,7 @@ static MC_NOINLINE bool tls_needs_no_memory(void)
 	}
 	mc_self.tls_probe = outer;
 	mc_self.allocating_sp = allocating;
+	mc_self.muted = muted;
 	return done;
 }
 
@@ -119,32 +113,39 @@ static void wake_heap_hooks(bool awake)
 		if (awake)
 			mc_set_gate(events[i], MC_MODE_EVENTS);
 		else
-			mc_store(&mc_process.gates[events[i]], mc_probes->call_enabled[events[i]]);
+			mc_point_gate(events[i], mc_probes->call_enabled[events[i]]);
 	}
 	mc_store(&tracer.heap_woken, awake);
 }
 
-static bool can_emit(unsigned int event, uintptr_t caller)
+static bool is_wanted(unsigned int event)
 {
-	const struct mc_probes *probes = mc_load_acquire(&mc_probes);
-	bool map_enabled;
+	bool map_enabled = mc_load(mc_probes->call_enabled[MEMCALLER_KIND_MAP]);
 
-	/* The loader may be resizing the very table that finds the tracer's TLS. */
-	if (!probes || mc_range_has(&mc_loader, caller) || (mc_arena && mc_load(&tracer.finished)))
-		return false;
-	map_enabled = mc_load(probes->call_enabled[MEMCALLER_KIND_MAP]);
 	if (!mc_arena && unlikely(map_enabled != mc_load(&tracer.heap_woken)))
 		wake_heap_hooks(map_enabled);
-
-	if (event == MEMCALLER_KIND_MAP && map_enabled) {
-		if (mc_self.tracer_ready && tls_needs_no_memory())
-			return true;
-		mc_store(&mc_tracer_dropped, true);
-		return false;
-	}
-	if (unlikely(!mc_self.tracer_ready) && event != MEMCALLER_KIND_MAP)
-		mc_tracer_prepare_thread();
 	return mc_load(mc_probes->call_enabled[event]);
+}
+
+static bool is_any_wanted(void)
+{
+	bool any = false;
+
+	for (unsigned int event = 0; mc_probes && event < MC_CALL_EVENTS; event++)
+		any |= mc_load(mc_probes->call_enabled[event]);
+	return any && !mc_load(&tracer.finished);
+}
+
+static bool can_fire(unsigned int event, uintptr_t caller)
+{
+	/* The loader may be resizing the very table that finds the tracer's TLS. */
+	if (unlikely(mc_range_has(&mc_loader, caller) || mc_self.tracer_retired || mc_self.shared))
+		return false;
+	if (event == MEMCALLER_KIND_MAP)
+		return mc_self.tracer_ready && tls_needs_no_memory();
+	if (unlikely(!mc_self.tracer_ready))
+		mc_tracer_prepare_thread();
+	return true;
 }
 
 /* A tracer that came with the program starts before us and ends after us, and can't be muted. */
@@ -166,32 +167,46 @@ static MC_COLD bool is_tracers_start_or_end(const struct mc_frame *frame)
 void mc_tracer_locate(void)
 {
 	for (size_t i = 0; i < MC_ARRAY_SIZE(landmarks); i++)
-		tracer.code[i] = range_of_module_at(mc_symbol_anywhere(landmarks[i]));
+		tracer.code[i] = mc_module_range(mc_symbol_anywhere(landmarks[i]));
 	mc_tracer_library = tracer.code[0];
-	tracer.numa = range_of_module_at(mc_symbol_anywhere("numa_available"));
+	tracer.numa = mc_module_range(mc_symbol_anywhere("numa_available"));
 }
 
 enum mc_mode mc_tracer_mode(unsigned int event, const struct mc_frame *frame)
 {
+	bool loaded = mc_load_acquire(&mc_probes), finished = mc_load(&tracer.finished);
+
 	if (mc_self.muted || is_tracers_call(frame->pc))
 		return MC_MODE_OFF;
-	if (unlikely(!mc_load(&mc_probes) || (mc_arena && mc_load(&tracer.finished))) &&
-	    mc_tracer_library.size && is_tracers_start_or_end(frame))
+	if (unlikely(!loaded || finished) && mc_tracer_library.size &&
+	    is_tracers_start_or_end(frame))
 		return MC_MODE_OFF;
 	/* The heap's hooks are awake for the probe's sake, whatever is tracked. */
 	if (!mc_tracks(event == MC_EVENT_FREE ? MEMCALLER_KIND_HEAP : event))
 		return MC_MODE_OFF;
-	if (can_emit(event, frame->pc))
+	if (finished || (loaded && !is_wanted(event)))
+		return mc_arena ? MC_MODE_TOTALS : MC_MODE_OFF;
+	if (likely(loaded && can_fire(event, frame->pc)))
 		return MC_MODE_EVENTS;
-	return mc_arena ? MC_MODE_TOTALS : MC_MODE_OFF;
+	return mc_arena ? MC_MODE_TOTALS : MC_MODE_BACKLOG;
+}
+
+static void stop_probes(void)
+{
+	mc_store(&tracer.finished, true);
+	for (unsigned int event = 0; !mc_arena && event < MC_CALL_EVENTS; event++)
+		mc_set_gate(event, MC_MODE_OFF);
 }
 
 /* The tracer's lock, which it holds from the first of these to the others, guards the fields. */
 static void before_fork(void)
 {
-	bool muted = mc_mute();
 	sigset_t signals;
+	bool muted;
 
+	if (tracer.confined)
+		return;
+	muted = mc_mute();
 	tracer.before_fork(&signals);
 	tracer.fork_signals = signals;
 	tracer.muted_before_fork = muted;
@@ -203,6 +218,8 @@ static void after_fork(void (*resume)(sigset_t *))
 	sigset_t signals = tracer.fork_signals, all;
 	int saved_errno = errno;
 
+	if (tracer.confined)
+		return;
 	/* Signals stay blocked until we listen again, or a handler's calls would go uncounted. */
 	sigfillset(&all);
 	resume(&all);
@@ -221,6 +238,14 @@ static void after_fork_in_child(void)
 	after_fork(tracer.after_fork_child);
 }
 
+void mc_tracer_after_fork(void)
+{
+	if (tracer.confined)
+		stop_probes();
+	if (is_any_wanted())
+		mc_describe_beginning();
+}
+
 static void follow_forks(void *library)
 {
 	struct link_map *wrapper = mc_link_map_at(mc_symbol_anywhere("fork"));
@@ -234,11 +259,19 @@ static void follow_forks(void *library)
 	pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }
 
+/* The tracer maps a file there, and would die of SIGBUS if there were no room for its page. */
+static bool has_shared_memory(void)
+{
+	struct statfs room;
+
+	return statfs("/dev/shm", &room) || !room.f_blocks || room.f_bavail >= 2;
+}
+
 /* The probes are installed beside us, wherever that has been moved or linked from. */
 static void *open_probes(void)
 {
 	static char path[PATH_MAX + sizeof(MC_PROBES_LIBRARY)];
-	const struct link_map *self = mc_link_map_at(&tracer);
+	const struct link_map *self = mc_own_link_map();
 	void *library = NULL;
 
 	if (self && realpath(self->l_name, path)) {
@@ -248,39 +281,123 @@ static void *open_probes(void)
 	return library ? library : dlopen(MC_PROBES_LIBRARY, RTLD_NOW | RTLD_LOCAL);
 }
 
-void mc_tracer_load(void)
+static const struct link_map *module_of(const struct mc_range *code)
 {
-	const struct mc_probes *probes = NULL;
-	bool muted = mc_mute();
+	return code->size ? mc_link_map_at((void *)code->start) : NULL;
+}
+
+/* MemorySanitizer would take what the tracer writes for uninitialised, and end the program. */
+static bool load(void)
+{
+	const struct mc_probes *probes;
 	void *library;
 
+	if (mc_symbol_anywhere("__msan_init") || (!mc_tracer_library.size && !has_shared_memory()))
+		return false;
 	library = open_probes();
-	if (library) {
-		mc_tracer_locate();
-		tracer.init_thread = dlsym(library, "lttng_ust_init_thread");
-		probes = dlsym(library, MC_PROBES_SYMBOL);
-	}
-	if (probes && tracer.init_thread) {
-		follow_forks(library);
-		mc_store_release(&mc_probes, probes);
-		mc_tracer_prepare_thread();
-	} else {
+	if (!library)
+		return false;
+	mc_tracer_locate();
+	tracer.init_thread = dlsym(library, "lttng_ust_init_thread");
+	probes = dlsym(library, MC_PROBES_SYMBOL);
+	if (!probes || !tracer.init_thread)
+		return false;
+	follow_forks(library);
+	mc_tracer_lend_memory(module_of(&mc_tracer_library));
+	mc_store_release(&mc_probes, probes);
+	mc_tracer_prepare_thread();
+	return true;
+}
+
+void mc_tracer_load(void)
+{
+	bool muted = mc_mute();
+
+	if (tracer.finished || tracer.confined || !load()) {
 		mc_image_trouble(MC_TROUBLE_NO_PROBES);
-		probes = NULL;
+		stop_probes();
 	}
 	dlerror();
-
-	/* With no totals to fall back on, an idle hook need only read its tracepoint's state. */
-	for (unsigned int event = 0; probes && !mc_arena && event < MC_CALL_EVENTS; event++)
-		mc_store_release(&mc_process.gates[event], probes->call_enabled[event]);
-	if (probes && mc_arena && mc_tracks(MEMCALLER_KIND_MAP))
-		wake_heap_hooks(true);
 	mc_self.muted = muted;
+	if (mc_arena) {
+		if (mc_probes && mc_tracks(MEMCALLER_KIND_MAP))
+			wake_heap_hooks(true);
+		return;
+	}
+	/* With no totals to fall back on, an idle hook need only read its tracepoint's state. */
+	for (unsigned int event = 0; mc_probes && event < MC_CALL_EVENTS; event++)
+		mc_point_gate(event, mc_probes->call_enabled[event]);
+	if (is_any_wanted()) {
+		mc_describe_beginning();
+		mc_tracer_catch_up(MC_NEWS_SO_FAR);
+	} else {
+		mc_backlog_drain(NULL, NULL);
+		mc_image.record->troubles &= ~(1U << MC_TROUBLE_BACKLOG_FULL);
+	}
+}
+
+static void hold_destructors(void)
+{
+	for (size_t i = 0; i < MC_ARRAY_SIZE(tracer.code); i++)
+		mc_hold_destructors(module_of(&tracer.code[i]));
+	mc_hold_destructors(module_of(&tracer.numa));
+}
+
+static bool can_tell_sessions(void)
+{
+	return !mc_arena && is_any_wanted() && mc_process_id() == mc_image.identity.pid &&
+	       can_fire(MEMCALLER_KIND_COPY, 0);
+}
+
+void mc_tracer_warn_of_gap(void)
+{
+	if (!mc_process.settings.per_call)
+		return;
+	mc_image_trouble(MC_TROUBLE_TRACER_FORBIDDEN);
+	if (can_tell_sessions())
+		mc_tracer_catch_up(MC_NEWS_SO_FAR);
+}
+
+void mc_tracer_forbid(bool probes)
+{
+	if (!mc_process.settings.per_call)
+		return;
+	tracer.confined = true;
+	hold_destructors();
+	mc_tracer_warn_of_gap();
+	if (probes)
+		stop_probes();
+}
+
+void mc_tracer_end_image(void)
+{
+	if (can_tell_sessions())
+		mc_tracer_catch_up(MC_NEWS_OF_END);
+}
+
+/* A handler that a destructor registers runs after the last destructor, and just before stdio's. */
+static void finish_last(int status __attribute__((unused)), void *unused __attribute__((unused)))
+{
+	/* This is the very function with which exit() goes on to flush the streams. */
+	if (mc_load(mc_probes->call_enabled[MEMCALLER_KIND_IO]))
+		fcloseall();
+	if (can_tell_sessions())
+		mc_tracer_catch_up(MC_NEWS_OF_EXIT);
+	stop_probes();
+	if (!tracer.confined)
+		mc_run_held_destructors();
 }
 
 void mc_tracer_finish(void)
 {
-	if (mc_probes && !mc_arena)
-		mc_tracer_describe(UINT64_MAX);
-	mc_store(&tracer.finished, true);
+	bool muted;
+
+	if (!can_tell_sessions()) {
+		stop_probes();
+		return;
+	}
+	muted = mc_mute();
+	if (!on_exit(finish_last, NULL))
+		hold_destructors();
+	mc_self.muted = muted;
 }

@@ -18,6 +18,13 @@ enum mc_trouble {
 	MC_TROUBLE_SANDBOXED,
 	MC_TROUBLE_OWN_MALLOC,
 	MC_TROUBLE_OWN_MEMCPY,
+	MC_TROUBLE_OWN_NEW,
+	MC_TROUBLE_UNBOUND,
+	MC_TROUBLE_VALGRIND,
+	MC_TROUBLE_NAMESPACE,
+	MC_TROUBLE_TRACER_FORBIDDEN,
+	MC_TROUBLE_BACKLOG_FULL,
+	MC_TROUBLE_BAD_DEPTH,
 	MC_TROUBLE_COUNT
 };
 
@@ -33,23 +40,45 @@ static inline struct memcaller_notice mc_trouble_notice(enum mc_trouble trouble)
 			"free or a thread was suspended inside one. Calls and bytes are exact; live "
 			"bytes are not." },
 		[MC_TROUBLE_UNPATCHED] = { .id = "unpatched", .message =
-			"libc wasn't patched (--no-patch, a W^X policy or an unsupported CPU), so map "
-			"and io lack the calls that libc makes itself, as in malloc, pthread_create and "
-			"stdio." },
+			"libc wasn't patched, so map and io lack calls that libc makes itself, as in "
+			"malloc, pthread_create and stdio. Unless that was asked for, the cause is a "
+			"W^X policy, a breakpoint, a thread that started before memcaller, or the CPU." },
 		[MC_TROUBLE_NO_PROBES] = { .id = "no-probes", .message =
 			"A process couldn't load LTTng-UST, so it has totals and no per-call events." },
 		[MC_TROUBLE_ARENA_FULL] = { .id = "arena-full", .lossy = true, .message =
 			"The memory for counters filled up: later stacks were counted in overflow rows. "
 			"Raise --arena-size, or lower --depth." },
 		[MC_TROUBLE_SANDBOXED] = { .id = "sandboxed", .message =
-			"A process may have installed a seccomp filter, so from then on its io wasn't "
-			"timed or checked for page faults." },
+			"A seccomp filter forbids system calls that memcaller uses, so from then on "
+			"times, page faults inside io, and the outer frames of stacks may be missing." },
 		[MC_TROUBLE_OWN_MALLOC] = { .id = "own-malloc", .message =
 			"A program has its own malloc, so the heap lacks the blocks that it doesn't get "
 			"from libc's. Link it with memcaller-wrap, or with a shared allocator." },
 		[MC_TROUBLE_OWN_MEMCPY] = { .id = "own-memcpy", .message =
 			"A program has its own memcpy, so copies lack the calls that it doesn't pass to "
 			"libc's. Link it with libc's memcpy to count them." },
+		[MC_TROUBLE_OWN_NEW] = { .id = "own-new", .message =
+			"A program has its own operator new, so the heap lacks the blocks that it doesn't "
+			"get from malloc. Have it call memcaller_note_alloc() and memcaller_note_free(), "
+			"or link it with memcaller-wrap-new." },
+		[MC_TROUBLE_UNBOUND] = { .id = "unbound", .lossy = true, .message =
+			"libc or an allocator was loaded before memcaller's library, and a security "
+			"policy kept its calls from being redirected. Link the program itself with "
+			"memcaller, before its other libraries." },
+		[MC_TROUBLE_VALGRIND] = { .id = "valgrind", .message =
+			"A program ran under a Valgrind tool that replaces malloc or memcpy, so those "
+			"calls may be missing. Record it without Valgrind." },
+		[MC_TROUBLE_NAMESPACE] = { .id = "namespace", .message =
+			"A program loaded libraries with dlmopen or LD_AUDIT. They have a libc of their "
+			"own, and their calls are missing." },
+		[MC_TROUBLE_TRACER_FORBIDDEN] = { .id = "tracer-forbidden", .message =
+			"A seccomp filter, or a clone() that shares a thread's TLS, rules out LTTng-UST, "
+			"so some later calls have no events. memcaller exec and record count them." },
+		[MC_TROUBLE_BACKLOG_FULL] = { .id = "backlog-full", .lossy = true, .message =
+			"Too many calls came while LTTng-UST couldn't take them, as in other libraries' "
+			"constructors, and some have no event. memcaller exec counts them all." },
+		[MC_TROUBLE_BAD_DEPTH] = { .id = "bad-depth", .message =
+			"MEMCALLER_DEPTH isn't a number from 1 to 512, so stacks have up to 128 frames." },
 	};
 	/* clang-format on */
 

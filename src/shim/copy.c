@@ -21,8 +21,10 @@
 	{                                                                                          \
 		enum mc_mode mode = mc_gate(mc_op_kind(MC_OP_##op));                               \
                                                                                                    \
-		if (mode == MC_MODE_OFF ||                                                         \
-		    (mode == MC_MODE_SAMPLES && mc_sample_passes_over(bytes)))                     \
+		if (MC_IS_IDLE(mode))                                                              \
+			return MC_REAL(name) arguments;                                            \
+		MC_FORGET_VALUE(mode);                                                             \
+		if (mode == MC_MODE_SAMPLES && mc_sample_passes_over(bytes))                       \
 			return MC_REAL(name) arguments;                                            \
 		MC_FORGET_VALUE(mode); /* or every path gets the prologue */                       \
 		if (dealt_with(mode, MC_OP_##op, bytes, MC_CALLER_FRAME()))                        \
@@ -102,6 +104,8 @@ CHECKED(stpcpy, char *, (char *to, const char *from), (to, from), strlen(from) +
 CHECKED(strcat, char *, (char *to, const char *from), (to, from), strlen(from) + 1)
 CHECKED(strncpy, char *, (char *to, const char *from, size_t n), (to, from, n), n)
 CHECKED(stpncpy, char *, (char *to, const char *from, size_t n), (to, from, n), n)
+DEFINE_COPY(__stpcpy, stpcpy, char *, (char *to, const char *from), (to, from), strlen(from) + 1)
+DEFINE_COPY(__stpncpy, stpncpy, char *, (char *to, const char *from, size_t n), (to, from, n), n)
 CHECKED(strncat, char *, (char *to, const char *from, size_t n), (to, from, n),
 	strnlen(from, n) + 1)
 COPY(strdup, char *, (const char *from), (from), strlen(from) + 1)
@@ -140,6 +144,10 @@ CHECKED(memset, void *, (void *to, int byte, size_t n), (to, byte, n), n)
 CHECKED(wmemset, wchar_t *, (wchar_t *to, wchar_t letter, size_t n), (to, letter, n), WIDE(n))
 CHECKED(explicit_bzero, void, (void *to, size_t n), (to, n), n)
 COPY(bzero, void, (void *to, size_t n), (to, n), n)
+DEFINE_COPY(__bzero, bzero, void, (void *to, size_t n), (to, n), n)
+#if __GLIBC_PREREQ(2, 43)
+CHECKED(memset_explicit, void *, (void *to, int byte, size_t n), (to, byte, n), n)
+#endif
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): an argument list */
 #define NOTRACE(name, type, parameters, arguments)            \

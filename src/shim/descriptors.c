@@ -2,16 +2,19 @@
 /*
  * Keeps the tracer's descriptors out of the program's way, in per-call mode. They are moved high,
  * where no shell redirects to, and the program's attempts to close them are ignored: the tracer
- * would go on writing to whatever took their numbers.
+ * would go on writing to whatever took their numbers. If the program insists on a number, the
+ * descriptor moves again, and the tracer's calls are made to follow it.
  */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
-#include "runtime/dynamic.h"
+#include "base/seccomp.h"
+#include "runtime/image.h"
+#include "runtime/rebind.h"
 #include "runtime/tracer.h"
 #include "shim/hook.h"
 
@@ -20,24 +23,36 @@
 
 static bool guarded[GUARDED];
 static bool any_guarded;
+/* By the number that the tracer knows; 0 if that is still the descriptor's. */
+static uint16_t moved_to[GUARDED];
 
 static bool is_guarded(unsigned int fd)
 {
 	return fd < GUARDED && mc_load(&guarded[fd]);
 }
 
-static int move_high(int fd)
+/* Returns -1 if there is no room. The tracer mustn't get a number that it thinks it has. */
+static int copy_high(int fd)
 {
 	struct rlimit limit;
-	int moved;
+	int copy = FIRST_HIGH - 1;
 
-	if (getrlimit(RLIMIT_NOFILE, &limit))
-		return fd;
-	moved = fcntl(fd, F_DUPFD_CLOEXEC,
-		      limit.rlim_cur >= 2 * FIRST_HIGH ? FIRST_HIGH : (int)limit.rlim_cur / 2);
+	if (mc_may_call(SYS_prlimit64) && !getrlimit(RLIMIT_NOFILE, &limit) &&
+	    limit.rlim_cur < 2 * FIRST_HIGH)
+		copy = (int)limit.rlim_cur / 2 - 1;
+	while ((copy = mc_syscall(SYS_fcntl, fd, F_DUPFD_CLOEXEC, copy + 1)) >= 0 &&
+	       copy < GUARDED && mc_load(&moved_to[copy]))
+		mc_syscall(SYS_close, copy);
+	return copy;
+}
+
+static int move_high(int fd)
+{
+	int moved = copy_high(fd);
+
 	if (moved < 0)
 		return fd;
-	syscall(SYS_close, fd);
+	mc_syscall(SYS_close, fd);
 	return moved;
 }
 
@@ -57,7 +72,7 @@ MC_EXPORT int lttng_ust_add_fd_to_tracker(int fd)
 	return fd;
 }
 
-MC_INTERPOSE(int, close, (int fd))
+MC_HOOK(int, close, (int fd))
 {
 	mc_shim_start();
 	if (unlikely(is_guarded(fd))) {
@@ -70,7 +85,7 @@ MC_INTERPOSE(int, close, (int fd))
 	return MC_REAL(close)(fd);
 }
 
-MC_INTERPOSE(int, close_range, (unsigned int first, unsigned int last, int flags))
+MC_HOOK(int, close_range, (unsigned int first, unsigned int last, int flags))
 {
 	mc_shim_start();
 	if (!mc_load(&any_guarded) || first > last)
@@ -86,7 +101,7 @@ MC_INTERPOSE(int, close_range, (unsigned int first, unsigned int last, int flags
 	return first <= last ? MC_REAL(close_range)(first, last, flags) : 0;
 }
 
-MC_INTERPOSE(void, closefrom, (int first))
+MC_HOOK(void, closefrom, (int first))
 {
 	int end = GUARDED, saved_errno = errno;
 
@@ -98,7 +113,90 @@ MC_INTERPOSE(void, closefrom, (int first))
 	if (first < end && hook_close_range(first, end - 1, 0))
 		for (int fd = first; fd < end; fd++)
 			if (!is_guarded(fd))
-				syscall(SYS_close, fd);
+				mc_syscall(SYS_close, fd);
 	errno = saved_errno;
 	MC_REAL(closefrom)(end > first ? end : first);
+}
+
+static int follow(int fd)
+{
+	return (unsigned int)fd < GUARDED ? mc_load(&moved_to[fd]) ?: fd : fd;
+}
+
+/* What the tracer does with a descriptor once it has set it up. */
+#define FOLLOWING(type, name, parameters, ...)               \
+	static type following_##name parameters              \
+	{                                                    \
+		bool muted = mc_mute();                      \
+		type result = name(follow(fd), __VA_ARGS__); \
+                                                             \
+		mc_self.muted = muted;                       \
+		return result;                               \
+	}
+
+/* clang-format off */
+FOLLOWING(ssize_t, write, (int fd, const void *bytes, size_t size), bytes, size)
+FOLLOWING(ssize_t, sendmsg, (int fd, const struct msghdr *message, int flags), message, flags)
+FOLLOWING(ssize_t, recvmsg, (int fd, struct msghdr *message, int flags), message, flags)
+FOLLOWING(int, shutdown, (int fd, int how), how)
+/* clang-format on */
+
+static int following_close(int fd)
+{
+	int present = follow(fd);
+
+	if ((unsigned int)fd < GUARDED)
+		mc_store(&moved_to[fd], 0);
+	if ((unsigned int)present < GUARDED)
+		mc_store(&guarded[present], false);
+	return MC_REAL(close)(present);
+}
+
+static void make_tracer_follow(void)
+{
+	for_each_link_map(module) {
+		if (!mc_tracer_owns(module->l_ld))
+			continue;
+		mc_rebind_import(module, "write", following_write);
+		mc_rebind_import(module, "sendmsg", following_sendmsg);
+		mc_rebind_import(module, "recvmsg", following_recvmsg);
+		mc_rebind_import(module, "shutdown", following_shutdown);
+		mc_rebind_import(module, "close", following_close);
+	}
+}
+
+/* A child of vfork shares our tables but not our descriptors, and is about to exec. */
+static void vacate(int fd)
+{
+	int saved_errno = errno, known_as = fd, copy;
+
+	if (likely(!is_guarded(fd)) || mc_self.muted || mc_process_id() != mc_image.identity.pid)
+		return;
+	copy = copy_high(fd);
+	if (copy > 0 && copy < GUARDED) {
+		for (int number = 0; number < GUARDED; number++)
+			if (mc_load(&moved_to[number]) == fd)
+				known_as = number;
+		make_tracer_follow();
+		mc_store(&guarded[copy], true);
+		mc_store(&moved_to[known_as], copy);
+		mc_store(&guarded[fd], false);
+	}
+	errno = saved_errno;
+}
+
+MC_HOOK(int, dup2, (int old, int fd))
+{
+	mc_shim_start();
+	if (old != fd)
+		vacate(fd);
+	return MC_REAL(dup2)(old, fd);
+}
+
+MC_HOOK(int, dup3, (int old, int fd, int flags))
+{
+	mc_shim_start();
+	if (old != fd)
+		vacate(fd);
+	return MC_REAL(dup3)(old, fd, flags);
 }

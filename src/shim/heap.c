@@ -5,23 +5,40 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "runtime/backlog.h"
+#include "runtime/dynamic.h"
 #include "runtime/modules.h"
 #include "runtime/tracer.h"
+
+struct memcaller_hooks memcaller_hooks;
+
+void *mc_late_real(struct mc_hook *hook, void *otherwise)
+{
+	mc_shim_start();
+	return hook->real ?: mc_symbol_anywhere(hook->name) ?: otherwise;
+}
 
 struct mc_block mc_release_by_event(uintptr_t block, bool pool, uintptr_t pc, uintptr_t sp,
 				    uintptr_t fp)
 {
-	/* Some blocks are in the totals even so: those whose calls couldn't be events. */
-	struct mc_region *region = mc_blocks_near(block);
+	struct mc_frame frame = { pc, sp, fp };
 	struct mc_block released = { 0 };
+	struct mc_region *region;
+	enum mc_mode mode;
 
 	if (unlikely(mc_self.tls_probe))
 		mc_tracer_interrupt_probe(pc);
+	mode = mc_tracer_mode(MC_EVENT_FREE, &frame);
+	/* A filter has yet to see the allocations that are waiting. */
+	if (unlikely(mc_load(&mc_backlog_bytes)) && mode == MC_MODE_EVENTS)
+		mc_tracer_catch_up(MC_NEWS_OF_CALLS);
+	/* The table has the blocks that a filter selected, and those that are in the totals. */
+	region = mc_blocks_near(block);
 	if (region)
 		released = mc_heap_release(region, block, pool, pc, sp, fp);
-	if (!released.row &&
-	    mc_tracer_mode(MC_EVENT_FREE, &(struct mc_frame){ pc, sp, fp }) == MC_MODE_EVENTS)
-		mc_tracer_emit_free(block, pool ? MEMCALLER_CALL_POOL : 0, pc, sp, fp);
+	if (released.row <= MC_ROW_SELECTED && (mode == MC_MODE_EVENTS || mode == MC_MODE_BACKLOG))
+		mc_tracer_emit_free(mode, block, pool ? MEMCALLER_CALL_POOL : 0, released.row,
+				    &frame);
 	return released;
 }
 
@@ -33,7 +50,7 @@ void mc_allocation_failed(struct mc_call *call, bool begun, enum mc_op op, size_
 	struct mc_lane *lane;
 
 	if (failed && released.row && (lane = mc_lane_enter(MC_FRAME_WORDS(frame)))) {
-		mc_heap_track(lane, (uintptr_t)old, false, released);
+		mc_heap_restore(lane, (uintptr_t)old, released);
 		mc_lane_leave(lane);
 	}
 	if (!call)
@@ -54,22 +71,30 @@ void mc_allocation_failed(struct mc_call *call, bool begun, enum mc_op op, size_
 		error;                                                          \
 	})
 
-MC_ALLOCATORS(MC_BIND_ALLOCATOR)
-MC_NEWS(MC_BIND_ALLOCATOR)
-MC_DELETES(MC_BIND_RELEASER)
-MC_BIND_RELEASER(free, "free", (void *block), (block))
-
-MC_BOUND(int, posix_memalign, MC_POSIX_MEMALIGN_PARAMETERS)
+/* This sees the libraries that libc unloads for itself, which dlclose's hook doesn't. */
+MC_INLINE void watch_loader(const void *block, uintptr_t caller)
 {
-	return ALLOCATE_ALIGNED(*frame, real);
+	if (unlikely(mc_range_has(&mc_loader, caller)) && block)
+		mc_modules_loader_frees(block);
 }
 
-#ifdef MC_PRELOAD
+MC_ALLOCATORS(MC_FRONT_ALLOCATOR)
+MC_LIBC_ALLOCATORS(MC_FRONT_ALLOCATOR)
+MC_OTHER_FREES(MC_FRONT_RELEASER)
+MC_DEFINE_FRONT(void, free, (void *block), (block), MC_EVENT_FREE,
+		(watch_loader(block, frame->pc), MC_RELEASE(block, *frame, real(block))))
+MC_DEFINE_FRONT(int, posix_memalign, MC_POSIX_MEMALIGN_PARAMETERS, (result, align, n),
+		MEMCALLER_KIND_HEAP, ALLOCATE_ALIGNED(*frame, real))
+
+MC_ALLOCATORS(MC_BOUND_ALLOCATOR)
+MC_BOUND_RELEASER(free, "free", (void *block), (block))
+MC_DEFINE_BOUND(int, posix_memalign, MC_POSIX_MEMALIGN_PARAMETERS, (result, align, n),
+		MEMCALLER_KIND_HEAP)
 
 /* libc's malloc calls no other allocator, so a call that isn't sampled needs no watching. */
-MC_INLINE bool passes_over(enum mc_op op, const struct mc_real *real, size_t size)
+MC_INLINE bool passes_over(enum mc_op op, const struct mc_hook *hook, size_t size)
 {
-	if (op != MC_OP_malloc || !real->in_libc || mc_self.allocating_sp ||
+	if (op != MC_OP_malloc || !hook->in_libc || mc_self.allocating_sp ||
 	    !mc_sample_passes_over(size))
 		return false;
 	mc_self.latest_block = 0;
@@ -77,15 +102,17 @@ MC_INLINE bool passes_over(enum mc_op op, const struct mc_real *real, size_t siz
 }
 
 /* The hook itself is kept small, for when there is nothing to do. */
-#define INTERPOSE_ALLOCATOR(id, symbol, parameters, arguments, op, old, size)                     \
+#define HOOK_ALLOCATOR(id, symbol, parameters, arguments, op, old, size)                          \
 	static void *record_##id(MC_UNWRAP parameters, uintptr_t pc, uintptr_t sp, uintptr_t fp); \
                                                                                                   \
-	MC_INTERPOSE(void *, id, parameters)                                                      \
+	MC_DEFINE_HOOK(void *, id, symbol, parameters, front_##id)                                \
 	{                                                                                         \
 		enum mc_mode mode = mc_gate(MEMCALLER_KIND_HEAP);                                 \
                                                                                                   \
-		if (mode == MC_MODE_OFF ||                                                        \
-		    (mode == MC_MODE_SAMPLES && passes_over(MC_OP_##op, &real_##id, size)))       \
+		if (MC_IS_IDLE(mode))                                                             \
+			return MC_REAL(id) arguments;                                             \
+		MC_FORGET_VALUE(mode);                                                            \
+		if (mode == MC_MODE_SAMPLES && passes_over(MC_OP_##op, &about_##id, size))        \
 			return MC_REAL(id) arguments;                                             \
 		return record_##id(MC_UNWRAP arguments, MC_FRAME_WORDS(MC_CALLER_FRAME()));       \
 	}                                                                                         \
@@ -98,9 +125,12 @@ MC_INLINE bool passes_over(enum mc_op op, const struct mc_real *real, size_t siz
 		return MC_ALLOCATE(op, old, size, frame, MC_REAL(id) arguments);                  \
 	}
 
-MC_ALLOCATORS(INTERPOSE_ALLOCATOR)
+MC_ALLOCATORS(HOOK_ALLOCATOR)
+MC_LIBC_ALLOCATORS(HOOK_ALLOCATOR)
+MC_OTHER_FREES(MC_HOOK_RELEASER)
 
-MC_INTERPOSE(int, posix_memalign, MC_POSIX_MEMALIGN_PARAMETERS)
+MC_DEFINE_HOOK(int, posix_memalign, "posix_memalign", MC_POSIX_MEMALIGN_PARAMETERS,
+	       front_posix_memalign)
 {
 	return ALLOCATE_ALIGNED(MC_CALLER_FRAME(), MC_REAL(posix_memalign));
 }
@@ -108,7 +138,7 @@ MC_INTERPOSE(int, posix_memalign, MC_POSIX_MEMALIGN_PARAMETERS)
 static void count_free(void *block, uintptr_t pc, uintptr_t sp, uintptr_t fp);
 static void record_free(void *block, uintptr_t pc, uintptr_t sp, uintptr_t fp);
 
-MC_INTERPOSE(void, free, (void *block))
+MC_DEFINE_HOOK(void, free, "free", (void *block), front_free)
 {
 	enum mc_mode mode = mc_gate(MC_EVENT_FREE);
 	bool by_loader = mc_range_has(&mc_loader, MC_RETURN_ADDRESS());
@@ -124,9 +154,7 @@ MC_INTERPOSE(void, free, (void *block))
 
 static MC_NOINLINE void record_free(void *block, uintptr_t pc, uintptr_t sp, uintptr_t fp)
 {
-	/* This sees the libraries that libc unloads for itself, which dlclose's hook doesn't. */
-	if (unlikely(mc_range_has(&mc_loader, pc)) && block)
-		mc_modules_loader_frees(block);
+	watch_loader(block, pc);
 	mc_release(block, false, (struct mc_frame){ pc, sp, fp });
 	MC_REAL(free)(block);
 }
@@ -139,5 +167,3 @@ static MC_NOINLINE void count_free(void *block, uintptr_t pc, uintptr_t sp, uint
 	else
 		record_free(block, pc, sp, fp);
 }
-
-#endif /* MC_PRELOAD */

@@ -38,6 +38,7 @@ struct mc_allocation {
 	void *block, *old;
 	struct mc_block released;
 	struct mc_call *call;
+	uintptr_t outer_pc, outer_sp; /* of an allocator that a signal handler interrupted */
 };
 
 /* Returns false if the call is not ours to record. */
@@ -53,6 +54,7 @@ MC_INLINE struct mc_allocation mc_allocation_begin(struct mc_call *call, enum mc
 {
 	struct mc_block released = { 0 };
 	enum mc_route route = mc_route(mode, size);
+	uintptr_t outer_pc = mc_self.allocating_pc, outer_sp = mc_self.allocating_sp;
 
 	if (old) {
 		released = mc_release(old, false, frame);
@@ -62,7 +64,8 @@ MC_INLINE struct mc_allocation mc_allocation_begin(struct mc_call *call, enum mc
 		mc_call_begin(call, op, size, MC_FRAME_WORDS(frame));
 	mc_self.allocating_pc = frame.pc;
 	mc_self.allocating_sp = frame.sp;
-	return (struct mc_allocation){ route, op, size, frame, NULL, old, released, call };
+	return (struct mc_allocation){ route, op,	size, frame,	NULL,
+				       old,   released, call, outer_pc, outer_sp };
 }
 
 void mc_allocation_failed(struct mc_call *call, bool begun, enum mc_op op, size_t size, void *old,
@@ -74,7 +77,8 @@ MC_INLINE void mc_allocation_end(const struct mc_allocation *allocation)
 	uintptr_t block = (uintptr_t)allocation->block;
 	struct mc_call *call = allocation->call;
 
-	mc_self.allocating_sp = 0;
+	mc_self.allocating_pc = allocation->outer_pc;
+	mc_self.allocating_sp = allocation->outer_sp;
 	if (allocation->old)
 		mc_self.releasing = 0;
 
@@ -121,43 +125,91 @@ MC_INLINE void mc_allocation_end(const struct mc_allocation *allocation)
 
 /* For a function that may pass the block on to another that we wrap. */
 #define MC_RELEASE(block, caller, real_call)            \
-	do {                                            \
+	({                                              \
 		mc_release(block, false, caller);       \
 		mc_self.releasing = (uintptr_t)(block); \
 		real_call;                              \
-		mc_self.releasing = 0;                  \
-	} while (0)
+		(void)(mc_self.releasing = 0);          \
+	})
 
-/* The bound function itself is kept small, for when there is nothing to do. */
-/* NOLINTBEGIN(bugprone-macro-parentheses): parameter and argument lists */
-#define MC_BIND_ALLOCATOR(id, symbol, parameters, arguments, op, old, size)                       \
-	static MC_NOINLINE void *record_bound_##id(MC_UNWRAP parameters, void *(*real)parameters, \
-						   const struct mc_frame *frame)                  \
-	{                                                                                         \
-		return MC_ALLOCATE(op, old, size, *frame, real arguments);                        \
-	}                                                                                         \
-                                                                                                  \
-	MC_BOUND(void *, id, parameters)                                                          \
-	{                                                                                         \
-		if (mc_gate(MEMCALLER_KIND_HEAP) == MC_MODE_OFF)                                  \
-			return real arguments;                                                    \
-		return record_bound_##id(MC_UNWRAP arguments, real, frame);                       \
+/* For a function that may have no definition but ours, if a call comes before it is withdrawn. */
+void *mc_late_real(struct mc_hook *hook, void *otherwise);
+
+#define MC_REAL_OR(id, otherwise)          \
+	(likely(MC_REAL(id)) ? MC_REAL(id) \
+			     : (__typeof__(hook_##id) *)mc_late_real(&about_##id, otherwise))
+
+/*
+ * The ways in that are told the real function: the front entry, and the bound function. Each is
+ * kept small, for when there is nothing to do.
+ */
+/* NOLINTBEGIN(bugprone-macro-parentheses): types, and parameter and argument lists */
+#define MC_DEFINE_FRONT(type, id, parameters, arguments, event, recording)                     \
+	static struct mc_hook about_##id;                                                      \
+                                                                                               \
+	static MC_NOINLINE type record_with_##id(MC_UNWRAP parameters, type(*real) parameters, \
+						 const struct mc_frame *frame)                 \
+	{                                                                                      \
+		return recording;                                                              \
+	}                                                                                      \
+                                                                                               \
+	static type front_##id parameters                                                      \
+	{                                                                                      \
+		type(*real) parameters = about_##id.displaced;                                 \
+                                                                                               \
+		if (mc_gate(event) == MC_MODE_OFF)                                             \
+			return real arguments;                                                 \
+		return record_with_##id(MC_UNWRAP arguments, real, &MC_CALLER_FRAME());        \
 	}
 
-#define MC_BIND_RELEASER(id, symbol, parameters, arguments)                                     \
-	static MC_NOINLINE void record_bound_##id(MC_UNWRAP parameters, void(*real) parameters, \
-						  const struct mc_frame *frame)                 \
-	{                                                                                       \
-		MC_RELEASE(block, *frame, real arguments);                                      \
-	}                                                                                       \
-                                                                                                \
-	MC_BOUND(void, id, parameters)                                                          \
-	{                                                                                       \
-		if (mc_gate(MC_EVENT_FREE) == MC_MODE_OFF)                                      \
-			real arguments;                                                         \
-		else                                                                            \
-			record_bound_##id(MC_UNWRAP arguments, real, frame);                    \
+#define MC_DEFINE_BOUND(type, id, parameters, arguments, event)            \
+	MC_BOUND(type, id, parameters)                                     \
+	{                                                                  \
+		if (mc_gate(event) == MC_MODE_OFF)                         \
+			return real arguments;                             \
+		return record_with_##id(MC_UNWRAP arguments, real, frame); \
 	}
+
+#define MC_FRONT_ALLOCATOR(id, symbol, parameters, arguments, op, old, size)    \
+	MC_DEFINE_FRONT(void *, id, parameters, arguments, MEMCALLER_KIND_HEAP, \
+			MC_ALLOCATE(op, old, size, *frame, real arguments))
+
+#define MC_FRONT_RELEASER(id, symbol, parameters, arguments)            \
+	MC_DEFINE_FRONT(void, id, parameters, arguments, MC_EVENT_FREE, \
+			MC_RELEASE(block, *frame, real arguments))
+
+#define MC_BOUND_ALLOCATOR(id, symbol, parameters, arguments, ...) \
+	MC_DEFINE_BOUND(void *, id, parameters, arguments, MEMCALLER_KIND_HEAP)
+
+#define MC_BOUND_RELEASER(id, symbol, parameters, arguments) \
+	MC_DEFINE_BOUND(void, id, parameters, arguments, MC_EVENT_FREE)
+
+/* For a function that isn't libc's, or not every libc's. */
+#define MC_DEFINE_OPTIONAL(type, id, symbol, parameters, arguments, event, recording)            \
+	static type record_##id(MC_UNWRAP parameters, uintptr_t pc, uintptr_t sp, uintptr_t fp); \
+                                                                                                 \
+	MC_DEFINE_HOOK(type, id, symbol, parameters, front_##id)                                 \
+	{                                                                                        \
+		if (MC_IS_IDLE(mc_gate(event)) && likely(MC_REAL(id)))                           \
+			return MC_REAL(id) arguments;                                            \
+		return record_##id(MC_UNWRAP arguments, MC_FRAME_WORDS(MC_CALLER_FRAME()));      \
+	}                                                                                        \
+                                                                                                 \
+	static MC_NOINLINE type record_##id(MC_UNWRAP parameters, uintptr_t pc, uintptr_t sp,    \
+					    uintptr_t fp)                                        \
+	{                                                                                        \
+		struct mc_frame frame = { pc, sp, fp };                                          \
+                                                                                                 \
+		return recording;                                                                \
+	}
+
+#define MC_HOOK_ALLOCATOR(id, symbol, parameters, arguments, op, old, size)                \
+	MC_DEFINE_OPTIONAL(void *, id, symbol, parameters, arguments, MEMCALLER_KIND_HEAP, \
+			   MC_ALLOCATE(op, old, size, frame, MC_REAL_OR(id, malloc) arguments))
+
+#define MC_HOOK_RELEASER(id, symbol, parameters, arguments)                        \
+	MC_DEFINE_OPTIONAL(void, id, symbol, parameters, arguments, MC_EVENT_FREE, \
+			   MC_RELEASE(block, frame, MC_REAL_OR(id, free) arguments))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif /* MC_SHIM_HEAP_H */

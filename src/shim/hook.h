@@ -5,55 +5,58 @@
 
 #include "runtime/call.h"
 
-struct mc_real {
-	void *function;
+#define MC_DISABLE_VARIABLE "MEMCALLER_DISABLE"
+
+static inline bool mc_means_disabled(const char *value)
+{
+	return value && *value && !mc_same_text(value, "0");
+}
+
+struct mc_hook {
+	void *real; /* the next definition after ours; NULL if there is none */
 	const char *name;
-	bool patched; /* its entry jumps to a hook */
-	bool in_libc; /* known only when sampling */
-} __attribute__((aligned(4 * sizeof(void *))));
+	void *entry;
+	void *(*resolver)(void); /* gives the entry, as an IFUNC symbol must */
+	void *front_entry;	 /* for the heap: see bind.c */
+	void *displaced;	 /* the definition that the loader preferred to ours, or NULL */
+	void *replacement;	 /* for that */
+	bool patched;		 /* the real function's entry jumps to a patch */
+	bool in_libc;		 /* the real function is libc's */
+} __attribute__((aligned(8 * sizeof(void *))));
 
-/* Each of these in the section is resolved at the start: a later dlsym() would reset dlerror(). */
-/* NOLINTBEGIN(bugprone-macro-parentheses): an attribute takes none */
-#define MC_DECLARE_REAL(id, symbol, section_name) \
-	static struct mc_real real_##id           \
-		__attribute__((used, section(section_name))) = { .name = symbol }
+extern struct mc_hook __start_mc_hooks[] MC_HIDDEN, __stop_mc_hooks[] MC_HIDDEN;
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): they declare their arguments */
+#define for_each_hook(hook) \
+	for (struct mc_hook *hook = __start_mc_hooks; hook < __stop_mc_hooks; hook++)
+
+#define MC_DEFINE_HOOK(type, id, symbol, parameters, front)                                        \
+	static type hook_##id parameters;                                                          \
+	MC_EXPORT type exported_##id parameters __asm__(symbol)                                    \
+		__attribute__((alias("hook_" #id)));                                               \
+	static void *resolve_##id(void)                                                            \
+	{                                                                                          \
+		return hook_##id;                                                                  \
+	}                                                                                          \
+	static struct mc_hook about_##id __attribute__((used, section("mc_hooks"))) = {            \
+		.name = symbol, .entry = hook_##id, .resolver = resolve_##id, .front_entry = front \
+	};                                                                                         \
+	static type hook_##id parameters
 /* NOLINTEND(bugprone-macro-parentheses) */
-
-extern struct mc_real __start_mc_functions[] MC_HIDDEN, __stop_mc_functions[] MC_HIDDEN;
-
-/* NOLINTBEGIN(bugprone-macro-parentheses): it declares its argument */
-#define for_each_real(real) \
-	for (struct mc_real *real = __start_mc_functions; real < __stop_mc_functions; real++)
-/* NOLINTEND(bugprone-macro-parentheses) */
-
-#define MC_REAL(id) ((__typeof__(hook_##id) *)real_##id.function)
-
-#define MC_DECLARE_HOOK(type, id, symbol, parameters) \
-	MC_EXPORT type hook_##id parameters __asm__(symbol)
 
 /* Begins a function that takes the place of libc's in the whole process. */
-#define MC_INTERPOSE(type, name, parameters)            \
-	MC_DECLARE_REAL(name, #name, "mc_functions");   \
-	MC_DECLARE_HOOK(type, name, #name, parameters); \
-	type hook_##name parameters
+#define MC_HOOK(type, name, parameters) MC_DEFINE_HOOK(type, name, #name, parameters, NULL)
 
-/* Begins a function that the linker's --wrap binds to, as does everyone when it is preloaded. */
-#define MC_HOOK(type, name, parameters)                           \
-	MC_DECLARE_REAL(name, #name, "mc_functions");             \
-	MC_DECLARE_HOOK(type, name, "__wrap_" #name, parameters); \
-	MC_PRELOADED_ALIAS(name)                                  \
-	type hook_##name parameters
+#define MC_REAL(id) ((__typeof__(hook_##id) *)about_##id.real)
 
-#ifdef MC_PRELOAD
-#define MC_PRELOADED_ALIAS(name)                                          \
-	MC_EXPORT __typeof__(hook_##name) preloaded_##name __asm__(#name) \
-		__attribute__((alias("__wrap_" #name)));
-#else
-#define MC_PRELOADED_ALIAS(name)
-#endif
+/* A taken branch would double an idle hook's cost, and is nothing beside a count. */
+#define MC_IS_IDLE(mode) __builtin_expect_with_probability((mode) == MC_MODE_OFF, 1, 0.6)
 
 /* Other libraries' constructors run before ours, so the first hook to be called does this. */
 void mc_shim_start(void);
+
+/* Starts it too. False if the runtime is switched off, or couldn't start. */
+bool mc_shim_is_running(void);
 
 /* Also makes sure that the real functions are known. */
 MC_INLINE enum mc_mode mc_shim_mode(unsigned int event)
@@ -68,8 +71,5 @@ MC_INLINE enum mc_mode mc_shim_mode(unsigned int event)
 	}
 	return mode;
 }
-
-/* In the preload alone. */
-void mc_operators_resolve(void) __attribute__((weak));
 
 #endif /* MC_SHIM_HOOK_H */

@@ -1,21 +1,18 @@
 /* SPDX-License-Identifier: MIT */
 /* Calls that change what the runtime may assume about its process. */
 #include <errno.h>
+#include <sched.h>
+#include <stdarg.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 
 #include "runtime/image.h"
 #include "runtime/modules.h"
 #include "runtime/tracer.h"
 #include "shim/hook.h"
-#include "unwind/system.h"
-
-/* Of a limit on the address space, the arena keeps this fraction for rows to come. */
-#define ARENA_SHARE 16
 
 /* dlopen() is left alone, because it searches the RUNPATH of its caller. */
-MC_INTERPOSE(int, dlclose, (void *library))
+MC_HOOK(int, dlclose, (void *library))
 {
 	int result;
 
@@ -25,32 +22,19 @@ MC_INTERPOSE(int, dlclose, (void *library))
 	return result;
 }
 
-/* Giving up new privileges comes before an unprivileged seccomp filter, however that is loaded. */
-MC_INTERPOSE(int, prctl,
-	     (int option, unsigned long a, unsigned long b, unsigned long c, unsigned long d))
-{
-	mc_shim_start();
-	if (option == PR_SET_NO_NEW_PRIVS || option == PR_SET_SECCOMP)
-		mc_process.sandboxed = mc_files_forbidden = true;
-	return ((__typeof__(prctl) *)real_prctl.function)(option, a, b, c, d);
-}
-
-/* The arena is sparse, but RLIMIT_AS counts all of it against the program. */
 static int limit_changed(int resource, int result)
 {
 	int saved_errno = errno;
-	struct rlimit limit;
 
-	if (mc_arena && resource == RLIMIT_AS && !getrlimit(RLIMIT_AS, &limit) &&
-	    limit.rlim_cur != RLIM_INFINITY)
-		mc_arena_shrink(limit.rlim_cur / ARENA_SHARE);
+	if (mc_arena && resource == RLIMIT_AS)
+		mc_arena_fit_limit();
 	errno = saved_errno;
 	return result;
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): an argument list */
 #define SET_LIMIT(name, parameters, arguments)                           \
-	MC_INTERPOSE(int, name, parameters)                              \
+	MC_HOOK(int, name, parameters)                                   \
 	{                                                                \
 		mc_shim_start();                                         \
 		return limit_changed(resource, MC_REAL(name) arguments); \
@@ -85,9 +69,9 @@ static void *start_thread(void *data)
 }
 
 /* With the tracer loaded, a new thread is either the tracer's own, or must be prepared for it. */
-MC_INTERPOSE(int, pthread_create,
-	     (pthread_t * thread, const pthread_attr_t *attributes, void *(*routine)(void *),
-	      void *argument))
+MC_HOOK(int, pthread_create,
+	(pthread_t * thread, const pthread_attr_t *attributes, void *(*routine)(void *),
+	 void *argument))
 {
 	struct thread_start *start = NULL;
 	bool muted;
@@ -109,4 +93,34 @@ MC_INTERPOSE(int, pthread_create,
 		free(start);
 	mc_self.muted = muted;
 	return error;
+}
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): a parameter list */
+#define EXIT_AT_ONCE(name)                     \
+	MC_HOOK(void, name, (int status))      \
+	{                                      \
+		if (mc_shim_is_running())      \
+			mc_tracer_end_image(); \
+		MC_REAL(name)(status);         \
+	}
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+EXIT_AT_ONCE(_exit)
+EXIT_AT_ONCE(_Exit)
+
+MC_HOOK(int, clone, (int (*routine)(void *), void *stack, int flags, void *argument, ...))
+{
+	void *parent_tid, *tls, *child_tid;
+	va_list list;
+
+	va_start(list, argument);
+	parent_tid = va_arg(list, void *);
+	tls = va_arg(list, void *);
+	child_tid = va_arg(list, void *);
+	va_end(list);
+	if (mc_shim_is_running() && (flags & (CLONE_VM | CLONE_SETTLS | CLONE_VFORK)) == CLONE_VM) {
+		mc_tracer_warn_of_gap();
+		mc_lane_share_thread();
+	}
+	return MC_REAL(clone)(routine, stack, flags, argument, parent_tid, tls, child_tid);
 }

@@ -6,6 +6,7 @@
  * jump here, where the system call is made directly. Their hooks then only pass the call on.
  */
 #include <errno.h>
+#include <limits.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/single_threaded.h>
@@ -19,9 +20,6 @@
 #include "shim/hook.h"
 #include "shim/patch.h"
 #include "unwind/system.h"
-
-/* The size of a vector isn't known until the kernel has checked it. */
-#define UNKNOWN_SIZE UINT32_MAX
 
 extern void *__curbrk;
 
@@ -41,12 +39,43 @@ static void transferred(struct mc_call *call, ssize_t result, int fd, const void
 	call->source = fd;
 }
 
+/* The size that is asked for, or 0 if the kernel will refuse the vector. */
+static size_t vector_size(const struct iovec *vector, size_t count)
+{
+	size_t size = 0;
+
+	if (count > IOV_MAX || !mc_is_passable(vector, count * sizeof(*vector)))
+		return 0;
+	for (size_t i = 0; i < count; i++)
+		if (__builtin_add_overflow(size, vector[i].iov_len, &size))
+			return 0;
+	return size;
+}
+
+static size_t message_size(const struct msghdr *message)
+{
+	return mc_is_passable(message, sizeof(*message))
+		       ? vector_size(message->msg_iov, message->msg_iovlen)
+		       : 0;
+}
+
+/* A guess from the first, which only decides whether the call is timed. */
+static size_t messages_size(const struct mmsghdr *messages, unsigned int count)
+{
+	return count ? count * message_size(&messages->msg_hdr) : 0;
+}
+
 static void transferred_messages(struct mc_call *call, int result, int fd,
 				 const struct mmsghdr *messages)
 {
 	call->size = 0;
-	for (int i = 0; i < result; i++)
-		call->size += messages[i].msg_len;
+	for (int i = 0; i < result; i++) {
+		const struct msghdr *message = &messages[i].msg_hdr;
+
+		call->size += message->msg_flags & MSG_TRUNC && call->op == MC_OP_recvmmsg
+				      ? message_size(message)
+				      : messages[i].msg_len;
+	}
 	call->source = fd;
 	failed(call, result);
 }
@@ -93,12 +122,17 @@ static size_t unmapping(const void *address, size_t size)
 	return size;
 }
 
-/* As in libc: cancellation is asynchronous while the thread may sleep in the kernel. */
-static long cancellable(long number, int fd, const void *buffer, size_t size)
+/* Before 2.41, as in libc: cancellation is asynchronous while the thread may sleep in the kernel.
+ */
+static long cancellable(const struct mc_patch *patch, long number, int fd, const void *buffer,
+			size_t size)
 {
+	ssize_t (*original)(int, const void *, size_t) = patch->original;
 	long result;
 	int type;
 
+	if (original)
+		return original(fd, buffer, size);
 	if (__libc_single_threaded)
 		return syscall(number, fd, buffer, size);
 	pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, &type);
@@ -140,7 +174,8 @@ static bool can_be_patched(enum mc_op op)
 #define HOOK_CALLING(callee, name, op, type, parameters, arguments, asked, outcome)                \
 	MC_HOOK(type, name, parameters)                                                            \
 	{                                                                                          \
-		if (mc_shim_mode(mc_op_kind(MC_OP_##op)) != MC_MODE_OFF && !real_##name.patched) { \
+		if (mc_shim_mode(mc_op_kind(MC_OP_##op)) != MC_MODE_OFF &&                         \
+		    !about_##name.patched) {                                                       \
 			uint32_t patched_calls = mc_self.patched_calls;                            \
 			RECORD(type, op, asked, callee arguments, outcome);                        \
                                                                                                    \
@@ -154,17 +189,23 @@ static bool can_be_patched(enum mc_op op)
 
 #define HOOK(name, ...) HOOK_CALLING(MC_REAL(name), name, __VA_ARGS__)
 
-#define PATCH(name, raw_call, op, type, parameters, arguments, asked, outcome) \
-	MC_PATCH(type, name, MC_OP_##op, parameters)                           \
-	{                                                                      \
-		if (mc_gate(mc_op_kind(MC_OP_##op)) != MC_MODE_OFF) {          \
-			RECORD(type, op, asked, (type)(raw_call), outcome);    \
-			mc_self.patched_calls++;                               \
-			mc_call_end(&call);                                    \
-			return result;                                         \
-		}                                                              \
-		return (type)(raw_call);                                       \
+#define PATCH_AS(is_cancellable, name, raw_call, op, type, parameters, arguments, asked, outcome) \
+	MC_PATCH(type, name, MC_OP_##op, is_cancellable, parameters)                              \
+	{                                                                                         \
+		if (mc_gate(mc_op_kind(MC_OP_##op)) != MC_MODE_OFF) {                             \
+			RECORD(type, op, asked, (type)(raw_call), outcome);                       \
+			mc_self.patched_calls++;                                                  \
+			mc_call_end(&call);                                                       \
+			return result;                                                            \
+		}                                                                                 \
+		return (type)(raw_call);                                                          \
 	}
+
+#define PATCH(...) PATCH_AS(false, __VA_ARGS__)
+
+#define CANCELLABLE(name, raw_call, ...) \
+	HOOK(name, __VA_ARGS__)          \
+	PATCH_AS(true, name, raw_call, __VA_ARGS__)
 
 #define PATCHED(name, raw_call, ...) \
 	HOOK(name, __VA_ARGS__)      \
@@ -187,17 +228,18 @@ static bool can_be_patched(enum mc_op op)
 
 #define WITH_VECTOR(op, more_parameters, more_arguments) \
 	op, ssize_t, (int fd, const struct iovec *vector, int n MC_UNWRAP more_parameters), \
-	(fd, vector, n MC_UNWRAP more_arguments), UNKNOWN_SIZE, \
+	(fd, vector, n MC_UNWRAP more_arguments), vector_size(vector, n), \
 	transferred(&call, result, fd, result > 0 ? vector->iov_base : NULL)
 
 #define WITH_MESSAGE(op) \
 	op, ssize_t, (int fd, struct msghdr *message, int flags), (fd, message, flags), \
-	UNKNOWN_SIZE, transferred(&call, result, fd, \
-				  result > 0 && message->msg_iovlen ? message->msg_iov->iov_base : NULL)
+	message_size(message), \
+	transferred(&call, result, fd, \
+		    result > 0 && message->msg_iovlen ? message->msg_iov->iov_base : NULL)
 
 #define WITH_MESSAGES(op, more_parameters, more_arguments) \
 	op, int, (int fd, struct mmsghdr *messages, unsigned int n, int flags MC_UNWRAP more_parameters), \
-	(fd, messages, n, flags MC_UNWRAP more_arguments), UNKNOWN_SIZE, \
+	(fd, messages, n, flags MC_UNWRAP more_arguments), messages_size(messages, n), \
 	transferred_messages(&call, result, fd, messages)
 
 /* Expands its arguments first, so that a row can share them with another. */
@@ -207,7 +249,7 @@ static bool can_be_patched(enum mc_op op)
 ROW(PATCHED, mmap, MMAP(unsigned long))
 ROW(PATCHED, mmap64, MMAP(int64_t))
 ROW(PATCH, mremap, raw_mremap(old, old_size, n, flags, target), MREMAP)
-ROW(HOOK_CALLING, ((__typeof__(mremap) *)real_mremap.function), mremap, MREMAP)
+ROW(HOOK_CALLING, ((__typeof__(mremap) *)about_mremap.real), mremap, MREMAP)
 PATCHED(munmap, syscall(SYS_munmap, address, n), munmap, int, (void *address, size_t n),
 	(address, n), unmapping(address, n), changed(&call, result, address, false))
 PATCHED(mprotect, syscall(SYS_mprotect, address, n, protection), mprotect, int,
@@ -216,11 +258,15 @@ PATCHED(mprotect, syscall(SYS_mprotect, address, n, protection), mprotect, int,
 PATCHED(madvise, syscall(SYS_madvise, address, n, advice), madvise, int,
 	(void *address, size_t n, int advice), (address, n, advice), n,
 	changed(&call, result, address, false))
+HOOK(posix_madvise, madvise, int, (void *address, size_t n, int advice), (address, n, advice), n,
+     changed(&call, result ? -1 : 0, address, false))
+HOOK(pkey_mprotect, mprotect, int, (void *address, size_t n, int protection, int key),
+     (address, n, protection, key), n, changed(&call, result, address, protection & PROT_WRITE))
 PATCHED(brk, raw_brk(end), brk, int, (void *end), (end), (uintptr_t)__curbrk,
 	moved_break(&call, result))
 
-ROW(PATCHED, read, cancellable(SYS_read, fd, buffer, n), WITH_BUFFER(read, (), ()))
-ROW(PATCHED, write, cancellable(SYS_write, fd, buffer, n), WITH_BUFFER(write, (), ()))
+ROW(CANCELLABLE, read, cancellable(&patch_read, SYS_read, fd, buffer, n), WITH_BUFFER(read, (), ()))
+ROW(CANCELLABLE, write, cancellable(&patch_write, SYS_write, fd, buffer, n), WITH_BUFFER(write, (), ()))
 ROW(PATCH, __read_nocancel, syscall(SYS_read, fd, buffer, n), WITH_BUFFER(read, (), ()))
 ROW(PATCH, __write_nocancel, syscall(SYS_write, fd, buffer, n), WITH_BUFFER(write, (), ()))
 ROW(HOOK, __read_chk, WITH_BUFFER(read, (, size_t room), (, room)))
@@ -229,6 +275,8 @@ ROW(HOOK, pread, WITH_BUFFER(pread, (, long at), (, at)))
 ROW(HOOK, pread64, WITH_BUFFER(pread, (, int64_t at), (, at)))
 ROW(HOOK, __pread_chk, WITH_BUFFER(pread, (, long at, size_t room), (, at, room)))
 ROW(HOOK, __pread64_chk, WITH_BUFFER(pread, (, int64_t at, size_t room), (, at, room)))
+ROW(HOOK, __pread64, WITH_BUFFER(pread, (, int64_t at), (, at)))
+ROW(HOOK, __pwrite64, WITH_BUFFER(pwrite, (, int64_t at), (, at)))
 ROW(HOOK, pwrite, WITH_BUFFER(pwrite, (, long at), (, at)))
 ROW(HOOK, pwrite64, WITH_BUFFER(pwrite, (, int64_t at), (, at)))
 
@@ -251,6 +299,7 @@ ROW(HOOK, __recvfrom_chk,
     WITH_BUFFER(recvfrom, (, size_t room, int flags, void *peer, socklen_t *peer_size),
 		(, room, flags, peer, peer_size)))
 ROW(HOOK, send, WITH_BUFFER(send, (, int flags), (, flags)))
+ROW(HOOK, __send, WITH_BUFFER(send, (, int flags), (, flags)))
 ROW(HOOK, sendto, WITH_BUFFER(sendto, (, int flags, const void *peer, socklen_t peer_size),
 			      (, flags, peer, peer_size)))
 ROW(HOOK, recvmsg, WITH_MESSAGE(recvmsg))

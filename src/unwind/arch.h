@@ -11,6 +11,9 @@
  * size_t mc_arch_write_jump(void *code, uintptr_t from, uintptr_t to)
  *	Writes into code at most MC_ARCH_JUMP_MAX bytes that, copied over the entry of the function
  *	at from, make it jump to the C function at to. Returns their number, or 0 if it can't.
+ * size_t mc_arch_movable_bytes(const uint8_t *code, size_t least), if MC_ARCH_MOVES_CODE
+ *	The length of the first whole instructions that cover so many bytes, or 0 unless each is
+ *	known to do the same at any address.
  *
  * A CPU with rules also describes its registers; arch/x86_64.h explains each definition.
  */
@@ -91,6 +94,10 @@ static inline uint8_t *mc_emit(uint8_t *code, uint64_t value, unsigned int size)
 #include "unwind/arch/s390x.h"
 #else
 #include "unwind/arch/generic.h"
+#endif
+
+#ifndef MC_ARCH_MOVES_CODE
+#define mc_arch_movable_bytes(code, least) ((void)(code), (void)(least), (size_t)0)
 #endif
 
 /* A code address without the bits that a CPU keeps in return addresses. */

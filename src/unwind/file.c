@@ -188,7 +188,7 @@ static struct mc_unwind_file *read_file(const struct mc_unwind_tables *tables)
 
 	if (!file)
 		return NULL;
-	if (!image.data && !mc_files_forbidden)
+	if (!image.data)
 		image = file->mapping = mc_map_whole_file(tables->path);
 	if (tables->image.data || is_loaded_module(tables, image)) {
 		for (enum mc_file_table table = 0; table < MC_FILE_TABLES; table++) {

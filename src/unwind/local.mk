@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 
 UNWINDER_FILES = \
+	src/base/seccomp.c src/base/seccomp.h \
 	src/unwind/arch.h src/unwind/arch/arm.h src/unwind/arch/arm64.h \
 	src/unwind/arch/generic.h src/unwind/arch/i386.h src/unwind/arch/mips.h \
 	src/unwind/arch/ppc64.h src/unwind/arch/riscv64.h src/unwind/arch/s390x.h \

@@ -3,19 +3,22 @@
 
 #include <pthread.h>
 #include <sys/auxv.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
+#include "base/seccomp.h"
 #include "unwind/system.h"
 
 /* A stack pointer this far under the known part of the thread's stack is taken for another's. */
 #define MAX_GROWTH (16 << 20)
 
 /* The kernel puts random bytes above the first stack, and glibc its thread above any other. */
-static void adopt_thread(struct mc_stack_reader *reader, uintptr_t thread)
+static void adopt_thread(struct mc_stack_reader *reader, uintptr_t thread, uintptr_t sp)
 {
-	uintptr_t top = syscall(SYS_gettid) == getpid() ? getauxval(AT_RANDOM) : thread;
+	uintptr_t top = getauxval(AT_RANDOM);
 
+	if (mc_may_call(SYS_gettid) && mc_may_call(SYS_getpid)
+		    ? mc_syscall(SYS_gettid) != mc_syscall(SYS_getpid)
+		    : top - sp > MAX_GROWTH)
+		top = thread;
 	reader->thread = thread;
 	reader->own_low = top & -MC_PROBE_SIZE;
 	reader->own_high = reader->own_low + MC_PROBE_SIZE;
@@ -29,7 +32,9 @@ static void extend_own_stack(struct mc_stack_reader *reader, uintptr_t sp)
 
 	if (sp >= reader->own_low || sp < reader->own_floor || reader->own_low - sp > MAX_GROWTH)
 		return;
-	for (uintptr_t page = low; page < reader->own_low; page += MC_PROBE_SIZE) {
+	/* Where we can't ask, the unwind rules are trusted to lead only to the stack. */
+	for (uintptr_t page = low; page < reader->own_low && mc_may_probe();
+	     page += MC_PROBE_SIZE) {
 		if (!mc_is_readable(page)) {
 			reader->own_floor = page;
 			return;
@@ -43,7 +48,7 @@ void mc_stack_read_self(struct mc_stack_reader *reader, uintptr_t sp)
 	uintptr_t thread = (uintptr_t)pthread_self();
 
 	if (reader->thread != thread)
-		adopt_thread(reader, thread);
+		adopt_thread(reader, thread, sp);
 	extend_own_stack(reader, sp);
 	reader->low = sp & -sizeof(uintptr_t);
 	reader->size =

@@ -5,14 +5,9 @@
 #include <fcntl.h>
 #include <linux/futex.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
-#ifndef SYS_futex
-#define SYS_futex SYS_futex_time64
-#endif
-
-bool mc_files_forbidden;
+#include "base/seccomp.h"
 
 void *mc_raw_mmap(void *address, size_t size, int protection, int flags, int fd, int64_t offset)
 {
@@ -35,26 +30,31 @@ void *mc_raw_mmap(void *address, size_t size, int protection, int flags, int fd,
 #endif
 }
 
-static void *map(size_t size, int protection, int flags, int fd)
+void *mc_map(size_t size, int protection, int flags, int fd)
 {
-	void *start = mc_raw_mmap(NULL, size, protection, flags, fd, 0);
+	void *start = MAP_FAILED;
 
+	if (mc_may_call(MC_SYS_MMAP, NULL, size, protection, flags, fd))
+		start = mc_raw_mmap(NULL, size, protection, flags, fd, 0);
 	return start == MAP_FAILED ? NULL : start;
 }
 
 struct mc_bytes mc_map_whole_file(const char *path)
 {
 	int saved_errno = errno;
-	long fd = syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 	struct mc_bytes file = { NULL, 0 };
+	long fd = -1;
 
+	if (mc_may_call(SYS_close))
+		fd = mc_syscall(SYS_openat, AT_FDCWD, path,
+				O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 	if (fd >= 0) {
-		off_t size = lseek(fd, 0, SEEK_END);
+		long size = mc_syscall(SYS_lseek, fd, 0, SEEK_END);
 
-		if (size > 0 && size == (ssize_t)size)
-			file.data = map(size, PROT_READ, MAP_PRIVATE, fd);
+		if (size > 0)
+			file.data = mc_map(size, PROT_READ, MAP_PRIVATE, fd);
 		file.size = file.data ? size : 0;
-		syscall(SYS_close, fd);
+		mc_syscall(SYS_close, fd);
 	}
 	errno = saved_errno;
 	return file;
@@ -63,7 +63,7 @@ struct mc_bytes mc_map_whole_file(const char *path)
 void *mc_map_zeros(size_t size)
 {
 	int saved_errno = errno;
-	void *start = map(size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+	void *start = mc_map(size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
 
 	errno = saved_errno;
 	return start;
@@ -74,7 +74,7 @@ void mc_unmap(const void *start, size_t size)
 	int saved_errno = errno;
 
 	if (start)
-		syscall(SYS_munmap, start, size);
+		mc_syscall(SYS_munmap, start, size);
 	errno = saved_errno;
 }
 
@@ -86,9 +86,27 @@ bool mc_is_readable(uintptr_t address)
 {
 	int saved_errno = errno;
 	uintptr_t word = address & -MC_PROBE_SIZE;
-	bool readable = !syscall(SYS_futex, word, FUTEX_CMP_REQUEUE_PRIVATE, 0L, 0L, word, 0L) ||
+	bool readable = !mc_syscall(SYS_futex, word, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, word) ||
 			errno == EAGAIN;
 
 	errno = saved_errno;
 	return readable;
+}
+
+bool mc_may_probe(void)
+{
+	return mc_may_call(SYS_futex, NULL, FUTEX_CMP_REQUEUE_PRIVATE);
+}
+
+bool mc_is_passable(const void *start, size_t size)
+{
+	uintptr_t first = (uintptr_t)start, own = (uintptr_t)&first & -MC_PROBE_SIZE;
+
+	if (!first || first + size < first)
+		return false;
+	/* Most such memory is on the stack, in the page that we stand on. */
+	for (uintptr_t page = first & -MC_PROBE_SIZE; page < first + size; page += MC_PROBE_SIZE)
+		if (page != own && !mc_is_readable(page) && mc_may_probe())
+			return false;
+	return true;
 }

@@ -53,6 +53,9 @@ struct mc_walk {
 	bool provable;
 };
 
+/* Takes the frame apart, so that it travels in registers. */
+#define MC_FRAME_WORDS(frame) (frame).pc, (frame).sp, (frame).fp
+
 /* Returns the tables of the module that holds the address, or NULL. */
 typedef struct mc_unwind_tables *(*mc_find_tables_fn)(void *context, uintptr_t address);
 

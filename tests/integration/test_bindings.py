@@ -100,7 +100,7 @@ def test_functions_that_the_program_overrides_are_named_with_a_remedy_that_works
     assert overridden(profile(build("call_sites.c", "-no-pie", "-fno-pie"))) == []
 
     result = traced("wrap totals", "call_sites.c", own)
-    assert result.rows("heap", "main") and overridden(result) == []
+    assert result.counts("heap", "main") == (2, 30) and overridden(result) == ["memcpy"]
 
 
 def test_wrap_with_a_static_cplusplus_library():
@@ -136,12 +136,10 @@ def test_without_patching_direct_calls_count_and_the_report_says_what_is_missing
 def test_inline_headers_keep_call_sites_apart(compiler, level):
     flags = [level, "-Wall", "-Wextra", "-Werror", "-Wno-deprecated"]
     result = traced("inline totals", "call_sites.c", *flags, compiler=compiler)
-    lines = {
-        (row["kind"], row["bytes"]): result.frames(row["stack"])[0]["line"]
-        for row in result.rows("copy", "main") + result.rows("heap", "main")
-    }
-    sites = dict(fixed=("copy", 8), first=("copy", 30), second=("copy", 40), third=("heap", 10), fourth=("heap", 20))
-    assert lines == {site: marked_line("call_sites.c", mark) for mark, site in sites.items()}
+    lines = {row["bytes"]: result.frames(row["stack"])[0]["line"] for row in result.rows("copy", "main")}
+    # Only an optimiser sees that a size is constant.
+    sites = dict(fixed=16, moved=48, first=30, second=40) | (dict(word=8) if level == "-O0" else {})
+    assert lines == {size: marked_line("call_sites.c", mark) for mark, size in sites.items()}
 
 
 @pytest.mark.parametrize("way", ["preload totals", "preload calls", "wrap lttng"])
@@ -174,9 +172,9 @@ def test_a_size_filter_keeps_the_names():
     assert callers == {f"with_{name}" for name, size in COPIES.items() if size > 40}
 
 
-def test_the_runtime_calls_nothing_that_it_wraps():
-    """It would record itself, or recurse. The untraced allocators call the program's on purpose."""
+def test_the_runtime_calls_no_function_that_it_counts():
+    """It would record itself. The untraced allocators call the program's on purpose, and the tracer's calls are muted."""
     library = prefix() / "lib" / "libmemcaller-preload.so"
-    wrapped = {flag.removeprefix("--wrap=") for flag in ",".join(pkg_config("memcaller-wrap")).split(",")}
+    counted = {*COPIES, *FILLS, *ALLOCATORS, *MAPS, *TRANSFERS, "free"}
     called = {line.split()[4].split("@")[0] for line in run("readelf", "-rW", library).stdout.splitlines() if " + " in line}
-    assert called & wrapped == {"malloc", "calloc", "realloc", "aligned_alloc", "free"}
+    assert called & counted == {"malloc", "calloc", "realloc", "free", "write", "sendmsg", "recvmsg"}

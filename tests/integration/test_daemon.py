@@ -150,7 +150,7 @@ def test_doctor_sees_whether_events_arrive():
     """Its probes are swapped for ones whose provider has another name, which no rule enables."""
     assert re.search(r"^yes +reports", run("memcaller", "doctor").stdout, re.MULTILINE)
     shutil.copytree(prefix(), "copy", symlinks=True)
-    probes = Path("copy/lib/libmemcaller-tracepoints.so.0")
+    probes = Path("copy/lib/libmemcaller-tracepoints.so.1")
     probes.write_bytes(re.sub(rb"memcaller(?=[:\0])", b"memcallee", probes.read_bytes()))
     assert re.search(r"^no +recording", run("copy/bin/memcaller", "doctor", status=1).stdout, re.MULTILINE)
 

@@ -1,13 +1,12 @@
 """What is installed, as its users meet it: headers, symbols, examples, completion and packages."""
 
-import ctypes
 import re
 import shutil
 from pathlib import Path
 
 import pytest
 from background import isolated
-from toolkit import BUILD, TESTS, build, needs, needs_root, prefix, profile, run
+from toolkit import BUILD, TESTS, build, needs, needs_root, prefix, record_with_lttng, run, through_sink
 
 TOP = TESTS.parent
 OWN_MAKE = {"MAKEFLAGS": "", "MAKELEVEL": "0"}
@@ -22,16 +21,12 @@ def commands():
     return re.findall(r"^  (\w+) ", run("memcaller", "--help").stdout, re.MULTILINE)
 
 
-@pytest.mark.parametrize("library", ["libmemcaller.so", "libmemcaller-preload.so"])
-def test_exported_symbols(library):
+def test_exported_symbols():
     """Our own names are listed and versioned. Any other stands in for a function of another library."""
+    library = "libmemcaller-preload.so"
     ours = {symbol for symbol in exports(library) if "@" in symbol}
-    listed = set((TESTS / "integration/exported_symbols.txt").read_text().split())
-    if hasattr(ctypes.CDLL("libc.so.6"), "strlcpy"):
-        for name in ("strlcpy", "strlcat", "wcslcpy", "wcslcat"):
-            listed |= {f"__wrap_{name}@@MEMCALLER_0.1", f"__wrap___{name}_chk@@MEMCALLER_0.1"}
-    assert ours == listed
-    theirs = {"__asan_default_options"}
+    assert ours == exports("libmemcaller.so") == set((TESTS / "integration/exported_symbols.txt").read_text().split())
+    theirs = {"__asan_default_options", "free_sized", "free_aligned_sized"}
     for other in ("libc.so.6", "libstdc++.so.6", "liblttng-ust-common.so.1"):
         path = Path(run("g++", f"-print-file-name={other}").stdout.strip())
         theirs |= {symbol.partition("@")[0] for symbol in exports(path)}
@@ -42,7 +37,7 @@ def test_the_providers_symbols_and_the_sonames():
     names = {"memcaller_probes", "lttng_ust_tracepoint_provider_memcaller"}
     assert exports("libmemcaller-tracepoints.so") == {f"{name}@@MEMCALLER_0.1" for name in names}
     for library in ("libmemcaller.so", "libmemcaller-tracepoints.so"):
-        assert f"[{library}.0]" in run("readelf", "--dynamic", prefix() / "lib" / library).stdout
+        assert f"[{library}.1]" in run("readelf", "--dynamic", prefix() / "lib" / library).stdout
 
 
 @needs("clang")
@@ -63,27 +58,28 @@ def test_each_public_header_stands_alone(compiler, standard):
 
 
 @needs("cmake")
-@pytest.mark.parametrize("way", ["memcaller", "memcaller-inline", "memcaller-wrap"])
 @pytest.mark.parametrize("tool", ["make", "cmake"])
-def test_the_example_builds_against_a_moved_prefix(tool, way):
-    shutil.copytree(TOP / "docs/examples/api", ".", dirs_exist_ok=True, copy_function=shutil.copyfile)
+def test_the_examples_build_against_a_moved_prefix(tool):
+    shutil.copytree(TOP / "examples", ".", dirs_exist_ok=True, copy_function=shutil.copyfile)
     Path().chmod(0o777)
-    settings = OWN_MAKE | {"PKG_CONFIG_PATH": f"{prefix()}/lib/pkgconfig"}
     if tool == "cmake":
-        run("cmake", "-B", "out", f"-DWAY={way}", env=settings)
-        run("cmake", "--build", "out", env=settings)
+        run("cmake", "-B", "out", f"-DCMAKE_PREFIX_PATH={prefix()}", env=OWN_MAKE)
+        run("cmake", "--build", "out", env=OWN_MAKE)
     else:
-        run("make", f"WAY={way}", env=settings)
-    program = Path("out/pool" if tool == "cmake" else "pool").absolute()
-    assert str(prefix()) in run("ldd", program).stdout
-    result = profile(program, "one", "three")
+        run("make", env=OWN_MAKE | {"PKG_CONFIG_PATH": f"{prefix()}/lib/pkgconfig"})
+    folder = Path("out" if tool == "cmake" else ".").absolute()
+    assert str(prefix()) in run("ldd", folder / "app").stdout
+    result = through_sink(record_with_lttng("sh", "-ec", "./app; ./pool one three; ./own-events", cwd=folder).trace)
+    assert result["complete"] and not result["span"]["partial"] and not result["warnings"]
+    assert result.counts("copy", "pack") == (5000, 5000 * 64)
+    assert result.counts("copy", "send_frames", "dma_copy") == (100, 100 * 65536)
     assert result.counts("heap", "pool_take") == result.counts("copy", "keep_name") == (2, 10)
     assert {row["scope"] for row in result.rows("copy", "keep_name")} == {"arguments"}
 
 
 @needs("sqlite3")
 def test_the_quickstart_example():
-    done = run("memcaller", "run", "sqlite3", ":memory:", stdin=(TOP / "docs/examples/orders.sql").read_text())
+    done = run("memcaller", "run", "sqlite3", ":memory:", stdin=(TOP / "examples/orders.sql").read_text())
     assert done.stdout.startswith("5000 customers")
     assert all(word in done.stderr for word in ("COPIES", "HEAP", "sqlite3VdbeExec"))
     assert "Usage" in run(TOP / "quickstart", "nonsense", status=2).stderr
@@ -165,7 +161,7 @@ def test_the_tarball_is_whole_and_its_debian_packages_work():
     assert not re.search("babeltrace|libdw|json", run("dpkg-deb", "--field", recorder, "Depends").stdout)
     done = with_own_usr("""
         install="dpkg --install --no-triggers"
-        $install $1/libmemcaller0_*.deb $1/memcaller-record_*.deb >&2
+        $install $1/libmemcaller1_*.deb $1/memcaller-record_*.deb >&2
         echo L | memcaller record -o trace $2
         if memcaller report trace; then exit 1; fi
         $install $1/memcaller_*.deb $1/libmemcaller-dev_*.deb >&2
@@ -173,6 +169,6 @@ def test_the_tarball_is_whole_and_its_debian_packages_work():
         for way in inline wrap; do
             gcc -O2 -g -o $way $3 $(pkg-config --cflags --libs memcaller-$way)
             memcaller run --kind copy --top 100 ./$way word 2>$way.txt
-        done""", BUILD / "deb", build("on_request.c"), TOP / "docs/examples/api/pool.c")
+        done""", BUILD / "deb", build("on_request.c"), TOP / "examples/pool.c")
     assert "copy_large" in done.stdout
     assert all("keep_name" in Path(f"{way}.txt").read_text() for way in ("inline", "wrap"))

@@ -14,7 +14,7 @@ from background import Background, descendants, eventually, listening_ports, rel
 from toolkit import AS_NOBODY, TESTS, UNPRIVILEGED, build, needs_root, operator_daemon, prefix, report, run
 
 A, B = (1000, 100_000), (1000, 200_000)
-EXAMPLES = TESTS.parent / "docs" / "examples"
+EXAMPLES = TESTS.parent / "examples"
 
 
 class Operator:

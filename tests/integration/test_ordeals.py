@@ -6,7 +6,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from toolkit import AS_NOBODY, build, needs, needs_root, pkg_config, profile, record, report, run
+from background import Background, eventually
+from toolkit import AS_NOBODY, Report, build, needs, needs_root, pkg_config, profile, record, report, run
 
 ORDEALS = {
     "process_ordeals.c": """is_killed crashes exits_abruptly execs forks_under_threads forks_without_handlers spawns
@@ -94,7 +95,9 @@ def test_cplusplus_plugins_take_turns_at_an_address_in_a_c_program(mode):
     assert done.stdout == "caught\n" * 7
     result = report(done.trace)
     for name, loads in dict(first=4, other=3).items():
-        assert result.counts("copy", name) == result.counts("heap", name, "new") == (2 * loads, 66 * loads)
+        news = [row for row in result.rows("heap", name) if "operator new" in result.names(row["stack"])]
+        assert result.counts("copy", name) == (2 * loads, 66 * loads)
+        assert [sum(row[metric] for row in news) for metric in ("calls", "bytes", "live_bytes")] == [2 * loads, 66 * loads, 0]
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -129,11 +132,16 @@ def test_a_program_built_with_a_sanitizer():
 
 @pytest.mark.parametrize("byte, every", [(0, 1), (255, 1), (1, 3), (65, 20), (128, 50)])
 def test_a_program_that_scribbles_on_the_arena(byte, every):
-    done = record(build("scribbler.c"), "7", byte, every, options=["--arena-size=16M"])
-    assert done.stdout == "survived\n"
-    result = report(done.trace)
+    def counted_so_far():
+        done = run("memcaller", "report", "--format=json", "trace", status=None)
+        return not done.returncode and Report(done.stdout).sum("calls", "copy", "counted")
+
+    with Background("memcaller", "record", "-o", "trace", "--arena-size=16M", build("scribbler.c"), "7", byte, every) as recorder:
+        eventually(lambda: counted_so_far() == 1000, "the first counts")
+        assert recorder.communicate()[0] == b"survived\n" and recorder.returncode == 0
+    result = report("trace")
     assert not result["complete"] and any("wrote over" in warning for warning in result["warnings"])
-    assert result.sum("calls", "copy", "counted") <= 4000
+    assert 1000 <= result.sum("calls", "copy", "counted") <= 4000
 
 
 def test_a_full_arena_spills_into_overflow_rows():

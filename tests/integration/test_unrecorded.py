@@ -22,7 +22,7 @@ def compile_text(name, text, *flags):
 
 def dying_early(how):
     """A program whose library does this in its constructor, which runs before ours."""
-    constructor = f'#include <sys/syscall.h>\n#include <unistd.h>\n__attribute__((constructor)) void early(void) {{ {how}; }}'
+    constructor = f'#include <stdlib.h>\n__attribute__((constructor)) void early(void) {{ {how}; }}'
     library = compile_text("early", constructor, "-shared", "-fPIC")
     return compile_text("main", "int main(void) {}", "-Wl,--no-as-needed", library)
 
@@ -50,12 +50,12 @@ def test_a_missing_library():
 
 
 def test_an_unknown_cause():
-    assert "unknown" in cause("sh", "-c", '"$0"; true', dying_early("syscall(SYS_exit, 0)"))
+    assert "unknown" in cause("sh", "-c", '"$0"; true', dying_early("quick_exit(0)"))
 
 
 @pytest.mark.parametrize("who", ["memcaller", "program"])
 def test_being_switched_off(who):
-    setting, program = ["env", "MEMCALLER_DISABLE=1"], dying_early("syscall(SYS_exit, 0)")
+    setting, program = ["env", "MEMCALLER_DISABLE=1"], dying_early("quick_exit(0)")
     warning = cause(program, user=setting) if who == "memcaller" else cause(*setting, program)
     assert "MEMCALLER_DISABLE" in warning
 

@@ -6,13 +6,14 @@ from toolkit import BUILD, TESTS, build, fuzz, needs, profile, run
 
 TOP = TESTS.parent
 SOURCES = [source for source in sorted((TOP / "src/unwind").glob("*.c")) if "layout" not in source.name]
+SOURCES.append(TOP / "src/base/seccomp.c")
 INCLUDES = ["-D_GNU_SOURCE", f"-I{TOP}/src", f"-I{TOP}/tracepoints"]
 LIBRARY = BUILD / ".libs/libunwinder.a"
 
 
 def test_calls_nothing_that_is_wrapped():
     imports = {line.split()[-1] for line in run("nm", "-u", LIBRARY).stdout.splitlines() if " U " in line}
-    harmless = {"getauxval", "getpid", "lseek", "lseek64", "memcmp", "pthread_self", "strcmp", "strlen", "strstr", "syscall"}
+    harmless = {"getauxval", "memcmp", "pthread_self", "strcmp", "strlen", "strstr", "syscall"}
     assert {name for name in imports if not name.startswith(("mc_", "_"))} <= harmless
     assert not [name for name in imports if name.endswith("_chk")]
 

@@ -6,6 +6,7 @@
 #include <string>
 using std::malloc;
 using std::memcpy;
+using std::memmove;
 #else
 #include <stdlib.h>
 #include <string.h>
@@ -35,13 +36,17 @@ KEEP_FUNCTION static void either_copy(int which, size_t size)
 KEEP_FUNCTION static void *either_allocation(int which)
 {
 	if (which)
-		return malloc(10); /* @third */
-	return malloc(20);	   /* @fourth */
+		return malloc(10);
+	return malloc(20);
 }
 
 int main(void)
 {
-	memcpy(to, from, 8); /* @fixed */
+	memcpy(to, from, 8); /* @word */
+	KEEP(to);
+	memcpy(to, from, 16); /* @fixed */
+	KEEP(to);
+	memmove(to, to + 1, 48); /* @moved */
 	KEEP(to);
 	either_copy(1, 30);
 	either_copy(0, 40);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* scribbler SEED BYTE EVERY: counts, overwrites one word in EVERY of the arena, and counts on. */
+/* scribbler SEED BYTE EVERY: counts, awaits input, overwrites one word in EVERY, and counts on. */
 #include "ordeal.h"
 
 #include <stdint.h>
@@ -36,6 +36,7 @@ int main(int argc, char **argv)
 	arena = shmat(atoi(id), NULL, 0);
 	tally = &calls;
 	work();
+	getchar();
 	for (size_t at = 0; at < SCRIBBLED_BYTES; at += 8)
 		if (rand_r(&seed) % atoi(argv[3]) == 0)
 			*(uint64_t *)(arena + at) = UINT64_MAX / 255 * atoi(argv[2]);

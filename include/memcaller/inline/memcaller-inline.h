@@ -1,82 +1,164 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The headers in this folder overlay the system's, so that a program needs no edit. Each declares
- * what the system's does, and then defines the traced functions inline, as calls of their hooks.
- * The compiler thus expands no copy itself, and each call keeps a return address of its own.
+ * The headers in this folder overlay the system's, so that a program needs no edit. The library
+ * sees every call that reaches libc; these add the copies that the compiler would expand in place.
+ *
+ * Each copy tests one flag. While nobody records, it is then compiled as it would be without us.
+ * Otherwise it is a real call, with a return address of its own. Code uses a constant copy of up to
+ * 8 bytes as a load or a store, so those are left alone.
  */
 #ifndef MEMCALLER_INLINE_H
 #define MEMCALLER_INLINE_H
 
+#if !defined MEMCALLER_DISABLE && !defined __ASSEMBLER__ && defined __GNUC__ && __STDC_HOSTED__
 #include <features.h>
 
+#define MEMCALLER_OVERLAYS 1
+#define MEMCALLER_SIZE __SIZE_TYPE__
+
+/* Each points to a word that isn't 0 while its kind is recorded. It is weak for configure's sake.
+ */
+__BEGIN_DECLS
+extern const int *memcaller_gates[2] __attribute__((__weak__, __visibility__("default")));
+__END_DECLS
+
+#define MEMCALLER_COPY 0
+#define MEMCALLER_FILL 1
+
+#define MEMCALLER_IS_RECORDED(kind, size)                                       \
+	(!(__builtin_constant_p(size) && (size) <= 8) &&                        \
+	 __builtin_expect(__builtin_expect(&memcaller_gates != 0, 1) &&         \
+				  *(const volatile int *)memcaller_gates[kind], \
+			  0))
+
+/*
+ * Calls memcaller_function, which the compiler doesn't know and so can't expand. The call is no
+ * tail call, and isn't merged with another.
+ */
 #ifdef __clang__
 #if __has_attribute(__nomerge__)
 #define MEMCALLER_NO_MERGE __attribute__((__nomerge__))
 #else
 #define MEMCALLER_NO_MERGE
 #endif
-#define MEMCALLER_AFTER_CALL __asm__ __volatile__("")
+#define MEMCALLER_CALL(function, call)                               \
+	do {                                                         \
+		__typeof__(&function) memcaller_function = function; \
+		__asm__("" : "+r"(memcaller_function));              \
+		MEMCALLER_NO_MERGE call;                             \
+		__asm__ __volatile__("");                            \
+	} while (0)
 #else
-#define MEMCALLER_NO_MERGE
-/* Stops a tail call. Each inlined copy gets a label of its own, so no two sites can be merged. */
-#define MEMCALLER_AFTER_CALL \
-memcaller_site:              \
-	__asm__ __volatile__("" : : "X"(__extension__ && memcaller_site))
+#define MEMCALLER_CALL(function, call)                                             \
+	do {                                                                       \
+		__typeof__(&function) const memcaller_function = function;         \
+		call;                                                              \
+memcaller_site:                                                                    \
+		__asm__ __volatile__("" : : "X"(__extension__ && memcaller_site)); \
+	} while (0)
 #endif
 
-/* As libc declares the function: C++ wants each declaration to agree. */
-#ifdef __cplusplus
-#define MEMCALLER_NOTHROW __THROW
-#else
-#define MEMCALLER_NOTHROW
-#endif
-#define MEMCALLER_CANCELLABLE
+#define MEMCALLER_EITHER(kind, size, name, ...)                                             \
+	__extension__({                                                                     \
+		__typeof__(memcaller_libc_##name(__VA_ARGS__)) memcaller_result;            \
+		if (MEMCALLER_IS_RECORDED(MEMCALLER_##kind, size))                          \
+			MEMCALLER_CALL(memcaller_libc_##name,                               \
+				       memcaller_result = memcaller_function(__VA_ARGS__)); \
+		else                                                                        \
+			memcaller_result = __builtin_##name(__VA_ARGS__);                   \
+		memcaller_result;                                                           \
+	})
 
+/*
+ * gcc calls memmove even for a small constant size, and an idle hook would add a quarter to that.
+ * So such a move is expanded, as clang does.
+ */
+#define MEMCALLER_MOVE(to, from, size, room, otherwise)                                        \
+	(__builtin_constant_p(size) && (size) > 8 && (size) <= 64 &&                           \
+			 (size) <= (MEMCALLER_SIZE)(room) &&                                   \
+			 !MEMCALLER_IS_RECORDED(MEMCALLER_COPY, size)                          \
+		 ? __extension__({                                                             \
+			   char memcaller_bytes[64];                                           \
+			   __builtin_memcpy(to, __builtin_memcpy(memcaller_bytes, from, size), \
+					    size);                                             \
+		   })                                                                          \
+		 : (otherwise))
+
+#define MEMCALLER_DECLARE(type, name, ...)                                     \
+	extern __attribute__((__visibility__("default")))                      \
+	type __REDIRECT_NTH(memcaller_libc_##name, (__VA_ARGS__), name);       \
+	extern __attribute__((__visibility__("default"))) type __REDIRECT_NTH( \
+		memcaller_libc___##name##_chk, (__VA_ARGS__, MEMCALLER_SIZE), __##name##_chk);
+
+__BEGIN_DECLS
+MEMCALLER_DECLARE(void *, memcpy, void *, const void *, MEMCALLER_SIZE)
+MEMCALLER_DECLARE(void *, memmove, void *, const void *, MEMCALLER_SIZE)
+MEMCALLER_DECLARE(void *, mempcpy, void *, const void *, MEMCALLER_SIZE)
+MEMCALLER_DECLARE(void *, memset, void *, int, MEMCALLER_SIZE)
+MEMCALLER_DECLARE(char *, strcpy, char *, const char *)
+MEMCALLER_DECLARE(char *, stpcpy, char *, const char *)
+MEMCALLER_DECLARE(char *, strcat, char *, const char *)
+MEMCALLER_DECLARE(char *, strncpy, char *, const char *, MEMCALLER_SIZE)
+MEMCALLER_DECLARE(char *, strncat, char *, const char *, MEMCALLER_SIZE)
+__END_DECLS
+
+#define MEMCALLER_TEXT(text) (__builtin_strlen(text) + 1)
+
+/*
+ * Under _FORTIFY_SOURCE, libc has inline functions of its own. They stay, with all their checks,
+ * and only the builtins that they call are replaced.
+ *
+ * Otherwise we define the functions. With gcc they can't be always_inline, which is an error in a
+ * function that has another target("arch="); and without that, gcc expands its builtin before it
+ * looks at a definition. So they are defined in a way that makes gcc forget the builtin: in the old
+ * style in C, and in a namespace in C++. That must come before libc's declarations.
+ */
 #define MEMCALLER_UNWRAP(...) __VA_ARGS__
+#define MEMCALLER_INLINE __inline__ __attribute__((__gnu_inline__, __artificial__))
 
-#define MEMCALLER_HOOK(type, name, parameters, throws)                               \
-	extern type memcaller_hook_##name parameters throws __asm__("__wrap_" #name) \
-		__attribute__((__visibility__("default"))) MEMCALLER_NO_MERGE;
-
-#define MEMCALLER_BEGIN(type, name, parameters, throws)                                      \
-	extern type name parameters throws __attribute__((__visibility__("default")));       \
-	extern __inline__ __attribute__((__always_inline__, __gnu_inline__, __artificial__)) \
-	type name parameters throws
-
-#define MEMCALLER_RETURN(type, call)          \
-	{                                     \
-		type memcaller_result = call; \
-		MEMCALLER_AFTER_CALL;         \
-		return memcaller_result;      \
-	}
-
-#define MEMCALLER_RETURN_NOTHING(type, call) \
-	{                                    \
-		call;                        \
-		MEMCALLER_AFTER_CALL;        \
-	}
-
-#define MEMCALLER_PLAIN(body, type, name, parameters, arguments, throws) \
-	MEMCALLER_HOOK(type, name, parameters, throws)                   \
-	MEMCALLER_BEGIN(type, name, parameters, throws) body(type, memcaller_hook_##name arguments)
-
-/* Under _FORTIFY_SOURCE these take the place of libc's inline functions, and check as those do. */
-#if __USE_FORTIFY_LEVEL > 0
+#if __USE_FORTIFY_LEVEL > 0 && defined __fortify_function
 #define MEMCALLER_FORTIFIED 1
-#define MEMCALLER_CHECKED_AS(checked, body, type, name, parameters, arguments, throws, room) \
-	MEMCALLER_HOOK(type, checked, (MEMCALLER_UNWRAP parameters, size_t), throws)         \
-	MEMCALLER_BEGIN(type, name, parameters, throws)                                      \
-	body(type, memcaller_hook_##checked(MEMCALLER_UNWRAP arguments, room))
+#elif defined __clang__
+#define MEMCALLER_DEFINE(type, name, parameters, names, declarations, body)        \
+	__BEGIN_DECLS extern MEMCALLER_INLINE                                      \
+		__attribute__((__always_inline__, __visibility__("default"))) type \
+		__NTH(name parameters)                                             \
+	{                                                                          \
+		body;                                                              \
+	}                                                                          \
+	__END_DECLS
+#elif defined __cplusplus
+#define MEMCALLER_HIDES_LIBC 1
+#define MEMCALLER_DEFINE(type, name, parameters, names, declarations, body)    \
+	namespace memcaller_inline                                             \
+	{                                                                      \
+	extern "C" MEMCALLER_INLINE __attribute__((__visibility__("default"))) \
+	type name parameters __THROW                                           \
+	{                                                                      \
+		body;                                                          \
+	}                                                                      \
+	}                                                                      \
+	using memcaller_inline::name;
 #else
-#define MEMCALLER_CHECKED_AS(checked, body, type, name, parameters, arguments, throws, room) \
-	MEMCALLER_PLAIN(body, type, name, parameters, arguments, throws)
+#define MEMCALLER_DEFINE(type, name, parameters, names, declarations, body) \
+	extern MEMCALLER_INLINE __attribute__((__visibility__("default")))  \
+	type name names MEMCALLER_UNWRAP declarations                       \
+	{                                                                   \
+		body;                                                       \
+	}
 #endif
 
-#define MEMCALLER_FUNCTION(type, name, parameters, arguments) \
-	MEMCALLER_PLAIN(MEMCALLER_RETURN, type, name, parameters, arguments, MEMCALLER_NOTHROW)
+/* Of the shapes f(to, from) and f(to, from, n). */
+#define MEMCALLER_DEFINE_2(name)                                                \
+	MEMCALLER_DEFINE(                                                       \
+		char *, name, (char *__to, const char *__from), (__to, __from), \
+		(char *__to; const char *__from;),                              \
+		return MEMCALLER_EITHER(COPY, MEMCALLER_TEXT(__from), name, __to, __from))
 
-#define MEMCALLER_CHECKED(type, name, parameters, arguments, room)                                \
-	MEMCALLER_CHECKED_AS(__##name##_chk, MEMCALLER_RETURN, type, name, parameters, arguments, \
-			     MEMCALLER_NOTHROW, room)
+#define MEMCALLER_DEFINE_3(kind, type, name, from_type)                                           \
+	MEMCALLER_DEFINE(type, name, (type __to, from_type __from, MEMCALLER_SIZE __n),           \
+			 (__to, __from, __n), (type __to; from_type __from; MEMCALLER_SIZE __n;), \
+			 return MEMCALLER_EITHER(kind, __n, name, __to, __from, __n))
 
+#endif
 #endif /* MEMCALLER_INLINE_H */

@@ -78,4 +78,21 @@ static inline size_t mc_arch_write_jump(void *code, uintptr_t from, uintptr_t to
 	return mc_emit(next, to, 8) - start;
 }
 
+#define MC_ARCH_MOVES_CODE
+
+/* Only hints, stp, and arithmetic other than adr are moved. */
+static inline size_t mc_arch_movable_bytes(const uint8_t *code, size_t least)
+{
+	for (size_t i = 0; i < least / 4; i++) {
+		uint32_t word = ((const uint32_t *)code)[i];
+		bool hint = (word & 0xfffff01f) == 0xd503201f,
+		     pair = (word & 0x3a000000) == 0x28000000;
+		bool immediate = (word & 0x1c000000) == 0x10000000 && (word & 0x03000000);
+
+		if (!hint && !pair && !immediate && (word & 0x0e000000) != 0x0a000000)
+			return 0;
+	}
+	return least;
+}
+
 #endif /* MC_UNWIND_ARCH_ARM64_H */

@@ -52,4 +52,32 @@ static inline size_t mc_arch_write_jump(void *code, uintptr_t from, uintptr_t to
 	return mc_emit(mc_emit(next, 0x25ff, 6), to, 8) - start;	     /* jmp *0(%rip) */
 }
 
+/* It knows the few instructions that begin a wrapper of a system call. */
+static inline size_t mc_arch_instruction_size(const uint8_t *code)
+{
+	size_t prefix = (code[0] & 0xf0) == 0x40;
+	uint8_t opcode = code[prefix], registers_only = (code[prefix + 1] & 0xc0) == 0xc0;
+
+	if (code[0] == 0xf3 && code[1] == 0x0f && code[2] == 0x1e) /* endbr64 */
+		return 4;
+	if ((opcode & 0xf8) == 0x50) /* push a register */
+		return prefix + 1;
+	if (opcode == 0x6a) /* push a byte */
+		return prefix + 2;
+	if (registers_only && (opcode == 0x31 || opcode == 0x63 || opcode == 0x89)) /* xor, mov */
+		return prefix + 2;
+	return registers_only && opcode == 0x83 ? prefix + 3 : 0; /* sub */
+}
+
+#define MC_ARCH_MOVES_CODE
+
+static inline size_t mc_arch_movable_bytes(const uint8_t *code, size_t least)
+{
+	size_t size = 0, next;
+
+	while (size < least && (next = mc_arch_instruction_size(code + size)))
+		size += next;
+	return size < least ? 0 : size;
+}
+
 #endif /* MC_UNWIND_ARCH_X86_64_H */
