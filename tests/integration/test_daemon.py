@@ -27,7 +27,8 @@ def home_of(recorder):
 
 def wait_until_written():
     def has_the_counts():
-        return "copy_a" in run("memcaller", "report", "--format=json", "trace", status=None).stdout
+        text = run("memcaller", "report", "--format=json", "trace", status=None).stdout
+        return text and Report(text).rows("copy", "copy_a")
 
     eventually(has_the_counts, "the first counts to reach the disk")
 

@@ -29,7 +29,7 @@
 /*
  * Left to itself, LTTng writes the metadata only when the session stops, so a fault before then
  * leaves nothing readable; and the stop then sleeps for 200 ms. A timer has it written first. From
- * LTTng 2.16 that timer can't be set, and declare_events() stands in for it.
+ * LTTng 2.14 that timer can't be set, and declare_events() stands in for it.
  */
 #define METADATA_PERIOD_US 25000
 
@@ -163,6 +163,12 @@ static bool enable_all(const struct mc_session_options *session, struct lttng_ha
 	return true;
 }
 
+/* A later daemon can hang once it has refused the timer. This function came with 2.14. */
+static bool has_metadata_timer(void)
+{
+	return !dlsym(RTLD_DEFAULT, "lttng_channel_set_allocation_policy");
+}
+
 /* LTTng writes the metadata whenever a process leaves. This one only loads our probes. */
 static void declare_events(const struct mc_session_options *session)
 {
@@ -184,7 +190,6 @@ static bool start(const struct mc_session_options *session, struct lttng_handle 
 		  GError **error)
 {
 	struct mc_buffer_sizes sizes;
-	int timer = 0;
 
 	if (!plan_buffers(session, &sizes, error))
 		return false;
@@ -195,12 +200,12 @@ static bool start(const struct mc_session_options *session, struct lttng_handle 
 		return false;
 	}
 	/* A live session's metadata is sent as the viewer needs it. */
-	if (!session->live)
-		timer = enable_channel(handle, METADATA_CHANNEL, sizes.metadata, false);
-	if ((timer != -LTTNG_ERR_INVALID_CHANNEL_NAME && !check(timer, error)) ||
-	    !check(lttng_start_tracing(session->name), error))
+	if (!session->live && has_metadata_timer() &&
+	    !check(enable_channel(handle, METADATA_CHANNEL, sizes.metadata, false), error))
 		return false;
-	if (timer < 0)
+	if (!check(lttng_start_tracing(session->name), error))
+		return false;
+	if (!session->live && !has_metadata_timer())
 		declare_events(session);
 	return true;
 }
