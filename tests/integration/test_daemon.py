@@ -349,8 +349,11 @@ def test_a_limit_that_stops_the_daemons_is_named(limit):
 
 
 def test_a_trace_that_outgrows_the_file_size_limit_is_named():
-    done = run("bash", "-c", 'ulimit -f 2000; exec memcaller record --calls -o trace "$0"', build("on_request.c"), stdin="aFb")
-    assert done.stdout.split() == list("aFb")
+    with Background("prlimit", "--fsize=2048000", "memcaller", "record", "--calls", "-o", "trace", build("on_request.c")) as recorder:
+        recorder.ask("a")
+        wait_until_written()
+        recorder.ask("Fb")
+        recorder.finish()
     assert_incomplete(report("trace"), "'ulimit -f'")
 
 
