@@ -22,6 +22,8 @@ UNPRIVILEGED = AS_NOBODY if os.geteuid() == 0 else []
 # Of the fuzzers. "make stress" draws a new one.
 SEED = int(os.environ.get("MEMCALLER_SEED", "1"))
 
+BLOCKING_CHANNEL = ("--subbuf-size=1M", "--blocking-timeout=10000000")
+
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 needs_sampling = pytest.mark.skipif(
     int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) > 2, reason="needs kernel.perf_event_paranoid=2 or less"
@@ -83,6 +85,15 @@ def pretending(path, text):
 def fuzz(fuzzer, runs, *arguments):
     """Runs a program that was linked with libFuzzer."""
     assert f"Done {runs} runs" in run(fuzzer, f"-seed={SEED}", f"-runs={runs}", *arguments, timeout=600).stderr
+
+
+def compile_text(name, text, *flags, compiler=None):
+    """Builds a few lines, which get the usual headers and keep.h. The name may end in .cc."""
+    headers = "dlfcn errno fcntl pthread signal stdio stdlib string sys/mman sys/prctl sys/socket sys/syscall sys/uio sys/wait unistd"
+    includes = "".join(f"#include <{header}.h>\n" for header in headers.split())
+    source = Path(name if name.endswith(".cc") else f"{name}.c").absolute()
+    source.write_text(f'#define _GNU_SOURCE 1\n{includes}#include "keep.h"\n{text}\n')
+    return build(source, *flags, compiler=compiler)
 
 
 def pkg_config(package):
@@ -172,12 +183,14 @@ def operator_daemon():
         daemon.wait(60)
 
 
-def record_with_lttng(*command, rule=("memcaller:*",), **how):
+def record_with_lttng(*command, rule=("memcaller:*",), session=(), channel=BLOCKING_CHANNEL, contexts=(), **how):
     """Records with the stock lttng command. Returns as record() does."""
     trace = open_folder() / "trace"
     with operator_daemon() as user:
-        run(*user, "lttng", "create", "stock", "--output", trace)
-        run(*user, "lttng", "enable-channel", "-u", "--subbuf-size=1M", "--blocking-timeout=10000000", "big")
+        run(*user, "lttng", "create", "stock", "--output", trace, *session)
+        run(*user, "lttng", "enable-channel", "-u", *channel, "big")
+        for context in contexts:
+            run(*user, "lttng", "add-context", "-u", "--channel=big", "--type", context)
         run(*user, "lttng", "enable-event", "-u", "--channel=big", *rule)
         run(*user, "lttng", "start")
         finished = run(*user, *command, **how)

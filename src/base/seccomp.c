@@ -23,6 +23,8 @@ struct machine {
 	};
 };
 
+long (*mc_libc_syscall)(long number, ...) = syscall;
+
 static struct mc_filter *filters;
 
 void mc_seccomp_add(struct mc_filter *filter)
@@ -175,7 +177,7 @@ bool mc_seccomp_allows(long number, long a, long b, long c, long d, long e, long
 long mc_checked_syscall(long number, long a, long b, long c, long d, long e, long f)
 {
 	if (likely(!mc_load(&filters)) || mc_seccomp_allows(number, a, b, c, d, e, f))
-		return syscall(number, a, b, c, d, e, f);
+		return mc_libc_syscall(number, a, b, c, d, e, f);
 	errno = EPERM;
 	return -1;
 }

@@ -36,6 +36,9 @@ enum mc_verdict mc_filter_judge(const struct mc_filter *filter, const struct mc_
 /* The harshest of all the filters' verdicts. */
 enum mc_verdict mc_seccomp_judge(const struct mc_system_call *call);
 
+/* The program may have replaced syscall(), so the runtime sets this before it makes any call. */
+extern long (*mc_libc_syscall)(long number, ...);
+
 bool mc_seccomp_allows(long number, long a, long b, long c, long d, long e, long f);
 long mc_checked_syscall(long number, long a, long b, long c, long d, long e, long f);
 

@@ -143,6 +143,8 @@ bool mc_preload_is_fatal(const char *program)
 
 static const char *fault_of_start(uint32_t flags)
 {
+	if (flags & MC_EXEC_MUSL)
+		return musl;
 	if (flags & MC_EXEC_NO_PRELOAD)
 		return "it was started without LD_PRELOAD or " MC_ARENA_VARIABLE
 		       " in its environment. Pass both on.";

@@ -81,7 +81,8 @@ struct mc_history_entry {
 #define MC_EXEC_DISABLED 0x8
 #define MC_EXEC_OTHER_IPC 0x10
 #define MC_EXEC_OTHER_ROOT 0x20
-#define MC_EXEC_SANDBOXED 0x40 /* it is started with the runtime switched off */
+#define MC_EXEC_SANDBOXED 0x40 /* with these two, it is started without the runtime */
+#define MC_EXEC_MUSL 0x80
 
 struct mc_exec_entry {
 	uint32_t sequence;

@@ -35,13 +35,19 @@ void mc_image_trouble(enum mc_trouble trouble);
 /* Not the image's in a child of vfork. */
 int32_t mc_process_id(void);
 
-/* With no system call; a child of vfork gets the id of the thread whose state it borrows. */
-static inline int32_t mc_thread_id(void)
+/* With no system call. */
+static inline int32_t mc_id_of_thread(pthread_t thread)
 {
 	clockid_t clock = 0;
 
 	/* The kernel's ABI spells a thread's clock as its complemented id, above three flags. */
-	return pthread_getcpuclockid(pthread_self(), &clock) ? 0 : ~(clock >> 3);
+	return pthread_getcpuclockid(thread, &clock) ? 0 : ~(clock >> 3);
+}
+
+/* A child of vfork gets the id of the thread whose state it borrows. */
+static inline int32_t mc_thread_id(void)
+{
+	return mc_id_of_thread(pthread_self());
 }
 
 #endif /* MC_RUNTIME_IMAGE_H */

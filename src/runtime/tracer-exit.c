@@ -7,6 +7,7 @@
 #define MAX_MODULES 8
 
 static struct destructors {
+	const struct link_map *module;
 	void (*const *first)(void);
 	size_t count;
 } held[MAX_MODULES];
@@ -19,6 +20,7 @@ void mc_hold_destructors(const struct link_map *module)
 
 	if (!size || !size->d_un.d_val || held_count == MAX_MODULES)
 		return;
+	held[held_count].module = module;
 	held[held_count].first =
 		mc_dynamic_address(module, mc_dynamic_entry(module, DT_FINI_ARRAY));
 	held[held_count].count = size->d_un.d_val / sizeof(*held->first);
@@ -26,9 +28,9 @@ void mc_hold_destructors(const struct link_map *module)
 	held_count += mc_edit_end(&editor);
 }
 
-void mc_run_held_destructors(void)
+void mc_run_held_destructors(const struct link_map *module)
 {
 	for (struct destructors *each = held; each < held + held_count; each++)
-		while (each->count)
+		while (each->count && (!module || each->module == module))
 			each->first[--each->count]();
 }

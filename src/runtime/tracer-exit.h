@@ -12,7 +12,7 @@
 /* Takes a module's destructors from the loader, which mustn't have run them. NULL is ignored. */
 void mc_hold_destructors(const struct link_map *module);
 
-/* In the order in which they were taken. */
-void mc_run_held_destructors(void);
+/* One module's, or with NULL all of them in the order in which they were taken. */
+void mc_run_held_destructors(const struct link_map *module);
 
 #endif /* MC_RUNTIME_TRACER_EXIT_H */

@@ -35,8 +35,9 @@ static struct {
 	sigset_t fork_signals;
 	bool muted_before_fork;
 	bool heap_woken;
-	bool finished; /* no probe may fire again */
-	bool confined; /* its fork and exit handlers may not run */
+	bool finished;	  /* no probe may fire again */
+	bool dismissed;	  /* its fork and exit handlers may not run */
+	bool is_programs; /* which was linked with it */
 } tracer;
 
 bool mc_tracer_owns(const void *code)
@@ -204,7 +205,7 @@ static void before_fork(void)
 	sigset_t signals;
 	bool muted;
 
-	if (tracer.confined)
+	if (tracer.dismissed)
 		return;
 	muted = mc_mute();
 	tracer.before_fork(&signals);
@@ -218,7 +219,7 @@ static void after_fork(void (*resume)(sigset_t *))
 	sigset_t signals = tracer.fork_signals, all;
 	int saved_errno = errno;
 
-	if (tracer.confined)
+	if (tracer.dismissed)
 		return;
 	/* Signals stay blocked until we listen again, or a handler's calls would go uncounted. */
 	sigfillset(&all);
@@ -240,8 +241,6 @@ static void after_fork_in_child(void)
 
 void mc_tracer_after_fork(void)
 {
-	if (tracer.confined)
-		stop_probes();
 	if (is_any_wanted())
 		mc_describe_beginning();
 }
@@ -294,6 +293,7 @@ static bool load(void)
 
 	if (mc_symbol_anywhere("__msan_init") || (!mc_tracer_library.size && !has_shared_memory()))
 		return false;
+	tracer.is_programs = mc_tracer_library.size && !mc_arena;
 	library = open_probes();
 	if (!library)
 		return false;
@@ -313,7 +313,7 @@ void mc_tracer_load(void)
 {
 	bool muted = mc_mute();
 
-	if (tracer.finished || tracer.confined || !load()) {
+	if (tracer.finished || !load()) {
 		mc_image_trouble(MC_TROUBLE_NO_PROBES);
 		stop_probes();
 	}
@@ -340,7 +340,6 @@ static void hold_destructors(void)
 {
 	for (size_t i = 0; i < MC_ARRAY_SIZE(tracer.code); i++)
 		mc_hold_destructors(module_of(&tracer.code[i]));
-	mc_hold_destructors(module_of(&tracer.numa));
 }
 
 static bool can_tell_sessions(void)
@@ -358,15 +357,24 @@ void mc_tracer_warn_of_gap(void)
 		mc_tracer_catch_up(MC_NEWS_SO_FAR);
 }
 
-void mc_tracer_forbid(bool probes)
+bool mc_tracer_stop(void)
 {
-	if (!mc_process.settings.per_call)
-		return;
-	tracer.confined = true;
-	hold_destructors();
+	bool muted;
+
+	if (!mc_process.settings.per_call || tracer.dismissed)
+		return false;
 	mc_tracer_warn_of_gap();
-	if (probes)
-		stop_probes();
+	stop_probes();
+	if (tracer.is_programs)
+		return false;
+	tracer.dismissed = true;
+	hold_destructors();
+	muted = mc_mute();
+	/* The other libraries only free memory, which a probe in another thread may still be using.
+	 */
+	mc_run_held_destructors(module_of(&mc_tracer_library));
+	mc_self.muted = muted;
+	return true;
 }
 
 void mc_tracer_end_image(void)
@@ -384,8 +392,8 @@ static void finish_last(int status __attribute__((unused)), void *unused __attri
 	if (can_tell_sessions())
 		mc_tracer_catch_up(MC_NEWS_OF_EXIT);
 	stop_probes();
-	if (!tracer.confined)
-		mc_run_held_destructors();
+	if (!tracer.dismissed)
+		mc_run_held_destructors(NULL);
 }
 
 void mc_tracer_finish(void)

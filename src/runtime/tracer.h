@@ -35,8 +35,8 @@ void mc_tracer_finish(void);
 /* Tells sessions, while it still can, that later calls may have no events. */
 void mc_tracer_warn_of_gap(void);
 
-/* Before a seccomp filter is installed that forbids its probes, or its fork and exit handlers. */
-void mc_tracer_forbid(bool probes);
+/* Ends the events. Returns whether it also told the tracer, which may be the program's, to end. */
+bool mc_tracer_stop(void);
 
 /* Slow, but right even before we have loaded it, in a program that links it itself. */
 bool mc_tracer_owns(const void *code);

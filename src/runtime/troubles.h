@@ -72,8 +72,9 @@ static inline struct memcaller_notice mc_trouble_notice(enum mc_trouble trouble)
 			"A program loaded libraries with dlmopen or LD_AUDIT. They have a libc of their "
 			"own, and their calls are missing." },
 		[MC_TROUBLE_TRACER_FORBIDDEN] = { .id = "tracer-forbidden", .message =
-			"A seccomp filter, or a clone() that shares a thread's TLS, rules out LTTng-UST, "
-			"so some later calls have no events. memcaller exec and record count them." },
+			"A process installed a seccomp filter, changed namespaces or shared a thread's "
+			"TLS, which LTTng-UST can't live with, so later calls have no events. memcaller "
+			"exec and record still count them." },
 		[MC_TROUBLE_BACKLOG_FULL] = { .id = "backlog-full", .lossy = true, .message =
 			"Too many calls came while LTTng-UST couldn't take them, as in other libraries' "
 			"constructors, and some have no event. memcaller exec counts them all." },

@@ -14,6 +14,7 @@
 
 #include <string.h>
 
+#include "base/seccomp.h"
 #include "runtime/image.h"
 #include "runtime/rebind.h"
 #include "shim/heap-table.h"
@@ -70,6 +71,7 @@ void mc_bind_real_functions(void)
 	struct mc_dynamic libc;
 
 	mc_dynamic_read(&libc, mc_libc_link_map());
+	mc_libc_syscall = mc_libc_symbol("syscall");
 	if (precedes_us(libc.module))
 		take_real_functions(libc.module, &libc);
 	for (module = own->l_next; module; module = module->l_next)

@@ -5,6 +5,8 @@
  * would go on writing to whatever took their numbers. If the program insists on a number, the
  * descriptor moves again, and the tracer's calls are made to follow it.
  */
+#include "shim/descriptors.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -70,6 +72,15 @@ MC_EXPORT int lttng_ust_add_fd_to_tracker(int fd)
 		mc_store(&any_guarded, true);
 	}
 	return fd;
+}
+
+void mc_close_tracer_descriptors(void)
+{
+	for (int fd = 0; fd < GUARDED; fd++) {
+		if (is_guarded(fd))
+			mc_syscall(SYS_close, fd);
+		mc_store(&guarded[fd], false);
+	}
 }
 
 MC_HOOK(int, close, (int fd))

@@ -120,14 +120,14 @@ static char **without_us(char **room, char *preload, char *const envp[], long co
 	char *const *next_envp = off ? without_us(room, preload, envp, variables) : (envp)
 
 /* What the next program inherits from this process. */
-static uint32_t isolation(void)
+static uint32_t isolation(bool off)
 {
 	struct shmid_ds segment;
 	uint32_t flags = 0;
 	struct statx root;
 
-	if (mc_sandbox_would_kill_runtime())
-		return MC_EXEC_SANDBOXED;
+	if (off)
+		return mc_sandbox_would_kill_runtime() ? MC_EXEC_SANDBOXED : MC_EXEC_MUSL;
 	if (shmctl(mc_arena->segment, IPC_STAT, &segment) && errno == EINVAL)
 		flags |= MC_EXEC_OTHER_IPC;
 	if (mc_stat("/", &root) &&
@@ -152,7 +152,7 @@ static uint32_t obstacles(char *const envp[])
 	       (disabled ? MC_EXEC_DISABLED : 0);
 }
 
-static void announce(pid_t pid, uint64_t time_ns, const char *path, char *const envp[])
+static void announce(pid_t pid, uint64_t time_ns, const char *path, char *const envp[], bool off)
 {
 	char absolute[sizeof(mc_arena->execs->path)];
 	int saved_errno = errno;
@@ -166,7 +166,7 @@ static void announce(pid_t pid, uint64_t time_ns, const char *path, char *const 
 		absolute[length - 1] = '/';
 		mc_copy_text(absolute + length, path, sizeof(absolute) - length);
 	}
-	mc_exec_add(pid, obstacles(envp) | isolation(), time_ns, length > 0 ? absolute : path);
+	mc_exec_add(pid, obstacles(envp) | isolation(off), time_ns, length > 0 ? absolute : path);
 	errno = saved_errno;
 }
 
@@ -178,7 +178,7 @@ static void announce(pid_t pid, uint64_t time_ns, const char *path, char *const 
 		int result;                                                         \
                                                                                     \
 		if (variables >= 0 && mc_arena)                                     \
-			announce(mc_process_id(), mc_now(), path, envp);            \
+			announce(mc_process_id(), mc_now(), path, envp, off);       \
 		if (variables >= 0)                                                 \
 			mc_tracer_end_image();                                      \
 		result = (real_call);                                               \
@@ -225,28 +225,28 @@ static void announce(pid_t pid, uint64_t time_ns, const char *path, char *const 
 		result = result ? result : &child;                                             \
 		error = MC_REAL(name)(result, path, actions, attributes, argv, next_envp);     \
 		if (variables >= 0 && mc_arena && !error)                                      \
-			announce(*result, before, path, envp);                                 \
+			announce(*result, before, path, envp, off);                            \
 		return error;                                                                  \
 	}
 
 /* libc starts the shell itself and keeps its pid, so only a sure failure can be told. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): an argument list */
-#define SHELL(type, name, parameters, arguments)                   \
-	MC_HOOK(type, name, parameters)                            \
-	{                                                          \
-		char **envp = environ;                             \
-		PREPARE(NULL, false, envp);                        \
-		type result;                                       \
-                                                                   \
-		if (variables >= 0 && mc_arena && command &&       \
-		    (off || obstacles(envp) & MC_EXEC_NO_PRELOAD)) \
-			announce(0, mc_now(), "/bin/sh", envp);    \
-		if (!off)                                          \
-			return MC_REAL(name) arguments;            \
-		environ = (char **)next_envp;                      \
-		result = MC_REAL(name) arguments;                  \
-		environ = envp;                                    \
-		return result;                                     \
+#define SHELL(type, name, parameters, arguments)                     \
+	MC_HOOK(type, name, parameters)                              \
+	{                                                            \
+		char **envp = environ;                               \
+		PREPARE(NULL, false, envp);                          \
+		type result;                                         \
+                                                                     \
+		if (variables >= 0 && mc_arena && command &&         \
+		    (off || obstacles(envp) & MC_EXEC_NO_PRELOAD))   \
+			announce(0, mc_now(), "/bin/sh", envp, off); \
+		if (!off)                                            \
+			return MC_REAL(name) arguments;              \
+		environ = (char **)next_envp;                        \
+		result = MC_REAL(name) arguments;                    \
+		environ = envp;                                      \
+		return result;                                       \
 	}
 /* NOLINTEND(bugprone-macro-parentheses) */
 

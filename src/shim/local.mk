@@ -13,7 +13,7 @@ libmemcaller_preload_la_SOURCES = \
 	src/shim/api.c \
 	src/shim/bind.c src/shim/bind.h \
 	src/shim/copy.c \
-	src/shim/descriptors.c \
+	src/shim/descriptors.c src/shim/descriptors.h \
 	src/shim/exec.c \
 	src/shim/exec-target.c src/shim/exec-target.h \
 	src/shim/heap.c src/shim/heap.h src/shim/heap-table.h \
@@ -24,7 +24,8 @@ libmemcaller_preload_la_SOURCES = \
 	src/shim/process.c \
 	src/shim/sandbox.c src/shim/sandbox.h \
 	src/shim/start.c \
-	src/shim/system.c
+	src/shim/system.c \
+	src/shim/threads.c src/shim/threads.h
 libmemcaller_preload_la_CFLAGS = $(IN_PROGRAM_CFLAGS) -fexceptions -fno-plt \
 	-include base/own-strings.h
 libmemcaller_preload_la_LIBADD = libruntime.la
@@ -35,7 +36,11 @@ libmemcaller_la_SOURCES = src/shim/filter.c
 libmemcaller_la_LDFLAGS = $(SHIM_LINK_FLAGS) -version-info 1:0:0 \
 	-Wl,--auxiliary=libmemcaller-preload.so -Wl,--enable-new-dtags '-Wl,-rpath,$$ORIGIN'
 
-lib_LIBRARIES = libmemcaller-wrap.a
+# This one is empty. It lets a link with -static go on untraced, as configure's probes expect.
+lib_LIBRARIES = libmemcaller.a
+libmemcaller_a_SOURCES =
+
+lib_LIBRARIES += libmemcaller-wrap.a
 libmemcaller_wrap_a_SOURCES = src/shim/wrap-heap.c src/shim/wrap-operators.c
 libmemcaller_wrap_a_CFLAGS = $(IN_PROGRAM_CFLAGS) -fPIC -fno-plt -fno-lto
 

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <sched.h>
 #include <stdarg.h>
-#include <stdlib.h>
 #include <sys/resource.h>
 
 #include "runtime/image.h"
@@ -49,51 +48,6 @@ SET_LIMIT(prlimit, (pid_t pid, int resource, const void *limit, void *old),
 SET_LIMIT(prlimit64, (pid_t pid, int resource, const void *limit, void *old),
 	  (pid, resource, limit, old))
 /* clang-format on */
-
-struct thread_start {
-	void *(*routine)(void *);
-	void *argument;
-	bool tracers;
-};
-
-static void *start_thread(void *data)
-{
-	struct thread_start start = *(struct thread_start *)data;
-
-	mc_mute();
-	free(data);
-	mc_self.muted = start.tracers;
-	if (!start.tracers)
-		mc_tracer_prepare_thread();
-	return start.routine(start.argument);
-}
-
-/* With the tracer loaded, a new thread is either the tracer's own, or must be prepared for it. */
-MC_HOOK(int, pthread_create,
-	(pthread_t * thread, const pthread_attr_t *attributes, void *(*routine)(void *),
-	 void *argument))
-{
-	struct thread_start *start = NULL;
-	bool muted;
-	int error;
-
-	mc_shim_start();
-	if (mc_process.settings.per_call) {
-		muted = mc_mute();
-		start = malloc(sizeof(*start));
-		mc_self.muted = muted;
-	}
-	if (!start)
-		return MC_REAL(pthread_create)(thread, attributes, routine, argument);
-
-	*start = (struct thread_start){ routine, argument, mc_tracer_owns(routine) };
-	mc_self.muted |= start->tracers;
-	error = MC_REAL(pthread_create)(thread, attributes, start_thread, start);
-	if (error)
-		free(start);
-	mc_self.muted = muted;
-	return error;
-}
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): a parameter list */
 #define EXIT_AT_ONCE(name)                     \

@@ -17,8 +17,8 @@
 #include "runtime/clock.h"
 #include "runtime/image.h"
 #include "runtime/memory.h"
-#include "runtime/tracer.h"
 #include "shim/hook.h"
+#include "shim/threads.h"
 #include "unwind/system.h"
 
 /* For the rows and tables to come. Past this, calls go to overflow rows. */
@@ -107,12 +107,11 @@ bool mc_sandbox_would_kill_runtime(void)
 static void prepare_for(const struct mc_filter *filter)
 {
 	bool no_clock = JUDGE(filter, timing), no_memory = JUDGE(filter, growing);
-	bool no_probes = no_clock || no_memory || JUDGE(filter, firing);
 
 	if (no_clock || JUDGE(filter, looking))
 		mc_image_trouble(MC_TROUBLE_SANDBOXED);
-	if (no_probes || JUDGE(filter, tracing) == MC_FATAL)
-		mc_tracer_forbid(no_probes);
+	if (no_clock || no_memory || JUDGE(filter, firing) || JUDGE(filter, tracing) == MC_FATAL)
+		mc_dismiss_tracer();
 	if (no_memory && mc_arena) {
 		mc_memory_reserve(RESERVE_BYTES);
 		mc_arena_open_more(RESERVE_BYTES);
@@ -171,12 +170,24 @@ MC_HOOK(int, prctl,
 		filter = expect_filter(a == SECCOMP_MODE_STRICT, (const void *)b);
 	if (running && option == PR_SET_TSC && a == PR_TSC_SIGSEGV) {
 		mc_image_trouble(MC_TROUBLE_SANDBOXED);
-		mc_tracer_forbid(true);
+		mc_dismiss_tracer();
 		mc_clock_forbid();
 	}
 	result = ((__typeof__(prctl) *)about_prctl.real)(option, a, b, c, d);
 	if (filter && result)
 		mc_store(&filter->refused, true);
+	return result;
+}
+
+/* The tracer cancels its threads when it ends, but one that waits for a daemon wouldn't notice. */
+static long wait_cancellably(const long *a)
+{
+	long result;
+	int type;
+
+	pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, &type);
+	result = mc_syscall(SYS_futex, a[0], a[1], a[2], a[3]);
+	pthread_setcanceltype(type, NULL);
 	return result;
 }
 
@@ -198,6 +209,8 @@ MC_HOOK(long, syscall, (long number, ...))
 		filter = expect_filter((int)a[0] == SECCOMP_SET_MODE_STRICT, (const void *)a[2]);
 	if (unlikely(number == SYS_prctl) && a[0] == PR_SET_SECCOMP)
 		return hook_prctl(a[0], a[1], a[2], a[3], a[4]);
+	if (unlikely(number == SYS_futex) && a[1] == FUTEX_WAIT && mc_is_tracer_thread())
+		return wait_cancellably(a);
 	result = MC_REAL(syscall)(number, a[0], a[1], a[2], a[3], a[4], a[5], a[6]);
 	if (filter && result < 0)
 		mc_store(&filter->refused, true);

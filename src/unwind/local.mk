@@ -25,7 +25,9 @@ tests_unit_libunwinder_la_SOURCES = tests/unit/call_graph.c tests/unit/call_grap
 tests_unit_libunwinder_la_CFLAGS = $(IN_PROGRAM_CFLAGS) $(SANITIZE) $(GLIB_CFLAGS)
 tests_unit_libunwinder_la_LIBADD = $(GLIB_LIBS)
 
-check_PROGRAMS += tests/unit/test_sample tests/unit/test_walk
+check_PROGRAMS += tests/unit/test_sample tests/unit/test_seccomp tests/unit/test_walk
+tests_unit_test_seccomp_CFLAGS = $(tests_unit_libunwinder_la_CFLAGS)
+tests_unit_test_seccomp_LDADD = tests/unit/libunwinder.la
 tests_unit_test_sample_CFLAGS = $(tests_unit_libunwinder_la_CFLAGS)
 tests_unit_test_sample_LDADD = tests/unit/libunwinder.la
 tests_unit_test_walk_CFLAGS = $(tests_unit_libunwinder_la_CFLAGS)

@@ -17,7 +17,7 @@ ORDEALS = {
 }
 SOURCES = {ordeal: source for source, names in ORDEALS.items() for ordeal in names.split()}
 # docs/guarantees.md lists what LTTng-UST inside the process rules out.
-TOTALS_ONLY = {"outlives_main", "jails_itself", "enters_a_sandbox", "jumps_out_of_hooks"}
+TOTALS_ONLY = {"jails_itself", "jumps_out_of_hooks"}
 RACY = """forks_under_threads exits_under_threads cancels_threads is_interrupted_in_hooks uses_a_small_signal_stack
     jumps_out_of_hooks churns_threads""".split()
 MODES = {"totals": [], "calls": ["--calls"]}

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from toolkit import build, needs_root, record, report, run
+from toolkit import compile_text, needs, needs_root, record, report, run
 
 
 def cause(*command, **how):
@@ -13,11 +13,6 @@ def cause(*command, **how):
     (warning,) = (warning for warning in result["warnings"] if "was not recorded" in warning)
     assert not result["complete"] and "--arena-size" not in warning
     return warning
-
-
-def compile_text(name, text, *flags):
-    Path(f"{name}.c").write_text(text)
-    return build(Path(f"{name}.c").absolute(), *flags)
 
 
 def dying_early(how):
@@ -70,3 +65,13 @@ def test_another_root_is_not_judged_by_our_files():
     Path("root/bin").mkdir(parents=True)
     shutil.copy(compile_text("main", "int main(void) {}", "-static"), "root/bin/true")
     assert "another root" in cause("chroot", "root", "/bin/true")
+
+
+@needs("musl-gcc")
+@pytest.mark.parametrize("start", ["./main", "env PATH=$PWD main", "./script"])
+def test_a_child_on_musl_runs(start):
+    compile_text("main", 'int main(void) { puts(getenv("LD_PRELOAD") ?: ""); }', compiler="musl-gcc")
+    Path("script").write_text(f"#!{Path.cwd()}/main\n")
+    Path("script").chmod(0o755)
+    done = record("sh", "-ec", f"{start}; true")
+    assert done.stdout == "\n" and any("musl" in warning for warning in report(done.trace)["warnings"])
