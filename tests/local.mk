@@ -11,6 +11,7 @@ PHONY += stage
 stage: all
 	$(AM_V_GEN)$(MAKE) $(AM_MAKEFLAGS) -s install DESTDIR= prefix='$(STAGE)' \
 		exec_prefix='$(STAGE)' >stage.log 2>&1 || { cat stage.log; exit 1; }
+	@rm -f '$(STAGE)'/lib/*.la # they name the real prefix, and libtool would look there
 
 # "all" runs a make of its own, which mustn't build the same libraries beside this one.
 PHONY += test-programs test-programs-alone

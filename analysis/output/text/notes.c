@@ -95,7 +95,7 @@ static void append_unseen(GString *text, const struct mc_profile *profile, bool 
 		g_string_append(
 			unseen,
 			compact ? ", inlined copies (see memcaller(3))"
-				: ", copies that the compiler inlined (memcaller-inline shows those that are written as calls)");
+				: ", struct assignments and other inlined copies (memcaller(3) says which)");
 	/* A plain LTTng session has no samplers. */
 	if (!compact && profile->command && !(kinds & MC_KIND_BIT(MEMCALLER_KIND_KERNEL)))
 		g_string_append(unseen, ", the kernel's call chains (--kernel)");
