@@ -6,6 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import shipped
 from measure import OUT, ROUNDS, added, adopt_orphans, cost, folder_bytes, instructions, least_cpu
 from toolkit import build, pkg_config, prefix, report
 
@@ -17,16 +18,17 @@ PYTHON = ["/usr/bin/python3", HERE / "documents.py"]
 HEAPTRACK = ["heaptrack", "-o", OUT / "heaptrack"]
 DHAT = ["valgrind", "--tool=dhat", "--mode=copy", "--num-callers=64", f"--dhat-out-file={OUT}/dhat"]
 PERF = ["perf", "record", "--no-buildid-cache", "--call-graph=dwarf", "-e", "cpu-clock", "-o", OUT / "perf.data", "--"]
+PACKAGES = "heaptrack valgrind linux-perf sqlite3 clang cmake dpkg-dev libwyhash-dev nlohmann-json3-dev"
 # The stock workflow, with a daemon of its own: stock EVENTS PRELOAD COMMAND...
 STOCK = """
-export LTTNG_HOME=$PWD/out LTTNG_UST_ALLOW_BLOCKING=1
+export LTTNG_HOME=$PWD/out
 lttng-sessiond --no-kernel --quiet &
 trap 'kill $!; wait' EXIT
 for try in $(seq 200); do lttng --no-sessiond list && break; sleep 0.05; done
 lttng --no-sessiond create bench --output out/trace
 lttng enable-channel -u c --subbuf-size=4M --blocking-timeout=10000000
 lttng enable-event -u -c c "$1"; lttng start; preload=$2; shift 2
-LD_PRELOAD=$preload "$@"
+LTTNG_UST_ALLOW_BLOCKING=1 LD_PRELOAD=$preload "$@"
 lttng destroy
 """
 
@@ -108,6 +110,12 @@ def idle():
         show(what, *(f"{way} {(cpu - plain) / count * 1e9:+.1f} ns" for way, cpu in zip(("preload", "inline"), others)))
 
 
+def shipping():
+    """A memcaller-inline build with no session, as a ratio to a plain build"""
+    for name, compiler, plain, ratio in shipped.ratios():
+        show(f"{name}, {compiler}", f"plain {plain:.2f} s", f"{ratio:.2f}x")
+
+
 def per_event(counted):
     """The instructions that one more event takes, which leaves start-up out."""
     return [(many - few) / 100_000 for few, many in zip(counted(10_000), counted(110_000))]
@@ -171,10 +179,11 @@ def scale():
 
 
 def main():
-    sections = {each.__name__: each for each in (heap, copies, overhead, reporting, idle, per_call, threads, scale)}
-    missing = [tool for tool in ("heaptrack", "valgrind", "perf", "sqlite3") if not shutil.which(tool)]
+    sections = {each.__name__: each for each in (heap, copies, overhead, reporting, idle, shipping, per_call, threads, scale)}
+    missing = [tool for tool in ("heaptrack", "valgrind", "perf", "sqlite3", "clang", "cmake", "dpkg-source") if not shutil.which(tool)]
+    missing += [header for header in ("wyhash", "nlohmann") if not Path("/usr/include", header).exists()]
     if missing:
-        sys.exit(f"needs {', '.join(missing)}. On Debian: apt-get install heaptrack valgrind linux-perf sqlite3")
+        sys.exit(f"needs {', '.join(missing)}. On Debian: apt-get install {PACKAGES}")
     if not set(sys.argv[1:]) <= set(sections):
         sys.exit(f"the sections are: {' '.join(sections)}")
     os.environ["PATH"] = f"{os.environ['MEMCALLER_PREFIX']}/bin:{os.environ['PATH']}"
