@@ -183,7 +183,8 @@ void mc_ledger_notice(struct mc_ledger *ledger, const struct memcaller_notice *n
 	/* The notices that lose no count that was made, but name calls that were never counted. */
 	static const char *const unseen[] = { "unpatched", "own-malloc",       "own-memcpy",
 					      "own-new",   "valgrind",	       "namespace",
-					      "sandboxed", "tracer-forbidden", NULL };
+					      "sandboxed", "tracer-forbidden", "late",
+					      NULL };
 
 	mc_ledger_warn(ledger, notice->lossy, "%s", notice->message);
 	ledger->settled->unseen |= g_strv_contains(unseen, notice->id);

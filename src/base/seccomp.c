@@ -135,10 +135,9 @@ static uint32_t run(const struct mc_filter *filter, struct machine *machine)
 	return SECCOMP_RET_KILL_PROCESS;
 }
 
-enum mc_verdict mc_filter_judge(const struct mc_filter *filter, const struct mc_system_call *call)
+uint32_t mc_filter_run(const struct mc_filter *filter, const struct mc_system_call *call)
 {
 	struct machine machine;
-	uint32_t action;
 
 	/* An initialiser might call memset. The kernel refuses a filter that reads unset memory. */
 	machine.a = machine.x = 0;
@@ -146,7 +145,13 @@ enum mc_verdict mc_filter_judge(const struct mc_filter *filter, const struct mc_
 	machine.data.arch = audit_arch();
 	for (size_t i = 0; i < MC_ARRAY_SIZE(call->arguments); i++)
 		machine.data.args[i] = (unsigned long)call->arguments[i];
-	action = run(filter, &machine) & SECCOMP_RET_ACTION_FULL;
+	return run(filter, &machine);
+}
+
+enum mc_verdict mc_filter_judge(const struct mc_filter *filter, const struct mc_system_call *call)
+{
+	uint32_t action = mc_filter_run(filter, call) & SECCOMP_RET_ACTION_FULL;
+
 	if (action == SECCOMP_RET_ALLOW || action == SECCOMP_RET_LOG)
 		return MC_ALLOWED;
 	return action == SECCOMP_RET_ERRNO ? MC_FAILS : MC_FATAL;

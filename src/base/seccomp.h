@@ -8,6 +8,7 @@
 
 #include <linux/filter.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/syscall.h>
 
 struct mc_system_call {
@@ -30,6 +31,9 @@ struct mc_filter {
 
 /* For every thread, though the filter may be one thread's. It must last for good. */
 void mc_seccomp_add(struct mc_filter *filter);
+
+/* Gives the SECCOMP_RET_ value. */
+uint32_t mc_filter_run(const struct mc_filter *filter, const struct mc_system_call *call);
 
 enum mc_verdict mc_filter_judge(const struct mc_filter *filter, const struct mc_system_call *call);
 

@@ -31,6 +31,7 @@ libruntime_la_SOURCES = \
 	src/runtime/repeats.c src/runtime/repeats.h \
 	src/runtime/rows.c src/runtime/rows.h \
 	src/runtime/sampling.c src/runtime/sampling.h \
+	src/runtime/sanitizer.h \
 	src/runtime/scope.c src/runtime/scope.h \
 	src/runtime/shadow.h \
 	src/runtime/state.c src/runtime/state.h \

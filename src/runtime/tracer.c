@@ -15,6 +15,7 @@
 #include "runtime/dynamic.h"
 #include "runtime/image.h"
 #include "runtime/modules.h"
+#include "runtime/sanitizer.h"
 #include "runtime/tracer-exit.h"
 
 /* A symbol from each library whose calls are the tracer's, in the order of their destructors. */
@@ -35,8 +36,9 @@ static struct {
 	sigset_t fork_signals;
 	bool muted_before_fork;
 	bool heap_woken;
-	bool finished;	  /* no probe may fire again */
-	bool dismissed;	  /* its fork and exit handlers may not run */
+	bool finished;	/* no probe may fire again */
+	bool dismissed; /* its fork and exit handlers may not run */
+	bool exiting, awaits_exit;
 	bool is_programs; /* which was linked with it */
 } tracer;
 
@@ -67,7 +69,9 @@ void mc_tracer_prepare_thread(void)
 	if (!mc_load_acquire(&mc_probes) || mc_load(&tracer.finished))
 		return;
 	muted = mc_mute();
+	mc_excuse_leaks(true);
 	tracer.init_thread();
+	mc_excuse_leaks(false);
 	mc_self.tracer_ready = true;
 	mc_self.muted = muted;
 	errno = saved_errno;
@@ -223,7 +227,9 @@ static void after_fork(void (*resume)(sigset_t *))
 		return;
 	/* Signals stay blocked until we listen again, or a handler's calls would go uncounted. */
 	sigfillset(&all);
+	mc_excuse_leaks(true);
 	resume(&all);
+	mc_excuse_leaks(false);
 	mc_self.muted = muted;
 	pthread_sigmask(SIG_SETMASK, &signals, NULL);
 	errno = saved_errno;
@@ -285,13 +291,24 @@ static const struct link_map *module_of(const struct mc_range *code)
 	return code->size ? mc_link_map_at((void *)code->start) : NULL;
 }
 
-/* MemorySanitizer would take what the tracer writes for uninitialised, and end the program. */
+/*
+ * MemorySanitizer would take what the tracer writes for uninitialised, and end the program.
+ * ThreadSanitizer ends a child that starts a thread, if its parent had the tracer's.
+ */
+static bool suits_program(void)
+{
+	if (mc_symbol_anywhere("__msan_init"))
+		return false;
+	return mc_tracer_library.size ||
+	       (!mc_symbol_anywhere("__tsan_init") && has_shared_memory());
+}
+
 static bool load(void)
 {
 	const struct mc_probes *probes;
 	void *library;
 
-	if (mc_symbol_anywhere("__msan_init") || (!mc_tracer_library.size && !has_shared_memory()))
+	if (!suits_program())
 		return false;
 	tracer.is_programs = mc_tracer_library.size && !mc_arena;
 	library = open_probes();
@@ -313,10 +330,12 @@ void mc_tracer_load(void)
 {
 	bool muted = mc_mute();
 
+	mc_excuse_leaks(true);
 	if (tracer.finished || !load()) {
 		mc_image_trouble(MC_TROUBLE_NO_PROBES);
 		stop_probes();
 	}
+	mc_excuse_leaks(false);
 	dlerror();
 	mc_self.muted = muted;
 	if (mc_arena) {
@@ -383,29 +402,44 @@ void mc_tracer_end_image(void)
 		mc_tracer_catch_up(MC_NEWS_OF_END);
 }
 
-/* A handler that a destructor registers runs after the last destructor, and just before stdio's. */
+static bool may_miss_frees(void)
+{
+	return mc_load(&mc_image.record->troubles) & 1U << MC_TROUBLE_LATE;
+}
+
 static void finish_last(int status __attribute__((unused)), void *unused __attribute__((unused)))
 {
+	/* If we came with a plugin, this runs before the destructors, and is registered again. */
+	tracer.awaits_exit = false;
+	if (!tracer.exiting)
+		return;
 	/* This is the very function with which exit() goes on to flush the streams. */
 	if (mc_load(mc_probes->call_enabled[MEMCALLER_KIND_IO]))
 		fcloseall();
 	if (can_tell_sessions())
-		mc_tracer_catch_up(MC_NEWS_OF_EXIT);
+		mc_tracer_catch_up(may_miss_frees() ? MC_NEWS_OF_END : MC_NEWS_OF_EXIT);
 	stop_probes();
 	if (!tracer.dismissed)
 		mc_run_held_destructors(NULL);
 }
 
+void mc_tracer_await_exit(void)
+{
+	bool muted = mc_mute();
+
+	if (!mc_arena && !tracer.awaits_exit)
+		tracer.awaits_exit = !on_exit(finish_last, NULL);
+	mc_self.muted = muted;
+}
+
 void mc_tracer_finish(void)
 {
-	bool muted;
-
 	if (!can_tell_sessions()) {
 		stop_probes();
 		return;
 	}
-	muted = mc_mute();
-	if (!on_exit(finish_last, NULL))
+	tracer.exiting = true;
+	mc_tracer_await_exit();
+	if (tracer.awaits_exit)
 		hold_destructors();
-	mc_self.muted = muted;
 }

@@ -29,6 +29,9 @@ void mc_tracer_after_fork(void);
 /* Before an exec or an _exit. */
 void mc_tracer_end_image(void);
 
+/* Registers the tracer's last words. Exit handlers run in reverse, so do this before any other. */
+void mc_tracer_await_exit(void);
+
 /* From a destructor, which runs before the tracer's own. */
 void mc_tracer_finish(void);
 

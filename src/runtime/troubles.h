@@ -25,6 +25,7 @@ enum mc_trouble {
 	MC_TROUBLE_TRACER_FORBIDDEN,
 	MC_TROUBLE_BACKLOG_FULL,
 	MC_TROUBLE_BAD_DEPTH,
+	MC_TROUBLE_LATE,
 	MC_TROUBLE_COUNT
 };
 
@@ -80,6 +81,10 @@ static inline struct memcaller_notice mc_trouble_notice(enum mc_trouble trouble)
 			"constructors, and some have no event. memcaller exec counts them all." },
 		[MC_TROUBLE_BAD_DEPTH] = { .id = "bad-depth", .message =
 			"MEMCALLER_DEPTH isn't a number from 1 to 512, so stacks have up to 128 frames." },
+		[MC_TROUBLE_LATE] = { .id = "late", .message =
+			"memcaller's library came with a plugin. Earlier calls are missing, and so are those "
+			"through a pointer to malloc or free that was stored earlier. Link the program "
+			"itself with memcaller to see them." },
 	};
 	/* clang-format on */
 

@@ -30,7 +30,7 @@ struct rebinding {
 	bool sieve[SIEVE_SIZE]; /* of the displaced addresses */
 };
 
-static bool precedes_us(const struct link_map *module)
+bool mc_precedes_us(const struct link_map *module)
 {
 	const struct link_map *earlier = mc_own_link_map();
 
@@ -72,7 +72,7 @@ void mc_bind_real_functions(void)
 
 	mc_dynamic_read(&libc, mc_libc_link_map());
 	mc_libc_syscall = mc_libc_symbol("syscall");
-	if (precedes_us(libc.module))
+	if (mc_precedes_us(libc.module))
 		take_real_functions(libc.module, &libc);
 	for (module = own->l_next; module; module = module->l_next)
 		take_real_functions(module, &libc);
@@ -168,19 +168,21 @@ static bool rebind_slots(void)
 	return mc_edit_end(&rebinding.editor);
 }
 
-void mc_withdraw_hooks(void)
+void mc_withdraw_hooks(bool all_but_libcs)
 {
 	struct mc_editor editor = { 0 };
 	struct mc_dynamic own;
 
 	mc_dynamic_read(&own, mc_own_link_map());
 	for_each_hook(hook) {
-		ElfW(Sym) *symbol = hook->real ? NULL : mc_find_symbol(&own, hook->name, NULL);
+		bool stays = all_but_libcs ? hook->in_libc : !!hook->real;
+		ElfW(Sym) *symbol = stays ? NULL : mc_find_symbol(&own, hook->name, NULL);
 
 		/* The loader passes over a symbol with no value. A weak reference gets NULL. */
 		if (symbol) {
 			mc_edit(&editor, own.module, &symbol->st_value, 0);
 			hook->displaced = hook->entry;
+			hook->replacement = hook->real;
 		}
 	}
 	mc_edit_end(&editor);
@@ -225,7 +227,7 @@ static void report_unseen(const struct mc_hook *hook)
 
 static void take_over(struct mc_editor *editor, const struct link_map *module)
 {
-	bool is_libc = module == mc_libc_link_map(), in_front = precedes_us(module);
+	bool is_libc = module == mc_libc_link_map(), in_front = mc_precedes_us(module);
 	struct mc_dynamic dynamic;
 
 	mc_dynamic_read(&dynamic, module);
@@ -233,16 +235,19 @@ static void take_over(struct mc_editor *editor, const struct link_map *module)
 		ElfW(Sym) *symbol = mc_find_symbol(&dynamic, hook->name, NULL);
 		void *function = mc_symbol_address(&dynamic, symbol), *entry = hook->entry;
 
-		if (!symbol || hook->displaced)
+		if (!symbol || (hook->displaced && (in_front || function != hook->real)))
 			continue;
-		if (function != hook->real || (!is_libc && !is_allocator(module))) {
+		/* A plugin with RTLD_DEEPBIND gets libc's malloc, whatever the program uses. */
+		if (!in_front && function != hook->real && hook->front_entry) {
+			entry = hook->front_entry;
+		} else if (function != hook->real || (!is_libc && !is_allocator(module))) {
 			if (in_front && !can_take_over(module, hook))
 				report_unseen(hook);
 			if (!in_front || !can_take_over(module, hook))
 				continue;
 			entry = hook->front_entry;
 		}
-		if (in_front) {
+		if (in_front || entry != hook->entry) {
 			hook->replacement = entry;
 			mc_store_release(&hook->displaced, function);
 		}
@@ -260,7 +265,7 @@ void mc_bind_hooks(void)
 	     module = module->l_next)
 		take_over(&editor, module);
 	bound = mc_edit_end(&editor);
-	if (!precedes_us(libc))
+	if (!mc_precedes_us(libc))
 		take_over(&editor, libc);
 	mc_edit_end(&editor);
 	if (!rebind_slots() || !bound)

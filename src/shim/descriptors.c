@@ -22,6 +22,7 @@
 
 #define FIRST_HIGH 1024
 #define GUARDED 8192
+#define ADD_TO_TRACKER "lttng_ust_add_fd_to_tracker"
 
 static bool guarded[GUARDED];
 static bool any_guarded;
@@ -59,13 +60,11 @@ static int move_high(int fd)
 }
 
 /* The tracer calls this for each descriptor that it gets, and goes on with the one returned. */
-MC_EXPORT int lttng_ust_add_fd_to_tracker(int fd)
+static int add_to_tracker(int fd)
 {
 	/* Its threads call this while the dlopen() that started them holds dlsym()'s lock. */
-	int (*real)(int) = mc_symbol_anywhere(__func__);
+	int (*real)(int) = mc_symbol_anywhere(ADD_TO_TRACKER);
 
-	if (!mc_process.settings.per_call)
-		return real(fd);
 	fd = real(move_high(fd));
 	if (fd >= 0 && fd < GUARDED) {
 		mc_store(&guarded[fd], true);
@@ -87,11 +86,8 @@ MC_HOOK(int, close, (int fd))
 {
 	mc_shim_start();
 	if (unlikely(is_guarded(fd))) {
-		if (!mc_self.muted && !mc_tracer_owns((void *)MC_RETURN_ADDRESS())) {
-			errno = EBADF;
-			return -1;
-		}
-		mc_store(&guarded[fd], false);
+		errno = EBADF;
+		return -1;
 	}
 	return MC_REAL(close)(fd);
 }
@@ -163,6 +159,19 @@ static int following_close(int fd)
 	return MC_REAL(close)(present);
 }
 
+void mc_claim_tracer_descriptors(void)
+{
+	static bool claimed;
+
+	for_each_link_map(module) {
+		if (claimed || !mc_tracer_owns(module->l_ld))
+			continue;
+		mc_rebind_import(module, ADD_TO_TRACKER, add_to_tracker);
+		mc_rebind_import(module, "close", following_close);
+	}
+	claimed = true;
+}
+
 static void make_tracer_follow(void)
 {
 	for_each_link_map(module) {
@@ -172,7 +181,6 @@ static void make_tracer_follow(void)
 		mc_rebind_import(module, "sendmsg", following_sendmsg);
 		mc_rebind_import(module, "recvmsg", following_recvmsg);
 		mc_rebind_import(module, "shutdown", following_shutdown);
-		mc_rebind_import(module, "close", following_close);
 	}
 }
 

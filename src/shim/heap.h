@@ -5,6 +5,7 @@
 
 #include "runtime/heap.h"
 #include "runtime/repeats.h"
+#include "runtime/sanitizer.h"
 #include "shim/heap-table.h"
 #include "shim/hook.h"
 
@@ -110,6 +111,8 @@ MC_INLINE void mc_allocation_end(const struct mc_allocation *allocation)
 		enum mc_mode mode = mc_shim_mode(MEMCALLER_KIND_HEAP);                             \
 		void *new_block;                                                                   \
                                                                                                    \
+		MC_KEEP_FRAME_POINTER();                                                           \
+                                                                                                   \
 		if (mc_allocation_wanted(mode, caller)) {                                          \
 			struct mc_call call;                                                       \
 			struct mc_allocation allocation                                            \
@@ -120,12 +123,14 @@ MC_INLINE void mc_allocation_end(const struct mc_allocation *allocation)
 		} else {                                                                           \
 			new_block = (real_call);                                                   \
 		}                                                                                  \
+		mc_excuse_loaders_block(new_block, (caller).pc);                                   \
 		new_block;                                                                         \
 	})
 
 /* For a function that may pass the block on to another that we wrap. */
 #define MC_RELEASE(block, caller, real_call)            \
 	({                                              \
+		MC_KEEP_FRAME_POINTER();                \
 		mc_release(block, false, caller);       \
 		mc_self.releasing = (uintptr_t)(block); \
 		real_call;                              \

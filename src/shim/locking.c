@@ -4,6 +4,7 @@
  * program's own mappings are locked one by one.
  */
 #include <errno.h>
+#include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -13,6 +14,7 @@
 #include "runtime/memory.h"
 #include "runtime/modules.h"
 #include "shim/hook.h"
+#include "shim/threads.h"
 
 struct locking {
 	bool counting;
@@ -33,11 +35,21 @@ static void lock_part(struct locking *locking, const struct mc_mapping_line *lin
 		mc_syscall(SYS_mlock2, start, end - start, on_fault ? MLOCK_ONFAULT : 0);
 }
 
+/* What can't be accessed includes the unused part of its threads' arenas. */
+static bool may_be_tracers(const struct mc_mapping_line *line)
+{
+	return mc_process.settings.per_call &&
+	       (!line->accessible || mc_is_tracer_stack(line->start, line->end) ||
+		strstr(line->path, "lttng-ust") || strstr(line->path, "/shm-ust-"));
+}
+
 static bool lock_line(const struct mc_mapping_line *line, void *data)
 {
 	struct mc_range library = mc_module_range(&mc_process), own;
 	uintptr_t start = line->start, page = getauxval(AT_PAGESZ);
 
+	if (may_be_tracers(line))
+		return false;
 	if (mc_range_has(&library, start))
 		start = MC_ROUND_UP(library.start + library.size, page);
 	while (start < line->end && (own = mc_own_memory_from(start)).size &&

@@ -62,6 +62,14 @@ SET_LIMIT(prlimit64, (pid_t pid, int resource, const void *limit, void *old),
 EXIT_AT_ONCE(_exit)
 EXIT_AT_ONCE(_Exit)
 
+/* Unlike atexit(), this ties no handler to a library, so it may run after every destructor. */
+MC_HOOK(int, on_exit, (void (*handler)(int, void *), void *argument))
+{
+	if (mc_shim_is_running())
+		mc_tracer_await_exit();
+	return MC_REAL(on_exit)(handler, argument);
+}
+
 MC_HOOK(int, clone, (int (*routine)(void *), void *stack, int flags, void *argument, ...))
 {
 	void *parent_tid, *tls, *child_tid;

@@ -32,6 +32,8 @@
 		}                   \
 	}
 #define ANY_FILE 1023
+#define FIRST_CALL (SYS_exit / 1000 * 1000) /* MIPS starts at 4000 */
+#define CALL_COUNT 512
 #define WRITABLE (PROT_READ | PROT_WRITE)
 
 /* The arguments are typical ones. The clock usually needs no call, but that is the kernel's choice.
@@ -75,7 +77,16 @@ static const struct mc_system_call tracing[] = {
 	CALL(SYS_clone, CLONE_VM | CLONE_THREAD), CALL(SYS_socket, AF_UNIX), CALL(SYS_connect, 0),
 	CALL(SYS_sendmsg, ANY_FILE), CALL(SYS_recvmsg, ANY_FILE), CALL(SYS_close, ANY_FILE),
 	CALL(SYS_openat, 0), CALL(SYS_munmap, 0), CALL(SYS_tgkill, 0), CALL(SYS_membarrier, 0),
-	CALL(SYS_getpid, 0), CALL(SYS_rt_sigaction, 0),
+	CALL(SYS_getpid, 0), CALL(SYS_rt_sigaction, 0), CALL(SYS_setsockopt, ANY_FILE),
+	CALL(SYS_fcntl, ANY_FILE), CALL(SYS_ftruncate, ANY_FILE), CALL(SYS_fchmod, ANY_FILE),
+	CALL(SYS_read, ANY_FILE), CALL(SYS_lseek, ANY_FILE), CALL(SYS_shutdown, ANY_FILE),
+	CALL(SYS_getuid, 0), CALL(SYS_geteuid, 0), CALL(SYS_getgid, 0), CALL(SYS_getppid, 0),
+	CALL(SYS_gettid, 0), CALL(SYS_umask, 0), CALL(SYS_wait4, 0), CALL(SYS_madvise, 0),
+	CALL(SYS_prctl, PR_SET_NAME), CALL(SYS_prlimit64, 0), CALL(SYS_statx, 0), CALL(SYS_clone3, 0),
+	CALL(SYS_set_robust_list, 0), CALL(SYS_rseq, 0), CALL(SYS_exit, 0),
+#ifdef SYS_newfstatat
+	CALL(SYS_newfstatat, 0), CALL(SYS_fstat, ANY_FILE),
+#endif
 };
 /* clang-format on */
 
@@ -104,13 +115,41 @@ bool mc_sandbox_would_kill_runtime(void)
 		(JUDGE(NULL, firing) == MC_FATAL || JUDGE(NULL, tracing) == MC_FATAL));
 }
 
+/* libc tries clone3 first, and goes on to clone only if the kernel seems to lack it. */
+static bool refuses_threads(const struct mc_filter *filter)
+{
+	const struct mc_system_call first = CALL(SYS_clone3, 0);
+	bool lacking = mc_filter_run(filter, &first) == (SECCOMP_RET_ERRNO | ENOSYS);
+
+	return mc_filter_judge(filter, lacking ? &tracing[0] : &first);
+}
+
+/* That is meant to end a program with one thread, and the tracer's would keep it alive. */
+static bool kills_threads(const struct mc_filter *filter)
+{
+	for (long number = FIRST_CALL; number < FIRST_CALL + CALL_COUNT; number++) {
+		const struct mc_system_call call = CALL(number, 0);
+
+		if ((mc_filter_run(filter, &call) & SECCOMP_RET_ACTION_FULL) ==
+		    SECCOMP_RET_KILL_THREAD)
+			return true;
+	}
+	return false;
+}
+
+static bool hinders_tracer(const struct mc_filter *filter)
+{
+	return JUDGE(filter, firing) || JUDGE(filter, tracing) == MC_FATAL ||
+	       refuses_threads(filter) || kills_threads(filter);
+}
+
 static void prepare_for(const struct mc_filter *filter)
 {
 	bool no_clock = JUDGE(filter, timing), no_memory = JUDGE(filter, growing);
 
 	if (no_clock || JUDGE(filter, looking))
 		mc_image_trouble(MC_TROUBLE_SANDBOXED);
-	if (no_clock || no_memory || JUDGE(filter, firing) || JUDGE(filter, tracing) == MC_FATAL)
+	if (no_clock || no_memory || (mc_process.settings.per_call && hinders_tracer(filter)))
 		mc_dismiss_tracer();
 	if (no_memory && mc_arena) {
 		mc_memory_reserve(RESERVE_BYTES);

@@ -3,6 +3,7 @@
  * Starts the runtime in two steps. The first may run inside any hook, even one that an allocator
  * calls under its own lock, so it allocates nothing. The constructor does the rest.
  */
+#include <dlfcn.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,6 +19,7 @@
 #include "shim/heap-table.h"
 #include "shim/hook.h"
 #include "shim/patch.h"
+#include "shim/threads.h"
 
 static enum {
 	UNRESOLVED,
@@ -25,6 +27,8 @@ static enum {
 	DORMANT,
 	RUNNING,
 } stage;
+
+static bool came_with_plugin;
 
 static void open_gate(unsigned int event, enum memcaller_kind kind)
 {
@@ -56,7 +60,7 @@ static void start_recording(void)
 	for (unsigned int event = 0; event < MC_CALL_EVENTS; event++)
 		mc_set_gate(event, MC_MODE_OFF);
 	mc_bind_own_imports();
-	mc_withdraw_hooks();
+	mc_withdraw_hooks(came_with_plugin);
 	memcaller_hooks = (struct memcaller_hooks){ own.start, own.size };
 	if (mc_means_disabled(getenv(MC_DISABLE_VARIABLE)) || !mc_image_start())
 		return;
@@ -109,18 +113,33 @@ static void after_fork_in_child(void)
 	errno = saved_errno;
 }
 
+/* While dlopen() runs constructors, nothing that it loads is in the global scope yet. */
+static bool is_being_opened(void)
+{
+	bool absent;
+
+	if (!mc_precedes_us(mc_libc_link_map()))
+		return false;
+	absent = !dlsym(dlopen(NULL, RTLD_LAZY), "memcaller_hooks");
+	dlerror();
+	return absent;
+}
+
 __attribute__((constructor)) static void finish_starting(void)
 {
 	int saved_errno = errno;
 
+	came_with_plugin = is_being_opened();
 	mc_shim_start();
 	/* A program that has cleared its environment may load us with a plugin. */
 	if (stage == RESOLVED)
 		start_recording();
 	if (stage == RUNNING) {
+		if (came_with_plugin)
+			mc_image_trouble(MC_TROUBLE_LATE);
 		pthread_atfork(NULL, NULL, after_fork_in_child);
 		if (mc_process.settings.per_call)
-			mc_tracer_load();
+			mc_bring_tracer();
 		/* The command preloaded the tracer, whose constructor has set errno. */
 		if (mc_process.settings.per_call && mc_arena)
 			saved_errno = 0;

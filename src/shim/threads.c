@@ -10,6 +10,8 @@
 #include "runtime/clock.h"
 #include "runtime/dynamic.h"
 #include "runtime/image.h"
+#include "runtime/rebind.h"
+#include "runtime/sanitizer.h"
 #include "runtime/tracer.h"
 #include "shim/descriptors.h"
 #include "shim/hook.h"
@@ -24,6 +26,7 @@ struct thread_start {
 static struct {
 	uint32_t image_serial, count;
 	int32_t ids[MAX_TRACER_THREADS];
+	pthread_t handles[MAX_TRACER_THREADS];
 } tracer_threads;
 
 /*
@@ -39,8 +42,9 @@ static void count_threads(int change)
 		mc_fetch_add(count, 1);
 }
 
-static void count_again(const int *unused __attribute__((unused)))
+static void leave_tracers_thread(const int *unused __attribute__((unused)))
 {
+	mc_excuse_leaks(false);
 	count_threads(1);
 }
 
@@ -55,9 +59,10 @@ static struct thread_start take_start(void *data)
 
 static void *start_tracers_thread(void *data)
 {
-	int until_it_ends __attribute__((cleanup(count_again))) = 0;
+	int until_it_ends __attribute__((cleanup(leave_tracers_thread))) = 0;
 	struct thread_start start = take_start(data);
 
+	mc_excuse_leaks(true);
 	return start.routine(start.argument);
 }
 
@@ -75,10 +80,15 @@ static void note_tracer_thread(pthread_t thread)
 	if (tracer_threads.image_serial != mc_image.serial)
 		tracer_threads.count = 0;
 	tracer_threads.image_serial = mc_image.serial;
-	if (tracer_threads.count < MAX_TRACER_THREADS)
+	if (tracer_threads.count < MAX_TRACER_THREADS) {
+		tracer_threads.handles[tracer_threads.count] = thread;
 		tracer_threads.ids[tracer_threads.count++] = mc_id_of_thread(thread);
+	}
 	count_threads(-1);
 }
+
+static int create_tracers_thread(pthread_t *thread, const pthread_attr_t *attributes,
+				 struct thread_start *start);
 
 /* With the tracer loaded, a new thread is either the tracer's own, or must be prepared for it. */
 MC_HOOK(int, pthread_create,
@@ -100,8 +110,10 @@ MC_HOOK(int, pthread_create,
 	*start = (struct thread_start){ routine, argument };
 	tracers = mc_tracer_owns(routine);
 	mc_self.muted |= tracers;
-	error = MC_REAL(pthread_create)(
-		thread, attributes, tracers ? start_tracers_thread : start_programs_thread, start);
+	if (tracers)
+		error = create_tracers_thread(thread, attributes, start);
+	else
+		error = MC_REAL(pthread_create)(thread, attributes, start_programs_thread, start);
 	if (error) {
 		mc_mute();
 		free(start);
@@ -110,6 +122,38 @@ MC_HOOK(int, pthread_create,
 	}
 	mc_self.muted = muted;
 	return error;
+}
+
+/* LeakSanitizer mustn't know of it: in a forked child, it would look for the thread and crash. */
+static int create_tracers_thread(pthread_t *thread, const pthread_attr_t *attributes,
+				 struct thread_start *start)
+{
+	__typeof__(hook_pthread_create) *create = MC_REAL(pthread_create);
+
+	if (mc_has_leak_checker() && !about_pthread_create.in_libc)
+		create = mc_libc_symbol("pthread_create");
+	mc_claim_tracer_descriptors();
+	return create(thread, attributes, start_tracers_thread, start);
+}
+
+/* For the same reason, the sanitizer's pthread_create() is hidden while the tracer is bound. */
+void mc_bring_tracer(void)
+{
+	struct mc_dynamic sanitizer;
+	struct mc_editor editor = { 0 };
+	ElfW(Sym) * symbol;
+	uintptr_t value = 0;
+
+	mc_dynamic_read(&sanitizer, mc_link_map_at(__lsan_disable));
+	symbol = mc_find_symbol(&sanitizer, "pthread_create", NULL);
+	if (symbol) {
+		value = symbol->st_value;
+		mc_edit(&editor, sanitizer.module, &symbol->st_value, 0);
+	}
+	mc_tracer_load();
+	if (symbol)
+		mc_edit(&editor, sanitizer.module, &symbol->st_value, value);
+	mc_edit_end(&editor);
 }
 
 static unsigned int tracer_thread_count(void)
@@ -121,6 +165,15 @@ bool mc_is_tracer_thread(void)
 {
 	for (unsigned int i = 0; mc_self.muted && i < tracer_thread_count(); i++)
 		if (tracer_threads.ids[i] == mc_thread_id())
+			return true;
+	return false;
+}
+
+/* A thread's handle is the address of its descriptor, which is on its stack. */
+bool mc_is_tracer_stack(uintptr_t start, uintptr_t end)
+{
+	for (unsigned int i = 0; i < tracer_thread_count(); i++)
+		if (tracer_threads.handles[i] - start < end - start)
 			return true;
 	return false;
 }

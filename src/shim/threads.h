@@ -3,6 +3,10 @@
 #define MC_SHIM_THREADS_H
 
 #include <stdbool.h>
+#include <stdint.h>
+
+/* From a constructor: loads the tracer. */
+void mc_bring_tracer(void);
 
 /*
  * Ends per-call events for good, before something that the tracer can't live with. Unless the
@@ -12,5 +16,7 @@ bool mc_dismiss_tracer(void);
 
 /* Whether this is one of the tracer's threads, which are waited for when it is dismissed. */
 bool mc_is_tracer_thread(void);
+
+bool mc_is_tracer_stack(uintptr_t start, uintptr_t end);
 
 #endif /* MC_SHIM_THREADS_H */

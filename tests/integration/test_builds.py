@@ -199,6 +199,63 @@ def test_only_a_library_is_built_with_the_flags(host):
     assert any("wasn't patched" in warning for warning in result["warnings"]) == bool(thread)
 
 
+def test_a_plugin_brings_us_too_late_to_know_every_free():
+    plugin = compile_text("plugin", "", "-shared", "-fPIC", *inline())
+    text = f"""void (*volatile saved)(void *);
+        int main(void) {{ saved = free; dlopen("{plugin}", RTLD_NOW); for (int i = 0; i < 100; i++) saved(malloc(1 << 20 | i)); }}"""
+    result = stock(compile_text("main", text))
+    assert not result["findings"] and any("came with a plugin" in warning for warning in result["warnings"])
+
+
+@pytest.mark.parametrize("order", [("own", "usual"), ("usual", "own")])
+def test_plugins_with_the_flags_keep_their_operator_new(order):
+    new = 'void *operator new(size_t size) { puts("own"); return malloc(size); } void operator delete(void *block, size_t) { free(block); }'
+    text = 'extern "C" void work() { delete (int *volatile)({ int *made = new int; KEEP(made); made; }); }'
+    compile_text("usual.cc", text, "-shared", "-fPIC", *inline())
+    compile_text("own.cc", text, "-shared", "-fPIC", *inline(), compile_text("new.cc", new, "-shared", "-fPIC"))
+    host = 'int main(int c, char **v) { while (*++v) { void *l = dlopen(*v, RTLD_NOW); ((void (*)(void))dlsym(l, "work"))(); dlclose(l); } }'
+    assert run(compile_text("main", host), *(f"./{name}" for name in order)).stdout == "own\n"
+
+
+def test_a_plugins_tracer_keeps_its_descriptors():
+    plugin = compile_text("plugin", WORK, "-shared", "-fPIC", *inline())
+    text = f"""int main(void) {{ void (*work)(void) = dlsym(dlopen("{plugin}", RTLD_NOW), "work"); int status;
+        if (open("/dev/null", O_RDONLY) != 3) return 1;
+        closefrom(3);
+        if (!fork()) exit((work(), 0));
+        wait(&status); work(); return status; }}"""
+    assert stock(compile_text("main", text)).counts("heap", "work") == (20, 20000)
+
+
+def test_a_program_with_its_own_close():
+    own = 'int close(int fd) { int result = ((int (*)(int))dlsym(RTLD_NEXT, "close"))(fd); KEEP(0); return result; }'
+    expect_work(stock(compile_text("main", own + WORK + MAIN, *inline())))
+
+
+def test_the_last_exit_handler_still_counts():
+    early = """#include <wchar.h>
+        static void leave(int status, void *unused) { work(); wprintf(L"bye"); }
+        __attribute__((constructor)) static void enter(void) { on_exit(leave, NULL); }"""
+    library = compile_text("early", WORK + "\n" + early, "-shared", "-fPIC")
+    done = record_with_lttng(compile_text("main", "int main(void) {}", *inline(), "-Wl,--no-as-needed", library))
+    assert done.stdout == "bye" and through_sink(done.trace).counts("heap", "work") == (10, 10000)
+
+
+@pytest.mark.parametrize("sanitizer", ["address", "leak", "thread"])
+def test_a_sanitizer_finds_nothing_of_ours(sanitizer):
+    text = """void *worker(void *unused) { work(); return unused; }
+        int main(void) { pthread_t thread; int status = 0, child = fork();
+            pthread_create(&thread, NULL, worker, NULL); pthread_join(thread, NULL); if (child) wait(&status); return !!status; }"""
+    built = compile_text("main", WORK + text, f"-fsanitize={sanitizer}", *inline())
+    assert "ERROR" not in run("setarch", "-R", built).stderr + record_with_lttng("setarch", "-R", built).stderr
+
+
+def test_a_sanitizer_still_names_the_caller():
+    text = "KEEP_FUNCTION void lose(void) { for (int i = 0; i < 9; i++) KEEP(malloc(99)); } int main(void) { lose(); KEEP(0); }"
+    built = compile_text("main", text, "-fsanitize=address", *inline())
+    assert " in lose " in record_with_lttng("setarch", "-R", built, status=None).stderr
+
+
 def test_a_stock_session_counts_what_the_command_does():
     """With libc's, libstdc++'s and the loader's calls, from the first constructor to stdio's last write."""
     early = build("guest_library.cc", "-shared", "-fPIC", "-DNAME=early", name="early.so")

@@ -43,6 +43,14 @@ def test_a_sanitizer_that_is_linked_in(sanitizer):
     assert result.counts("map", "main", "mmap")[1] >= 4096
 
 
+@pytest.mark.parametrize("options", [[], ["--calls"]])
+def test_the_loaders_blocks_are_no_leaks(options):
+    library("plugin", "__thread char own[99];")
+    text = 'int main(void) { counted(); dlsym(dlopen("./plugin", RTLD_NOW | RTLD_GLOBAL), "own"); }'
+    done = record("setarch", "-R", program(text, "-fsanitize=address"), options=options, status=1)
+    assert "3210 byte(s) leaked in 10 " in done.stderr and " in counted " in done.stderr
+
+
 def test_hooks_call_nothing_that_a_preload_replaces():
     names = "syscall strlen strcmp strncmp memcmp getpid getppid clock_gettime getrusage pthread_getcpuclockid getenv secure_getenv"
     Path("traps.c").write_text("".join(f"void {name}(void) {{ __builtin_trap(); }}\n" for name in names.split()))
@@ -163,6 +171,21 @@ def test_the_tracers_threads_are_not_in_the_way(action, session):
         assert result.counts("heap", "counted") == (10, 3210) and result["processes"][0]["ended"]
 
 
+@pytest.mark.parametrize("rule", ["ON(setsockopt, KILL_PROCESS)", "ON(clone3, ERRNO | EPERM)", "ON(getpgid, KILL)"])
+def test_a_filter_that_the_tracer_would_meet(rule):
+    text = f"""int main(void) {{ int status; FILTER({rule}, RETURN(ALLOW));
+        if (!fork()) exit((counted(), getpgid(0) < 0));
+        wait(&status); printf("%d", status & 127); }}"""
+    alone = run(program(FILTERS + text)).stdout
+    done = record_with_lttng(program(FILTERS + text, *pkg_config("memcaller")), timeout=30)
+    assert done.stdout == alone and any("seccomp" in warning for warning in through_sink(done.trace)["warnings"])
+
+
+def test_mlockall_leaves_the_tracer_out():
+    built = program("int main(void) { return mlockall(MCL_CURRENT); }", *pkg_config("memcaller"))
+    assert not record_with_lttng("prlimit", f"--memlock={8 << 20}", built).stdout
+
+
 def test_a_filter_that_allows_our_calls_costs_nothing():
     text = FILTERS + "int main(void) { syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, NULL); FILTER(ON(ptrace, KILL_PROCESS), RETURN(ALLOW)); counted(); }"
     result = profile(program(text))
@@ -214,6 +237,13 @@ def test_a_task_that_shares_its_parents_tls():
         KEEP_FUNCTION int copy(void *to) { for (int i = 0; i < 1000000; i++) KEEP(memcpy(to, stack, size)); return 0; }
         int main(void) { copy(bytes[0]); clone(copy, stack + sizeof(stack), CLONE_VM | SIGCHLD, bytes[1]); copy(bytes[0]); wait(NULL); }"""
     assert profile(program(text)).counts("copy", "copy") == (3_000_000, 192_000_000)
+
+
+@pytest.mark.parametrize("flags", [[], ["-Wl,--no-as-needed", "-ljemalloc"]])
+def test_a_plugin_that_binds_deeply_has_libcs_malloc(flags):
+    library("plugin", "void work(void) { counted(); KEEP(0); }")
+    text = 'int main(void) { ((void (*)(void))dlsym(dlopen("./plugin", RTLD_NOW | RTLD_DEEPBIND), "work"))(); }'
+    assert profile(program(text, *flags)).counts("heap", "counted") == (10, 3210)
 
 
 def test_a_plugin_that_binds_deeply():
