@@ -15,7 +15,7 @@ static size_t journal_size;
 /* The compiler expands this copy, so only the headers can show it. */
 static char *pack(const struct order *order)
 {
-	char *message = malloc(sizeof(*order));
+	void *message = malloc(sizeof(*order));
 
 	return message ? memcpy(message, order, sizeof(*order)) : NULL;
 }

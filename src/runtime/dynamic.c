@@ -228,9 +228,9 @@ static void visit_relocations(const struct slot_walk *walk, ElfW(Sxword) table_t
 	const struct link_map *module = walk->dynamic.module;
 	const char *table = address_of(module, table_tag);
 	size_t step = addends ? sizeof(ElfW(Rela)) : sizeof(ElfW(Rel));
-	size_t size = table ? number_of(module, size_tag) : 0;
+	size_t size = number_of(module, size_tag);
 
-	for (size_t at = relative * step; at + step <= size; at += step) {
+	for (size_t at = relative * step; table && at + step <= size; at += step) {
 		const ElfW(Rel) *relocation = (const void *)(table + at);
 
 		visit_slot(walk, module->l_addr + relocation->r_offset, symbol_index(relocation));

@@ -48,8 +48,10 @@ static void *tracer_calloc(size_t count, size_t size)
 {
 	bool muted = mc_mute();
 	void *block = NULL;
+	size_t bytes;
 
-	if (mc_self.firing && count && size <= sizeof(*spares->blocks) / count)
+	if (mc_self.firing && !__builtin_mul_overflow(count, size, &bytes) &&
+	    bytes <= sizeof(*spares->blocks))
 		block = take_spare();
 	block = block ?: calloc(count, size);
 	mc_self.muted = muted;

@@ -248,7 +248,6 @@ static void announce(pid_t pid, uint64_t time_ns, const char *path, char *const 
 		environ = envp;                                      \
 		return result;                                       \
 	}
-/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Another library may stand in for execv alone, so it is called by that name where it can be. */
 #define EXEC_IN_ENVIRON(name, with_envp)                                     \
@@ -257,6 +256,7 @@ static void announce(pid_t pid, uint64_t time_ns, const char *path, char *const 
 
 #define EXEC(name, parameters, arguments, path) \
 	EXEC_AS(name, parameters, envp, path, MC_REAL(name) arguments)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* clang-format off */
 EXEC(execve, (const char *path, char *const argv[], char *const envp[]), (path, argv, next_envp),

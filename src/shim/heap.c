@@ -102,6 +102,7 @@ MC_INLINE bool passes_over(enum mc_op op, const struct mc_hook *hook, size_t siz
 }
 
 /* The hook itself is kept small, for when there is nothing to do. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): an argument list */
 #define HOOK_ALLOCATOR(id, symbol, parameters, arguments, op, old, size)                          \
 	static void *record_##id(MC_UNWRAP parameters, uintptr_t pc, uintptr_t sp, uintptr_t fp); \
                                                                                                   \
@@ -124,6 +125,7 @@ MC_INLINE bool passes_over(enum mc_op op, const struct mc_hook *hook, size_t siz
                                                                                                   \
 		return MC_ALLOCATE(op, old, size, frame, MC_REAL(id) arguments);                  \
 	}
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 MC_ALLOCATORS(HOOK_ALLOCATOR)
 MC_LIBC_ALLOCATORS(HOOK_ALLOCATOR)
