@@ -213,7 +213,11 @@ static void visit_slot(const struct slot_walk *walk, uintptr_t slot, size_t inde
 static size_t symbol_index(const ElfW(Rel) * relocation)
 {
 #if defined(__mips64) /* its r_info starts with the index, in either byte order */
-	return *(const uint32_t *)&relocation->r_info;
+	return ((union {
+		       uint64_t info;
+		       uint32_t index;
+	       }){ relocation->r_info })
+		.index;
 #elif __ELF_NATIVE_CLASS == 64
 	return ELF64_R_SYM(relocation->r_info);
 #else

@@ -107,7 +107,7 @@ extern struct memcaller_hooks {
 					    &(struct mc_frame){ pc, sp, fp });                   \
 	}                                                                                        \
                                                                                                  \
-	static type memcaller_wrap_##id parameters                                               \
+	static __attribute__((used)) type memcaller_wrap_##id parameters                         \
 	{                                                                                        \
 		if ((uintptr_t)real_##id - memcaller_hooks.start < memcaller_hooks.size)         \
 			return real_##id arguments;                                              \

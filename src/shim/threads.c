@@ -59,7 +59,7 @@ static struct thread_start take_start(void *data)
 
 static void *start_tracers_thread(void *data)
 {
-	int until_it_ends __attribute__((cleanup(leave_tracers_thread))) = 0;
+	int until_it_ends __attribute__((unused, cleanup(leave_tracers_thread))) = 0;
 	struct thread_start start = take_start(data);
 
 	mc_excuse_leaks(true);
