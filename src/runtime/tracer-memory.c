@@ -70,9 +70,20 @@ static void tracer_free(void *block)
 	mc_self.muted = muted;
 }
 
+/* Without it, the tracer keeps a thread's variables in blocks that libc will pass to free(). */
+static bool has_tls(const struct link_map *library)
+{
+	struct mc_program_headers headers = mc_program_headers(library);
+
+	for (unsigned int i = 0; i < headers.count; i++)
+		if (headers.first[i].p_type == PT_TLS)
+			return true;
+	return false;
+}
+
 void mc_tracer_lend_memory(const struct link_map *library)
 {
-	if (!pthread_key_create(&exit_key, retire_thread) &&
+	if (has_tls(library) && !pthread_key_create(&exit_key, retire_thread) &&
 	    mc_rebind_import(library, "free", tracer_free))
 		mc_rebind_import(library, "calloc", tracer_calloc);
 }

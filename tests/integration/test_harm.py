@@ -200,7 +200,7 @@ def test_a_filter_that_is_inherited(start):
 
 def test_plugins_in_turn_keep_their_names():
     for name in "first", "other":
-        library(name, f"KEEP_FUNCTION void {name}(void) {{ free(strdup(getenv(\"PATH\"))); KEEP(0); }}")
+        library(name, f"KEEP_FUNCTION void {name}(void) {{ char *copy = strdup(getenv(\"PATH\")); KEEP(copy); free(copy); }}")
     text = """int main(void) { for (int i = 0; i < 2000; i++) { const char *name = i % 2 ? "./first" : "./other";
         void *plugin = dlopen(name, RTLD_NOW); ((void (*)(void))dlsym(plugin, name + 2))(); dlclose(plugin); } }"""
     result = profile(program(text))
@@ -284,7 +284,7 @@ def test_a_truncated_datagram_counts_what_was_copied():
 
 
 def test_the_other_names_of_tracked_functions():
-    sized = library("sized", "void __libc_free(void *); void free_sized(void *block, size_t size) { KEEP(block); } void free_aligned_sized(void *block) { KEEP(block); }")
+    sized = library("sized", "void __libc_free(void *); void free_sized(void *block, size_t size) { KEEP(block); } void free_aligned_sized(void *block, size_t alignment, size_t size) { KEEP(block); }")
     text = """void *__libc_malloc(size_t), __libc_free(void *), free_sized(void *, size_t), free_aligned_sized(void *, size_t, size_t);
         KEEP_FUNCTION void work(void) { __libc_free(__libc_malloc(10)); free_sized(malloc(20), 20); free_aligned_sized(aligned_alloc(64, 64), 64, 64);
             posix_madvise((void *)((long)work & -65536), 4096, POSIX_MADV_WILLNEED); KEEP(0); }
