@@ -74,8 +74,7 @@ memcaller_site:                                                                 
  * So such a move is expanded, as clang does.
  */
 #define MEMCALLER_MOVE(to, from, size, room, otherwise)                                        \
-	(__builtin_constant_p(size) && (size) > 8 && (size) <= 64 &&                           \
-			 (size) <= (MEMCALLER_SIZE)(room) &&                                   \
+	(__builtin_constant_p(size) && (size) <= 64 && (size) <= (MEMCALLER_SIZE)(room) &&     \
 			 !MEMCALLER_IS_RECORDED(MEMCALLER_COPY, size)                          \
 		 ? __extension__({                                                             \
 			   char memcaller_bytes[64];                                           \
@@ -83,6 +82,18 @@ memcaller_site:                                                                 
 					    size);                                             \
 		   })                                                                          \
 		 : (otherwise))
+
+/* gcc would call for any other move anyway, and a second way would stop its caller being inlined.
+ */
+#ifdef __clang__
+#define MEMCALLER_OTHER_MOVE(to, from, size) MEMCALLER_EITHER(COPY, size, memmove, to, from, size)
+#else
+#define MEMCALLER_OTHER_MOVE(to, from, size)                                                \
+	__extension__({                                                                     \
+		MEMCALLER_CALL(memcaller_libc_memmove, memcaller_function(to, from, size)); \
+		to;                                                                         \
+	})
+#endif
 
 #define MEMCALLER_DECLARE(type, name, ...)                                     \
 	extern __attribute__((__visibility__("default")))                      \

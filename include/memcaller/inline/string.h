@@ -46,8 +46,7 @@
 MEMCALLER_DEFINE_3(COPY, void *, memcpy, const void *)
 MEMCALLER_DEFINE(void *, memmove, (void *__to, const void *__from, MEMCALLER_SIZE __n),
 		 (__to, __from, __n), (void *__to; const void *__from; MEMCALLER_SIZE __n;),
-		 return MEMCALLER_MOVE(__to, __from, __n, -1,
-				       MEMCALLER_EITHER(COPY, __n, memmove, __to, __from, __n)))
+		 return MEMCALLER_MOVE(__to, __from, __n, -1, MEMCALLER_OTHER_MOVE(__to, __from, __n)))
 MEMCALLER_DEFINE_3(FILL, void *, memset, int)
 MEMCALLER_DEFINE_3(COPY, char *, strncpy, const char *)
 MEMCALLER_DEFINE_3(COPY, char *, strncat, const char *)
