@@ -35,7 +35,7 @@ include src/common/local.mk
 include src/unwind/local.mk
 include src/runtime/local.mk
 include src/shim/local.mk
-include src/collector/local.mk
+include src/record/collector/local.mk
 if ANALYSIS
 include analysis/local.mk
 endif
@@ -43,5 +43,6 @@ include src/cli/local.mk
 include tests/local.mk
 include tests/cross/local.mk
 include docs/local.mk
+include packaging/local.mk
 
 .PHONY: $(PHONY)

@@ -11,14 +11,14 @@ ANALYSIS_CFLAGS = $(GLIB_CFLAGS)
 ANALYSIS_LIBS = $(GLIB_LIBS) -lm
 
 include analysis/model/local.mk
-include analysis/ledger/local.mk
-include analysis/traces/local.mk
-include analysis/access/local.mk
-include analysis/blame/local.mk
-include analysis/findings/local.mk
-include analysis/diff/local.mk
-include analysis/top/local.mk
-include analysis/output/local.mk
-include analysis/output/text/local.mk
+include analysis/read/local.mk
+include analysis/read/aggregator/local.mk
+include analysis/read/traces/local.mk
+include analysis/read/perf-data/local.mk
+include analysis/explain/local.mk
+include analysis/explain/findings/local.mk
+include analysis/report/top/local.mk
+include analysis/report/local.mk
+include analysis/report/text/local.mk
 include analysis/plugin/local.mk
 include analysis/symbols/local.mk

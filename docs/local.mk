@@ -1,5 +1,4 @@
 # SPDX-License-Identifier: MIT
-include docs/packaging/local.mk
 
 EXTRA_DIST += docs/architecture.md docs/cross.md docs/diff.md docs/exports.md \
 	docs/findings.md docs/guarantees.md docs/install.md docs/json.md docs/lttng.md \

@@ -3,7 +3,7 @@
 pkginclude_HEADERS += tracepoints/memcaller/events.h tracepoints/memcaller/tracepoints.h
 
 lib_LTLIBRARIES += libmemcaller-tracepoints.la
-libmemcaller_tracepoints_la_SOURCES = tracepoints/probes.c tracepoints/probes.h
+libmemcaller_tracepoints_la_SOURCES = tracepoints/probes.c tracepoints/probes.h tracepoints/ops.h
 libmemcaller_tracepoints_la_CFLAGS = $(AM_CFLAGS) -fvisibility=default \
 	-fasynchronous-unwind-tables $(LTTNG_UST_CFLAGS)
 libmemcaller_tracepoints_la_LIBADD = $(LTTNG_UST_LIBS)

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: MIT
 
 MODEL_SOURCES = \
-	analysis/model/error.c analysis/model/error.h \
 	analysis/model/hash.h \
 	analysis/model/metrics.c analysis/model/metrics.h \
 	analysis/model/options.c analysis/model/options.h \

@@ -11,7 +11,7 @@
 
 #include <glib.h>
 
-#include "model/error.h"
+#include "common/error.h"
 #include "model/metrics.h"
 #include "model/timeline.h"
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "plugin/sink.h"
 
-#include "output/names.h"
-#include "plugin/pipeline.h"
-#include "plugin/reader.h"
+#include "common/names.h"
+#include "report/pipeline.h"
+#include "read/reader.h"
 #include "plugin/spelling.h"
 
 struct sink {
@@ -197,9 +197,9 @@ void mc_sink_finalize(bt_self_component_sink *self)
 	struct sink *sink = sink_of(self);
 	g_autoptr(GError) error = NULL;
 
-	if (sink->owes_report && mc_ledger_has_events(mc_reader_ledger(sink->reader))) {
-		mc_ledger_warn(mc_reader_ledger(sink->reader), true,
-			       "Reading was interrupted, so later events are missing.");
+	if (sink->owes_report && mc_aggregator_has_events(mc_reader_aggregator(sink->reader))) {
+		mc_aggregator_warn(mc_reader_aggregator(sink->reader), true,
+				   "Reading was interrupted, so later events are missing.");
 		if (!report(sink, &error)) {
 			g_autofree char *text = mc_printable(error->message);
 

@@ -13,11 +13,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "common/names.h"
+
 /* The folder of a trace in which `memcaller bundle` keeps the names. */
 #define MC_BUNDLE_FOLDER "memcaller-symbols"
-
-/* Joins the names of identical functions that the compiler or linker folded into one. */
-#define MC_FOLDED " or "
 
 struct mc_symbolizer;
 struct mc_binary;

@@ -3,11 +3,11 @@
 #include <stdio.h>
 
 #include "cli/commands.h"
-#include "output/names.h"
-#include "output/units.h"
-#include "plugin/load.h"
-#include "plugin/naming.h"
-#include "plugin/pipeline.h"
+#include "common/names.h"
+#include "common/units.h"
+#include "read/load.h"
+#include "read/naming.h"
+#include "report/pipeline.h"
 #include "symbols/symbols.h"
 
 #define EXIT_MISSING 1

@@ -3,11 +3,11 @@
 #include <string.h>
 
 #include "cli/commands.h"
-#include "diff/compare.h"
-#include "output/file.h"
-#include "output/html.h"
-#include "plugin/load.h"
-#include "plugin/pipeline.h"
+#include "explain/diff.h"
+#include "report/file.h"
+#include "report/html.h"
+#include "read/load.h"
+#include "report/pipeline.h"
 
 #define EXIT_GREW 1
 #define EXIT_ERROR 2

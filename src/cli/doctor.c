@@ -6,14 +6,14 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
-#include "cli/launch/launch.h"
-#include "cli/launch/trace_folder.h"
-#include "cli/system.h"
-#include "collector/perf/probe.h"
+#include "record/target/launch.h"
+#include "record/target/trace-folder.h"
+#include "record/system.h"
+#include "record/samplers/probe.h"
 #include "unwind/arch.h"
 
 #ifdef HAVE_ANALYSIS
-#include "plugin/load.h"
+#include "read/load.h"
 #endif
 
 #define EXIT_USAGE 2

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "cli/commands.h"
-#include "cli/launch/launch.h"
+#include "record/target/launch.h"
 
 int mc_cmd_exec(int argc, char **argv)
 {

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "cli/commands.h"
-#include "cli/launch/signals.h"
+#include "record/target/signals.h"
 
 #define EXIT_USAGE 2
 

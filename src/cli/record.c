@@ -2,7 +2,7 @@
 #include <fcntl.h>
 
 #include "cli/commands.h"
-#include "cli/launch/launch.h"
+#include "record/target/launch.h"
 
 static const char *choose_destination(struct mc_launch_options *options, bool live)
 {

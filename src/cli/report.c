@@ -2,8 +2,8 @@
 #include <signal.h>
 
 #include "cli/commands.h"
-#include "plugin/load.h"
-#include "plugin/pipeline.h"
+#include "read/load.h"
+#include "report/pipeline.h"
 
 #define EXIT_ERROR 2
 

@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
-#include "cli/launch/launch.h"
-#include "plugin/load.h"
-#include "plugin/pipeline.h"
+#include "record/target/launch.h"
+#include "read/load.h"
+#include "report/pipeline.h"
 
 /* As head does, or a pager that was quit. */
 static bool reader_has_left(int fd)

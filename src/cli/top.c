@@ -8,12 +8,12 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
-#include "cli/held_output.h"
-#include "cli/launch/program.h"
-#include "cli/launch/signals.h"
-#include "plugin/load.h"
-#include "plugin/pipeline.h"
-#include "top/screen.h"
+#include "cli/held-output.h"
+#include "record/target/program.h"
+#include "record/target/signals.h"
+#include "read/load.h"
+#include "report/pipeline.h"
+#include "report/top/screen.h"
 
 #define EXIT_ERROR 2
 #define READ_BUDGET_MS 100

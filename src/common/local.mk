@@ -3,11 +3,14 @@
 
 noinst_LTLIBRARIES += libcommon.la
 libcommon_la_SOURCES = \
+	src/common/error.c src/common/error.h \
 	src/common/kallsyms.c src/common/kallsyms.h \
+	src/common/names.c src/common/names.h \
 	src/common/proc.c src/common/proc.h \
 	src/common/reasons.h \
 	src/common/printable.c src/common/printable.h \
-	src/common/regions.c src/common/regions.h
+	src/common/regions.c src/common/regions.h \
+	src/common/units.c src/common/units.h
 libcommon_la_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS)
 
 check_PROGRAMS += tests/unit/test_regions

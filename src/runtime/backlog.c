@@ -66,7 +66,7 @@ void mc_backlog_add(unsigned int event, const struct memcaller_call *payload, bo
 	bool locked = lock();
 
 	if (!locked || !append(event, payload, selected))
-		mc_image_trouble(MC_TROUBLE_BACKLOG_FULL);
+		mc_image_warn(MC_WARNING_BACKLOG_FULL);
 	if (locked)
 		unlock();
 }

@@ -31,15 +31,15 @@ struct duration {
 
 void mc_count(enum mc_op op, size_t size, uintptr_t pc, uintptr_t sp, uintptr_t fp)
 {
-	struct mc_lane *lane = mc_lane_enter(pc, sp, fp);
-	struct mc_row *row = likely(lane) ? mc_row_find(lane, op) : NULL;
+	struct mc_thread_ctx *ctx = mc_thread_ctx_enter(pc, sp, fp);
+	struct mc_row_record *row = likely(ctx) ? mc_row_find(ctx, op) : NULL;
 
 	if (likely(row))
 		mc_row_add(row, size);
 	else
-		mc_arena_overflow(op, 1, size);
-	if (likely(lane))
-		mc_lane_leave(lane);
+		mc_shm_overflow(op, 1, size);
+	if (likely(ctx))
+		mc_thread_ctx_leave(ctx);
 }
 
 /* The gap is random, so that no loop keeps in step with it. */
@@ -96,7 +96,7 @@ void mc_call_begin_untimed(struct mc_call *call, enum mc_op op, uint64_t size, u
 	call->flags = 0;
 	call->maps = false;
 	call->op = op;
-	call->frame = (struct mc_frame){ .pc = pc, .sp = sp, .fp = fp };
+	call->frame = (struct mc_regs){ .pc = pc, .sp = sp, .fp = fp };
 	call->minor_faults = -1;
 	call->started_ns = 0;
 	call->timing = MC_UNTIMED;
@@ -207,8 +207,8 @@ static void add_time(struct mc_row_counts *counts, const struct mc_call *call,
 		counts->max_ns = duration.elapsed_ns;
 }
 
-static void add_to_row(struct mc_lane *lane, struct mc_row *row, const struct mc_call *call,
-		       struct duration duration)
+static void add_to_row(struct mc_thread_ctx *ctx, struct mc_row_record *row,
+		       const struct mc_call *call, struct duration duration)
 {
 	struct mc_weight weight = { .calls = 1, .bytes = call->size };
 	bool failed = call->flags & MEMCALLER_CALL_FAILED;
@@ -216,7 +216,7 @@ static void add_to_row(struct mc_lane *lane, struct mc_row *row, const struct mc
 	if (call->mode == MC_MODE_SAMPLES)
 		mc_sample_weigh(call->size, &weight);
 	if (!row) {
-		mc_arena_overflow(call->op, weight.calls, failed ? 0 : weight.bytes);
+		mc_shm_overflow(call->op, weight.calls, failed ? 0 : weight.bytes);
 		return;
 	}
 
@@ -235,8 +235,8 @@ static void add_to_row(struct mc_lane *lane, struct mc_row *row, const struct mc
 	mc_counters_changed(&row->live.sequence);
 
 	if (mc_op_kind(call->op) == MEMCALLER_KIND_HEAP && call->address)
-		mc_heap_track(lane, call->address, call->flags & MEMCALLER_CALL_POOL,
-			      (struct mc_block){ call->size, mc_ref_of(row) });
+		mc_heap_track(ctx, call->address, call->flags & MEMCALLER_CALL_POOL,
+			      (struct mc_live_block){ call->size, mc_ref_of(row) });
 }
 
 /* Returns whether the call belongs in the history. */
@@ -264,8 +264,8 @@ void mc_call_end(struct mc_call *call)
 	struct mc_history_entry history;
 	struct duration duration = { 0 };
 	struct mc_own_time own = { 0 };
-	struct mc_row *row = NULL;
-	struct mc_lane *lane;
+	struct mc_row_record *row = NULL;
+	struct mc_thread_ctx *ctx;
 	int saved_errno;
 	bool historic, is_event = call->mode == MC_MODE_EVENTS || call->mode == MC_MODE_BACKLOG;
 
@@ -281,20 +281,20 @@ void mc_call_end(struct mc_call *call)
 	saved_errno = errno;
 	historic = mc_history_wanted() && describe(call, &history);
 
-	lane = mc_lane_enter(MC_FRAME_WORDS(call->frame));
-	if (lane && (!is_event || historic))
-		row = mc_row_find(lane, call->op);
+	ctx = mc_thread_ctx_enter(MC_FRAME_WORDS(call->frame));
+	if (ctx && (!is_event || historic))
+		row = mc_row_find(ctx, call->op);
 	if (is_event)
-		mc_tracer_emit(lane, call, duration.elapsed_ns);
+		mc_tracer_emit(ctx, call, duration.elapsed_ns);
 	else
-		add_to_row(lane, row, call, duration);
+		add_to_row(ctx, row, call, duration);
 	if (historic) {
 		history.time_ns = call->started_ns ? call->started_ns : mc_now();
 		history.row = row ? mc_ref_of(row) : 0;
 		mc_history_add(&history);
 	}
-	if (lane)
-		mc_lane_leave(lane);
+	if (ctx)
+		mc_thread_ctx_leave(ctx);
 	if (own.started_ns)
 		mc_own_time_end(own);
 	errno = saved_errno;

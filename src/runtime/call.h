@@ -50,7 +50,7 @@ struct mc_call {
 	enum mc_mode mode; /* MC_MODE_OFF if the call isn't recorded after all */
 	enum mc_op op;
 	enum mc_timing timing;
-	struct mc_frame frame;
+	struct mc_regs frame;
 	uint64_t started_ns, started_cpu_ns, started_own_ns;
 	long minor_faults, major_faults; /* the thread's at the start, or -1 */
 };

@@ -23,7 +23,7 @@
 #define EVENT_BYTES 96 /* roughly, without its stack or path */
 
 static struct {
-	uint32_t period, image_serial, modules_version, troubles;
+	uint32_t period, image_serial, modules_version, warnings;
 	uint32_t beginning_serial;
 } described;
 
@@ -74,16 +74,16 @@ static size_t describe_modules(bool all)
 	return bytes;
 }
 
-static void describe_troubles(uint32_t known)
+static void describe_warnings(uint32_t known)
 {
-	uint32_t troubles = mc_load(&mc_image.record->troubles);
+	uint32_t warnings = mc_load(&mc_image.record->warnings);
 
-	mc_store(&described.troubles, troubles);
-	for (unsigned int trouble = 0; trouble < MC_TROUBLE_COUNT; trouble++) {
-		struct memcaller_notice notice = mc_trouble_notice(trouble);
+	mc_store(&described.warnings, warnings);
+	for (unsigned int warning = 0; warning < MC_WARNING_COUNT; warning++) {
+		struct memcaller_notice notice = mc_runtime_warning_notice(warning);
 
 		notice.image = mc_image.id;
-		if (troubles & ~known & 1U << trouble)
+		if (warnings & ~known & 1U << warning)
 			mc_probes->notice(&notice);
 	}
 }
@@ -107,7 +107,7 @@ void mc_describe_all(void)
 	mc_store(&described.image_serial, mc_image.serial);
 	describe_process();
 	between = CALLS_PER_DESCRIPTION_BYTE * describe_modules(true);
-	describe_troubles(0);
+	describe_warnings(0);
 	mc_store(bytes_left_here(), between > LEAST_BYTES_BETWEEN ? between : LEAST_BYTES_BETWEEN);
 }
 
@@ -126,8 +126,8 @@ void mc_describe_after(const struct memcaller_call *written, uint64_t now_ns)
 	}
 	if (unlikely(mc_load(&mc_modules_version) != mc_load(&described.modules_version)))
 		describe_modules(false);
-	if (unlikely(mc_load(&mc_image.record->troubles) != mc_load(&described.troubles)))
-		describe_troubles(mc_load(&described.troubles));
+	if (unlikely(mc_load(&mc_image.record->warnings) != mc_load(&described.warnings)))
+		describe_warnings(mc_load(&described.warnings));
 }
 
 void mc_describe_end(bool exited)

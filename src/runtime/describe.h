@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * With no collector, the runtime itself tells sessions of the process, its modules and its
- * troubles. A snapshot or a chunk has only part of a trace, so all this is said again and again.
+ * warnings. A snapshot or a chunk has only part of a trace, so all this is said again and again.
  * Each function fires tracepoints.
  */
 #ifndef MC_RUNTIME_DESCRIBE_H

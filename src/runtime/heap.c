@@ -9,7 +9,7 @@
 /* Where a stack can't be walked: no allocator's own frames are larger. */
 #define NESTING_BYTES 4096
 
-static void change_block(struct mc_lane *lane, struct mc_block block, int sign)
+static void change_block(struct mc_thread_ctx *ctx, struct mc_live_block block, int sign)
 {
 	struct mc_weight weight = { .blocks = 1, .bytes = block.size };
 	struct mc_live_counts *live;
@@ -18,61 +18,63 @@ static void change_block(struct mc_lane *lane, struct mc_block block, int sign)
 		return;
 	if (mc_process.settings.sample_bytes)
 		mc_sample_weigh(block.size, &weight);
-	if (mc_writer_owns(&lane->writer, block.row))
-		live = &((struct mc_row *)mc_record_at(block.row))->live;
+	if (mc_writer_owns(&ctx->writer, block.row))
+		live = &((struct mc_row_record *)mc_record_at(block.row))->live;
 	else
-		live = mc_releases_of(lane, block.row);
+		live = mc_releases_of(ctx, block.row);
 	if (live)
-		mc_live_change(lane, live, sign * (int64_t)weight.bytes,
+		mc_live_change(ctx, live, sign * (int64_t)weight.bytes,
 			       sign * (int64_t)weight.blocks);
-	mc_peak_flush(lane);
+	mc_peak_flush(ctx);
 }
 
-MC_INLINE bool add_block(struct mc_lane *lane, uintptr_t address, bool pool, struct mc_block block)
+MC_INLINE bool add_block(struct mc_thread_ctx *ctx, uintptr_t address, bool pool,
+			 struct mc_live_block block)
 {
 	struct mc_stale_blocks stale;
-	bool kept = mc_blocks_add(lane, address, pool, block, &stale);
+	bool kept = mc_blocks_add(ctx, address, pool, block, &stale);
 
 	if (unlikely(stale.in_shadow.row))
-		change_block(lane, stale.in_shadow, -1);
+		change_block(ctx, stale.in_shadow, -1);
 	if (unlikely(stale.in_table.row))
-		change_block(lane, stale.in_table, -1);
+		change_block(ctx, stale.in_table, -1);
 	if (unlikely(!kept))
-		mc_image_trouble(MC_TROUBLE_BLOCK_MISSED);
+		mc_image_warn(MC_WARNING_BLOCK_MISSED);
 	return kept;
 }
 
-void mc_heap_track(struct mc_lane *lane, uintptr_t address, bool pool, struct mc_block block)
+void mc_heap_track(struct mc_thread_ctx *ctx, uintptr_t address, bool pool,
+		   struct mc_live_block block)
 {
-	if (add_block(lane, address, pool, block)) {
-		change_block(lane, block, 1);
-		mc_peak_check(lane);
+	if (add_block(ctx, address, pool, block)) {
+		change_block(ctx, block, 1);
+		mc_peak_check(ctx);
 	}
 }
 
-void mc_heap_count_slowly(struct mc_lane *lane, struct mc_row *row, enum mc_op op,
+void mc_heap_count_slowly(struct mc_thread_ctx *ctx, struct mc_row_record *row, enum mc_op op,
 			  uintptr_t address, size_t size)
 {
-	if (!row && likely(lane))
-		row = mc_row_find(lane, op);
+	if (!row && likely(ctx))
+		row = mc_row_find(ctx, op);
 	if (likely(row)) {
 		mc_row_add(row, size);
-		if (add_block(lane, address, false, (struct mc_block){ size, mc_ref_of(row) }))
-			mc_heap_grow(lane, row, size);
+		if (add_block(ctx, address, false, (struct mc_live_block){ size, mc_ref_of(row) }))
+			mc_heap_grow(ctx, row, size);
 	} else {
-		mc_arena_overflow(op, 1, size);
+		mc_shm_overflow(op, 1, size);
 	}
-	if (likely(lane))
-		mc_lane_leave(lane);
+	if (likely(ctx))
+		mc_thread_ctx_leave(ctx);
 }
 
-static void count_temporary(struct mc_lane *lane, uintptr_t address, struct mc_block block,
-			    int sign)
+static void count_temporary(struct mc_thread_ctx *ctx, uintptr_t address,
+			    struct mc_live_block block, int sign)
 {
 	struct mc_weight weight = { .blocks = 1 };
-	struct mc_row *row = mc_record_at(block.row);
+	struct mc_row_record *row = mc_record_at(block.row);
 
-	if (address != mc_self.latest_block || !mc_writer_owns(&lane->writer, block.row))
+	if (address != mc_self.latest_block || !mc_writer_owns(&ctx->writer, block.row))
 		return;
 	if (mc_process.settings.sample_bytes)
 		mc_sample_weigh(block.size, &weight);
@@ -81,12 +83,12 @@ static void count_temporary(struct mc_lane *lane, uintptr_t address, struct mc_b
 	mc_counters_changed(&row->live.sequence);
 }
 
-void mc_heap_restore(struct mc_lane *lane, uintptr_t address, struct mc_block block)
+void mc_heap_restore(struct mc_thread_ctx *ctx, uintptr_t address, struct mc_live_block block)
 {
-	mc_heap_track(lane, address, false, block);
+	mc_heap_track(ctx, address, false, block);
 	if (block.row == MC_ROW_SELECTED)
 		return;
-	count_temporary(lane, address, block, -1);
+	count_temporary(ctx, address, block, -1);
 	if (block.size >= mc_process.history_size)
 		mc_history_add(&(struct mc_history_entry){ .type = MC_HISTORY_ALLOCATED,
 							   .time_ns = mc_now(),
@@ -95,10 +97,11 @@ void mc_heap_restore(struct mc_lane *lane, uintptr_t address, struct mc_block bl
 							   .row = block.row });
 }
 
-static MC_COLD void retire_slowly(struct mc_lane *lane, uintptr_t address, struct mc_block block)
+static MC_COLD void retire_slowly(struct mc_thread_ctx *ctx, uintptr_t address,
+				  struct mc_live_block block)
 {
-	change_block(lane, block, -1);
-	count_temporary(lane, address, block, 1);
+	change_block(ctx, block, -1);
+	count_temporary(ctx, address, block, 1);
 	if (block.size >= mc_process.history_size)
 		mc_history_add(&(struct mc_history_entry){ .type = MC_HISTORY_FREED,
 							   .time_ns = mc_now(),
@@ -106,51 +109,51 @@ static MC_COLD void retire_slowly(struct mc_lane *lane, uintptr_t address, struc
 							   .size = block.size });
 }
 
-struct mc_block mc_heap_release(struct mc_region *region, uintptr_t address, bool pool,
-				uintptr_t pc, uintptr_t sp, uintptr_t fp)
+struct mc_live_block mc_heap_release(struct mc_block_table *region, uintptr_t address, bool pool,
+				     uintptr_t pc, uintptr_t sp, uintptr_t fp)
 {
-	struct mc_lane *lane = mc_self.lane;
-	struct mc_block block = { 0 };
+	struct mc_thread_ctx *ctx = mc_self.ctx;
+	struct mc_live_block block = { 0 };
 
-	if (unlikely(!mc_lane_try_enter(lane, pc, sp, fp))) {
-		lane = mc_lane_enter_slowly(pc, sp, fp);
-		if (!lane)
+	if (unlikely(!mc_thread_ctx_try_enter(ctx, pc, sp, fp))) {
+		ctx = mc_thread_ctx_enter_slowly(pc, sp, fp);
+		if (!ctx)
 			return block;
 		/* If that was the first sign of a fork, the region was the parent's. */
 		region = mc_blocks_near(address);
 	}
 	if (likely(region))
-		block = mc_blocks_remove(lane, region, address, pool);
+		block = mc_blocks_remove(ctx, region, address, pool);
 
 	if (unlikely(block.row <= MC_ROW_SELECTED)) {
 		/* Inherited, from before we started, or in no row. */
 	} else if (unlikely(mc_process.settings.sample_bytes ||
 			    block.size >= mc_process.history_size)) {
-		retire_slowly(lane, address, block);
-	} else if (mc_writer_owns(&lane->writer, block.row)) {
-		mc_heap_retire_own(lane, address, block);
-		if (unlikely(lane->unflushed_bytes < -MC_FLUSH_BYTES))
-			mc_peak_flush(lane);
+		retire_slowly(ctx, address, block);
+	} else if (mc_writer_owns(&ctx->writer, block.row)) {
+		mc_heap_retire_own(ctx, address, block);
+		if (unlikely(ctx->unflushed_bytes < -MC_FLUSH_BYTES))
+			mc_peak_flush(ctx);
 	} else {
-		change_block(lane, block, -1);
+		change_block(ctx, block, -1);
 	}
-	mc_lane_leave(lane);
+	mc_thread_ctx_leave(ctx);
 	return block;
 }
 
 static MC_COLD bool is_nested_by_walking(uintptr_t pc, uintptr_t sp, uintptr_t fp)
 {
 	struct mc_own_time own = mc_own_time_begin();
-	struct mc_lane *lane = mc_lane_enter(pc, sp, fp);
+	struct mc_thread_ctx *ctx = mc_thread_ctx_enter(pc, sp, fp);
 	enum mc_ancestry ancestry = MC_ANCESTOR_UNKNOWN;
 
 	if (sp == mc_self.allocating_sp && pc == mc_self.allocating_pc)
 		ancestry = MC_ANCESTOR_GONE;
-	else if (lane)
-		ancestry = mc_walk_find(lane->walker, &lane->frame, mc_self.allocating_pc,
+	else if (ctx)
+		ancestry = mc_walk_find(ctx->walker, &ctx->frame, mc_self.allocating_pc,
 					mc_self.allocating_sp);
-	if (lane)
-		mc_lane_leave(lane);
+	if (ctx)
+		mc_thread_ctx_leave(ctx);
 	mc_own_time_end(own);
 	if (ancestry == MC_ANCESTOR_UNKNOWN && mc_self.allocating_sp - sp - 1 < NESTING_BYTES)
 		return true;
@@ -168,11 +171,11 @@ bool mc_heap_is_nested(uintptr_t pc, uintptr_t sp, uintptr_t fp)
 
 	if (unlikely(mc_self.tls_probe))
 		mc_tracer_interrupt_probe(pc);
-	if (mc_self.lane && mc_self.lane->known_nestings[slot] == nesting)
+	if (mc_self.ctx && mc_self.ctx->known_nestings[slot] == nesting)
 		return true;
 	if (!is_nested_by_walking(pc, sp, fp))
 		return false;
-	if (mc_self.lane)
-		mc_self.lane->known_nestings[slot] = nesting;
+	if (mc_self.ctx)
+		mc_self.ctx->known_nestings[slot] = nesting;
 	return true;
 }

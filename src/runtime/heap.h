@@ -11,15 +11,16 @@
 /* In place of a row, for a block that is followed only since a session's filter selected it. */
 #define MC_ROW_SELECTED 1
 
-/* Makes a block live, for a row of any lane. */
-void mc_heap_track(struct mc_lane *lane, uintptr_t address, bool pool, struct mc_block block);
+/* Makes a block live, for a row of any context. */
+void mc_heap_track(struct mc_thread_ctx *ctx, uintptr_t address, bool pool,
+		   struct mc_live_block block);
 
 /* Takes back the release of a block that realloc then failed to resize. */
-void mc_heap_restore(struct mc_lane *lane, uintptr_t address, struct mc_block block);
+void mc_heap_restore(struct mc_thread_ctx *ctx, uintptr_t address, struct mc_live_block block);
 
 /* Retires a block, if it is known, and returns it. */
-struct mc_block mc_heap_release(struct mc_region *region, uintptr_t address, bool pool,
-				uintptr_t pc, uintptr_t sp, uintptr_t fp);
+struct mc_live_block mc_heap_release(struct mc_block_table *region, uintptr_t address, bool pool,
+				     uintptr_t pc, uintptr_t sp, uintptr_t fp);
 
 /*
  * While an allocator is running, says whether this call is its own doing, such as operator new's
@@ -27,76 +28,78 @@ struct mc_block mc_heap_release(struct mc_region *region, uintptr_t address, boo
  */
 bool mc_heap_is_nested(uintptr_t pc, uintptr_t sp, uintptr_t fp);
 
-/* Takes an entered lane, and leaves it. Either the lane or the row may be NULL. */
-void mc_heap_count_slowly(struct mc_lane *lane, struct mc_row *row, enum mc_op op,
+/* Takes an entered context, and leaves it. Either the context or the row may be NULL. */
+void mc_heap_count_slowly(struct mc_thread_ctx *ctx, struct mc_row_record *row, enum mc_op op,
 			  uintptr_t address, size_t size);
 
-MC_INLINE void mc_heap_grow(struct mc_lane *lane, struct mc_row *row, size_t size)
+MC_INLINE void mc_heap_grow(struct mc_thread_ctx *ctx, struct mc_row_record *row, size_t size)
 {
-	mc_live_change(lane, &row->live, size, 1);
-	if (unlikely(mc_peak_needs_check(lane)))
-		mc_peak_check(lane);
+	mc_live_change(ctx, &row->live, size, 1);
+	if (unlikely(mc_peak_needs_check(ctx)))
+		mc_peak_check(ctx);
 }
 
 /* Counts an exact, untimed and successful allocation. */
 MC_INLINE void mc_heap_count(enum mc_op op, uintptr_t address, size_t size, uintptr_t pc,
 			     uintptr_t sp, uintptr_t fp)
 {
-	struct mc_lane *lane = mc_lane_enter(pc, sp, fp);
-	uint32_t *word = mc_shadow_word(mc_region_of(address), address);
-	struct mc_block block = { .size = size };
-	struct mc_row *row;
+	struct mc_thread_ctx *ctx = mc_thread_ctx_enter(pc, sp, fp);
+	uint32_t *word = mc_shadow_word(mc_block_table_of(address), address);
+	struct mc_live_block block = { .size = size };
+	struct mc_row_record *row;
 
 	/* It is seldom cached, and can arrive while the stack is checked. */
 	__builtin_prefetch(word, 1);
-	row = likely(lane) ? mc_row_recall(lane, pc, sp, op) : NULL;
+	row = likely(ctx) ? mc_row_recall(ctx, pc, sp, op) : NULL;
 	block.row = mc_ref_of(row);
 	if (unlikely(!row || !word || !mc_shadow_fits(address, block) || mc_load(word))) {
-		mc_heap_count_slowly(lane, row, op, address, size);
+		mc_heap_count_slowly(ctx, row, op, address, size);
 		return;
 	}
 	mc_store(word, mc_shadow_encode(address, block));
 	mc_row_add(row, size);
-	mc_heap_grow(lane, row, size);
-	mc_lane_leave(lane);
+	mc_heap_grow(ctx, row, size);
+	mc_thread_ctx_leave(ctx);
 }
 
-MC_INLINE void mc_heap_retire_own(struct mc_lane *lane, uintptr_t address, struct mc_block block)
+MC_INLINE void mc_heap_retire_own(struct mc_thread_ctx *ctx, uintptr_t address,
+				  struct mc_live_block block)
 {
-	struct mc_row *row = mc_record_at(block.row);
+	struct mc_row_record *row = mc_record_at(block.row);
 
 	mc_counters_changing(&row->live.sequence);
 	row->counts.temporary += address == mc_self.latest_block;
 	mc_counters_changed(&row->live.sequence);
-	mc_live_change(lane, &row->live, -(int64_t)block.size, -1);
+	mc_live_change(ctx, &row->live, -(int64_t)block.size, -1);
 }
 
 /* Retires a block and returns it, if it is in a shadow and that takes no call. */
-MC_INLINE struct mc_block mc_heap_release_quickly(uintptr_t address, uintptr_t pc, uintptr_t sp)
+MC_INLINE struct mc_live_block mc_heap_release_quickly(uintptr_t address, uintptr_t pc,
+						       uintptr_t sp)
 {
-	uint32_t *word = mc_shadow_word(mc_region_of(address), address);
+	uint32_t *word = mc_shadow_word(mc_block_table_of(address), address);
 	uint32_t found = likely(word) ? mc_load(word) : 0;
-	struct mc_block block = mc_shadow_decode(found);
-	struct mc_lane *lane = mc_self.lane;
+	struct mc_live_block block = mc_shadow_decode(found);
+	struct mc_thread_ctx *ctx = mc_self.ctx;
 
-	if (unlikely(!mc_shadow_holds(found, address) || !lane ||
-		     lane->unflushed_bytes - (intptr_t)block.size < -MC_FLUSH_BYTES ||
-		     !mc_lane_try_enter(lane, pc, sp, 0)))
-		return (struct mc_block){ 0 };
+	if (unlikely(!mc_shadow_holds(found, address) || !ctx ||
+		     ctx->unflushed_bytes - (intptr_t)block.size < -MC_FLUSH_BYTES ||
+		     !mc_thread_ctx_try_enter(ctx, pc, sp, 0)))
+		return (struct mc_live_block){ 0 };
 	if (!block.row)
 		__builtin_unreachable();
 
-	if (likely(mc_writer_owns(&lane->writer, block.row))) {
+	if (likely(mc_writer_owns(&ctx->writer, block.row))) {
 		mc_store(word, 0);
-		mc_heap_retire_own(lane, address, block);
-	} else if (mc_recent_releases(lane, block.row)->row == block.row) {
+		mc_heap_retire_own(ctx, address, block);
+	} else if (mc_recent_releases(ctx, block.row)->row == block.row) {
 		mc_store(word, 0);
-		mc_live_change(lane, mc_recent_releases(lane, block.row)->live,
-			       -(int64_t)block.size, -1);
+		mc_live_change(ctx, mc_recent_releases(ctx, block.row)->live, -(int64_t)block.size,
+			       -1);
 	} else {
-		block = (struct mc_block){ 0 };
+		block = (struct mc_live_block){ 0 };
 	}
-	mc_lane_leave(lane);
+	mc_thread_ctx_leave(ctx);
 	return block;
 }
 

@@ -9,7 +9,7 @@
 #include "runtime/blocks.h"
 #include "runtime/clock.h"
 #include "runtime/heap.h"
-#include "runtime/lane.h"
+#include "runtime/thread-ctx.h"
 #include "runtime/memory.h"
 #include "runtime/module-file.h"
 #include "runtime/modules.h"
@@ -19,9 +19,9 @@
 #define ALWAYS_TIMED_SIZE 16384
 
 /* Those that a forked child doesn't inherit. */
-#define OWN_TROUBLES                                                  \
-	(1U << MC_TROUBLE_NO_MEMORY | 1U << MC_TROUBLE_BLOCK_MISSED | \
-	 1U << MC_TROUBLE_ARENA_FULL | 1U << MC_TROUBLE_BACKLOG_FULL)
+#define OWN_WARNINGS                                                                              \
+	(1U << MC_WARNING_NO_MEMORY | 1U << MC_WARNING_BLOCK_MISSED | 1U << MC_WARNING_SHM_FULL | \
+	 1U << MC_WARNING_BACKLOG_FULL)
 
 static struct mc_process_record spare_record;
 static uint32_t latest_epoch;
@@ -29,14 +29,14 @@ static uint32_t beginning;
 
 struct mc_image_state mc_image = { .record = &spare_record };
 
-void mc_image_trouble(enum mc_trouble trouble)
+void mc_image_warn(enum mc_runtime_warning warning)
 {
-	uint32_t *troubles = &mc_image.record->troubles;
+	uint32_t *warnings = &mc_image.record->warnings;
 
-	if (mc_image.record == &spare_record && mc_arena)
-		troubles = &mc_arena->troubles;
-	if (!(mc_load(troubles) & 1U << trouble))
-		__atomic_fetch_or(troubles, 1U << trouble, __ATOMIC_RELAXED);
+	if (mc_image.record == &spare_record && mc_shm)
+		warnings = &mc_shm->warnings;
+	if (!(mc_load(warnings) & 1U << warning))
+		__atomic_fetch_or(warnings, 1U << warning, __ATOMIC_RELAXED);
 }
 
 static void advance_epoch(void)
@@ -72,7 +72,7 @@ static void identify(bool forked)
 	if (!forked || parent != identity->pid)
 		identity->pid_namespace =
 			mc_stat("/proc/self/ns/pid", &status) ? status.stx_ino : 0;
-	if (mc_arena)
+	if (mc_shm)
 		mc_clock_align(mc_process.settings.time_offset_ns);
 	identity->start_ns = mc_now();
 	identity->pid = mc_may_call(SYS_getpid) ? mc_syscall(SYS_getpid) : mc_thread_id();
@@ -98,8 +98,8 @@ static void announce(struct mc_writer *writer)
 
 static void begin(bool forked)
 {
-	uint32_t inherited = mc_image.record->troubles & ~OWN_TROUBLES;
-	struct mc_writer writer = { .id = MC_FIRST_LANE };
+	uint32_t inherited = mc_image.record->warnings & ~OWN_WARNINGS;
+	struct mc_writer writer = { .id = MC_FIRST_CONTEXT };
 
 	mc_image.record = &spare_record;
 	mc_image.serial++;
@@ -107,12 +107,12 @@ static void begin(bool forked)
 	mc_backlog_reset();
 	mc_blocks_reset();
 	mc_peak_reset();
-	if (mc_arena) {
-		mc_arena_begin_image();
+	if (mc_shm) {
+		mc_shm_begin_image();
 		announce(&writer);
 	}
-	mc_image.record->troubles = inherited;
-	mc_lanes_reset(&writer);
+	mc_image.record->warnings = inherited;
+	mc_thread_ctx_reset_all(&writer);
 	advance_epoch();
 }
 
@@ -120,7 +120,7 @@ void mc_image_notice_fork(void)
 {
 	if (likely(mc_load_acquire(mc_process.epoch)) || !mc_replace(&beginning, 0, 1))
 		return;
-	mc_self.lane = NULL;
+	mc_self.ctx = NULL;
 	mc_self.shared = false;
 	mc_self.random = 0;
 	mc_self.checkpoint_ns = 0;
@@ -147,7 +147,7 @@ static uint32_t choose_depth(void)
 	if (!text || !*text ||
 	    (!end[strspn(end, " \t\r\n")] && depth >= 1 && depth <= MEMCALLER_MAX_DEPTH))
 		return depth;
-	mc_image_trouble(MC_TROUBLE_BAD_DEPTH);
+	mc_image_warn(MC_WARNING_BAD_DEPTH);
 	return DEFAULT_DEPTH;
 }
 
@@ -155,7 +155,7 @@ static void choose_settings(void)
 {
 	bool every_block;
 
-	if (!mc_arena)
+	if (!mc_shm)
 		mc_process.settings = (struct mc_settings){
 			.kinds = (1U << (MEMCALLER_KIND_IO + 1)) - 1,
 			.depth = choose_depth(),
@@ -171,10 +171,10 @@ static void choose_settings(void)
 
 bool mc_image_start(void)
 {
-	const char *arena = secure_getenv(MC_ARENA_VARIABLE);
+	const char *shm = secure_getenv(MC_SHM_VARIABLE);
 
 	/* The collector knows of the exec, and says that the program went unrecorded. */
-	if (arena && !mc_arena_attach(arena))
+	if (shm && !mc_shm_attach(shm))
 		return false;
 	mc_process.epoch = mc_map_wiped_on_fork();
 	if (!mc_process.epoch)

@@ -6,7 +6,7 @@
 #include <limits.h>
 #include <pthread.h>
 
-#include "runtime/arena.h"
+#include "runtime/shm.h"
 
 struct mc_image_state {
 	uint64_t id;
@@ -18,7 +18,7 @@ struct mc_image_state {
 
 extern struct mc_image_state mc_image MC_HIDDEN;
 
-/* Attaches the arena, if the environment names one. Calls no allocator. */
+/* Attaches the shared memory, if the environment names one. Calls no allocator. */
 bool mc_image_start(void);
 
 /* Begins a new image if this is a forked child that hasn't yet. */
@@ -27,10 +27,10 @@ void mc_image_notice_fork(void);
 /* The same, for a caller that knows: not every kernel wipes the epoch. */
 void mc_image_after_fork(void);
 
-/* Makes every lane forget what it knows about code addresses. */
+/* Makes every context forget what it knows about code addresses. */
 void mc_image_raise_epoch(void);
 
-void mc_image_trouble(enum mc_trouble trouble);
+void mc_image_warn(enum mc_runtime_warning warning);
 
 /* Not the image's in a child of vfork. */
 int32_t mc_process_id(void);

@@ -9,7 +9,7 @@ libruntime_la_SOURCES = \
 	src/base/pool.c src/base/pool.h \
 	src/base/time-offset.h \
 	src/unwind/layout.c src/unwind/layout.h \
-	src/runtime/arena.c src/runtime/arena.h src/runtime/arena-format.h \
+	src/runtime/shm.c src/runtime/shm.h src/base/shm-layout.h \
 	src/runtime/backlog.c src/runtime/backlog.h \
 	src/runtime/blocks.c src/runtime/blocks.h \
 	src/runtime/call.c src/runtime/call.h \
@@ -19,15 +19,14 @@ libruntime_la_SOURCES = \
 	src/runtime/events.c \
 	src/runtime/heap.c src/runtime/heap.h \
 	src/runtime/image.c src/runtime/image.h \
-	src/runtime/lane.c src/runtime/lane.h \
+	src/runtime/thread-ctx.c src/runtime/thread-ctx.h \
 	src/runtime/maps.c src/runtime/maps.h \
 	src/runtime/memory.c src/runtime/memory.h \
 	src/runtime/module-file.c src/runtime/module-file.h \
 	src/runtime/modules.c src/runtime/modules.h \
-	src/runtime/ops.h \
 	src/runtime/peak.c src/runtime/peak.h \
 	src/runtime/rebind.c src/runtime/rebind.h \
-	src/runtime/region.c src/runtime/region.h \
+	src/runtime/block-table.c src/runtime/block-table.h \
 	src/runtime/repeats.c src/runtime/repeats.h \
 	src/runtime/rows.c src/runtime/rows.h \
 	src/runtime/sampling.c src/runtime/sampling.h \
@@ -38,7 +37,7 @@ libruntime_la_SOURCES = \
 	src/runtime/tracer.c src/runtime/tracer.h \
 	src/runtime/tracer-exit.c src/runtime/tracer-exit.h \
 	src/runtime/tracer-memory.c \
-	src/runtime/troubles.h
+	src/base/warnings.h
 
 check_PROGRAMS += tests/unit/test_layout
 tests_unit_test_layout_SOURCES = tests/unit/test_layout.c tests/unit/call_graph.c \

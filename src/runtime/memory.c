@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 
 #include "base/seccomp.h"
-#include "runtime/arena.h"
+#include "runtime/shm.h"
 #include "runtime/image.h"
 #include "unwind/system.h"
 
@@ -78,7 +78,7 @@ struct mc_range mc_own_memory_from(uintptr_t address)
 	struct mapping *lists[] = { mc_load_acquire(&current), inherited };
 	struct mc_range next = { 0 };
 
-	keep_if_next(&next, mc_arena_range(), address);
+	keep_if_next(&next, mc_shm_range(), address);
 	keep_if_next(&next, reserve, address);
 	for (size_t i = 0; i < MC_ARRAY_SIZE(lists); i++)
 		for (struct mapping *mapping = lists[i]; mapping; mapping = mapping->next)
@@ -94,7 +94,7 @@ void *mc_map_private(size_t size)
 	size += sizeof(*mapping);
 	mapping = map_pages(size);
 	if (!mapping) {
-		mc_image_trouble(MC_TROUBLE_NO_MEMORY);
+		mc_image_warn(MC_WARNING_NO_MEMORY);
 		return NULL;
 	}
 	mc_history_own(mapping, size);

@@ -15,10 +15,10 @@
 
 uint32_t mc_modules_version;
 
-static struct mc_module *modules;
+static struct mc_loaded_module *modules;
 static uint32_t generations;
 
-struct mc_module *mc_modules_first(void)
+struct mc_loaded_module *mc_modules_first(void)
 {
 	return rcu_dereference(modules);
 }
@@ -84,7 +84,7 @@ static void identify(struct mc_module_identity *identity, char *path, const stru
 	}
 }
 
-static bool is_same_file(const struct mc_module *module, struct mc_module_identity *identity,
+static bool is_same_file(const struct mc_loaded_module *module, struct mc_module_identity *identity,
 			 const char *path)
 {
 	identity->generation = module->identity.generation;
@@ -93,12 +93,12 @@ static bool is_same_file(const struct mc_module *module, struct mc_module_identi
 }
 
 /* Returns the entry that this very library had here before, or else gives it a generation. */
-static struct mc_module *succeed(struct mc_module *first, struct mc_module_identity *identity,
-				 const char *path)
+static struct mc_loaded_module *succeed(struct mc_loaded_module *first,
+					struct mc_module_identity *identity, const char *path)
 {
 	bool reused = false;
 
-	for (struct mc_module *old = first; old; old = mc_load_acquire(&old->next)) {
+	for (struct mc_loaded_module *old = first; old; old = mc_load_acquire(&old->next)) {
 		if (old->identity.start >= identity->end || identity->start >= old->identity.end)
 			continue;
 		if (!mc_load(&old->replaced) && is_same_file(old, identity, path))
@@ -115,24 +115,24 @@ static struct mc_module *succeed(struct mc_module *first, struct mc_module_ident
  * Or plugins that take turns at an address would lengthen every search. A reader that stands on a
  * dropped module still finds the rest, and a race can at worst leave one in until the next time.
  */
-static void drop_replaced(struct mc_module *module)
+static void drop_replaced(struct mc_loaded_module *module)
 {
-	for (struct mc_module *next; (next = rcu_dereference(module->next));)
+	for (struct mc_loaded_module *next; (next = rcu_dereference(module->next));)
 		if (mc_load(&next->replaced) && mc_load(&next->announced_in))
 			rcu_assign_pointer(module->next, rcu_dereference(next->next));
 		else
 			module = next;
 }
 
-static struct mc_module *add(struct mc_lane *lane, const struct dl_find_object *found)
+static struct mc_loaded_module *add(struct mc_thread_ctx *ctx, const struct dl_find_object *found)
 {
 	struct mc_program_headers headers = mc_program_headers(found->dlfo_link_map);
-	struct mc_module *module, *first, *seen;
+	struct mc_loaded_module *module, *first, *seen;
 	struct mc_module_identity identity;
-	char *path = lane->path_buffer;
+	char *path = ctx->path_buffer;
 
 	if (!path)
-		path = lane->path_buffer = mc_pool_take(&lane->pool, PATH_MAX);
+		path = ctx->path_buffer = mc_pool_take(&ctx->pool, PATH_MAX);
 	if (!path || !headers.count)
 		return NULL;
 	identify(&identity, path, found->dlfo_link_map, headers);
@@ -162,25 +162,25 @@ static struct mc_module *add(struct mc_lane *lane, const struct dl_find_object *
 	return module;
 }
 
-static void announce(struct mc_lane *lane, struct mc_module *module)
+static void announce(struct mc_thread_ctx *ctx, struct mc_loaded_module *module)
 {
 	size_t length = strlen(module->path), size = sizeof(struct mc_module_record) + length + 1;
-	struct mc_module_record *record = mc_record_begin(&lane->writer, MC_RECORD_MODULE, size);
+	struct mc_module_record *record = mc_record_begin(&ctx->writer, MC_RECORD_MODULE, size);
 
 	if (!record)
 		return;
 	mc_copy_bytes(&record->fixed, &module->identity, sizeof(record->fixed));
 	mc_copy_text(record->path, module->path, length + 1);
-	mc_record_publish(&lane->writer, &record->header, size);
+	mc_record_publish(&ctx->writer, &record->header, size);
 	mc_store(&module->announced_in, mc_image.serial);
 }
 
-static bool covers(const struct mc_module *module, uintptr_t address)
+static bool covers(const struct mc_loaded_module *module, uintptr_t address)
 {
 	return address >= module->identity.start && address < module->identity.end;
 }
 
-static struct mc_module *find_loaded(uintptr_t address)
+static struct mc_loaded_module *find_loaded(uintptr_t address)
 {
 	for_each_module(module)
 		if (covers(module, address) && rcu_dereference(module->link_map))
@@ -188,21 +188,21 @@ static struct mc_module *find_loaded(uintptr_t address)
 	return NULL;
 }
 
-struct mc_module *mc_module_at(struct mc_lane *lane, uintptr_t address)
+struct mc_loaded_module *mc_module_at(struct mc_thread_ctx *ctx, uintptr_t address)
 {
-	struct mc_module *module = find_loaded(address);
+	struct mc_loaded_module *module = find_loaded(address);
 	int saved_errno = errno;
 	struct dl_find_object found;
 
 	if (!module && !_dl_find_object((void *)address, &found))
-		module = add(lane, &found);
-	if (module && mc_arena && mc_load(&module->announced_in) != mc_image.serial)
-		announce(lane, module);
+		module = add(ctx, &found);
+	if (module && mc_shm && mc_load(&module->announced_in) != mc_image.serial)
+		announce(ctx, module);
 	errno = saved_errno;
 	return module && covers(module, address) ? module : NULL;
 }
 
-static void unload(struct mc_module *module)
+static void unload(struct mc_loaded_module *module)
 {
 	rcu_assign_pointer(module->link_map, NULL);
 	mc_image_raise_epoch();

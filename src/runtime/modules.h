@@ -9,10 +9,10 @@
 #ifndef MC_RUNTIME_MODULES_H
 #define MC_RUNTIME_MODULES_H
 
-#include "runtime/lane.h"
+#include "runtime/thread-ctx.h"
 
-struct mc_module {
-	struct mc_module *next;
+struct mc_loaded_module {
+	struct mc_loaded_module *next;
 	const struct link_map *link_map; /* NULL while it is unloaded */
 	uint32_t announced_in;		 /* an image's serial */
 	bool replaced;			 /* another module has had some of its addresses since */
@@ -24,14 +24,15 @@ struct mc_module {
 /* Rises whenever a module is added. */
 extern uint32_t mc_modules_version MC_HIDDEN;
 
-/* Finds or adds the module, and makes sure that the arena has it. The lane must be entered. */
-struct mc_module *mc_module_at(struct mc_lane *lane, uintptr_t address);
+/* Finds or adds the module, and makes sure that the shared memory has it. The context must be
+ * entered. */
+struct mc_loaded_module *mc_module_at(struct mc_thread_ctx *ctx, uintptr_t address);
 
-struct mc_module *mc_modules_first(void);
+struct mc_loaded_module *mc_modules_first(void);
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): it declares its argument */
-#define for_each_module(module)                                     \
-	for (struct mc_module *module = mc_modules_first(); module; \
+#define for_each_module(module)                                            \
+	for (struct mc_loaded_module *module = mc_modules_first(); module; \
 	     module = mc_load_acquire(&module->next))
 /* NOLINTEND(bugprone-macro-parentheses) */
 

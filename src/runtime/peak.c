@@ -13,27 +13,27 @@ struct mc_peak mc_peak;
 void mc_peak_reset(void)
 {
 	mc_peak.size = mc_peak.to_beat = 0;
-	mc_peak.epoch = mc_peak.lanes = 0;
+	mc_peak.epoch = mc_peak.contexts = 0;
 }
 
-static void join(struct mc_lane *lane)
+static void join(struct mc_thread_ctx *ctx)
 {
-	if (unlikely(!lane->allocates)) {
-		lane->allocates = true;
-		mc_fetch_add(&mc_peak.lanes, 1);
+	if (unlikely(!ctx->allocates)) {
+		ctx->allocates = true;
+		mc_fetch_add(&mc_peak.contexts, 1);
 	}
 }
 
-static void raise_peak(struct mc_lane *lane, intptr_t size)
+static void raise_peak(struct mc_thread_ctx *ctx, intptr_t size)
 {
 	uint32_t epoch;
 
-	join(lane);
+	join(ctx);
 	if (__libc_single_threaded) {
 		epoch = ++mc_peak.epoch;
 	} else {
 		epoch = mc_fetch_add(&mc_peak.epoch, 1) + 1;
-		if (mc_load(&mc_peak.lanes) > 1)
+		if (mc_load(&mc_peak.contexts) > 1)
 			size += size >> PEAK_STEP_SHIFT;
 	}
 	mc_store(&mc_peak.to_beat, size);
@@ -44,21 +44,21 @@ static void raise_peak(struct mc_lane *lane, intptr_t size)
 	while (unlikely(epoch != mc_load(&mc_peak.epoch)) && (epoch = mc_load(&mc_peak.epoch)));
 }
 
-void mc_peak_flush(struct mc_lane *lane)
+void mc_peak_flush(struct mc_thread_ctx *ctx)
 {
-	if ((uintptr_t)(lane->unflushed_bytes + MC_FLUSH_BYTES) <= 2 * MC_FLUSH_BYTES)
+	if ((uintptr_t)(ctx->unflushed_bytes + MC_FLUSH_BYTES) <= 2 * MC_FLUSH_BYTES)
 		return;
-	join(lane);
-	mc_fetch_add(&mc_peak.size, lane->unflushed_bytes);
-	lane->unflushed_bytes = 0;
+	join(ctx);
+	mc_fetch_add(&mc_peak.size, ctx->unflushed_bytes);
+	ctx->unflushed_bytes = 0;
 }
 
-void mc_peak_check(struct mc_lane *lane)
+void mc_peak_check(struct mc_thread_ctx *ctx)
 {
 	intptr_t size;
 
-	mc_peak_flush(lane);
-	size = mc_heap_size(lane);
+	mc_peak_flush(ctx);
+	size = mc_heap_size(ctx);
 	if (size > mc_load(&mc_peak.to_beat))
-		raise_peak(lane, size);
+		raise_peak(ctx, size);
 }

@@ -2,14 +2,14 @@
 /*
  * Live bytes and the peak.
  *
- * Each lane keeps its own part of the heap's size, and shares it once it passes 32 KiB. So
+ * Each context keeps its own part of the heap's size, and shares it once it passes 32 KiB. So
  * one thread always knows the exact size, and several know it to within that much for each other
- * lane. A new peak raises an epoch, and rows save their share of it lazily: see mc_live_counts.
+ * context. A new peak raises an epoch, and rows save their share of it lazily: see mc_live_counts.
  */
 #ifndef MC_RUNTIME_PEAK_H
 #define MC_RUNTIME_PEAK_H
 
-#include "runtime/lane.h"
+#include "runtime/thread-ctx.h"
 
 #define MC_FLUSH_BYTES 32768
 
@@ -17,31 +17,31 @@ struct mc_peak {
 	_Alignas(MC_LINE) intptr_t size;
 	intptr_t to_beat;
 	uint32_t epoch;
-	uint32_t lanes; /* that have raised the peak or shared a size */
+	uint32_t contexts; /* that have raised the peak or shared a size */
 };
 
 extern struct mc_peak mc_peak MC_HIDDEN;
 
 void mc_peak_reset(void);
 
-/* Shares the lane's part of the size, if that is due. */
-void mc_peak_flush(struct mc_lane *lane);
+/* Shares the context's part of the size, if that is due. */
+void mc_peak_flush(struct mc_thread_ctx *ctx);
 
 /* The same, and notes a new peak. */
-void mc_peak_check(struct mc_lane *lane);
+void mc_peak_check(struct mc_thread_ctx *ctx);
 
-MC_INLINE intptr_t mc_heap_size(const struct mc_lane *lane)
+MC_INLINE intptr_t mc_heap_size(const struct mc_thread_ctx *ctx)
 {
-	return mc_load(&mc_peak.size) + lane->unflushed_bytes;
+	return mc_load(&mc_peak.size) + ctx->unflushed_bytes;
 }
 
-MC_INLINE bool mc_peak_needs_check(const struct mc_lane *lane)
+MC_INLINE bool mc_peak_needs_check(const struct mc_thread_ctx *ctx)
 {
-	return lane->unflushed_bytes > MC_FLUSH_BYTES ||
-	       mc_heap_size(lane) > mc_load(&mc_peak.to_beat);
+	return ctx->unflushed_bytes > MC_FLUSH_BYTES ||
+	       mc_heap_size(ctx) > mc_load(&mc_peak.to_beat);
 }
 
-MC_INLINE void mc_live_change(struct mc_lane *lane, struct mc_live_counts *live, int64_t bytes,
+MC_INLINE void mc_live_change(struct mc_thread_ctx *ctx, struct mc_live_counts *live, int64_t bytes,
 			      int64_t blocks)
 {
 	uint32_t epoch = mc_load(&mc_peak.epoch);
@@ -54,7 +54,7 @@ MC_INLINE void mc_live_change(struct mc_lane *lane, struct mc_live_counts *live,
 	live->live_bytes += bytes;
 	live->live_blocks += blocks;
 	mc_counters_changed(&live->sequence);
-	lane->unflushed_bytes += bytes;
+	ctx->unflushed_bytes += bytes;
 }
 
 #endif /* MC_RUNTIME_PEAK_H */

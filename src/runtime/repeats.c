@@ -11,24 +11,24 @@
 static uintptr_t unmapped[SIZE_SLOTS];
 
 void mc_repeats_note_growth(enum mc_op op, uintptr_t old, uint32_t old_row, uintptr_t block,
-			    struct mc_frame frame)
+			    struct mc_regs frame)
 {
-	struct mc_lane *lane = mc_lane_enter(MC_FRAME_WORDS(frame));
-	struct mc_row *row = lane ? mc_row_find(lane, op) : NULL;
+	struct mc_thread_ctx *ctx = mc_thread_ctx_enter(MC_FRAME_WORDS(frame));
+	struct mc_row_record *row = ctx ? mc_row_find(ctx, op) : NULL;
 
 	if (row) {
-		bool goes_on = lane->growing.block == old && lane->growing.row == old_row;
+		bool goes_on = ctx->growing.block == old && ctx->growing.row == old_row;
 
-		lane->growing.steps = goes_on ? lane->growing.steps + 1 : 1;
-		lane->growing.block = block;
-		lane->growing.row = mc_ref_of(row);
+		ctx->growing.steps = goes_on ? ctx->growing.steps + 1 : 1;
+		ctx->growing.block = block;
+		ctx->growing.row = mc_ref_of(row);
 		mc_counters_changing(&row->live.sequence);
 		row->counts.repeats +=
-			old_row == mc_ref_of(row) || lane->growing.steps > MEMCALLER_GROWTH_STEPS;
+			old_row == mc_ref_of(row) || ctx->growing.steps > MEMCALLER_GROWTH_STEPS;
 		mc_counters_changed(&row->live.sequence);
 	}
-	if (lane)
-		mc_lane_leave(lane);
+	if (ctx)
+		mc_thread_ctx_leave(ctx);
 }
 
 void mc_repeats_note_mapping(struct mc_call *call)

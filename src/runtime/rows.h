@@ -1,26 +1,26 @@
 /* SPDX-License-Identifier: MIT */
-/* A lane's rows: one for each op, scope and stack. */
+/* A context's rows: one for each op, scope and stack. */
 #ifndef MC_RUNTIME_ROWS_H
 #define MC_RUNTIME_ROWS_H
 
-#include "runtime/lane.h"
+#include "runtime/thread-ctx.h"
 #include "runtime/scope.h"
 
-/* The row for the stack that entered the lane, or NULL if there is no room. */
-struct mc_row *mc_row_find(struct mc_lane *lane, enum mc_op op);
+/* The row for the stack that entered the context, or NULL if there is no room. */
+struct mc_row_record *mc_row_find(struct mc_thread_ctx *ctx, enum mc_op op);
 
 /* The same if it can be had without a call, and otherwise NULL. */
-MC_INLINE struct mc_row *mc_row_recall(struct mc_lane *lane, uintptr_t pc, uintptr_t sp,
-				       enum mc_op op)
+MC_INLINE struct mc_row_record *mc_row_recall(struct mc_thread_ctx *ctx, uintptr_t pc, uintptr_t sp,
+					      enum mc_op op)
 {
-	struct mc_layout *layout = mc_layout_recall(&lane->layouts, pc, sp, mc_tag(op));
+	struct mc_layout *layout = mc_layout_recall(&ctx->layouts, pc, sp, mc_tag(op));
 
 	if (likely(layout) && !layout->value)
 		__builtin_unreachable();
 	return likely(layout) ? layout->value : NULL;
 }
 
-MC_INLINE void mc_row_add(struct mc_row *row, uint64_t size)
+MC_INLINE void mc_row_add(struct mc_row_record *row, uint64_t size)
 {
 	mc_counters_changing(&row->live.sequence);
 	row->counts.calls++;
@@ -33,26 +33,26 @@ MC_INLINE void mc_row_add(struct mc_row *row, uint64_t size)
 MC_INLINE bool mc_count_quickly(enum mc_op op, size_t size, uintptr_t pc, uintptr_t sp,
 				uintptr_t fp)
 {
-	struct mc_lane *lane = mc_self.lane;
-	struct mc_row *row;
+	struct mc_thread_ctx *ctx = mc_self.ctx;
+	struct mc_row_record *row;
 
-	if (!mc_lane_try_enter(lane, pc, sp, fp))
+	if (!mc_thread_ctx_try_enter(ctx, pc, sp, fp))
 		return false;
-	row = mc_row_recall(lane, pc, sp, op);
+	row = mc_row_recall(ctx, pc, sp, op);
 	if (likely(row))
 		mc_row_add(row, size);
-	mc_lane_leave(lane);
+	mc_thread_ctx_leave(ctx);
 	return row;
 }
 
-/* Where this lane counts what it frees of another lane's row, or NULL. */
-struct mc_live_counts *mc_releases_of(struct mc_lane *lane, uint32_t row);
+/* Where this context counts what it frees of another context's row, or NULL. */
+struct mc_live_counts *mc_releases_of(struct mc_thread_ctx *ctx, uint32_t row);
 
 /* The place in which that answer is kept, for a while. */
-MC_INLINE struct mc_recent_releases *mc_recent_releases(struct mc_lane *lane, uint32_t row)
+MC_INLINE struct mc_recent_releases *mc_recent_releases(struct mc_thread_ctx *ctx, uint32_t row)
 {
-	return &lane->recent_releases[row * (uint32_t)(MC_GOLDEN_RATIO >> 32) >>
-				      (32 - MC_RECENT_RELEASES_BITS)];
+	return &ctx->recent_releases[row * (uint32_t)(MC_GOLDEN_RATIO >> 32) >>
+				     (32 - MC_RECENT_RELEASES_BITS)];
 }
 
 #endif /* MC_RUNTIME_ROWS_H */

@@ -19,19 +19,19 @@
 #define MC_SHADOW_SIZE_BITS 9
 #define MC_SHADOW_ROW_SHIFT (MC_SHADOW_SIZE_BITS + 1)
 
-struct mc_block {
+struct mc_live_block {
 	uint64_t size;
 	uint32_t row; /* 0 for no block */
 };
 
-MC_INLINE bool mc_shadow_fits(uintptr_t address, struct mc_block block)
+MC_INLINE bool mc_shadow_fits(uintptr_t address, struct mc_live_block block)
 {
 	return !(address % MC_SHADOW_HALF | block.size >> MC_SHADOW_SIZE_BITS |
 		 block.row >> (32 - MC_SHADOW_ROW_SHIFT)) &&
 	       address % MC_SHADOW_SPAN + block.size > MC_SHADOW_HALF;
 }
 
-MC_INLINE uint32_t mc_shadow_encode(uintptr_t address, struct mc_block block)
+MC_INLINE uint32_t mc_shadow_encode(uintptr_t address, struct mc_live_block block)
 {
 	return block.row << MC_SHADOW_ROW_SHIFT | (uint32_t)block.size << 1 |
 	       address / MC_SHADOW_HALF % 2;
@@ -43,10 +43,10 @@ MC_INLINE bool mc_shadow_holds(uint32_t word, uintptr_t address)
 	return word && (uintptr_t)(word % 2) * MC_SHADOW_HALF == address % MC_SHADOW_SPAN;
 }
 
-MC_INLINE struct mc_block mc_shadow_decode(uint32_t word)
+MC_INLINE struct mc_live_block mc_shadow_decode(uint32_t word)
 {
-	return (struct mc_block){ (word >> 1) % (1 << MC_SHADOW_SIZE_BITS),
-				  word >> MC_SHADOW_ROW_SHIFT };
+	return (struct mc_live_block){ (word >> 1) % (1 << MC_SHADOW_SIZE_BITS),
+				       word >> MC_SHADOW_ROW_SHIFT };
 }
 
 #endif /* MC_RUNTIME_SHADOW_H */

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 
 #include "probes.h"
-#include "runtime/arena-format.h"
+#include "base/shm-layout.h"
 
 /* The first two are also the values of a tracepoint's state, so a gate can point at one. */
 enum mc_mode {
@@ -30,11 +30,11 @@ MC_INLINE bool mc_range_has(const struct mc_range *range, uintptr_t address)
 	return address - range->start < range->size;
 }
 
-struct mc_lane;
+struct mc_thread_ctx;
 
 struct mc_process_state {
 	const int *gates[MC_CALL_EVENTS]; /* each to an enum mc_mode */
-	/* Rises when a library is unloaded, and reads 0 in a forked child. Lanes keep a copy. */
+	/* Rises when a library is unloaded, and reads 0 in a forked child. Contexts keep a copy. */
 	uint32_t *epoch;
 	uint64_t always_timed_size;
 	uint64_t history_size; /* blocks from this size up have a history */
@@ -50,7 +50,7 @@ struct mc_timer {
 };
 
 struct mc_thread_state {
-	struct mc_lane *lane;
+	struct mc_thread_ctx *ctx;
 	uint32_t scope_tag;
 	struct mc_timer memory_timer, io_timer;
 	uint32_t random;

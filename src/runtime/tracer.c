@@ -127,7 +127,7 @@ static bool is_wanted(unsigned int event)
 {
 	bool map_enabled = mc_load(mc_probes->call_enabled[MEMCALLER_KIND_MAP]);
 
-	if (!mc_arena && unlikely(map_enabled != mc_load(&tracer.heap_woken)))
+	if (!mc_shm && unlikely(map_enabled != mc_load(&tracer.heap_woken)))
 		wake_heap_hooks(map_enabled);
 	return mc_load(mc_probes->call_enabled[event]);
 }
@@ -154,18 +154,18 @@ static bool can_fire(unsigned int event, uintptr_t caller)
 }
 
 /* A tracer that came with the program starts before us and ends after us, and can't be muted. */
-static MC_COLD bool is_tracers_start_or_end(const struct mc_frame *frame)
+static MC_COLD bool is_tracers_start_or_end(const struct mc_regs *frame)
 {
-	struct mc_lane *lane = mc_lane_enter(MC_FRAME_WORDS(*frame));
+	struct mc_thread_ctx *ctx = mc_thread_ctx_enter(MC_FRAME_WORDS(*frame));
 	bool found = false;
 
-	if (!lane)
+	if (!ctx)
 		return false;
-	mc_lane_walk(lane);
-	for (unsigned int i = 0; i < lane->walk.depth; i++)
-		found |= is_tracers_call(lane->walk.frames[i]) ||
-			 mc_range_has(&tracer.numa, lane->walk.frames[i]);
-	mc_lane_leave(lane);
+	mc_thread_ctx_walk(ctx);
+	for (unsigned int i = 0; i < ctx->walk.depth; i++)
+		found |= is_tracers_call(ctx->walk.frames[i]) ||
+			 mc_range_has(&tracer.numa, ctx->walk.frames[i]);
+	mc_thread_ctx_leave(ctx);
 	return found;
 }
 
@@ -177,7 +177,7 @@ void mc_tracer_locate(void)
 	tracer.numa = mc_module_range(mc_symbol_anywhere("numa_available"));
 }
 
-enum mc_mode mc_tracer_mode(unsigned int event, const struct mc_frame *frame)
+enum mc_mode mc_tracer_mode(unsigned int event, const struct mc_regs *frame)
 {
 	bool loaded = mc_load_acquire(&mc_probes), finished = mc_load(&tracer.finished);
 
@@ -190,16 +190,16 @@ enum mc_mode mc_tracer_mode(unsigned int event, const struct mc_frame *frame)
 	if (!mc_tracks(event == MC_EVENT_FREE ? MEMCALLER_KIND_HEAP : event))
 		return MC_MODE_OFF;
 	if (finished || (loaded && !is_wanted(event)))
-		return mc_arena ? MC_MODE_TOTALS : MC_MODE_OFF;
+		return mc_shm ? MC_MODE_TOTALS : MC_MODE_OFF;
 	if (likely(loaded && can_fire(event, frame->pc)))
 		return MC_MODE_EVENTS;
-	return mc_arena ? MC_MODE_TOTALS : MC_MODE_BACKLOG;
+	return mc_shm ? MC_MODE_TOTALS : MC_MODE_BACKLOG;
 }
 
 static void stop_probes(void)
 {
 	mc_store(&tracer.finished, true);
-	for (unsigned int event = 0; !mc_arena && event < MC_CALL_EVENTS; event++)
+	for (unsigned int event = 0; !mc_shm && event < MC_CALL_EVENTS; event++)
 		mc_set_gate(event, MC_MODE_OFF);
 }
 
@@ -310,7 +310,7 @@ static bool load(void)
 
 	if (!suits_program())
 		return false;
-	tracer.is_programs = mc_tracer_library.size && !mc_arena;
+	tracer.is_programs = mc_tracer_library.size && !mc_shm;
 	library = open_probes();
 	if (!library)
 		return false;
@@ -332,13 +332,13 @@ void mc_tracer_load(void)
 
 	mc_excuse_leaks(true);
 	if (tracer.finished || !load()) {
-		mc_image_trouble(MC_TROUBLE_NO_PROBES);
+		mc_image_warn(MC_WARNING_NO_PROBES);
 		stop_probes();
 	}
 	mc_excuse_leaks(false);
 	dlerror();
 	mc_self.muted = muted;
-	if (mc_arena) {
+	if (mc_shm) {
 		if (mc_probes && mc_tracks(MEMCALLER_KIND_MAP))
 			wake_heap_hooks(true);
 		return;
@@ -351,7 +351,7 @@ void mc_tracer_load(void)
 		mc_tracer_catch_up(MC_NEWS_SO_FAR);
 	} else {
 		mc_backlog_drain(NULL, NULL);
-		mc_image.record->troubles &= ~(1U << MC_TROUBLE_BACKLOG_FULL);
+		mc_image.record->warnings &= ~(1U << MC_WARNING_BACKLOG_FULL);
 	}
 }
 
@@ -363,7 +363,7 @@ static void hold_destructors(void)
 
 static bool can_tell_sessions(void)
 {
-	return !mc_arena && is_any_wanted() && mc_process_id() == mc_image.identity.pid &&
+	return !mc_shm && is_any_wanted() && mc_process_id() == mc_image.identity.pid &&
 	       can_fire(MEMCALLER_KIND_COPY, 0);
 }
 
@@ -371,7 +371,7 @@ void mc_tracer_warn_of_gap(void)
 {
 	if (!mc_process.settings.per_call)
 		return;
-	mc_image_trouble(MC_TROUBLE_TRACER_FORBIDDEN);
+	mc_image_warn(MC_WARNING_TRACER_FORBIDDEN);
 	if (can_tell_sessions())
 		mc_tracer_catch_up(MC_NEWS_SO_FAR);
 }
@@ -404,7 +404,7 @@ void mc_tracer_end_image(void)
 
 static bool may_miss_frees(void)
 {
-	return mc_load(&mc_image.record->troubles) & 1U << MC_TROUBLE_LATE;
+	return mc_load(&mc_image.record->warnings) & 1U << MC_WARNING_LATE;
 }
 
 static void finish_last(int status __attribute__((unused)), void *unused __attribute__((unused)))
@@ -427,7 +427,7 @@ void mc_tracer_await_exit(void)
 {
 	bool muted = mc_mute();
 
-	if (!mc_arena && !tracer.awaits_exit)
+	if (!mc_shm && !tracer.awaits_exit)
 		tracer.awaits_exit = !on_exit(finish_last, NULL);
 	mc_self.muted = muted;
 }

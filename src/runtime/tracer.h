@@ -6,7 +6,7 @@
 #include <link.h>
 
 #include "runtime/call.h"
-#include "runtime/lane.h"
+#include "runtime/thread-ctx.h"
 
 /* The dynamic loader's code. */
 extern struct mc_range mc_loader MC_HIDDEN;
@@ -54,13 +54,13 @@ void mc_tracer_prepare_thread(void);
 void mc_tracer_lend_memory(const struct link_map *library);
 
 /* How to record this call: as an event now or later, in the totals, or not at all. */
-enum mc_mode mc_tracer_mode(unsigned int event, const struct mc_frame *frame);
+enum mc_mode mc_tracer_mode(unsigned int event, const struct mc_regs *frame);
 
-/* With no lane, the event has no backtrace. */
-void mc_tracer_emit(struct mc_lane *lane, const struct mc_call *call, uint64_t duration_ns);
+/* With no context, the event has no backtrace. */
+void mc_tracer_emit(struct mc_thread_ctx *ctx, const struct mc_call *call, uint64_t duration_ns);
 
 void mc_tracer_emit_free(enum mc_mode mode, uintptr_t block, uint8_t flags, bool selected,
-			 const struct mc_frame *frame);
+			 const struct mc_regs *frame);
 
 enum mc_news {
 	MC_NEWS_OF_CALLS,

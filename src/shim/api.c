@@ -22,7 +22,7 @@ void memcaller_scope_end(void)
 
 /* The user's routine ran before we heard of it, so there is no time to take. */
 static void note(enum mc_op op, const void *address, size_t size, uint8_t flags,
-		 const struct mc_frame *frame)
+		 const struct mc_regs *frame)
 {
 	enum mc_mode mode = mc_shim_mode(mc_op_kind(op));
 	struct mc_call call;
@@ -59,7 +59,7 @@ void memcaller_note_copy(size_t size)
  */
 #define UNTRACED(allocate)                                                        \
 	({                                                                        \
-		struct mc_frame frame = MC_CALLER_FRAME();                        \
+		struct mc_regs frame = MC_CALLER_FRAME();                         \
 		uintptr_t pc = mc_self.allocating_pc, sp = mc_self.allocating_sp; \
 		void *allocated;                                                  \
                                                                                   \

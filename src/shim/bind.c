@@ -218,11 +218,11 @@ static bool can_take_over(const struct link_map *module, const struct mc_hook *h
 static void report_unseen(const struct mc_hook *hook)
 {
 	if (mc_tracks(MEMCALLER_KIND_HEAP) && !strcmp(hook->name, "malloc"))
-		mc_image_trouble(MC_TROUBLE_OWN_MALLOC);
+		mc_image_warn(MC_WARNING_OWN_MALLOC);
 	if (mc_tracks(MEMCALLER_KIND_HEAP) && !strcmp(hook->name, OPERATOR_NEW))
-		mc_image_trouble(MC_TROUBLE_OWN_NEW);
+		mc_image_warn(MC_WARNING_OWN_NEW);
 	if (mc_tracks(MEMCALLER_KIND_COPY) && !strcmp(hook->name, "memcpy"))
-		mc_image_trouble(MC_TROUBLE_OWN_MEMCPY);
+		mc_image_warn(MC_WARNING_OWN_MEMCPY);
 }
 
 static void take_over(struct mc_editor *editor, const struct link_map *module)
@@ -269,5 +269,5 @@ void mc_bind_hooks(void)
 		take_over(&editor, libc);
 	mc_edit_end(&editor);
 	if (!rebind_slots() || !bound)
-		mc_image_trouble(MC_TROUBLE_UNBOUND);
+		mc_image_warn(MC_WARNING_UNBOUND);
 }

@@ -49,7 +49,7 @@
 	}
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-MC_INLINE bool dealt_with(enum mc_mode mode, enum mc_op op, size_t size, struct mc_frame frame)
+MC_INLINE bool dealt_with(enum mc_mode mode, enum mc_op op, size_t size, struct mc_regs frame)
 {
 	if (!mc_can_go_untimed(mode, size))
 		return mode == MC_MODE_EVENTS && mc_range_has(&mc_tracer_library, frame.pc);

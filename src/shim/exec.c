@@ -128,33 +128,33 @@ static uint32_t isolation(bool off)
 
 	if (off)
 		return mc_sandbox_would_kill_runtime() ? MC_EXEC_SANDBOXED : MC_EXEC_MUSL;
-	if (shmctl(mc_arena->segment, IPC_STAT, &segment) && errno == EINVAL)
+	if (shmctl(mc_shm->segment, IPC_STAT, &segment) && errno == EINVAL)
 		flags |= MC_EXEC_OTHER_IPC;
 	if (mc_stat("/", &root) &&
-	    (makedev(root.stx_dev_major, root.stx_dev_minor) != mc_arena->root_device ||
-	     root.stx_ino != mc_arena->root_inode))
+	    (makedev(root.stx_dev_major, root.stx_dev_minor) != mc_shm->root_device ||
+	     root.stx_ino != mc_shm->root_inode))
 		flags |= MC_EXEC_OTHER_ROOT;
 	return flags;
 }
 
 static uint32_t obstacles(char *const envp[])
 {
-	bool arena = false, preload = preload_size(envp), disabled = false;
+	bool shm = false, preload = preload_size(envp), disabled = false;
 	long user = mc_may_call(SYS_geteuid) ? (long)geteuid() : -1;
 
 	for (; envp && *envp; envp++) {
-		arena |= STARTS_WITH(*envp, MC_ARENA_VARIABLE "=");
+		shm |= STARTS_WITH(*envp, MC_SHM_VARIABLE "=");
 		disabled |= STARTS_WITH(*envp, MC_DISABLE_VARIABLE "=") &&
 			    mc_means_disabled(*envp + sizeof(MC_DISABLE_VARIABLE));
 	}
-	return (arena && preload ? 0 : MC_EXEC_NO_PRELOAD) |
-	       (user == -1 || (uid_t)user == mc_arena->owner_uid ? 0 : MC_EXEC_OTHER_USER) |
+	return (shm && preload ? 0 : MC_EXEC_NO_PRELOAD) |
+	       (user == -1 || (uid_t)user == mc_shm->owner_uid ? 0 : MC_EXEC_OTHER_USER) |
 	       (disabled ? MC_EXEC_DISABLED : 0);
 }
 
 static void announce(pid_t pid, uint64_t time_ns, const char *path, char *const envp[], bool off)
 {
-	char absolute[sizeof(mc_arena->execs->path)];
+	char absolute[sizeof(mc_shm->execs->path)];
 	int saved_errno = errno;
 	long length = 0;
 
@@ -177,12 +177,12 @@ static void announce(pid_t pid, uint64_t time_ns, const char *path, char *const 
 		PREPARE(path, SEARCHES(name), envp);                                \
 		int result;                                                         \
                                                                                     \
-		if (variables >= 0 && mc_arena)                                     \
+		if (variables >= 0 && mc_shm)                                       \
 			announce(mc_process_id(), mc_now(), path, envp, off);       \
 		if (variables >= 0)                                                 \
 			mc_tracer_end_image();                                      \
 		result = (real_call);                                               \
-		if (variables >= 0 && mc_arena)                                     \
+		if (variables >= 0 && mc_shm)                                       \
 			mc_exec_add(mc_process_id(), MC_EXEC_FAILED, mc_now(), ""); \
 		return result;                                                      \
 	}
@@ -224,7 +224,7 @@ static void announce(pid_t pid, uint64_t time_ns, const char *path, char *const 
                                                                                                \
 		result = result ? result : &child;                                             \
 		error = MC_REAL(name)(result, path, actions, attributes, argv, next_envp);     \
-		if (variables >= 0 && mc_arena && !error)                                      \
+		if (variables >= 0 && mc_shm && !error)                                        \
 			announce(*result, before, path, envp, off);                            \
 		return error;                                                                  \
 	}
@@ -238,7 +238,7 @@ static void announce(pid_t pid, uint64_t time_ns, const char *path, char *const 
 		PREPARE(NULL, false, envp);                          \
 		type result;                                         \
                                                                      \
-		if (variables >= 0 && mc_arena && command &&         \
+		if (variables >= 0 && mc_shm && command &&           \
 		    (off || obstacles(envp) & MC_EXEC_NO_PRELOAD))   \
 			announce(0, mc_now(), "/bin/sh", envp, off); \
 		if (!off)                                            \

@@ -91,7 +91,7 @@ extern struct memcaller_hooks {
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and parameter lists */
 #define MC_BOUND(type, id, parameters)                                                    \
 	MC_EXPORT type memcaller_bound_##id(MC_UNWRAP parameters, type(*real) parameters, \
-					    const struct mc_frame *frame)
+					    const struct mc_regs *frame)
 
 /* It is weak, so that a program's own wrapper takes its place. */
 #define MC_DEFINE_WRAP(type, id, symbol, parameters, arguments)                                  \
@@ -104,7 +104,7 @@ extern struct memcaller_hooks {
 							     uintptr_t sp, uintptr_t fp)         \
 	{                                                                                        \
 		return memcaller_bound_##id(MC_UNWRAP arguments, real_##id,                      \
-					    &(struct mc_frame){ pc, sp, fp });                   \
+					    &(struct mc_regs){ pc, sp, fp });                    \
 	}                                                                                        \
                                                                                                  \
 	static __attribute__((used)) type memcaller_wrap_##id parameters                         \

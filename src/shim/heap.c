@@ -18,12 +18,12 @@ void *mc_late_real(struct mc_hook *hook, void *otherwise)
 	return hook->real ?: mc_symbol_anywhere(hook->name) ?: otherwise;
 }
 
-struct mc_block mc_release_by_event(uintptr_t block, bool pool, uintptr_t pc, uintptr_t sp,
-				    uintptr_t fp)
+struct mc_live_block mc_release_by_event(uintptr_t block, bool pool, uintptr_t pc, uintptr_t sp,
+					 uintptr_t fp)
 {
-	struct mc_frame frame = { pc, sp, fp };
-	struct mc_block released = { 0 };
-	struct mc_region *region;
+	struct mc_regs frame = { pc, sp, fp };
+	struct mc_live_block released = { 0 };
+	struct mc_block_table *region;
 	enum mc_mode mode;
 
 	if (unlikely(mc_self.tls_probe))
@@ -43,15 +43,15 @@ struct mc_block mc_release_by_event(uintptr_t block, bool pool, uintptr_t pc, ui
 }
 
 void mc_allocation_failed(struct mc_call *call, bool begun, enum mc_op op, size_t size, void *old,
-			  struct mc_block released, struct mc_frame frame)
+			  struct mc_live_block released, struct mc_regs frame)
 {
 	/* realloc(block, 0) frees the block and returns NULL, which is no failure. */
 	bool failed = !old || size;
-	struct mc_lane *lane;
+	struct mc_thread_ctx *ctx;
 
-	if (failed && released.row && (lane = mc_lane_enter(MC_FRAME_WORDS(frame)))) {
-		mc_heap_restore(lane, (uintptr_t)old, released);
-		mc_lane_leave(lane);
+	if (failed && released.row && (ctx = mc_thread_ctx_enter(MC_FRAME_WORDS(frame)))) {
+		mc_heap_restore(ctx, (uintptr_t)old, released);
+		mc_thread_ctx_leave(ctx);
 	}
 	if (!call)
 		return;
@@ -121,7 +121,7 @@ MC_INLINE bool passes_over(enum mc_op op, const struct mc_hook *hook, size_t siz
 	static MC_NOINLINE void *record_##id(MC_UNWRAP parameters, uintptr_t pc, uintptr_t sp,    \
 					     uintptr_t fp)                                        \
 	{                                                                                         \
-		struct mc_frame frame = { pc, sp, fp };                                           \
+		struct mc_regs frame = { pc, sp, fp };                                            \
                                                                                                   \
 		return MC_ALLOCATE(op, old, size, frame, MC_REAL(id) arguments);                  \
 	}
@@ -157,7 +157,7 @@ MC_DEFINE_HOOK(void, free, "free", (void *block), front_free)
 static MC_NOINLINE void record_free(void *block, uintptr_t pc, uintptr_t sp, uintptr_t fp)
 {
 	watch_loader(block, pc);
-	mc_release(block, false, (struct mc_frame){ pc, sp, fp });
+	mc_release(block, false, (struct mc_regs){ pc, sp, fp });
 	MC_REAL(free)(block);
 }
 

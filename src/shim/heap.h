@@ -9,41 +9,41 @@
 #include "shim/heap-table.h"
 #include "shim/hook.h"
 
-struct mc_block mc_release_by_event(uintptr_t block, bool pool, uintptr_t pc, uintptr_t sp,
-				    uintptr_t fp);
+struct mc_live_block mc_release_by_event(uintptr_t block, bool pool, uintptr_t pc, uintptr_t sp,
+					 uintptr_t fp);
 
 /* Runs before the real function, after which another thread may be given the address. */
-MC_INLINE struct mc_block mc_release(const void *block, bool pool, struct mc_frame frame)
+MC_INLINE struct mc_live_block mc_release(const void *block, bool pool, struct mc_regs frame)
 {
 	enum mc_mode mode = mc_shim_mode(MC_EVENT_FREE);
 	uintptr_t address = (uintptr_t)block;
-	struct mc_block released;
-	struct mc_region *region;
+	struct mc_live_block released;
+	struct mc_block_table *region;
 
 	if (mode == MC_MODE_OFF || !address || unlikely(address == mc_self.releasing))
-		return (struct mc_block){ 0 };
+		return (struct mc_live_block){ 0 };
 	if (mode == MC_MODE_EVENTS)
 		return mc_release_by_event(address, pool, MC_FRAME_WORDS(frame));
 	if (!pool && (released = mc_heap_release_quickly(address, frame.pc, frame.sp)).row)
 		return released;
 	region = mc_blocks_near(address);
 	return region ? mc_heap_release(region, address, pool, MC_FRAME_WORDS(frame))
-		      : (struct mc_block){ 0 };
+		      : (struct mc_live_block){ 0 };
 }
 
 struct mc_allocation {
 	enum mc_route route;
 	enum mc_op op;
 	size_t size;
-	struct mc_frame frame;
+	struct mc_regs frame;
 	void *block, *old;
-	struct mc_block released;
+	struct mc_live_block released;
 	struct mc_call *call;
 	uintptr_t outer_pc, outer_sp; /* of an allocator that a signal handler interrupted */
 };
 
 /* Returns false if the call is not ours to record. */
-MC_INLINE bool mc_allocation_wanted(enum mc_mode mode, struct mc_frame frame)
+MC_INLINE bool mc_allocation_wanted(enum mc_mode mode, struct mc_regs frame)
 {
 	return mode != MC_MODE_OFF &&
 	       !(unlikely(mc_self.allocating_sp) && mc_heap_is_nested(MC_FRAME_WORDS(frame)));
@@ -51,9 +51,9 @@ MC_INLINE bool mc_allocation_wanted(enum mc_mode mode, struct mc_frame frame)
 
 MC_INLINE struct mc_allocation mc_allocation_begin(struct mc_call *call, enum mc_mode mode,
 						   enum mc_op op, void *old, size_t size,
-						   struct mc_frame frame)
+						   struct mc_regs frame)
 {
-	struct mc_block released = { 0 };
+	struct mc_live_block released = { 0 };
 	enum mc_route route = mc_route(mode, size);
 	uintptr_t outer_pc = mc_self.allocating_pc, outer_sp = mc_self.allocating_sp;
 
@@ -70,7 +70,7 @@ MC_INLINE struct mc_allocation mc_allocation_begin(struct mc_call *call, enum mc
 }
 
 void mc_allocation_failed(struct mc_call *call, bool begun, enum mc_op op, size_t size, void *old,
-			  struct mc_block released, struct mc_frame frame);
+			  struct mc_live_block released, struct mc_regs frame);
 
 /* Also runs when operator new throws, and then finds no block. */
 MC_INLINE void mc_allocation_end(const struct mc_allocation *allocation)
@@ -153,7 +153,7 @@ void *mc_late_real(struct mc_hook *hook, void *otherwise);
 	static struct mc_hook about_##id;                                                      \
                                                                                                \
 	static MC_NOINLINE type record_with_##id(MC_UNWRAP parameters, type(*real) parameters, \
-						 const struct mc_frame *frame)                 \
+						 const struct mc_regs *frame)                  \
 	{                                                                                      \
 		return recording;                                                              \
 	}                                                                                      \
@@ -203,7 +203,7 @@ void *mc_late_real(struct mc_hook *hook, void *otherwise);
 	static MC_NOINLINE type record_##id(MC_UNWRAP parameters, uintptr_t pc, uintptr_t sp,    \
 					    uintptr_t fp)                                        \
 	{                                                                                        \
-		struct mc_frame frame = { pc, sp, fp };                                          \
+		struct mc_regs frame = { pc, sp, fp };                                           \
                                                                                                  \
 		return recording;                                                                \
 	}

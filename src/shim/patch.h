@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-#include "runtime/ops.h"
+#include "ops.h"
 
 struct mc_patch {
 	const char *name;

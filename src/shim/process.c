@@ -25,8 +25,8 @@ static int limit_changed(int resource, int result)
 {
 	int saved_errno = errno;
 
-	if (mc_arena && resource == RLIMIT_AS)
-		mc_arena_fit_limit();
+	if (mc_shm && resource == RLIMIT_AS)
+		mc_shm_fit_limit();
 	errno = saved_errno;
 	return result;
 }
@@ -82,7 +82,7 @@ MC_HOOK(int, clone, (int (*routine)(void *), void *stack, int flags, void *argum
 	va_end(list);
 	if (mc_shim_is_running() && (flags & (CLONE_VM | CLONE_SETTLS | CLONE_VFORK)) == CLONE_VM) {
 		mc_tracer_warn_of_gap();
-		mc_lane_share_thread();
+		mc_thread_ctx_share_thread();
 	}
 	return MC_REAL(clone)(routine, stack, flags, argument, parent_tid, tls, child_tid);
 }

@@ -148,12 +148,12 @@ static void prepare_for(const struct mc_filter *filter)
 	bool no_clock = JUDGE(filter, timing), no_memory = JUDGE(filter, growing);
 
 	if (no_clock || JUDGE(filter, looking))
-		mc_image_trouble(MC_TROUBLE_SANDBOXED);
+		mc_image_warn(MC_WARNING_SANDBOXED);
 	if (no_clock || no_memory || (mc_process.settings.per_call && hinders_tracer(filter)))
 		mc_dismiss_tracer();
-	if (no_memory && mc_arena) {
+	if (no_memory && mc_shm) {
 		mc_memory_reserve(RESERVE_BYTES);
-		mc_arena_open_more(RESERVE_BYTES);
+		mc_shm_open_more(RESERVE_BYTES);
 	}
 	if (no_clock)
 		mc_clock_forbid();
@@ -208,7 +208,7 @@ MC_HOOK(int, prctl,
 	    (a == SECCOMP_MODE_STRICT || a == SECCOMP_MODE_FILTER))
 		filter = expect_filter(a == SECCOMP_MODE_STRICT, (const void *)b);
 	if (running && option == PR_SET_TSC && a == PR_TSC_SIGSEGV) {
-		mc_image_trouble(MC_TROUBLE_SANDBOXED);
+		mc_image_warn(MC_WARNING_SANDBOXED);
 		mc_dismiss_tracer();
 		mc_clock_forbid();
 	}

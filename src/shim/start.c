@@ -49,7 +49,7 @@ static void look_for_valgrind(void)
 	for_each_link_map(module)
 		if (strstr(module->l_name, "/vgpreload_") &&
 		    !strstr(module->l_name, "/vgpreload_core"))
-			mc_image_trouble(MC_TROUBLE_VALGRIND);
+			mc_image_warn(MC_WARNING_VALGRIND);
 }
 
 static void start_recording(void)
@@ -72,7 +72,7 @@ static void start_recording(void)
 	/* Another thread could be in the middle of the instructions that a patch replaces. */
 	if ((mc_tracks(MEMCALLER_KIND_MAP) || mc_tracks(MEMCALLER_KIND_IO)) &&
 	    !(mc_process.settings.patch_libc && __libc_single_threaded && mc_patch_libc()))
-		mc_image_trouble(MC_TROUBLE_UNPATCHED);
+		mc_image_warn(MC_WARNING_UNPATCHED);
 	mc_bind_hooks();
 	look_for_valgrind();
 
@@ -92,7 +92,7 @@ void mc_shim_start(void)
 		stage = RESOLVED;
 		mc_bind_real_functions();
 	}
-	/* Before libc's own constructor, there is no environment to find the arena in. */
+	/* Before libc's own constructor, there is no environment to find the shared memory in. */
 	if (environ)
 		start_recording();
 	errno = saved_errno;
@@ -136,12 +136,12 @@ __attribute__((constructor)) static void finish_starting(void)
 		start_recording();
 	if (stage == RUNNING) {
 		if (came_with_plugin)
-			mc_image_trouble(MC_TROUBLE_LATE);
+			mc_image_warn(MC_WARNING_LATE);
 		pthread_atfork(NULL, NULL, after_fork_in_child);
 		if (mc_process.settings.per_call)
 			mc_bring_tracer();
 		/* The command preloaded the tracer, whose constructor has set errno. */
-		if (mc_process.settings.per_call && mc_arena)
+		if (mc_process.settings.per_call && mc_shm)
 			saved_errno = 0;
 	}
 	errno = saved_errno;
@@ -157,7 +157,7 @@ __attribute__((destructor)) static void finish(void)
 	if (mc_process_id() == mc_image.identity.pid) {
 		/* The loader raises this when it makes a second namespace. */
 		if (_r_debug.r_version > 1)
-			mc_image_trouble(MC_TROUBLE_NAMESPACE);
+			mc_image_warn(MC_WARNING_NAMESPACE);
 		mc_image.record->exit_ns = mc_now();
 		mc_store(&mc_image.record->exited, 1);
 		mc_tracer_finish();

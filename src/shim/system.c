@@ -15,7 +15,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "runtime/arena.h"
+#include "runtime/shm.h"
 #include "runtime/clock.h"
 #include "shim/hook.h"
 #include "shim/patch.h"

@@ -3,7 +3,7 @@
  * Picks this CPU's file. Each one gives:
  *
  * MC_CALLER_FRAME()
- *	The struct mc_frame of the caller of the function in whose body it is expanded. That
+ *	The struct mc_regs of the caller of the function in whose body it is expanded. That
  *	function must not be inlined. Its fp is 0 where it can't be had cheaply.
  * MC_ARCH_NAME
  * MC_ARCH_HAS_RULES

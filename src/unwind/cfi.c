@@ -43,7 +43,7 @@ static uintptr_t take_formatted(struct mc_cursor *cursor, uint8_t encoding)
 	}
 }
 
-uintptr_t mc_take_pointer(struct mc_cursor *cursor, const struct mc_section *section,
+uintptr_t mc_take_pointer(struct mc_cursor *cursor, const struct mc_cfi_section *section,
 			  uint8_t encoding)
 {
 	uintptr_t here = section->address + (cursor->next - section->bytes.data);
@@ -57,7 +57,7 @@ uintptr_t mc_take_pointer(struct mc_cursor *cursor, const struct mc_section *sec
 }
 
 /* Points the cursor at an entry's body. Returns the size of its first field, or 0. */
-static unsigned int open_entry(const struct mc_section *section, uint64_t offset,
+static unsigned int open_entry(const struct mc_cfi_section *section, uint64_t offset,
 			       struct mc_cursor *body)
 {
 	unsigned int id_size = 4;
@@ -76,14 +76,14 @@ static unsigned int open_entry(const struct mc_section *section, uint64_t offset
 	return id_size;
 }
 
-size_t mc_cfi_next(const struct mc_section *section, size_t offset)
+size_t mc_cfi_next(const struct mc_cfi_section *section, size_t offset)
 {
 	struct mc_cursor body;
 
 	return open_entry(section, offset, &body) ? body.end - section->bytes.data : 0;
 }
 
-static bool is_common_id(const struct mc_section *section, int64_t id)
+static bool is_common_id(const struct mc_cfi_section *section, int64_t id)
 {
 	return id == (section->is_debug_frame ? -1 : 0);
 }
@@ -111,7 +111,7 @@ static bool read_augmentation(const char *letters, struct mc_cursor *body, struc
 	return !data.failed;
 }
 
-static bool read_common(const struct mc_section *section, uint64_t offset, struct mc_fde *fde)
+static bool read_common(const struct mc_cfi_section *section, uint64_t offset, struct mc_fde *fde)
 {
 	struct mc_cursor body;
 	unsigned int id_size = open_entry(section, offset, &body), version;
@@ -136,7 +136,7 @@ static bool read_common(const struct mc_section *section, uint64_t offset, struc
 	return !body.failed;
 }
 
-bool mc_fde_read(const struct mc_section *section, size_t offset, struct mc_fde *fde)
+bool mc_fde_read(const struct mc_cfi_section *section, size_t offset, struct mc_fde *fde)
 {
 	struct mc_cursor body;
 	unsigned int id_size = open_entry(section, offset, &body);
@@ -156,12 +156,12 @@ bool mc_fde_read(const struct mc_section *section, size_t offset, struct mc_fde 
 	return !body.failed;
 }
 
-static uintptr_t table_address(const struct mc_section *header, const uint8_t *field)
+static uintptr_t table_address(const struct mc_cfi_section *header, const uint8_t *field)
 {
 	return header->address + (int32_t)mc_number_at(field, 4);
 }
 
-bool mc_eh_frame_search(const struct mc_section *header, uintptr_t address, uintptr_t *eh_frame,
+bool mc_eh_frame_search(const struct mc_cfi_section *header, uintptr_t address, uintptr_t *eh_frame,
 			uintptr_t *entry)
 {
 	struct mc_cursor cursor = mc_cursor_over(header->bytes);

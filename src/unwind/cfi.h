@@ -6,7 +6,7 @@
 #include "unwind/cursor.h"
 #include "unwind/row.h"
 
-struct mc_section {
+struct mc_cfi_section {
 	struct mc_bytes bytes;
 	uintptr_t address;
 	bool is_debug_frame;
@@ -28,27 +28,27 @@ struct mc_fde {
 
 /* Compilers nest DW_CFA_remember_state one deep. */
 struct mc_cfi_scratch {
-	struct mc_row initial;
-	struct mc_row remembered[4];
+	struct mc_cfi_row initial;
+	struct mc_cfi_row remembered[4];
 };
 
 /* Reads a pointer in one of the DW_EH_PE encodings. */
-uintptr_t mc_take_pointer(struct mc_cursor *cursor, const struct mc_section *section,
+uintptr_t mc_take_pointer(struct mc_cursor *cursor, const struct mc_cfi_section *section,
 			  uint8_t encoding);
 
 /* Fails if the entry at this offset is a common one, or is malformed. */
-bool mc_fde_read(const struct mc_section *section, size_t offset, struct mc_fde *fde);
+bool mc_fde_read(const struct mc_cfi_section *section, size_t offset, struct mc_fde *fde);
 
 /* The offset of the entry after this one, or 0 if there is none. */
-size_t mc_cfi_next(const struct mc_section *section, size_t offset);
+size_t mc_cfi_next(const struct mc_cfi_section *section, size_t offset);
 
 /* Searches .eh_frame_hdr for the last entry that starts at or before the address. */
-bool mc_eh_frame_search(const struct mc_section *header, uintptr_t address, uintptr_t *eh_frame,
+bool mc_eh_frame_search(const struct mc_cfi_section *header, uintptr_t address, uintptr_t *eh_frame,
 			uintptr_t *entry);
 
 /* Runs the entry's program up to the address. Fails if the entry doesn't cover it. */
-bool mc_fde_row(const struct mc_section *section, const struct mc_fde *fde, uintptr_t address,
-		struct mc_row *row, struct mc_cfi_scratch *scratch);
+bool mc_fde_row(const struct mc_cfi_section *section, const struct mc_fde *fde, uintptr_t address,
+		struct mc_cfi_row *row, struct mc_cfi_scratch *scratch);
 
 struct mc_expression_inputs {
 	bool (*get_register)(void *context, unsigned int column, uintptr_t *value);

@@ -24,7 +24,7 @@ struct program {
 
 struct machine {
 	struct program program;
-	struct mc_row *row;
+	struct mc_cfi_row *row;
 	uint32_t offset; /* of the virtual stack pointer, from the row's cfa_column */
 	bool popped;
 };
@@ -48,7 +48,8 @@ static uint8_t next_byte(struct program *program)
 	return program->word >> 8 * --program->bytes_in_word;
 }
 
-static bool open_program(const struct mc_section *segment, uintptr_t place, struct program *program)
+static bool open_program(const struct mc_cfi_section *segment, uintptr_t place,
+			 struct program *program)
 {
 	unsigned int more_words = 0;
 
@@ -143,7 +144,7 @@ static bool execute(struct machine *machine, uint8_t op)
 
 static bool run(struct machine *machine)
 {
-	struct mc_row *row = machine->row;
+	struct mc_cfi_row *row = machine->row;
 	uint8_t op;
 
 	mc_row_start(row, SP, LR);
@@ -161,8 +162,8 @@ static bool run(struct machine *machine)
 	return !machine->program.words.failed;
 }
 
-bool mc_exidx_row(const struct mc_section *segment, uintptr_t index_address, size_t index_size,
-		  uintptr_t address, struct mc_row *row)
+bool mc_exidx_row(const struct mc_cfi_section *segment, uintptr_t index_address, size_t index_size,
+		  uintptr_t address, struct mc_cfi_row *row)
 {
 	struct mc_bytes index =
 		mc_bytes_part(segment->bytes, index_address - segment->address, index_size);

@@ -9,7 +9,7 @@
  * The segment holds both tables, and the index lies at index_address in it. The row describes the
  * function's body: it is wrong inside a prologue or an epilogue.
  */
-bool mc_exidx_row(const struct mc_section *segment, uintptr_t index_address, size_t index_size,
-		  uintptr_t address, struct mc_row *row);
+bool mc_exidx_row(const struct mc_cfi_section *segment, uintptr_t index_address, size_t index_size,
+		  uintptr_t address, struct mc_cfi_row *row);
 
 #endif /* MC_UNWIND_EXIDX_H */

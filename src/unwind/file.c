@@ -17,7 +17,7 @@ struct function {
 };
 
 struct index {
-	struct mc_section section;
+	struct mc_cfi_section section;
 	struct function *functions;
 	size_t count;
 };
@@ -79,7 +79,7 @@ static bool is_loaded_module(const struct mc_unwind_tables *tables, struct mc_by
 	return true;
 }
 
-static void find_section(struct mc_bytes image, const char *name, struct mc_section *found)
+static void find_section(struct mc_bytes image, const char *name, struct mc_cfi_section *found)
 {
 	const ElfW(Ehdr) *header = (const void *)image.data;
 	struct mc_bytes table =
@@ -106,7 +106,7 @@ static void find_section(struct mc_bytes image, const char *name, struct mc_sect
 }
 
 /* Lists at most `room` functions, or only counts them. One that the linker dropped starts at 0. */
-static size_t list_functions(const struct mc_section *section, enum mc_file_table table,
+static size_t list_functions(const struct mc_cfi_section *section, enum mc_file_table table,
 			     struct function *functions, size_t room)
 {
 	size_t count = 0, offset = 0;
@@ -171,7 +171,7 @@ static void build_index(struct index *index, struct mc_bytes image, enum mc_file
 static bool has_search_table(const struct mc_unwind_tables *tables)
 {
 	const ElfW(Phdr) *segment = mc_module_segment(tables, PT_GNU_EH_FRAME);
-	struct mc_section header;
+	struct mc_cfi_section header;
 	uintptr_t eh_frame, entry;
 
 	if (!segment)
@@ -228,8 +228,9 @@ static const struct mc_unwind_file *file_of(struct mc_unwind_tables *tables)
 	return published;
 }
 
-const struct mc_section *mc_file_search(struct mc_unwind_tables *tables, enum mc_file_table table,
-					uintptr_t address, size_t *offset)
+const struct mc_cfi_section *mc_file_search(struct mc_unwind_tables *tables,
+					    enum mc_file_table table, uintptr_t address,
+					    size_t *offset)
 {
 	const struct mc_unwind_file *file = file_of(tables);
 	const struct index *index;

@@ -102,7 +102,7 @@ static bool continues(const struct branch *branch, const struct mc_walk *walk)
 	return true;
 }
 
-void mc_layout_add(struct mc_layout_cache *cache, const struct mc_frame *from, uint32_t tag,
+void mc_layout_add(struct mc_layout_cache *cache, const struct mc_regs *from, uint32_t tag,
 		   const struct mc_walk *walk, void *value)
 {
 	struct mc_layout *layout, *root = find_root(cache, from->pc, from->sp, tag);

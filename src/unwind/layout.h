@@ -119,7 +119,7 @@ struct mc_layout *mc_layout_find(struct mc_layout_cache *cache, uintptr_t pc, ui
 				 uint32_t tag);
 
 /* Remembers a provable walk of the stack that is now above this frame, if there is room. */
-void mc_layout_add(struct mc_layout_cache *cache, const struct mc_frame *from, uint32_t tag,
+void mc_layout_add(struct mc_layout_cache *cache, const struct mc_regs *from, uint32_t tag,
 		   const struct mc_walk *walk, void *value);
 
 /* Readies a zeroed cache, or forgets every layout and whatever else was taken from its pool. */

@@ -25,7 +25,7 @@ struct mc_mips_frame {
 };
 
 struct mc_mips_module {
-	struct mc_section code;
+	struct mc_cfi_section code;
 	/* Gives the .pdr record of the last function that starts at or before the address. */
 	const uint8_t *(*find_record)(void *context, uintptr_t address);
 	void *context;
@@ -45,8 +45,8 @@ bool mc_mips_frame_at_call(const struct mc_mips_module *module, uintptr_t call,
 
 /* The pc is a return address unless the frame was interrupted. */
 bool mc_mips_row(const struct mc_mips_module *module, uintptr_t pc, bool interrupted,
-		 struct mc_row *row);
+		 struct mc_cfi_row *row);
 
-bool mc_mips_is_return_address(const struct mc_section *code, uintptr_t pc);
+bool mc_mips_is_return_address(const struct mc_cfi_section *code, uintptr_t pc);
 
 #endif /* MC_UNWIND_MIPS_H */

@@ -8,11 +8,11 @@
 const ElfW(Phdr) * mc_module_segment(const struct mc_unwind_tables *tables, uint32_t type);
 
 /* The whole loaded segment that holds the address and has these PF_ flags; or an empty one. */
-struct mc_section mc_module_around(const struct mc_unwind_tables *tables, uintptr_t address,
-				   uint32_t flags);
+struct mc_cfi_section mc_module_around(const struct mc_unwind_tables *tables, uintptr_t address,
+				       uint32_t flags);
 
 /* The part of that segment from the address on. */
-struct mc_section mc_module_from(const struct mc_unwind_tables *tables, uintptr_t address);
+struct mc_cfi_section mc_module_from(const struct mc_unwind_tables *tables, uintptr_t address);
 
 /* The file's header, if it is one for this CPU and its program headers lie inside it. */
 const ElfW(Ehdr) * mc_elf_header(struct mc_bytes image);
@@ -37,8 +37,9 @@ enum mc_file_table {
  * Finds the offset of the last entry that starts at or before the address, and returns its section
  * or NULL. The first search maps the module's file and indexes it.
  */
-const struct mc_section *mc_file_search(struct mc_unwind_tables *tables, enum mc_file_table table,
-					uintptr_t address, size_t *offset);
+const struct mc_cfi_section *mc_file_search(struct mc_unwind_tables *tables,
+					    enum mc_file_table table, uintptr_t address,
+					    size_t *offset);
 
 void mc_file_release(struct mc_unwind_file *file);
 

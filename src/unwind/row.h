@@ -22,7 +22,7 @@ struct mc_rule {
 };
 
 /* The CFA is the canonical frame address: on most CPUs, the caller's stack pointer. */
-struct mc_row {
+struct mc_cfi_row {
 	struct mc_rule cfa; /* MC_IS_OFFSET, from cfa_column; or MC_IS_EXPRESSION */
 	struct mc_rule rules[MC_COLUMNS];
 	const uint8_t *expressions;
@@ -42,7 +42,7 @@ static inline void mc_rule_set(struct mc_rule *rule, enum mc_how how, int32_t va
 }
 
 /* The row of a function that has done nothing yet. */
-static inline void mc_row_start(struct mc_row *row, unsigned int sp, unsigned int return_column)
+static inline void mc_row_start(struct mc_cfi_row *row, unsigned int sp, unsigned int return_column)
 {
 	for (unsigned int column = 0; column < MC_COLUMNS; column++) {
 		mc_rule_set(&row->rules[column], MC_UNCHANGED, 0);
@@ -55,7 +55,7 @@ static inline void mc_row_start(struct mc_row *row, unsigned int sp, unsigned in
 }
 
 /* s390x saves its stack pointer in every frame, which tells nothing that the CFA doesn't. */
-static inline bool mc_row_restores_sp(const struct mc_row *row)
+static inline bool mc_row_restores_sp(const struct mc_cfi_row *row)
 {
 	enum mc_how how = row->rules[MC_ARCH_SP].how;
 

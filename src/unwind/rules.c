@@ -13,7 +13,7 @@
 #define PROGRAM_ENTRY_SIZE 112
 #define LOADER_ENTRY_SIZE 256
 
-enum mc_verdict mc_trampoline_row(struct mc_bytes code, struct mc_row *row)
+enum mc_row_status mc_trampoline_row(struct mc_bytes code, struct mc_cfi_row *row)
 {
 #ifdef MC_ARCH_TRAMPOLINES
 	static const struct mc_trampoline trampolines[] = { MC_ARCH_TRAMPOLINES };
@@ -65,7 +65,7 @@ static bool from_file(struct mc_unwind_tables *tables, enum mc_file_table table,
 		      struct mc_rule_search *search)
 {
 	size_t offset;
-	const struct mc_section *section = mc_file_search(tables, table, address, &offset);
+	const struct mc_cfi_section *section = mc_file_search(tables, table, address, &offset);
 
 	return section && mc_fde_read(section, offset, &search->fde) &&
 	       mc_fde_row(section, &search->fde, address, &search->row, &search->scratch);
@@ -87,8 +87,8 @@ static bool is_start_up_code(const struct mc_unwind_tables *tables, uintptr_t ad
 	       address - header->e_entry < PROGRAM_ENTRY_SIZE;
 }
 
-static enum mc_verdict judge(const struct mc_unwind_tables *tables, uintptr_t address,
-			     bool interrupted, const struct mc_row *row)
+static enum mc_row_status judge(const struct mc_unwind_tables *tables, uintptr_t address,
+				bool interrupted, const struct mc_cfi_row *row)
 {
 	enum mc_how how = row->rules[row->return_column].how;
 
@@ -104,13 +104,13 @@ static enum mc_verdict judge(const struct mc_unwind_tables *tables, uintptr_t ad
 static const uint8_t *find_record(void *tables, uintptr_t address)
 {
 	size_t offset;
-	const struct mc_section *pdr = mc_file_search(tables, MC_PDR, address, &offset);
+	const struct mc_cfi_section *pdr = mc_file_search(tables, MC_PDR, address, &offset);
 
 	return pdr ? pdr->bytes.data + offset : NULL;
 }
 
 static bool from_cpu_tables(struct mc_unwind_tables *tables, uintptr_t pc, bool interrupted,
-			    struct mc_row *row)
+			    struct mc_cfi_row *row)
 {
 	struct mc_mips_module module = { mc_module_around(tables, pc, PF_X), find_record, tables };
 
@@ -120,16 +120,16 @@ static bool from_cpu_tables(struct mc_unwind_tables *tables, uintptr_t pc, bool 
 /* An odd address is MIPS16 or microMIPS code, which isn't decoded. */
 static bool may_follow_call(const struct mc_unwind_tables *tables, uintptr_t pc)
 {
-	struct mc_section code = mc_module_around(tables, pc - 1, PF_X);
+	struct mc_cfi_section code = mc_module_around(tables, pc - 1, PF_X);
 
 	return pc % 2 || mc_mips_is_return_address(&code, pc);
 }
 #elif defined(MC_ARCH_HAS_EXIDX)
 static bool from_cpu_tables(struct mc_unwind_tables *tables, uintptr_t pc, bool interrupted,
-			    struct mc_row *row)
+			    struct mc_cfi_row *row)
 {
 	const ElfW(Phdr) *index = mc_module_segment(tables, PT_ARM_EXIDX);
-	struct mc_section segment;
+	struct mc_cfi_section segment;
 
 	if (!index)
 		return false;
@@ -150,12 +150,12 @@ static bool starts_function(const struct mc_unwind_tables *tables, uintptr_t add
 	return find_loaded_entry(tables, address, search) && search->fde.start == address;
 }
 
-enum mc_verdict mc_find_row(struct mc_unwind_tables *tables, uintptr_t pc, bool interrupted,
-			    struct mc_rule_search *search)
+enum mc_row_status mc_find_row(struct mc_unwind_tables *tables, uintptr_t pc, bool interrupted,
+			       struct mc_rule_search *search)
 {
 	uintptr_t next = pc - tables->bias, address = next - !interrupted;
-	struct mc_row *row = &search->row;
-	enum mc_verdict trampoline = mc_trampoline_row(mc_module_from(tables, next).bytes, row);
+	struct mc_cfi_row *row = &search->row;
+	enum mc_row_status trampoline = mc_trampoline_row(mc_module_from(tables, next).bytes, row);
 
 	if (trampoline == MC_HAS_ROW || (trampoline != MC_NO_ROW && !interrupted))
 		return trampoline;

@@ -5,7 +5,7 @@
 
 #include "unwind/cfi.h"
 
-enum mc_verdict {
+enum mc_row_status {
 	MC_HAS_ROW,
 	MC_NO_ROW,
 	MC_NOT_A_FRAME, /* no call returns here, so the last step was a wrong guess */
@@ -15,17 +15,17 @@ enum mc_verdict {
 };
 
 struct mc_rule_search {
-	struct mc_row row; /* the result */
-	struct mc_section section;
+	struct mc_cfi_row row; /* the result */
+	struct mc_cfi_section section;
 	struct mc_fde fde;
 	struct mc_cfi_scratch scratch;
 };
 
 /* The pc is a return address unless the frame was interrupted. */
-enum mc_verdict mc_find_row(struct mc_unwind_tables *tables, uintptr_t pc, bool interrupted,
-			    struct mc_rule_search *search);
+enum mc_row_status mc_find_row(struct mc_unwind_tables *tables, uintptr_t pc, bool interrupted,
+			       struct mc_rule_search *search);
 
 /* Gives MC_NO_ROW unless the code starts with one of the CPU's trampolines. */
-enum mc_verdict mc_trampoline_row(struct mc_bytes code, struct mc_row *row);
+enum mc_row_status mc_trampoline_row(struct mc_bytes code, struct mc_cfi_row *row);
 
 #endif /* MC_UNWIND_RULES_H */

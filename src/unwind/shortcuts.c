@@ -44,7 +44,7 @@ static void make_room(struct mc_shortcuts *shortcuts)
 	}
 }
 
-static enum mc_shortcut_kind kind_of(const struct mc_row *row)
+static enum mc_shortcut_kind kind_of(const struct mc_cfi_row *row)
 {
 	enum mc_how fp = row->rules[MC_ARCH_FP].how;
 
@@ -62,7 +62,7 @@ static enum mc_shortcut_kind kind_of(const struct mc_row *row)
 }
 
 struct mc_shortcut *mc_shortcut_add(struct mc_shortcuts *shortcuts, uintptr_t frame,
-				    enum mc_verdict verdict, const struct mc_row *row)
+				    enum mc_row_status verdict, const struct mc_cfi_row *row)
 {
 	struct mc_shortcut *shortcut;
 

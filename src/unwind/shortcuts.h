@@ -55,6 +55,6 @@ static inline struct mc_shortcut *mc_shortcut_place(const struct mc_shortcuts *s
 void mc_shortcuts_clear(struct mc_shortcuts *shortcuts);
 
 struct mc_shortcut *mc_shortcut_add(struct mc_shortcuts *shortcuts, uintptr_t frame,
-				    enum mc_verdict verdict, const struct mc_row *row);
+				    enum mc_row_status verdict, const struct mc_cfi_row *row);
 
 #endif /* MC_UNWIND_SHORTCUTS_H */

@@ -74,7 +74,7 @@ static bool evaluate(struct mc_walker *walker, const struct mc_rule *rule, const
 	return mc_evaluate(expression, &inputs, first, result);
 }
 
-static bool find_cfa(struct mc_walker *walker, const struct mc_row *row, uintptr_t *cfa)
+static bool find_cfa(struct mc_walker *walker, const struct mc_cfi_row *row, uintptr_t *cfa)
 {
 	if (row->cfa.how == MC_IS_EXPRESSION)
 		return evaluate(walker, &row->cfa, NULL, cfa);
@@ -127,7 +127,7 @@ static inline bool arrive(struct mc_walker *walker, uintptr_t pc, uintptr_t sp, 
 
 static bool follow_row(struct mc_walker *walker)
 {
-	const struct mc_row *row = &walker->search.row;
+	const struct mc_cfi_row *row = &walker->search.row;
 	struct mc_register *now = walker->registers, *next = walker->next;
 	struct mc_register *pc = &next[row->return_column], *sp = &next[MC_ARCH_SP];
 	uintptr_t cfa;
@@ -197,7 +197,7 @@ static inline void note_generation(struct mc_walker *walker, uint32_t generation
 		walker->generation = generation;
 }
 
-static bool stop_for(struct mc_walker *walker, enum mc_verdict verdict)
+static bool stop_for(struct mc_walker *walker, enum mc_row_status verdict)
 {
 	bool outermost = verdict == MC_OUTERMOST || verdict == MC_PLANTED;
 
@@ -219,8 +219,8 @@ __attribute__((noinline)) static bool step_by_tables(struct mc_walker *walker,
 	known = shortcut->frame && shortcut->serial == tables->serial;
 	if (!known || (shortcut->verdict == MC_HAS_ROW &&
 		       (shortcut->kind == MC_NO_SHORTCUT || walker->thorough))) {
-		enum mc_verdict verdict = mc_find_row(tables, walker->registers[MC_PC].value,
-						      walker->interrupted, &walker->search);
+		enum mc_row_status verdict = mc_find_row(tables, walker->registers[MC_PC].value,
+							 walker->interrupted, &walker->search);
 
 		shortcut = mc_shortcut_add(&walker->shortcuts, frame, verdict, &walker->search.row);
 		shortcut->generation = tables->generation;

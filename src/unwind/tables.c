@@ -106,10 +106,10 @@ const ElfW(Phdr) * mc_module_segment(const struct mc_unwind_tables *tables, uint
 	return NULL;
 }
 
-struct mc_section mc_module_around(const struct mc_unwind_tables *tables, uintptr_t address,
-				   uint32_t flags)
+struct mc_cfi_section mc_module_around(const struct mc_unwind_tables *tables, uintptr_t address,
+				       uint32_t flags)
 {
-	struct mc_section section = { { (const uint8_t *)"", 0 }, address, false };
+	struct mc_cfi_section section = { { (const uint8_t *)"", 0 }, address, false };
 
 	flags |= PF_R;
 	for (unsigned int i = 0; i < tables->phnum; i++) {
@@ -129,9 +129,9 @@ struct mc_section mc_module_around(const struct mc_unwind_tables *tables, uintpt
 	return section;
 }
 
-struct mc_section mc_module_from(const struct mc_unwind_tables *tables, uintptr_t address)
+struct mc_cfi_section mc_module_from(const struct mc_unwind_tables *tables, uintptr_t address)
 {
-	struct mc_section section = mc_module_around(tables, address, 0);
+	struct mc_cfi_section section = mc_module_around(tables, address, 0);
 	size_t skipped = address - section.address;
 
 	section.bytes = mc_bytes_part(section.bytes, skipped, section.bytes.size - skipped);

@@ -48,7 +48,7 @@ static bool is_at(const struct mc_walker *walker, uintptr_t pc, uintptr_t sp)
 	       walker->registers[MC_PC].value == MC_ARCH_CODE_ADDRESS(pc);
 }
 
-static void stand_at(struct mc_walker *walker, const struct mc_frame *from, bool has_others)
+static void stand_at(struct mc_walker *walker, const struct mc_regs *from, bool has_others)
 {
 	struct mc_register *registers = walker->registers;
 
@@ -66,7 +66,7 @@ static void stand_at(struct mc_walker *walker, const struct mc_frame *from, bool
 
 /* Finds a frame's other registers, by unwinding from here up to it. */
 __attribute__((noinline)) static bool recover_registers(struct mc_walker *walker,
-							const struct mc_frame *from)
+							const struct mc_regs *from)
 {
 	struct mc_register *registers = walker->registers;
 
@@ -104,7 +104,7 @@ static void collect(struct mc_walker *walker, bool thorough, struct mc_slot *slo
 			 !walker->lacked_register;
 }
 
-void mc_walk_self(struct mc_walker *walker, const struct mc_frame *from, struct mc_walk *walk)
+void mc_walk_self(struct mc_walker *walker, const struct mc_regs *from, struct mc_walk *walk)
 {
 	stand_at(walker, from, false);
 	collect(walker, false, walk->slots, walk);
@@ -136,7 +136,7 @@ static enum mc_ancestry search(struct mc_walker *walker, bool thorough, uintptr_
 	return MC_ANCESTOR_UNKNOWN;
 }
 
-enum mc_ancestry mc_walk_find(struct mc_walker *walker, const struct mc_frame *from, uintptr_t pc,
+enum mc_ancestry mc_walk_find(struct mc_walker *walker, const struct mc_regs *from, uintptr_t pc,
 			      uintptr_t sp)
 {
 	enum mc_ancestry ancestry;

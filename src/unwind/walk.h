@@ -17,7 +17,7 @@
 #include <memcaller/events.h>
 
 /* A caller's registers as they will be when its call returns. MC_CALLER_FRAME() gives them. */
-struct mc_frame {
+struct mc_regs {
 	uintptr_t pc;
 	uintptr_t sp;
 	uintptr_t fp;
@@ -71,7 +71,7 @@ struct mc_walker *mc_walker_init(void *memory, mc_find_tables_fn find, void *con
 void mc_walker_forget(struct mc_walker *walker);
 
 /* Walks this thread's stack from a frame that is still on it. */
-void mc_walk_self(struct mc_walker *walker, const struct mc_frame *from, struct mc_walk *walk);
+void mc_walk_self(struct mc_walker *walker, const struct mc_regs *from, struct mc_walk *walk);
 
 enum mc_ancestry {
 	MC_ANCESTOR_GONE,	 /* the walk passed where it would be */
@@ -81,7 +81,7 @@ enum mc_ancestry {
 };
 
 /* Looks on this thread's stack, outwards of from, for a frame. A pc of 0 stands for any. */
-enum mc_ancestry mc_walk_find(struct mc_walker *walker, const struct mc_frame *from, uintptr_t pc,
+enum mc_ancestry mc_walk_find(struct mc_walker *walker, const struct mc_regs *from, uintptr_t pc,
 			      uintptr_t sp);
 
 #endif /* MC_UNWIND_WALK_H */

@@ -13,7 +13,7 @@
 #include "unwind/shortcuts.h"
 #include "unwind/stack.h"
 
-enum mc_origin {
+enum mc_provenance {
 	MC_LOST,
 	MC_PROVED,	/* follows from the starting pc and sp, and the slots so far */
 	MC_SAVED,	/* the value is the proved address of the stack word that holds it */
@@ -23,7 +23,7 @@ enum mc_origin {
 
 struct mc_register {
 	uintptr_t value;
-	enum mc_origin origin;
+	enum mc_provenance origin;
 };
 
 struct mc_walker {
@@ -45,7 +45,7 @@ struct mc_walker {
 	/* Why the last step failed. */
 	enum memcaller_stack_end end;
 	bool lacked_register;
-	enum mc_verdict verdict;
+	enum mc_row_status verdict;
 
 	struct mc_register next[MC_COLUMNS];
 	uintptr_t captured[MC_COLUMNS];

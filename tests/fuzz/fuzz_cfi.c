@@ -26,20 +26,20 @@ static void evaluate(struct mc_bytes expression)
 	mc_evaluate(expression, &inputs, &value, &value);
 }
 
-static void check_rule(const struct mc_row *row, const struct mc_rule *rule)
+static void check_rule(const struct mc_cfi_row *row, const struct mc_rule *rule)
 {
 	if (rule->how == MC_AT_EXPRESSION || rule->how == MC_IS_EXPRESSION)
 		evaluate((struct mc_bytes){ row->expressions + rule->value, rule->size });
 }
 
-static void read_entries(const struct mc_section *section)
+static void read_entries(const struct mc_cfi_section *section)
 {
 	static struct mc_cfi_scratch scratch;
 	size_t offset = 0;
 
 	do {
 		struct mc_fde fde;
-		struct mc_row row;
+		struct mc_cfi_row row;
 
 		if (mc_fde_read(section, offset, &fde) &&
 		    mc_fde_row(section, &fde, fde.start + fde.size - 1, &row, &scratch)) {
@@ -54,7 +54,7 @@ static void read_entries(const struct mc_section *section)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct mc_section section = { { data, size }, 0x10000, false };
+	struct mc_cfi_section section = { { data, size }, 0x10000, false };
 	uintptr_t eh_frame, entry;
 
 	read_entries(&section);

@@ -14,7 +14,7 @@ static const uint8_t *find_record(void *record, uintptr_t address)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct mc_mips_module module = { .find_record = find_record, .context = (void *)data };
-	struct mc_row row;
+	struct mc_cfi_row row;
 
 	if (size < MC_PDR_SIZE)
 		return 0;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Reads any bytes as a perf.data file, and plays its records. */
-#include "access/data_source.h"
-#include "access/tasks.h"
+#include "read/perf-data/data-source.h"
+#include "read/perf-data/tasks.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "traces/packets.h"
+#include "read/traces/packets.h"
 
 #define SEPARATOR "\xfe\xfe"
 

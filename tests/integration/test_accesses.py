@@ -221,7 +221,7 @@ def test_record_accesses_says_why_not():
 @needs_perf
 def test_the_reader_survives_fuzzing():
     top = TESTS.parent
-    parts = "access/data_source access/perf_file access/perf_record access/tasks model/error model/metrics model/profile model/timeline"
+    parts = "read/perf-data/data-source read/perf-data/perf-file read/perf-data/perf-record read/perf-data/tasks ../src/common/error model/metrics model/profile model/timeline"
     sources = [TESTS / "fuzz/fuzz_perf_data.c", top / "src/common/regions.c", *(top / f"analysis/{part}.c" for part in parts.split())]
     includes = [f"-I{top}/{folder}" for folder in ("analysis", "src", "tracepoints")]
     libraries = run("pkg-config", "--cflags", "--libs", "glib-2.0", "libzstd").stdout.split()

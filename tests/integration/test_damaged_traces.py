@@ -187,11 +187,11 @@ def test_random_damage_gives_a_report_or_an_error():
 @needs("clang")
 def test_fuzz_the_check():
     analysis, corpus = TESTS.parent / "analysis", Path("corpus")
-    sources = [analysis / "traces" / name for name in ("metadata.c", "ctf2.c", "tsdl.c", "packets.c")]
-    sources += [TESTS / "fuzz" / "fuzz_trace_check.c", analysis / "model" / "error.c"]
+    sources = [analysis / "read/traces" / name for name in ("metadata.c", "ctf2.c", "tsdl.c", "packets.c")]
+    sources += [TESTS / "fuzz" / "fuzz_trace_check.c", TESTS.parent / "src/common/error.c"]
     libraries = run("pkg-config", "--cflags", "--libs", "glib-2.0", "json-c").stdout.split()
     flags = ["-g", "-D_GNU_SOURCE", "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all"]
-    run("clang", *flags, f"-I{analysis}", "-o", "fuzzer", *sources, *libraries)
+    run("clang", *flags, f"-I{analysis}", f"-I{TESTS.parent}/src", "-o", "fuzzer", *sources, *libraries)
     corpus.mkdir()
     for number, big_endian in enumerate((False, True)):
         trace = Trace(big_endian=big_endian).own("free").end_packets().own("free").end_packets()

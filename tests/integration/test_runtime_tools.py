@@ -5,7 +5,7 @@ import os
 from toolkit import TESTS, build, fuzz, needs, run
 
 TOP = TESTS.parent
-READER = [TOP / "src/collector/reader.c", TOP / "src/collector/totals.c"]
+READER = [TOP / "src/record/collector/reader.c", TOP / "src/record/collector/totals.c"]
 
 
 def flags():
@@ -25,5 +25,5 @@ def test_the_lock_free_parts_pass_thread_sanitizer():
 @needs("clang")
 def test_the_arena_reader_survives_fuzzing():
     sanitizers = ["-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all"]
-    fuzzer = build(TESTS / "fuzz/fuzz_arena.c", *READER, *sanitizers, *flags(), compiler="clang")
+    fuzzer = build(TESTS / "fuzz/fuzz_shm.c", *READER, *sanitizers, *flags(), compiler="clang")
     fuzz(fuzzer, 20000, "-max_len=600", "-len_control=0")

@@ -8,9 +8,9 @@
 #include <glib/gstdio.h>
 #include <unistd.h>
 
-#include "collector/perf/kernel_class.h"
+#include "record/samplers/kernel-class.h"
 #include "common/kallsyms.h"
-#include "output/kernel_phrases.h"
+#include "report/kernel-phrases.h"
 
 struct chain {
 	const char *class;

@@ -8,7 +8,7 @@
 
 static struct mc_layout_cache cache;
 static struct mc_walker *walker;
-static struct mc_frame frame;
+static struct mc_regs frame;
 static GPtrArray *kept;
 static unsigned int hits;
 

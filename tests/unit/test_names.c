@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include <glib.h>
 
-#include "output/names.h"
-#include "output/table.h"
-#include "output/units.h"
+#include "common/names.h"
+#include "report/table.h"
+#include "common/units.h"
 
 static void expect(char *got, const char *wanted)
 {

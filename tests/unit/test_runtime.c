@@ -8,12 +8,12 @@
 #include <string.h>
 #include <sys/shm.h>
 
-#include "collector/totals.h"
+#include "record/collector/totals.h"
 #include "runtime/heap.h"
 #include "runtime/image.h"
 #include "runtime/scope.h"
 
-#define ARENA_BYTES (64 << 20)
+#define SHM_BYTES (64 << 20)
 #define WAVES 25
 #define THREADS 4
 #define TURNS 2000
@@ -27,7 +27,7 @@ struct sums {
 /* 0 for a free place, 1 for one that a thread is working on, else 2 plus the block's size. */
 static uint32_t places[PLACES];
 static struct sums expected, found;
-static struct mc_reader *reader;
+static struct mc_shm_reader *reader;
 
 void mc_image_emit_totals(struct mc_image *image, const struct memcaller_totals *totals,
 			  bool first_time)
@@ -65,11 +65,11 @@ static __attribute__((noinline)) void allocate(unsigned int place, size_t size)
 	mc_signal_barrier();
 }
 
-static __attribute__((noinline)) struct mc_block release(unsigned int place)
+static __attribute__((noinline)) struct mc_live_block release(unsigned int place)
 {
 	uintptr_t address = address_of(place);
-	struct mc_frame frame = MC_CALLER_FRAME();
-	struct mc_block block = mc_heap_release_quickly(address, frame.pc, frame.sp);
+	struct mc_regs frame = MC_CALLER_FRAME();
+	struct mc_live_block block = mc_heap_release_quickly(address, frame.pc, frame.sp);
 
 	if (block.row)
 		return block;
@@ -118,13 +118,13 @@ static void *work(void *data)
 
 static void check_sums(void)
 {
-	struct mc_recorded_image *image = mc_reader_image(reader, mc_image.id);
+	struct mc_recorded_image *image = mc_shm_reader_image(reader, mc_image.id);
 
 	found = (struct sums){ 0 };
-	mc_reader_scan(reader);
+	mc_shm_reader_scan(reader);
 	mc_totals_emit(image, true);
 	g_assert_false(reader->damaged);
-	g_assert_cmpuint(mc_image.record->troubles, ==, 0);
+	g_assert_cmpuint(mc_image.record->warnings, ==, 0);
 	g_assert_cmpuint(found.allocations, ==, expected.allocations);
 	g_assert_cmpuint(found.copies, ==, expected.allocations);
 	g_assert_cmpuint(found.copied, ==, expected.copied);
@@ -153,7 +153,7 @@ static void test_a_block_replaces_one_that_was_freed_unseen(void)
 		allocate(place, 100);
 		g_assert_cmpuint(release(place).size, ==, 100);
 	}
-	g_assert_nonnull(mc_shadow_word(mc_region_of(address_of(place)), 0));
+	g_assert_nonnull(mc_shadow_word(mc_block_table_of(address_of(place)), 0));
 	expected.allocations += 1000;
 	expected.copied += 1000 * 100;
 	for (size_t i = 1; i < MC_ARRAY_SIZE(sizes); i++) {
@@ -191,12 +191,12 @@ static void test_threads_trade_blocks(void)
 int main(int argc, char **argv)
 {
 	struct mc_settings settings = { .kinds = 7, .depth = 16 };
-	int segment = shmget(IPC_PRIVATE, ARENA_BYTES, IPC_CREAT | 0600);
+	int segment = shmget(IPC_PRIVATE, SHM_BYTES, IPC_CREAT | 0600);
 	g_autofree char *id = g_strdup_printf("%d", segment);
 
-	reader = mc_reader_attach(shmat(segment, NULL, 0), ARENA_BYTES, &settings);
+	reader = mc_shm_reader_attach(shmat(segment, NULL, 0), SHM_BYTES, &settings);
 	shmctl(segment, IPC_RMID, NULL);
-	g_setenv(MC_ARENA_VARIABLE, id, TRUE);
+	g_setenv(MC_SHM_VARIABLE, id, TRUE);
 	g_assert_true(mc_image_start());
 
 	g_test_init(&argc, &argv, NULL);

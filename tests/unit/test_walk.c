@@ -24,7 +24,7 @@
 #endif
 
 struct result {
-	struct mc_frame from;
+	struct mc_regs from;
 	struct mc_walk walk;
 	uintptr_t frames[DEPTH];
 	struct mc_slot slots[MC_WALK_SLOTS(DEPTH)];
@@ -199,12 +199,12 @@ static void test_depth_limit(void)
 	run_graphs(check_depth_limit, 20, false);
 }
 
-static struct mc_frame ancestor;
+static struct mc_regs ancestor;
 static enum mc_ancestry ancestry;
 
 AS_WRITTEN static void look_for_ancestor(int unused)
 {
-	struct mc_frame from = MC_CALLER_FRAME();
+	struct mc_regs from = MC_CALLER_FRAME();
 
 	(void)unused;
 	ancestry = mc_walk_find(walker, &from, ancestor.pc, ancestor.sp);

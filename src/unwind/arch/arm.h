@@ -22,7 +22,7 @@
 
 #define MC_ARCH_CODE_ADDRESS(pc) ((pc) & ~1U) /* the Thumb bit */
 
-#define MC_CALLER_FRAME() ((struct mc_frame){ .pc = MC_RETURN_ADDRESS(), .sp = MC_CFA() })
+#define MC_CALLER_FRAME() ((struct mc_regs){ .pc = MC_RETURN_ADDRESS(), .sp = MC_CFA() })
 
 #define MC_ARCH_CAPTURE(values)                  \
 	__asm__ volatile("mov ip, pc\n"          \

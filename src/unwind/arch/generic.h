@@ -16,7 +16,7 @@
 #define MC_ARCH_CODE_ADDRESS(pc) ((pc) & ~1U)
 #endif
 
-#define MC_CALLER_FRAME() ((struct mc_frame){ .pc = MC_RETURN_ADDRESS(), .sp = MC_CFA() })
+#define MC_CALLER_FRAME() ((struct mc_regs){ .pc = MC_RETURN_ADDRESS(), .sp = MC_CFA() })
 
 static inline size_t mc_arch_write_jump(void *code, uintptr_t from, uintptr_t to)
 {

@@ -14,10 +14,10 @@
 #define MC_ARCH_SAMPLE_MASK 0x1ffULL
 #define MC_ARCH_SAMPLE_ORDER 0, 3, 1, 2, 6, 7, 5, 4, MC_PC
 
-#define MC_CALLER_FRAME()                              \
-	((struct mc_frame){ .pc = MC_RETURN_ADDRESS(), \
-			    .sp = MC_CFA(),            \
-			    .fp = *(uintptr_t *)__builtin_frame_address(0) })
+#define MC_CALLER_FRAME()                             \
+	((struct mc_regs){ .pc = MC_RETURN_ADDRESS(), \
+			   .sp = MC_CFA(),            \
+			   .fp = *(uintptr_t *)__builtin_frame_address(0) })
 
 #define MC_ARCH_CAPTURE(values)                 \
 	__asm__ volatile("mov %%ebx, 3*4(%0)\n" \

@@ -28,7 +28,7 @@ static inline __attribute__((always_inline)) uintptr_t mc_arch_caller_fp(void)
 }
 
 #define MC_CALLER_FRAME() \
-	((struct mc_frame){ .pc = MC_RETURN_ADDRESS(), .sp = MC_CFA(), .fp = mc_arch_caller_fp() })
+	((struct mc_regs){ .pc = MC_RETURN_ADDRESS(), .sp = MC_CFA(), .fp = mc_arch_caller_fp() })
 
 #if _MIPS_SIM == _ABI64
 #define MC_MIPS_STORE(from, column) "sd " from ", " column "*8(%0)\n"

@@ -15,7 +15,7 @@
 #define MC_ARCH_SAMPLE_MASK 0x11ffffffffULL
 #define MC_ARCH_SAMPLE_ORDER 0, MC_1_TO_15, MC_16_TO_25, 26, 27, 28, 29, 30, 31, MC_PC, MC_LINK
 
-#define MC_CALLER_FRAME() ((struct mc_frame){ .pc = MC_RETURN_ADDRESS(), .sp = MC_CFA() })
+#define MC_CALLER_FRAME() ((struct mc_regs){ .pc = MC_RETURN_ADDRESS(), .sp = MC_CFA() })
 
 #define MC_ARCH_CAPTURE(values)                                                              \
 	__asm__ volatile(".irp n, 1,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31\n" \

@@ -16,10 +16,10 @@
 #define MC_ARCH_SAMPLE_ORDER MC_PC, MC_1_TO_15, MC_16_TO_25, 26, 27, 28, 29, 30, 31
 
 /* The frame pointer is the CFA. Under it lie the return address and the caller's frame pointer. */
-#define MC_CALLER_FRAME()                                                \
-	((struct mc_frame){ .pc = MC_RETURN_ADDRESS(),                   \
-			    .sp = (uintptr_t)__builtin_frame_address(0), \
-			    .fp = ((uintptr_t *)__builtin_frame_address(0))[-2] })
+#define MC_CALLER_FRAME()                                               \
+	((struct mc_regs){ .pc = MC_RETURN_ADDRESS(),                   \
+			   .sp = (uintptr_t)__builtin_frame_address(0), \
+			   .fp = ((uintptr_t *)__builtin_frame_address(0))[-2] })
 
 #define MC_ARCH_CAPTURE(values)                                                         \
 	__asm__ volatile(".irp n, 1, 2, 8, 9, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27\n" \

@@ -15,7 +15,7 @@
 #define MC_ARCH_SAMPLE_ORDER 0, MC_1_TO_15, MC_PC
 
 #define MC_CALLER_FRAME() \
-	((struct mc_frame){ .pc = MC_RETURN_ADDRESS(), .sp = MC_CFA() - MC_ARCH_CFA_BIAS })
+	((struct mc_regs){ .pc = MC_RETURN_ADDRESS(), .sp = MC_CFA() - MC_ARCH_CFA_BIAS })
 
 #define MC_ARCH_CAPTURE(values)                      \
 	__asm__ volatile("stmg %%r0, %%r15, 0(%0)\n" \

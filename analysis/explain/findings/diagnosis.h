@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: MIT */
+/* A finding is a file that defines a diagnosis, a declaration here and a row in findings.c. */
+#ifndef MC_EXPLAIN_FINDINGS_DIAGNOSIS_H
+#define MC_EXPLAIN_FINDINGS_DIAGNOSIS_H
+
+#include <string.h>
+
+#include "explain/groups.h"
+#include "common/units.h"
+
+/* One caller under suspicion. */
+struct mc_case {
+	const struct mc_profile *profile;
+	const GPtrArray *suppressed;
+	const struct mc_group *everyone; /* all the rows that concern the diagnosis */
+	const struct mc_group *group;	 /* this caller's */
+	unsigned int rank;		 /* 0 for the greatest caller */
+	const char *caller;		 /* "FUNCTION (FILE:LINE)" */
+	const char *about;		 /* "about " if the counts are estimates, or else "" */
+
+	/* The verdict. The time starts as that of the group. */
+	GString *why;
+	GString *advice;
+	uint64_t time_ns;
+};
+
+struct mc_diagnosis {
+	const char *id;
+	enum memcaller_kind kind;
+	enum mc_metric metric; /* what callers are ranked by */
+	enum mc_key key;       /* MC_KEY_LINE, or MC_KEY_OWNER to suspect the memory's owner */
+	/* Picks the rows of that kind to look at; NULL takes all. The case has no groups yet. */
+	bool (*concerns)(const struct mc_case *suspect, const struct mc_row *row);
+	bool (*diagnose)(struct mc_case *suspect);
+};
+
+extern const struct mc_diagnosis mc_arena_growth, mc_thread_stack_churn, mc_fresh_buffers,
+	mc_small_io, mc_realloc_growth, mc_temporary_allocations, mc_never_freed;
+
+/* True if the runtime made the call from inside malloc, free or their kin. */
+bool mc_row_in_allocator(const struct mc_row *row);
+
+/* True if the runtime made the call from inside this function of libc. */
+bool mc_row_in_libc(const struct mc_row *row, const char *function);
+
+static inline bool mc_row_is(const struct mc_row *row, const char *op)
+{
+	return row->op && !strcmp(row->op, op);
+}
+
+static inline bool mc_row_is_realloc(const struct mc_row *row)
+{
+	return mc_row_is(row, "realloc") || mc_row_is(row, "reallocarray");
+}
+
+#endif /* MC_EXPLAIN_FINDINGS_DIAGNOSIS_H */

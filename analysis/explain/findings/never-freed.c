@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Blocks that were live at their process's own exit: a leak or a cache. A table that is made once
+ * and kept is no cause for alarm.
+ */
+#include "explain/origin.h"
+#include "explain/findings/diagnosis.h"
+#include "explain/findings/suppressions.h"
+
+#define FEWEST_BLOCKS 8
+#define FEWEST_BYTES (64 << 10)
+#define BYTES_THAT_ALWAYS_MATTER (16 << 20)
+
+static bool has_exited(const struct mc_profile *profile, const struct mc_row *row)
+{
+	if (row->process)
+		return row->process->exited;
+	for (unsigned int i = 0; i < profile->processes->len; i++)
+		if (!((const struct mc_process *)profile->processes->pdata[i])->exited)
+			return false;
+	return true;
+}
+
+static bool has_word(const char *name, const char *const *words)
+{
+	for (; name && *words; words++)
+		if (strstr(name, *words))
+			return true;
+	return false;
+}
+
+static bool belongs_to_runtime(const struct mc_row *row)
+{
+	/* The functions of libc whose result the caller must release. */
+	static const char *const handing_over[] = {
+		"dup",		"asprintf",
+		"getline",	"getdelim",
+		"realpath",	"canonicalize",
+		"getcwd",	"get_current",
+		"fopen",	"fdopen",
+		"popen",	"memstream",
+		"opendir",	"scandir",
+		"glob",		"getaddrinfo",
+		"getifaddrs",	"regcomp",
+		"obstack",	"tsearch",
+		"reallocarray", "backtrace_symbols",
+		NULL,
+	};
+	static const char *const keeping[] = { "std::locale", "std::ios_base", "__cxa_", "GOMP_",
+					       NULL };
+	const struct mc_frame *entry = mc_runtime_entry(row->stack);
+
+	if (row->blame < 0)
+		return true;
+	if (entry && mc_frame_is_libc(entry))
+		return !has_word(entry->function, handing_over);
+	return entry && has_word(entry->function, keeping);
+}
+
+static bool concerns(const struct mc_case *suspect, const struct mc_row *row)
+{
+	return row->metrics[MC_METRIC_LIVE_BYTES] && !mc_row_is(row, "pool_alloc") &&
+	       has_exited(suspect->profile, row) && !belongs_to_runtime(row) &&
+	       !mc_is_suppressed(suspect->suppressed, row->stack);
+}
+
+static bool diagnose(struct mc_case *suspect)
+{
+	const struct mc_group *group = suspect->group;
+	uint64_t blocks = group->metrics[MC_METRIC_LIVE_BLOCKS];
+	const struct mc_frame *blamed = group->heaviest->stack->frames[group->heaviest->blame];
+	/* Installed tools commonly leave their data for the exit to release. */
+	bool suspicious = blocks >= FEWEST_BLOCKS && mc_frame_origin(blamed) == MC_ORIGIN_USER;
+
+	if (group->value < (suspicious ? FEWEST_BYTES : BYTES_THAT_ALWAYS_MATTER))
+		return false;
+	g_string_printf(suspect->why,
+			"%s%s in %s block%s from %s had not been freed when the process exited",
+			suspect->about, mc_bytes(group->value).text, mc_count(blocks).text,
+			mc_plural(blocks), suspect->caller);
+	g_string_assign(suspect->advice, "free each after its last use or, if they are meant to "
+					 "stay, name the function in a --suppressions file");
+	suspect->time_ns = 0;
+	return true;
+}
+
+const struct mc_diagnosis mc_never_freed = {
+	"never-freed", MEMCALLER_KIND_HEAP, MC_METRIC_LIVE_BYTES, MC_KEY_LINE, concerns, diagnose,
+};

@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: MIT */
+/* Rows added up by caller, or by whatever --sort names, and ranked. */
+#ifndef MC_EXPLAIN_GROUPS_H
+#define MC_EXPLAIN_GROUPS_H
+
+#include "model/options.h"
+
+enum mc_key {
+	MC_KEY_LINE,
+	MC_KEY_FUNCTION,
+	MC_KEY_FILE,
+	MC_KEY_MODULE,
+	MC_KEY_THREAD,
+	MC_KEY_PROCESS,
+	MC_KEY_COMMAND,
+	MC_KEY_HOST,
+	MC_KEY_SCOPE,
+	MC_KEY_KIND,
+	MC_KEY_OP,
+	MC_KEY_OWNER,
+	MC_KEY_LEVEL,
+	MC_KEY_SNOOP,
+	MC_KEY_TLB,
+	MC_KEY_LOCKED,
+	MC_KEY_COUNT
+};
+
+struct mc_order {
+	enum mc_key keys[MC_KEY_COUNT];
+	unsigned int key_count;
+	int metric;	 /* enum mc_metric, or -1 */
+	bool full_names; /* else the instances of a template, which look alike, are one caller */
+};
+
+#define MC_ORDER(by, ...)                                                                  \
+	(&(struct mc_order){ { __VA_ARGS__ },                                              \
+			     sizeof((enum mc_key[]){ __VA_ARGS__ }) / sizeof(enum mc_key), \
+			     by,                                                           \
+			     false })
+
+/* What --sort and --metric ask for. There may be no keys, or no metric. */
+bool mc_order_parse(struct mc_order *order, const struct mc_options *options, GError **error);
+
+/* A row's value for a key, for people. The caller frees it. */
+char *mc_key_label(const struct mc_row *row, enum mc_key key, bool full_names);
+
+struct mc_group {
+	char *key;
+	GPtrArray *rows;
+	const struct mc_row *heaviest;
+	uint64_t value; /* of the metric that ranks it */
+	uint64_t metrics[MC_METRIC_COUNT];
+	uint64_t own_ns;
+	bool estimated;
+};
+
+/* Of struct mc_group, the greatest value first. The order must have a metric. */
+GPtrArray *mc_group_rows(const GPtrArray *rows, const struct mc_order *order);
+
+/* All the rows as one group. */
+struct mc_group *mc_group_all(const GPtrArray *rows, enum mc_metric metric);
+void mc_group_free(struct mc_group *group);
+
+typedef struct mc_group mc_group_t;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(mc_group_t, mc_group_free)
+
+/* Ranks again, after the values were changed. */
+void mc_groups_sort(GPtrArray *groups);
+
+/* The route that carries most of the group. *only tells whether every row took it. */
+char *mc_group_route(const struct mc_group *group, enum mc_metric metric, bool *only);
+
+/* The caller clears the result. */
+struct mc_histogram mc_group_sizes(const struct mc_group *group);
+
+#endif /* MC_EXPLAIN_GROUPS_H */

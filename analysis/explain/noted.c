@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: MIT
+/* A noted copy was over before we heard of it. It is taken to cost what libc's copies do. */
+#include "explain/noted.h"
+
+#define NS_PER_CALL 5.0
+#define NS_PER_BYTE 0.1
+/* Less copying than this says little about the machine's speed. */
+#define LEAST_EVIDENCE_NS 1e6
+
+static bool is_noted(const struct mc_row *row)
+{
+	return !g_strcmp0(row->op, "user_copy");
+}
+
+static double nominal_ns(const struct mc_row *row)
+{
+	return NS_PER_CALL * row->metrics[MC_METRIC_CALLS] +
+	       NS_PER_BYTE * row->metrics[MC_METRIC_BYTES];
+}
+
+void mc_time_noted_copies(struct mc_profile *profile)
+{
+	double measured = 0, nominal = 0, scale;
+
+	for (unsigned int i = 0; i < profile->rows->len; i++) {
+		const struct mc_row *row = mc_profile_row(profile, i);
+
+		if (row->kind == MEMCALLER_KIND_COPY && !is_noted(row) && row->own_ns) {
+			measured += row->own_ns;
+			nominal += nominal_ns(row);
+		}
+	}
+	scale = nominal >= LEAST_EVIDENCE_NS ? measured / nominal : 1;
+	for (unsigned int i = 0; i < profile->rows->len; i++) {
+		struct mc_row *row = mc_profile_row(profile, i);
+
+		if (is_noted(row))
+			row->own_ns = row->metrics[MC_METRIC_TIME_NS] =
+				MIN(scale * nominal_ns(row), 0x1p62);
+	}
+}

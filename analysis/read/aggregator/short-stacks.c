@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: MIT
+/* Where stacks fall short, and why. */
+#include "explain/origin.h"
+#include "read/aggregator/image.h"
+#include "common/names.h"
+#include "common/units.h"
+
+/* A smaller share of short stacks isn't worth a warning. */
+#define SHORT_SHARE 0.01
+
+struct module_gaps {
+	double calls;	   /* whose stacks end here for want of a rule */
+	double in_c;	   /* of those, the ones that end in a C or C++ file */
+	double sourceless; /* and the ones with no file that might */
+	bool has_rules;
+};
+
+struct short_stacks {
+	double all, by_end[MEMCALLER_STACK_UNREADABLE + 1], without_modules;
+	struct module_gaps *by_module;
+};
+
+static bool is_c_source(const char *file)
+{
+	static const char *const endings[] = { ".c", ".cc", ".cpp", ".cxx", ".C",
+					       ".h", ".hh", ".hpp", NULL };
+
+	return g_strv_contains(endings, strrchr(file, '.') ?: "");
+}
+
+/*
+ * Code that was compiled without tables stops a walk as soon as it gets there. The assembly that
+ * starts a fiber or leaves a language's runtime has compiled code below it, or beside it.
+ */
+static void weigh_gap(struct module_gaps *by_module, const struct mc_stack *stack, double count)
+{
+	const struct mc_frame *last = stack->frames[stack->depth - 1];
+	bool first_met = stack->end == MEMCALLER_STACK_NO_RULE;
+
+	for (uint32_t i = 0; i + 1 < stack->depth; i++) {
+		const struct mc_frame *frame = stack->frames[i];
+
+		if (frame->inlined || !frame->module)
+			continue;
+		by_module[frame->module->id].has_rules = true;
+		first_met = first_met && mc_frame_origin(frame) == MC_ORIGIN_RUNTIME;
+	}
+	if (!last->module || stack->end != MEMCALLER_STACK_NO_RULE)
+		return;
+	by_module[last->module->id].calls += count;
+	if (first_met && !last->file)
+		by_module[last->module->id].sourceless += count;
+	else if (first_met && is_c_source(last->file))
+		by_module[last->module->id].in_c += count;
+}
+
+static void weigh_stack(struct short_stacks *calls, const struct mc_row *row)
+{
+	const struct mc_stack *stack = row->stack;
+	const struct mc_frame *last = stack->depth ? stack->frames[stack->depth - 1] : NULL;
+	double count = row->metrics[MC_METRIC_CALLS];
+
+	calls->all += count;
+	calls->by_end[stack->end] += count;
+	if (last)
+		weigh_gap(calls->by_module, stack, count);
+	if (last && !stack->frames[0]->module &&
+	    (stack->depth > 1 || stack->end != MEMCALLER_STACK_NO_MODULE))
+		calls->without_modules += count;
+}
+
+static void warn_of_missing_rules(struct mc_profile *profile, const struct short_stacks *calls)
+{
+	struct module_gaps worst = { 0 };
+	const char *name = "code";
+
+	for (unsigned int id = 0; id < profile->modules->len; id++) {
+		if (calls->by_module[id].calls <= worst.calls)
+			continue;
+		worst = calls->by_module[id];
+		name = mc_file_name(((const struct mc_module *)profile->modules->pdata[id])->path);
+	}
+	mc_profile_warn(
+		profile,
+		"%s of calls have stacks cut short, most in %s, which has no unwind tables there%s",
+		mc_percent(calls->by_end[MEMCALLER_STACK_NO_RULE], calls->all).text, name,
+		worst.in_c + (worst.has_rules ? 0 : worst.sourceless) > worst.calls / 10
+			? ". Build it with -funwind-tables."
+			: ", as is usual in a language's runtime or at a fiber's start.");
+}
+
+void mc_warn_of_short_stacks(struct mc_profile *profile)
+{
+	struct short_stacks calls = { .by_module = g_new0(struct module_gaps,
+							  profile->modules->len + 1) };
+	const double *by_end = calls.by_end;
+	double least;
+
+	/* The stacks of samples are copies of a fixed size, and often short by design. */
+	for (unsigned int i = 0; i < profile->rows->len; i++) {
+		if (mc_profile_row(profile, i)->kind <= MEMCALLER_KIND_IO)
+			weigh_stack(&calls, mc_profile_row(profile, i));
+	}
+	least = calls.all * SHORT_SHARE;
+	if (by_end[MEMCALLER_STACK_NO_RULE] > least)
+		warn_of_missing_rules(profile, &calls);
+	g_free(calls.by_module);
+	if (by_end[MEMCALLER_STACK_DEPTH_LIMIT] > least)
+		mc_profile_warn(
+			profile,
+			"%s of calls have stacks cut short at the depth limit. %s, up to %d.",
+			mc_percent(by_end[MEMCALLER_STACK_DEPTH_LIMIT], calls.all).text,
+			profile->command
+				? "Record with a larger --depth"
+				: "Set a larger MEMCALLER_DEPTH=N in the program's environment",
+			MEMCALLER_MAX_DEPTH);
+	if (by_end[MEMCALLER_STACK_NO_MODULE] > least)
+		mc_profile_warn(
+			profile,
+			"%s of calls have stacks cut short in code that is in no file, such as "
+			"a JIT compiler's.",
+			mc_percent(by_end[MEMCALLER_STACK_NO_MODULE], calls.all).text);
+	if (by_end[MEMCALLER_STACK_UNREADABLE] > least)
+		mc_profile_warn(
+			profile,
+			"%s of calls have stacks cut short where they lead off the thread's "
+			"stack, as a coroutine's do.",
+			mc_percent(by_end[MEMCALLER_STACK_UNREADABLE], calls.all).text);
+	if (calls.without_modules > least)
+		mc_profile_warn(
+			profile,
+			"%s of calls come from addresses whose modules aren't in the trace. Enable "
+			"all of 'memcaller:*' (for the libc wrapper, 'lttng_ust_statedump:*' and "
+			"'lttng_ust_lib:*'), and add the session's earlier chunks.",
+			mc_percent(calls.without_modules, calls.all).text);
+}

@@ -1,0 +1,447 @@
+// SPDX-License-Identifier: MIT
+/*
+ * LTTng's kernel tracer: the kernel's own allocations by call site, and the system calls that map
+ * and transfer. A system call is two events, which are paired by thread. Without a "tid" context,
+ * the scheduler's events say which thread each CPU runs.
+ */
+#include <string.h>
+
+#include "model/hash.h"
+#include "read/decoders/events.h"
+
+#define MAX_ERRNO 4095
+#define NAME_SIZE 17
+
+struct thread {
+	uint64_t id; /* first, as the key of the table */
+	struct mc_trace_info trace;
+	int32_t tid; /* 0 until the scheduler names a CPU's thread */
+	int32_t pid;
+	char name[NAME_SIZE];
+	bool described;
+	uint64_t program_break; /* kept in the process's first thread */
+	/* The system call that it is in, if one of ours. */
+	const struct mc_event_type *call;
+	uint64_t size;
+	uint64_t cpu_ns;
+	struct mc_moment running_since;
+	bool timed; /* its time off the CPU is known */
+};
+
+struct cpu {
+	uint64_t id; /* first, as the key of the table */
+	struct thread *thread;
+	bool scheduled; /* the scheduler's events are there */
+};
+
+struct mc_kernel_state {
+	GHashTable *threads;
+	GHashTable *cpus;
+	uint64_t heap_session; /* the latest trace whose kernel was described */
+	struct mc_aggregator_image *heap;
+	bool paired_by_cpu;
+	bool scheduled;
+	bool returned;
+	bool unreturned;
+};
+
+enum {
+	CPU,
+	TID,
+	PID,
+	THREAD,
+	PAYLOAD
+};
+
+#define CONTEXTS                                                         \
+	FIELD("cpu_id", MC_NUMBER, INT32_MAX, true, MC_IN_PACKET),       \
+		FIELD("tid", MC_NUMBER, INT32_MAX, true, MC_IN_CONTEXT), \
+		FIELD("pid", MC_NUMBER, INT32_MAX, true, MC_IN_CONTEXT), \
+		FIELD("procname", MC_TEXT, 0, true, MC_IN_CONTEXT)
+
+static struct mc_kernel_state *state_of(struct mc_books *books)
+{
+	if (!books->kernel) {
+		books->kernel = g_new0(struct mc_kernel_state, 1);
+		books->kernel->threads =
+			g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+		books->kernel->cpus =
+			g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+	}
+	return books->kernel;
+}
+
+static void *find_or_add(GHashTable *table, uint64_t id, size_t size)
+{
+	uint64_t *found = g_hash_table_lookup(table, &id);
+
+	if (!found) {
+		found = g_malloc0(size);
+		*found = id;
+		g_hash_table_add(table, found);
+	}
+	return found;
+}
+
+/* A negative number stands for whatever a CPU runs before the scheduler first names it. */
+static struct thread *find_thread(struct mc_books *books, const struct mc_trace_info *trace,
+				  int64_t number)
+{
+	struct thread *thread = find_or_add(state_of(books)->threads,
+					    mc_hash(~trace->session, number), sizeof(*thread));
+
+	thread->trace = *trace;
+	thread->tid = MAX(number, 0);
+	return thread;
+}
+
+static struct cpu *cpu_of(struct mc_books *books, const struct mc_event *event)
+{
+	struct cpu *cpu = find_or_add(state_of(books)->cpus,
+				      mc_hash(event->trace->session, NUMBER(CPU)), sizeof(*cpu));
+
+	if (!cpu->thread)
+		cpu->thread = find_thread(books, event->trace, -1 - (int64_t)NUMBER(CPU));
+	return cpu;
+}
+
+static struct thread *thread_of(struct mc_books *books, const struct mc_event *event)
+{
+	struct thread *thread = mc_event_has(event, TID)
+					? find_thread(books, event->trace, NUMBER(TID))
+					: cpu_of(books, event)->thread;
+
+	if (mc_event_has(event, PID) && thread->tid)
+		thread->pid = NUMBER(PID);
+	if (mc_event_has(event, THREAD))
+		g_strlcpy(thread->name, TEXT(THREAD), NAME_SIZE);
+	return thread;
+}
+
+static struct thread *leader_of(struct mc_books *books, struct thread *thread)
+{
+	return thread->pid ? find_thread(books, &thread->trace, thread->pid) : thread;
+}
+
+static struct mc_aggregator_image *image_of(struct mc_books *books, struct thread *leader)
+{
+	struct memcaller_process process = {
+		.image = mc_hash(~leader->trace.session, leader->tid),
+		.pid = leader->tid,
+		.host = leader->trace.host,
+		.path = leader->name,
+	};
+
+	if (!leader->described)
+		mc_aggregator_process(books->aggregator, &process);
+	leader->described = *leader->name;
+	return mc_aggregator_image(books->aggregator, process.image);
+}
+
+static uint64_t move_break(struct thread *leader, uint64_t asked, uint64_t now)
+{
+	uint64_t old = leader->program_break;
+
+	leader->program_break = now;
+	/* A new program begins by asking where its break is. */
+	return !old || !asked ? 0 : MAX(old, now) - MIN(old, now);
+}
+
+/* "result" is NULL if the trace lacks the call's return. */
+static void end_call(struct mc_books *books, struct thread *thread, const uint64_t *result)
+{
+	struct thread *leader = leader_of(books, thread);
+	const struct mc_event_type *type = g_steal_pointer(&thread->call);
+	struct mc_aggregator_call call = {
+		.kind = type->kind,
+		.op = type->op ?: type->name,
+		.scope = "",
+		.thread = thread->name,
+		.tid = thread->tid,
+		.size = thread->size,
+		.duration_ns = thread->timed && result ? thread->cpu_ns : 0,
+	};
+
+	if (result && *result >= (uint64_t)-MAX_ERRNO)
+		call.flags = MEMCALLER_CALL_FAILED;
+	else if (!strcmp(call.op, "brk"))
+		call.size = result ? move_break(leader, thread->size, *result) : 0;
+	else if (call.kind == MEMCALLER_KIND_IO)
+		call.size = result && !g_str_has_suffix(call.op, "mmsg") ? *result : 0;
+	books->kernel->unreturned |= !result && call.kind == MEMCALLER_KIND_IO;
+	if (g_str_has_suffix(call.op, "mmsg"))
+		mc_aggregator_warn(books->aggregator, false,
+				   "A kernel trace doesn't say how many bytes %s moved.", call.op);
+	mc_aggregator_call(books->aggregator, image_of(books, leader), &call);
+}
+
+static void stop_clock(struct thread *thread, const struct mc_moment *now)
+{
+	thread->cpu_ns += MAX(now->ns - thread->running_since.ns, 0);
+	thread->running_since = *now;
+}
+
+enum {
+	ARGUMENT = PAYLOAD
+};
+
+static const struct mc_field entry_fields[] = {
+	CONTEXTS,
+	FIELD("new_len|len|len_in|brk", .optional = true),
+	{ 0 },
+};
+
+static bool take_entry(struct mc_books *books, const struct mc_event *event)
+{
+	struct thread *thread = thread_of(books, event);
+
+	if (thread->call)
+		end_call(books, thread, NULL);
+	thread->call = event->type->name ? event->type : NULL;
+	thread->size = NUMBER(ARGUMENT);
+	thread->cpu_ns = 0;
+	thread->running_since = *event->now;
+	thread->timed = cpu_of(books, event)->scheduled;
+	return true;
+}
+
+static const struct mc_field exit_fields[] = { CONTEXTS, FIELD("ret"), { 0 } };
+
+static bool take_exit(struct mc_books *books, const struct mc_event *event)
+{
+	struct thread *thread = thread_of(books, event);
+
+	books->kernel->returned = true;
+	if (!thread->call)
+		return true;
+	books->kernel->paired_by_cpu |= !thread->tid;
+	stop_clock(thread, event->now);
+	end_call(books, thread, &NUMBER(ARGUMENT));
+	return true;
+}
+
+enum {
+	PREVIOUS = PAYLOAD,
+	PREVIOUS_NAME,
+	NEXT,
+	NEXT_NAME
+};
+
+static const struct mc_field switch_fields[] = {
+	CONTEXTS,
+	[PREVIOUS] = FIELD("prev_tid", MC_NUMBER, INT32_MAX),
+	[PREVIOUS_NAME] = FIELD("prev_comm", MC_TEXT),
+	[NEXT] = FIELD("next_tid", MC_NUMBER, INT32_MAX),
+	[NEXT_NAME] = FIELD("next_comm", MC_TEXT),
+	{ 0 },
+};
+
+static bool take_switch(struct mc_books *books, const struct mc_event *event)
+{
+	struct cpu *cpu = cpu_of(books, event);
+	struct thread *previous = find_thread(books, event->trace, NUMBER(PREVIOUS));
+	struct thread *next = find_thread(books, event->trace, NUMBER(NEXT));
+
+	if (!cpu->scheduled && cpu->thread->call && !previous->call) {
+		previous->call = g_steal_pointer(&cpu->thread->call);
+		previous->size = cpu->thread->size;
+		previous->timed = false;
+	}
+	g_strlcpy(previous->name, TEXT(PREVIOUS_NAME), NAME_SIZE);
+	g_strlcpy(next->name, TEXT(NEXT_NAME), NAME_SIZE);
+	stop_clock(previous, event->now);
+	next->running_since = *event->now;
+	cpu->thread = next;
+	cpu->scheduled = books->kernel->scheduled = true;
+	return true;
+}
+
+enum {
+	TASK_TID = PAYLOAD,
+	TASK_PID,
+	TASK_NAME
+};
+
+static const struct mc_field task_fields[] = {
+	CONTEXTS,
+	[TASK_TID] = FIELD("child_tid|tid", MC_NUMBER, INT32_MAX),
+	[TASK_PID] = FIELD("child_pid|pid", MC_NUMBER, INT32_MAX, true),
+	[TASK_NAME] = FIELD("child_comm|name", MC_TEXT),
+	{ 0 },
+};
+
+static bool take_task(struct mc_books *books, const struct mc_event *event)
+{
+	struct thread *thread = find_thread(books, event->trace, NUMBER(TASK_TID));
+
+	thread->pid = NUMBER(TASK_PID);
+	thread->program_break = 0;
+	g_strlcpy(thread->name, TEXT(TASK_NAME), NAME_SIZE);
+	return true;
+}
+
+/* One heap serves every process, so it is a process of its own. */
+static struct mc_aggregator_image *heap_of(struct mc_books *books, const struct mc_event *event)
+{
+	struct mc_kernel_state *state = state_of(books);
+	struct memcaller_process process = { .image = mc_hash(~event->trace->session, INT64_MIN),
+					     .host = event->trace->host,
+					     .path = "[kernel]" };
+
+	if (!state->heap || state->heap_session != event->trace->session) {
+		mc_aggregator_process(books->aggregator, &process);
+		state->heap_session = event->trace->session;
+		state->heap = mc_aggregator_image(books->aggregator, process.image);
+		mc_aggregator_kernel_image(books->aggregator, state->heap);
+	}
+	return state->heap;
+}
+
+enum {
+	POINTER = PAYLOAD,
+	CALL_SITE,
+	REQUESTED
+};
+
+static const struct mc_field free_fields[] = { CONTEXTS, FIELD("ptr"), { 0 } };
+
+static const struct mc_field allocation_fields[] = {
+	CONTEXTS, FIELD("ptr"), FIELD("call_site"), FIELD("bytes_req"), { 0 },
+};
+
+static bool take_allocation(struct mc_books *books, const struct mc_event *event)
+{
+	const struct thread *thread = thread_of(books, event);
+	struct mc_aggregator_call call = {
+		.kind = MEMCALLER_KIND_HEAP,
+		.op = event->type->op,
+		.scope = "",
+		.thread = thread->name,
+		.tid = thread->tid,
+		.flags = NUMBER(POINTER) ? 0 : MEMCALLER_CALL_FAILED,
+		.size = NUMBER(REQUESTED),
+		.address = NUMBER(POINTER),
+		.stack = { .frames = &NUMBER(CALL_SITE), .depth = 1 },
+	};
+
+	mc_aggregator_call(books->aggregator, heap_of(books, event), &call);
+	return true;
+}
+
+static bool take_free(struct mc_books *books, const struct mc_event *event)
+{
+	struct mc_aggregator_call call = { .tid = thread_of(books, event)->tid,
+					   .address = NUMBER(POINTER) };
+
+	mc_aggregator_release(books->aggregator, heap_of(books, event), &call);
+	return true;
+}
+
+#define MAP(name, op)                                                  \
+	{                                                              \
+		name, take_entry, entry_fields, MEMCALLER_KIND_MAP, op \
+	}
+#define IO(name, op)                                                  \
+	{                                                             \
+		name, take_entry, entry_fields, MEMCALLER_KIND_IO, op \
+	}
+
+static const struct mc_event_type system_calls[] = {
+	MAP("mmap", NULL),
+	MAP("mmap2", "mmap"),
+	MAP("mmap_pgoff", "mmap"),
+	MAP("munmap", NULL),
+	MAP("mprotect", NULL),
+	MAP("pkey_mprotect", "mprotect"),
+	MAP("brk", NULL),
+	MAP("mremap", NULL),
+	MAP("madvise", NULL),
+	IO("read", NULL),
+	IO("write", NULL),
+	IO("pread64", "pread"),
+	IO("pwrite64", "pwrite"),
+	IO("readv", NULL),
+	IO("writev", NULL),
+	IO("preadv", NULL),
+	IO("pwritev", NULL),
+	IO("preadv2", "preadv"),
+	IO("pwritev2", "pwritev"),
+	IO("recv", NULL),
+	IO("recvfrom", NULL),
+	IO("recvmsg", NULL),
+	IO("recvmmsg", NULL),
+	IO("recvmmsg_time32", "recvmmsg"),
+	IO("recvmmsg_time64", "recvmmsg"),
+	IO("send", NULL),
+	IO("sendto", NULL),
+	IO("sendmsg", NULL),
+	IO("sendmmsg", NULL),
+	{ 0 },
+};
+
+static const struct mc_event_type others[] = {
+	{ "kmem_kmalloc", take_allocation, allocation_fields, .op = "kmalloc" },
+	{ "kmem_kmalloc_node", take_allocation, allocation_fields, .op = "kmalloc" },
+	{ "kmem_cache_alloc", take_allocation, allocation_fields, .op = "kmem_cache_alloc" },
+	{ "kmem_cache_alloc_node", take_allocation, allocation_fields, .op = "kmem_cache_alloc" },
+	{ "kmem_kfree", take_free, .fields = free_fields },
+	{ "kmem_cache_free", take_free, .fields = free_fields },
+	{ "sched_switch", take_switch, .fields = switch_fields },
+	{ "sched_process_fork", take_task, .fields = task_fields },
+	{ "lttng_statedump_process_state", take_task, .fields = task_fields },
+	{ "exit_syscall", take_exit, .fields = exit_fields },
+	{ 0 },
+};
+
+static const char *after_prefix(const char *name, const char *prefix)
+{
+	return g_str_has_prefix(name, prefix) ? name + strlen(prefix) : NULL;
+}
+
+const struct mc_event_type *mc_kernel_event_type(const char *name)
+{
+	/* Any other system call shows that the thread's last one is over. */
+	static const struct mc_event_type other_entry = { NULL, take_entry,
+							  .fields = entry_fields };
+	const char *call;
+
+	name = after_prefix(name, "compat_") ?: name;
+	call = after_prefix(name, "syscall_entry_") ?: after_prefix(name, "sys_");
+	if (call)
+		return mc_event_type_in(system_calls, call) ?: &other_entry;
+	call = after_prefix(name, "syscall_exit_");
+	if (call && mc_event_type_in(system_calls, call))
+		name = "exit_syscall";
+	return mc_event_type_in(others, name);
+}
+
+void mc_kernel_finish(struct mc_books *books)
+{
+	struct mc_kernel_state *state = books->kernel;
+	g_autoptr(GList) threads = state ? g_hash_table_get_keys(state->threads) : NULL;
+
+	if (!state)
+		return;
+	for (GList *link = threads; link; link = link->next) {
+		struct thread *thread = link->data;
+
+		if (!thread->call)
+			continue;
+		mc_aggregator_advance(books->aggregator, &thread->running_since);
+		end_call(books, thread, NULL);
+	}
+	if (state->unreturned && !state->returned)
+		mc_aggregator_warn(
+			books->aggregator, true,
+			"The kernel trace lacks the system calls' returns, and so the bytes "
+			"that they moved. Record with 'lttng enable-event -k --syscall'.");
+	if (state->paired_by_cpu && !state->scheduled)
+		mc_aggregator_warn(
+			books->aggregator, true,
+			"The kernel trace doesn't say which thread runs, so a system call that "
+			"waited may lack its bytes or have another's. Record with "
+			"'lttng add-context -k -t tid -t pid', or enable sched_switch.");
+	g_hash_table_unref(state->threads);
+	g_hash_table_unref(state->cpus);
+	g_clear_pointer(&books->kernel, g_free);
+}

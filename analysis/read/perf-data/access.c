@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: MIT
+#include "read/perf-data/access.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "read/perf-data/data-source.h"
+#include "read/perf-data/join.h"
+#include "read/perf-data/places.h"
+
+/* On a count of samples that the user's own filter dropped. */
+#define MISC_LOST_SAMPLES_BPF (1U << 15)
+
+struct reader {
+	struct mc_places places;
+	struct mc_join *join;
+	uint64_t samples;
+	uint64_t joined;
+	uint64_t on_another_clock;
+	uint64_t lost;
+	uint64_t lost_in_all; /* perf's own total, where it gives one */
+	uint64_t damaged;
+};
+
+static void set_thread(struct reader *reader, struct mc_row *row, struct mc_perf_task *task,
+		       int32_t tid)
+{
+	struct mc_profile *profile = reader->places.profile;
+	struct mc_thread thread = { .tid = tid,
+				    .name = mc_perf_thread_name(reader->places.tasks, tid) };
+
+	if (!task->process) {
+		task->process = mc_profile_add_process(profile);
+		task->process->pid = task->pid;
+		task->process->path = mc_profile_string(profile, task->command);
+		task->process->ended = true;
+	}
+	row->process = thread.process = task->process;
+	row->thread = mc_profile_thread(profile, &thread);
+}
+
+static void set_data(struct reader *reader, struct mc_row *row, struct mc_perf_task *task,
+		     const struct mc_perf_sample *sample, bool monotonic)
+{
+	struct mc_profile *profile = reader->places.profile;
+	const struct mc_block *block =
+		monotonic ? mc_join_find(reader->join, task, sample->address, sample->time_ns)
+			  : NULL;
+	const char *object,
+		*variable = mc_places_variable(&reader->places, task, sample->address, &object);
+	char address[24];
+
+	row->data_object = mc_profile_string(profile, object);
+	row->data_symbol = mc_profile_string(profile, variable);
+	reader->on_another_clock += !monotonic;
+	if (block && !variable) {
+		row->owner = block->owner;
+		reader->joined++;
+	} else if (!variable && sample->address) {
+		g_snprintf(address, sizeof(address), "%#" PRIx64, sample->address);
+		row->data_symbol = mc_profile_string(profile, address);
+	}
+}
+
+static void add_sample(struct reader *reader, const struct mc_perf_record *record)
+{
+	struct mc_profile *profile = reader->places.profile;
+	bool in_kernel = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
+	struct mc_row row = { .kind = MEMCALLER_KIND_ACCESS, .metrics[MC_METRIC_CALLS] = 1 };
+	struct mc_perf_sample sample;
+	struct mc_perf_task *task;
+
+	if (!mc_perf_sample_parse(&sample, record)) {
+		reader->damaged++;
+		return;
+	}
+	task = mc_perf_task(reader->places.tasks, sample.pid);
+	row.stack = mc_places_stack(&reader->places, task, &sample, in_kernel);
+	if (!row.stack)
+		return;
+	row.metrics[MC_METRIC_WEIGHT] = sample.weight;
+	mc_describe_access(profile, &row, sample.data_source);
+	set_data(reader, &row, task, &sample, record->event->monotonic);
+	if (profile->split)
+		set_thread(reader, &row, task, sample.tid);
+	mc_profile_add_row(profile, &row);
+	reader->samples++;
+}
+
+static bool has_addresses(const struct mc_perf_event *event)
+{
+	return event->sample_type & PERF_SAMPLE_ADDR;
+}
+
+static void play(struct reader *reader, const struct mc_perf_record *record)
+{
+	if (record->type == PERF_RECORD_SAMPLE && has_addresses(record->event))
+		add_sample(reader, record);
+	else if (record->type == PERF_RECORD_LOST)
+		reader->lost += mc_cursor_number_at(record->body, 8, 8);
+	else if (record->type == PERF_RECORD_LOST_SAMPLES &&
+		 !(record->misc & MISC_LOST_SAMPLES_BPF))
+		reader->lost_in_all += mc_cursor_number_at(record->body, 0, 8);
+	else
+		mc_perf_tasks_play(reader->places.tasks, record);
+}
+
+static void warn(const struct reader *reader, const char *path)
+{
+	struct mc_profile *profile = reader->places.profile;
+	uint64_t lost = MAX(reader->lost, reader->lost_in_all);
+
+	if (reader->places.file->cut || reader->damaged)
+		mc_profile_lose(
+			profile,
+			"%s is cut or damaged, so some accesses are missing. Record it again, "
+			"and let perf finish.",
+			path);
+	if (lost)
+		mc_profile_lose(profile,
+				"perf lost %" PRIu64
+				" samples. Give it larger buffers with -m, or a "
+				"longer period with -c.",
+				lost);
+	if (reader->places.file->hardware_trace)
+		mc_profile_lose(profile,
+				"%s holds a hardware trace, such as Arm SPE's, that only perf can "
+				"decode. Convert it with: perf inject --itrace=M -i FILE -o NEW",
+				path);
+	else if (!reader->samples)
+		mc_profile_warn(profile, "%s has no samples. Record for longer.", path);
+	if (!profile->blocks->len || reader->joined || !reader->samples)
+		return;
+	if (reader->on_another_clock)
+		mc_profile_warn(profile,
+				"No access has an owner, because %s is not on the trace's clock. "
+				"Record it with -k mono (perf mem record -- -k mono).",
+				path);
+	else
+		mc_profile_warn(profile,
+				"No access in %s falls in a block of the trace. Record both in one "
+				"run, with memcaller record --accesses.",
+				path);
+}
+
+static bool add_file(struct reader *reader, const char *path, GError **error)
+{
+	const struct mc_perf_file *file = reader->places.file;
+	struct mc_profile *profile = reader->places.profile;
+	bool usable = file->hardware_trace;
+
+	for (unsigned int i = 0; i < file->events->len; i++)
+		usable |= has_addresses(file->events->pdata[i]);
+	if (!usable)
+		return mc_fail(error, "its samples have no data addresses; record with perf mem "
+				      "record, or perf record -d");
+	reader->places.tasks = mc_perf_tasks_new();
+	reader->places.missing = g_hash_table_new(NULL, NULL);
+	reader->join = mc_join_new(profile->blocks);
+	for (unsigned int i = 0; i < file->records->len; i++)
+		play(reader, &g_array_index(file->records, struct mc_perf_record, i));
+	profile->kinds |= MC_KIND_BIT(MEMCALLER_KIND_ACCESS);
+	warn(reader, path);
+	mc_join_free(reader->join);
+	mc_places_finish(&reader->places);
+	mc_perf_tasks_free(reader->places.tasks);
+	return true;
+}
+
+static bool read_path(struct reader *reader, const char *path, GError **error)
+{
+	g_autoptr(GMappedFile) mapped = NULL;
+	g_autoptr(GBytes) bytes = NULL;
+	g_autoptr(mc_perf_file_t) file = NULL;
+	struct stat status;
+
+	if (stat(path, &status) != 0 || access(path, R_OK) != 0)
+		return mc_fail(error, "%s", g_strerror(errno));
+	if (!S_ISREG(status.st_mode))
+		return mc_fail(error,
+			       "it is not a regular file; have perf write one, without --threads");
+	mapped = g_mapped_file_new(path, FALSE, error);
+	if (!mapped)
+		return false;
+	bytes = g_mapped_file_get_bytes(mapped);
+	reader->places.file = file = mc_perf_file_new(bytes, error);
+	reader->places.written_s = status.st_mtime;
+	return file && add_file(reader, path, error);
+}
+
+bool mc_read_accesses(struct mc_profile *profile, struct mc_namer *namer, const char *path,
+		      GError **error)
+{
+	struct reader reader = { .places = { .profile = profile, .namer = namer } };
+
+	if (read_path(&reader, path, error))
+		return true;
+	g_prefix_error(error, "cannot read %s: ", path);
+	return false;
+}

@@ -1,0 +1,445 @@
+// SPDX-License-Identifier: MIT
+#include "read/reader.h"
+
+#include <string.h>
+
+#include "model/hash.h"
+#include "common/units.h"
+#include "read/decoders/events.h"
+#include "report/pipeline.h"
+#include "read/traces/notices.h"
+#include "read/traces/packets.h"
+
+/* What is worked out once for an event class. */
+struct binding {
+	const bt_event_class *class; /* held, so that no other can get its address */
+	struct mc_field_map layout;  /* with no type, for events that aren't of use */
+	struct mc_trace_info trace;
+	enum mc_source source;
+	bool has_clock;
+	bool has_format;
+};
+
+struct mc_reader {
+	const struct mc_options *options;
+	struct mc_profile *profile;
+	struct mc_namer *namer;
+	struct mc_books books;
+	GHashTable *bindings;
+	const struct binding *recent[16];
+	char *recent_folder;
+	struct mc_reader_progress progress;
+	uint64_t bad_events;
+	char *first_bad_event;
+};
+
+static void free_binding(void *data)
+{
+	struct binding *binding = data;
+
+	bt_event_class_put_ref(binding->class);
+	g_free(binding);
+}
+
+struct mc_reader *mc_reader_new(const struct mc_options *options)
+{
+	struct mc_reader *reader = g_new0(struct mc_reader, 1);
+
+	reader->options = options;
+	reader->profile = mc_profile_new(options->split);
+	reader->namer = mc_namer_new(reader->profile, options);
+	reader->books.aggregator = mc_aggregator_new(reader->profile, options);
+	reader->bindings = g_hash_table_new_full(NULL, NULL, NULL, free_binding);
+	return reader;
+}
+
+static void finish_foreign_events(struct mc_reader *reader)
+{
+	mc_libc_finish(&reader->books);
+	mc_kernel_finish(&reader->books);
+}
+
+void mc_reader_free(struct mc_reader *reader)
+{
+	finish_foreign_events(reader);
+	g_hash_table_unref(reader->bindings);
+	g_clear_pointer(&reader->books.aggregator, mc_aggregator_free);
+	mc_namer_free(reader->namer);
+	mc_profile_free(reader->profile);
+	g_free(reader->recent_folder);
+	g_free(reader->first_bad_event);
+	g_free(reader);
+}
+
+struct mc_aggregator *mc_reader_aggregator(struct mc_reader *reader)
+{
+	return reader->books.aggregator;
+}
+
+struct mc_reader_progress mc_reader_progress(const struct mc_reader *reader)
+{
+	return reader->progress;
+}
+
+void mc_reader_add_folder(struct mc_reader *reader, const char *folder)
+{
+	g_auto(GStrv) notices = NULL;
+
+	if (!g_strcmp0(folder, reader->recent_folder))
+		return;
+	g_free(reader->recent_folder);
+	reader->recent_folder = g_strdup(folder);
+	mc_namer_add_trace(reader->namer, folder);
+	notices = mc_notices_for(folder);
+	for (char **notice = notices; notice && *notice; notice++)
+		mc_aggregator_warn(reader->books.aggregator, true, "%s", *notice);
+}
+
+static const char *environment_text(struct mc_reader *reader, const bt_trace *trace,
+				    const char *key)
+{
+	const bt_value *value = bt_trace_borrow_environment_entry_value_by_name_const(trace, key);
+
+	if (!value || !bt_value_is_string(value))
+		return NULL;
+	return mc_profile_string(reader->profile, bt_value_string_get(value));
+}
+
+static uint64_t hash_identity(const bt_trace *trace, const void *bytes, size_t size)
+{
+	uint64_t hash = size ? 0 : (uintptr_t)trace;
+
+	for (size_t i = 0; i < size; i++)
+		hash = mc_hash(hash, ((const uint8_t *)bytes)[i]);
+	return hash;
+}
+
+/* What a trace's chunks and snapshots share. Each version of the protocol forbids the other's. */
+static uint64_t session_of(const bt_trace *trace)
+{
+	const uint8_t *uuid;
+
+#if MC_GREATEST_MIP >= 1
+	if (bt_trace_class_get_graph_mip_version(bt_trace_borrow_class_const(trace)) >= 1) {
+		const char *uid = bt_trace_get_uid(trace) ?: "";
+
+		return hash_identity(trace, uid, strlen(uid));
+	}
+#endif
+	uuid = bt_trace_get_uuid(trace);
+	return hash_identity(trace, uuid, uuid ? 16 : 0);
+}
+
+static bool has_event(const bt_stream_class *stream, const char *name)
+{
+	for (uint64_t i = 0; i < bt_stream_class_get_event_class_count(stream); i++)
+		if (!g_strcmp0(name, bt_event_class_get_name(
+					     bt_stream_class_borrow_event_class_by_index_const(
+						     stream, i))))
+			return true;
+	return false;
+}
+
+static bool has_frees(const bt_trace *trace)
+{
+	const bt_trace_class *class = bt_trace_borrow_class_const(trace);
+
+	for (uint64_t i = 0; i < bt_trace_class_get_stream_class_count(class); i++)
+		if (has_event(bt_trace_class_borrow_stream_class_by_index_const(class, i),
+			      "memcaller:free"))
+			return true;
+	return false;
+}
+
+static struct mc_trace_info describe_trace(struct mc_reader *reader, const bt_trace *trace)
+{
+	const bt_value *pid = bt_trace_borrow_environment_entry_value_by_name_const(trace, "vpid");
+	struct mc_trace_info info = { .session = session_of(trace), .has_frees = has_frees(trace) };
+
+	info.host = environment_text(reader, trace, "hostname");
+	info.program = environment_text(reader, trace, "procname");
+	if (pid && bt_value_is_signed_integer(pid))
+		info.pid = CLAMP(bt_value_integer_signed_get(pid), 0, INT32_MAX);
+	return info;
+}
+
+static const struct mc_event_type *type_of(const bt_event_class *class, enum mc_source *source)
+{
+	const char *name = bt_event_class_get_name(class) ?: "";
+	const struct mc_event_type *own = mc_own_event_type(name);
+
+	*source = own ? MC_SOURCE_OWN : MC_SOURCE_FOREIGN;
+	return own ?: mc_libc_event_type(name) ?: mc_kernel_event_type(name);
+}
+
+/* The number comes first in any format, whatever else a newer one has changed. */
+static bool check_format(const bt_event *event, GError **error)
+{
+	const bt_field *payload = bt_event_borrow_payload_field_const(event);
+	const bt_field *field =
+		payload ? bt_field_structure_borrow_member_field_by_name_const(payload, "format")
+			: NULL;
+	uint64_t format = MEMCALLER_TRACE_FORMAT;
+
+	if (field && bt_field_get_class_type(field) == BT_FIELD_CLASS_TYPE_UNSIGNED_INTEGER)
+		format = bt_field_integer_unsigned_get_value(field);
+	if (format >= 1 && format <= MEMCALLER_TRACE_FORMAT)
+		return true;
+	return mc_fail(error,
+		       "the trace has format %" G_GUINT64_FORMAT ", and this memcaller reads up to "
+		       "format %d. Read it with the release that recorded it, or a newer one",
+		       format, MEMCALLER_TRACE_FORMAT);
+}
+
+static const struct binding *bind(struct mc_reader *reader, const bt_event *event, GError **error)
+{
+	const bt_event_class *class = bt_event_borrow_class_const(event);
+	const bt_stream *stream = bt_event_borrow_stream_const(event);
+	struct binding binding = { .class = class };
+	const struct mc_event_type *type = type_of(class, &binding.source);
+	g_autoptr(GError) misfit = NULL;
+	struct binding *kept;
+
+	binding.has_format = type && binding.source == MC_SOURCE_OWN &&
+			     (!strcmp(type->name, "memcaller:process") ||
+			      !strcmp(type->name, "memcaller:recording"));
+	if (type && !mc_layout_find(&binding.layout, type, class, &misfit)) {
+		if (binding.source == MC_SOURCE_OWN) {
+			if (check_format(event, error))
+				mc_fail(error,
+					"%s. The trace is damaged, or of a newer format than %d",
+					misfit->message, MEMCALLER_TRACE_FORMAT);
+			return NULL;
+		}
+		mc_aggregator_warn(reader->books.aggregator, true, "Some events are left out: %s.",
+				   misfit->message);
+		binding.layout.type = NULL;
+	}
+	binding.trace = describe_trace(reader, bt_stream_borrow_trace_const(stream));
+	binding.has_clock = bt_stream_class_borrow_default_clock_class_const(
+		bt_stream_borrow_class_const(stream));
+	bt_event_class_get_ref(class);
+	kept = g_memdup2(&binding, sizeof(binding));
+	g_hash_table_insert(reader->bindings, (void *)class, kept);
+	return kept;
+}
+
+static const struct binding *binding_of(struct mc_reader *reader, const bt_event *event,
+					GError **error)
+{
+	const bt_event_class *class = bt_event_borrow_class_const(event);
+	const struct binding **recent =
+		&reader->recent[mc_hash_pointer(0, class) % G_N_ELEMENTS(reader->recent)];
+
+	if (G_UNLIKELY(!*recent || (*recent)->class != class))
+		*recent =
+			g_hash_table_lookup(reader->bindings, class) ?: bind(reader, event, error);
+	return *recent;
+}
+
+static void forget_bindings(struct mc_reader *reader)
+{
+	memset(reader->recent, 0, sizeof(reader->recent));
+	g_hash_table_remove_all(reader->bindings);
+}
+
+static int64_t since_epoch(const bt_clock_snapshot *snapshot)
+{
+	int64_t ns = 0;
+
+	if (bt_clock_snapshot_get_ns_from_origin(snapshot, &ns))
+		bt_current_thread_clear_error();
+	return CLAMP(ns, 0, MC_LATEST_NS);
+}
+
+static void reject(struct mc_reader *reader, const struct binding *binding,
+		   const struct mc_field *field)
+{
+	if (!reader->bad_events++)
+		reader->first_bad_event =
+			g_strdup_printf("%s%s%s", field ? field->name : "", field ? " of " : "",
+					bt_event_class_get_name(binding->class));
+}
+
+static bool take_event(struct mc_reader *reader, const bt_message *message, GError **error)
+{
+	const bt_event *raw = bt_message_event_borrow_event_const(message);
+	const struct binding *binding = binding_of(reader, raw, error);
+	const struct mc_field *bad;
+	struct mc_moment now;
+	struct mc_event event;
+
+	reader->progress.events++;
+	if (!binding || !binding->layout.type)
+		return binding;
+	if (binding->has_format && !check_format(raw, error))
+		return false;
+	now = (struct mc_moment){ .session = binding->trace.session, .source = binding->source };
+	if (binding->has_clock) {
+		const bt_clock_snapshot *snapshot =
+			bt_message_event_borrow_default_clock_snapshot_const(message);
+
+		now.ns = since_epoch(snapshot);
+		now.clock_ns = bt_clock_snapshot_get_value(snapshot);
+	}
+	mc_aggregator_advance(reader->books.aggregator, &now);
+	event.trace = &binding->trace;
+	event.now = &now;
+	bad = mc_layout_read(&binding->layout, raw, &event);
+	if (bad || !binding->layout.type->take(&reader->books, &event))
+		reject(reader, binding, bad);
+	return true;
+}
+
+/* NULL for a channel that has nothing for us, whose losses don't matter. */
+static struct mc_discards *discards_of(struct mc_reader *reader, const bt_stream *stream)
+{
+	const bt_stream_class *class = bt_stream_borrow_class_const(stream);
+	struct mc_discards *discards = NULL;
+	enum mc_source source;
+
+	for (uint64_t i = 0; i < bt_stream_class_get_event_class_count(class); i++) {
+		if (!type_of(bt_stream_class_borrow_event_class_by_index_const(class, i), &source))
+			continue;
+		discards = mc_aggregator_discards(reader->books.aggregator, source);
+		if (source == MC_SOURCE_OWN)
+			break;
+	}
+	return discards;
+}
+
+static void take_discarded_events(struct mc_reader *reader, const bt_message *message)
+{
+	struct mc_discards *discards =
+		discards_of(reader, bt_message_discarded_events_borrow_stream_const(message));
+	uint64_t count;
+
+	if (discards && bt_message_discarded_events_get_count(message, &count))
+		discards->events += count;
+	else if (discards)
+		discards->uncounted = true;
+}
+
+static void take_discarded_packets(struct mc_reader *reader, const bt_message *message)
+{
+	struct mc_discards *discards =
+		discards_of(reader, bt_message_discarded_packets_borrow_stream_const(message));
+	uint64_t count;
+
+	if (discards && bt_message_discarded_packets_get_count(message, &count) &&
+	    count <= INT64_MAX)
+		discards->packets = mc_saturating_add(discards->packets, count);
+	else if (discards)
+		discards->uncounted = true;
+}
+
+static void take_packet(struct mc_reader *reader, const bt_message *message)
+{
+	const bt_packet *packet = bt_message_packet_beginning_borrow_packet_const(message);
+	const bt_stream *stream = bt_packet_borrow_stream_const(packet);
+
+	reader->progress.packets++;
+	if (bt_stream_class_packets_have_beginning_default_clock_snapshot(
+		    bt_stream_borrow_class_const(stream)))
+		mc_aggregator_stream_began(
+			reader->books.aggregator,
+			since_epoch(bt_message_packet_beginning_borrow_default_clock_snapshot_const(
+				message)));
+}
+
+/* source.ctf.fs names a stream after its first file, and doesn't pass on a packet's number. */
+static void take_stream(struct mc_reader *reader, const bt_message *message)
+{
+	const bt_stream *stream = bt_message_stream_beginning_borrow_stream_const(message);
+	const char *name = bt_stream_get_name(stream);
+	g_autofree char *folder = name && *name == '/' ? g_path_get_dirname(name) : NULL;
+	struct mc_discards *discards = discards_of(reader, stream);
+
+	if (!folder)
+		return;
+	mc_reader_add_folder(reader, folder);
+	if (discards)
+		discards->earlier_packets =
+			mc_saturating_add(discards->earlier_packets, mc_first_packet_number(name));
+}
+
+bool mc_reader_take(struct mc_reader *reader, const bt_message *message, GError **error)
+{
+	switch (bt_message_get_type(message)) {
+	case BT_MESSAGE_TYPE_EVENT:
+		return take_event(reader, message, error);
+	case BT_MESSAGE_TYPE_PACKET_BEGINNING:
+		take_packet(reader, message);
+		break;
+	case BT_MESSAGE_TYPE_STREAM_BEGINNING:
+		take_stream(reader, message);
+		break;
+	case BT_MESSAGE_TYPE_STREAM_END:
+		/* Or a live session would keep every trace that it ever had. */
+		forget_bindings(reader);
+		break;
+	case BT_MESSAGE_TYPE_DISCARDED_EVENTS:
+		take_discarded_events(reader, message);
+		break;
+	case BT_MESSAGE_TYPE_DISCARDED_PACKETS:
+		take_discarded_packets(reader, message);
+		break;
+	default:
+		break;
+	}
+	return true;
+}
+
+void mc_reader_next_trace(struct mc_reader *reader)
+{
+	forget_bindings(reader);
+	finish_foreign_events(reader);
+	mc_aggregator_next_trace(reader->books.aggregator);
+}
+
+static const struct mc_stack *name_stack(void *namer, const struct mc_site *sites, size_t count,
+					 enum memcaller_stack_end end)
+{
+	return mc_namer_stack(namer, sites, count, end);
+}
+
+static void publish(struct mc_reader *reader, bool running)
+{
+	mc_aggregator_publish(reader->books.aggregator, name_stack, reader->namer, running);
+	if (reader->bad_events)
+		mc_profile_lose(reader->profile,
+				"The trace is damaged: %s event%s with values out of range %s left "
+				"out (first: %s).",
+				mc_count(reader->bad_events).text, mc_plural(reader->bad_events),
+				reader->bad_events == 1 ? "is" : "are", reader->first_bad_event);
+}
+
+static bool analyse(struct mc_reader *reader, GError **error)
+{
+	if (!mc_pipeline_analyse(reader->profile, reader->namer, reader->options, error))
+		return false;
+	mc_namer_warn(reader->namer);
+	return true;
+}
+
+struct mc_profile *mc_reader_peek(struct mc_reader *reader, GError **error)
+{
+	publish(reader, true);
+	return analyse(reader, error) ? reader->profile : NULL;
+}
+
+struct mc_profile *mc_reader_finish(struct mc_reader *reader, GError **error)
+{
+	finish_foreign_events(reader);
+	if (!mc_aggregator_has_events(reader->books.aggregator) && !reader->bad_events &&
+	    !reader->options->perf_data) {
+		mc_fail(error,
+			"there is nothing to report among %s event%s. Record with 'memcaller record', "
+			"or enable memcaller's events: lttng enable-event -u 'memcaller:*'",
+			mc_count(reader->progress.events).text, mc_plural(reader->progress.events));
+		return NULL;
+	}
+	publish(reader, false);
+	g_clear_pointer(&reader->books.aggregator, mc_aggregator_free);
+	return analyse(reader, error) ? g_steal_pointer(&reader->profile) : NULL;
+}

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: MIT */
+/* Takes babeltrace2's messages, from any number of graphs, and makes one profile of them. */
+#ifndef MC_READ_READER_H
+#define MC_READ_READER_H
+
+#include <babeltrace2/babeltrace.h>
+
+#include "read/aggregator/aggregator.h"
+
+struct mc_reader;
+
+/* The options must outlive it. */
+struct mc_reader *mc_reader_new(const struct mc_options *options);
+void mc_reader_free(struct mc_reader *reader);
+
+typedef struct mc_reader mc_reader_t;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(mc_reader_t, mc_reader_free)
+
+bool mc_reader_take(struct mc_reader *reader, const bt_message *message, GError **error);
+
+/* Tells of a trace's folder, for what is kept beside it: binaries and notices. */
+void mc_reader_add_folder(struct mc_reader *reader, const char *folder);
+
+/* Call it between graphs. */
+void mc_reader_next_trace(struct mc_reader *reader);
+
+struct mc_aggregator *mc_reader_aggregator(struct mc_reader *reader);
+
+struct mc_reader_progress {
+	uint64_t events;
+	uint64_t packets;
+};
+
+struct mc_reader_progress mc_reader_progress(const struct mc_reader *reader);
+
+/* The analysed profile so far, which stays the reader's. */
+struct mc_profile *mc_reader_peek(struct mc_reader *reader, GError **error);
+
+/* The analysed profile, which is the caller's. The reader can then only be freed. */
+struct mc_profile *mc_reader_finish(struct mc_reader *reader, GError **error);
+
+#endif /* MC_READ_READER_H */

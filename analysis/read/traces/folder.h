@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * One CTF folder: a metadata file and its streams. It is only ever read. If babeltrace2 can't take
+ * it as it is, it gets a stand-in: a temporary folder of links, with indexes of our own.
+ */
+#ifndef MC_READ_TRACES_FOLDER_H
+#define MC_READ_TRACES_FOLDER_H
+
+#include "read/traces/metadata.h"
+
+struct mc_folder {
+	char *path;
+	char uuid[MC_UUID_TEXT]; /* or "" */
+	int64_t begin_ns;	 /* of its first packet, since the epoch */
+	uint64_t packets;
+	unsigned int cut_streams;
+	bool overlaps; /* a packet begins before the last one ended */
+	bool faulted;  /* its recorder left notices */
+	GPtrArray *streams;
+	bool needs_stand_in;
+	char *stand_in;
+};
+
+/* What was cut is added to "losses", as sentences. */
+struct mc_folder *mc_folder_check(const char *path, bool faulted, GPtrArray *losses,
+				  GError **error);
+void mc_folder_free(struct mc_folder *folder);
+
+/* The path to give to babeltrace2, valid until mc_folder_close(). */
+const char *mc_folder_open(struct mc_folder *folder, GError **error);
+void mc_folder_close(struct mc_folder *folder);
+
+#endif /* MC_READ_TRACES_FOLDER_H */

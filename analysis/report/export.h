@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: MIT */
+/* What the exports for other tools share. */
+#ifndef MC_REPORT_EXPORT_H
+#define MC_REPORT_EXPORT_H
+
+#include "model/options.h"
+
+/* One metric of one kind. Other tools add values up, so kinds must not share a column. */
+struct mc_column {
+	enum memcaller_kind kind;
+	enum mc_metric metric;
+};
+
+/*
+ * A struct mc_column for --metric, or else for every metric that adds up, of each kind that has
+ * rows. Never empty, and the best default comes first. NULL if --metric can't be exported.
+ */
+GArray *mc_export_columns(const struct mc_profile *profile, const struct mc_options *options,
+			  GError **error);
+
+/* Such as "copy_bytes". */
+char *mc_column_name(const struct mc_column *column);
+
+static inline uint64_t mc_column_value(const struct mc_column *column, const struct mc_row *row)
+{
+	return row->kind == column->kind ? row->metrics[column->metric] : 0;
+}
+
+/* Whether the row has anything in any of the columns. */
+bool mc_export_wants(const GArray *columns, const struct mc_row *row);
+
+/* The printable full name of the function, or else "module+0x1234". */
+char *mc_export_frame_name(const struct mc_frame *frame);
+
+/* What stands for the callers of a row whose stack is empty. */
+const char *mc_export_no_stack_name(const struct mc_row *row);
+
+/* Printable sentences on how far the numbers can be trusted. */
+GPtrArray *mc_export_remarks(const struct mc_profile *profile);
+
+#endif /* MC_REPORT_EXPORT_H */

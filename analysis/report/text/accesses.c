@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: MIT
+/* Memory accesses in the columns of perf mem report, with owners where it has addresses. */
+#include "explain/labels.h"
+#include "common/names.h"
+#include "report/text/view.h"
+
+static const struct column {
+	const char *title;
+	const char *layout;
+} columns[MC_KEY_COUNT] = {
+	[MC_KEY_LINE] = { "symbol", "ee" },    [MC_KEY_FUNCTION] = { "symbol", "ee" },
+	[MC_KEY_FILE] = { "file", "e" },       [MC_KEY_MODULE] = { "object", "o" },
+	[MC_KEY_THREAD] = { "thread", "e" },   [MC_KEY_PROCESS] = { "process", "e" },
+	[MC_KEY_COMMAND] = { "command", "e" }, [MC_KEY_HOST] = { "host", "e" },
+	[MC_KEY_SCOPE] = { "scope", "e" },     [MC_KEY_KIND] = { "kind", "l" },
+	[MC_KEY_OP] = { "op", "l" },	       [MC_KEY_OWNER] = { "data symbol", "e" },
+	[MC_KEY_LEVEL] = { "level", "l" },     [MC_KEY_SNOOP] = { "snoop", "o" },
+	[MC_KEY_TLB] = { "TLB", "o" },	       [MC_KEY_LOCKED] = { "lock", "o" },
+};
+
+/* An event that isn't a hardware one has no latency, level or the like to show. */
+struct shape {
+	struct mc_order order;
+	bool weighed;
+};
+
+static bool tells_something(const struct mc_section *section, enum mc_key key)
+{
+	for (unsigned int i = 0; i < section->groups->len; i++) {
+		const struct mc_group *group = section->groups->pdata[i];
+		g_autofree char *label = mc_key_label(group->heaviest, key, false);
+
+		if (key == MC_KEY_OP ? g_strcmp0(label, "access") != 0 : *label != '\0')
+			return true;
+	}
+	return false;
+}
+
+static struct shape shape_of(const struct mc_section *section)
+{
+	struct shape shape = { .weighed = section->all->metrics[MC_METRIC_WEIGHT] };
+
+	for (unsigned int i = 0; i < section->order.key_count; i++) {
+		enum mc_key key = section->order.keys[i];
+
+		if (shape.weighed || tells_something(section, key))
+			shape.order.keys[shape.order.key_count++] = key;
+	}
+	return shape;
+}
+
+static struct mc_table *new_table(const struct shape *shape)
+{
+	g_autoptr(GString) layout = g_string_new("rrr");
+	struct mc_table *table;
+
+	for (unsigned int i = 0; i < shape->order.key_count; i++)
+		g_string_append(layout, columns[shape->order.keys[i]].layout ?: "e");
+	table = mc_table_new(layout->str);
+	mc_table_add(table, MC_DIM, "overhead");
+	mc_table_add(table, MC_DIM, "samples");
+	mc_table_add(table, MC_DIM, shape->weighed ? "latency" : NULL);
+	for (unsigned int i = 0; i < shape->order.key_count; i++) {
+		mc_table_add(table, MC_DIM, columns[shape->order.keys[i]].title);
+		if (shape->order.keys[i] <= MC_KEY_FUNCTION)
+			mc_table_add(table, MC_DIM, NULL);
+	}
+	return table;
+}
+
+static void add_cell(struct mc_table *table, const struct mc_view *view, const struct mc_row *row,
+		     enum mc_key key)
+{
+	g_autofree char *label = mc_key_label(row, key, view->options->full_names);
+
+	if (key <= MC_KEY_FUNCTION)
+		mc_add_caller(table, view, row, key == MC_KEY_LINE);
+	else if (key == MC_KEY_OWNER && row->owner)
+		mc_table_addf(table, MC_NAME, "from %s", label);
+	else if (key == MC_KEY_LOCKED)
+		mc_table_add(table, MC_PLAIN, row->locked ? "yes" : "no");
+	else if (key == MC_KEY_MODULE)
+		mc_table_add(table, MC_PLAIN, mc_file_name(label));
+	else
+		mc_table_add(table, MC_PLAIN, *label ? label : "-");
+}
+
+static void add_line(struct mc_table *table, const struct mc_view *view, const struct shape *shape,
+		     const struct mc_group *group, uint64_t whole)
+{
+	uint64_t samples = group->metrics[MC_METRIC_CALLS];
+	uint64_t latency = group->metrics[MC_METRIC_WEIGHT] / MAX(samples, 1);
+
+	mc_table_add(table, MC_BOLD, mc_percent(group->value, whole).text);
+	mc_table_add(table, MC_PLAIN, mc_count(samples).text);
+	mc_table_add(table, MC_PLAIN, shape->weighed ? mc_count(latency).text : NULL);
+	for (unsigned int i = 0; i < shape->order.key_count; i++)
+		add_cell(table, view, group->heaviest, shape->order.keys[i]);
+}
+
+void mc_write_accesses(const struct mc_view *view, const struct mc_section *section)
+{
+	struct shape shape = shape_of(section);
+	g_autoptr(mc_table) table = new_table(&shape);
+	unsigned int listed = 0;
+	uint64_t rest = section->all->value;
+
+	for (; listed < MIN(section->groups->len, view->entries); listed++) {
+		const struct mc_group *group = section->groups->pdata[listed];
+
+		/* Samples of bare addresses may each be a tiny share, and stores may weigh 0. */
+		if (view->options->percent_limit > 0 &&
+		    !mc_view_lists(view, group->value, section->all->value))
+			break;
+		add_line(table, view, &shape, group, section->all->value);
+		rest -= MIN(rest, group->value);
+	}
+	mc_write_headline(view, section, shape.weighed ? "latency is the mean, in cycles" : NULL);
+	mc_table_print(table, &view->terminal);
+	if (listed < section->groups->len && !view->compact)
+		mc_paragraph(&view->terminal, MC_DIM, "  ", "%s more, with %s; --top 0 lists all",
+			     mc_count(section->groups->len - listed).text,
+			     mc_percent(rest, section->all->value).text);
+}

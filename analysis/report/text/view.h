@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: MIT */
+/* What the parts of the text report share. */
+#ifndef MC_REPORT_TEXT_VIEW_H
+#define MC_REPORT_TEXT_VIEW_H
+
+#include "explain/groups.h"
+#include "report/table.h"
+#include "common/units.h"
+
+struct mc_view {
+	const struct mc_profile *profile;
+	const struct mc_options *options;
+	struct mc_terminal terminal;
+	unsigned int entries; /* the most that a list may show */
+	bool compact;	      /* no blank lines or remainders */
+};
+
+/* One kind's rows, ranked. */
+struct mc_section {
+	enum memcaller_kind kind;
+	struct mc_order order;
+	struct mc_group *all;
+	GPtrArray *groups;
+};
+
+void mc_section_init(struct mc_section *section, const struct mc_view *view,
+		     enum memcaller_kind kind);
+void mc_section_clear(struct mc_section *section);
+
+/* In the metric's unit, with a "~" if estimated. */
+struct mc_number mc_amount(enum mc_metric metric, uint64_t value, bool estimated);
+
+/* False for a value that is too small a share to be listed. */
+bool mc_view_lists(const struct mc_view *view, uint64_t value, uint64_t whole);
+
+void mc_view_gap(const struct mc_view *view);
+
+/* Adds two cells: the row's caller, and where that is. */
+void mc_add_caller(struct mc_table *table, const struct mc_view *view, const struct mc_row *row,
+		   bool with_line);
+
+/* The section's title and totals, then the remark, which may be NULL. */
+void mc_write_headline(const struct mc_view *view, const struct mc_section *section,
+		       const char *remark);
+
+/* The report's first lines, and its last. */
+void mc_write_subject(const struct mc_view *view);
+void mc_write_caveats(const struct mc_view *view, unsigned int most_warnings);
+
+/* A section that has no room, in one line. */
+void mc_write_brief(const struct mc_view *view, const struct mc_section *section);
+
+/* All kinds together, by time. Both lists are in that order: see mc_rank_by_time(). */
+GPtrArray *mc_rank_by_time(const struct mc_view *view);
+void mc_write_overview(const struct mc_view *view, const struct mc_section *sections,
+		       unsigned int count, const GPtrArray *callers);
+
+/* The ways to show a section. */
+void mc_write_callers(const struct mc_view *view, const struct mc_section *section);
+void mc_write_accesses(const struct mc_view *view, const struct mc_section *section);
+void mc_write_tree(const struct mc_view *view, const struct mc_section *section);
+void mc_write_inclusive(const struct mc_view *view, const struct mc_section *section);
+void mc_write_histograms(const struct mc_view *view, const struct mc_section *section);
+void mc_write_source(const struct mc_view *view, const struct mc_section *section);
+
+/* Explains the kernel's most sampled call chains. */
+void mc_write_kernel_chains(const struct mc_view *view, const struct mc_section *section,
+			    unsigned int count);
+
+/* The frames from *first to before *end are the program's; the rest is libraries and start-up. */
+void mc_row_span(const struct mc_row *row, uint32_t *first, uint32_t *end);
+
+/* Each frame's name by its id, so that equal names are one pointer. Valid for ever. */
+const char **mc_view_frame_names(const struct mc_view *view);
+
+#endif /* MC_REPORT_TEXT_VIEW_H */

@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: MIT */
+#include "record/collector/namespaced.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "record/collector/private.h"
+#include "common/proc.h"
+
+/* Searching takes at most this share of a CPU. */
+#define SEARCH_SHARE 20
+
+static bool is_listed(pid_t pid)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d", pid);
+
+	return pid && access(path, F_OK) == 0;
+}
+
+static bool may_be_one_namespace(uint64_t a, uint64_t b)
+{
+	return a == b || !a || !b;
+}
+
+/* Takes out the images that the process may be. Returns false if that can't be told. */
+static bool match(GPtrArray *sought, pid_t pid)
+{
+	uint64_t namespace = mc_pid_namespace_of(pid);
+	pid_t own_pid = 0;
+
+	for (guint i = sought->len; i--;) {
+		struct mc_recorded_image *image = sought->pdata[i];
+
+		if (!may_be_one_namespace(namespace, image->identity.pid_namespace))
+			continue;
+		own_pid = own_pid ?: mc_innermost_pid(pid);
+		if (!own_pid)
+			return !is_listed(pid);
+		if (own_pid == image->identity.pid) {
+			image->listed_pid = pid;
+			g_ptr_array_remove_index_fast(sought, i);
+		}
+	}
+	return true;
+}
+
+/* Returns whether every process could be looked at. With hidepid, the first is hidden too. */
+static bool search(GPtrArray *sought)
+{
+	g_autoptr(GDir) proc = g_dir_open("/proc", 0, NULL);
+	const char *name;
+
+	if (!proc || !is_listed(1))
+		return false;
+	while (sought->len && (name = g_dir_read_name(proc)))
+		if (g_ascii_isdigit(*name) && !match(sought, strtol(name, NULL, 10)))
+			return false;
+	return true;
+}
+
+void mc_namespaced_find_ended(struct mc_collector *collector)
+{
+	g_autoptr(GPtrArray) sought = g_ptr_array_new();
+	int64_t began_us = g_get_monotonic_time();
+	struct mc_recorded_image *image;
+	GHashTableIter iterator;
+
+	if (!collector->pid_namespace || began_us < collector->next_search_us)
+		return;
+	g_hash_table_iter_init(&iterator, collector->reader->images);
+	while (g_hash_table_iter_next(&iterator, NULL, (void **)&image))
+		if (image->process && !image->image.same_pid_namespace && !image->ending &&
+		    !is_listed(image->listed_pid))
+			g_ptr_array_add(sought, image);
+	if (sought->len && search(sought))
+		for (guint i = 0; i < sought->len; i++)
+			((struct mc_recorded_image *)sought->pdata[i])->ending = true;
+	collector->next_search_us = began_us + SEARCH_SHARE * (g_get_monotonic_time() - began_us);
+}

@@ -1,0 +1,113 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Reads the shared memory, and trusts none of it. A record is copied before it is checked, and
+ * every offset is checked against what the collector itself laid out.
+ */
+#ifndef MC_RECORD_COLLECTOR_READER_H
+#define MC_RECORD_COLLECTOR_READER_H
+
+#include "record/collector/observer.h"
+
+struct mc_row_state {
+	uint32_t ref;
+	uint32_t size;
+	uint32_t releases; /* the first of its list, as an index plus 1 */
+	bool emitted, damaged;
+	/* As last emitted. */
+	uint32_t detail;
+	uint64_t fingerprint;
+	uint64_t calls;
+};
+
+struct mc_releases_state {
+	uint32_t ref;
+	uint32_t row;
+	uint32_t next; /* for the same row, as an index plus 1 */
+};
+
+struct mc_recorded_image {
+	struct mc_image image;
+	struct mc_shm_reader *reader;
+	struct mc_collector *collector;
+
+	uint32_t process; /* the ref of its record; 0 until that is read */
+	struct mc_process_identity identity;
+	pid_t listed_pid; /* in another pid namespace: the entry of our /proc that may be it */
+	char *path;
+	GArray *chunks;
+	GArray *rows;		 /* struct mc_row_state */
+	GHashTable *row_indexes; /* by ref, each plus 1 */
+	GArray *releases;	 /* struct mc_releases_state */
+	guint linked_releases;
+	GHashTable *contexts; /* the refs of its context records */
+
+	bool begun;
+	bool ended; /* and everything that it wrote has been read */
+	bool ending;
+	bool described;
+	guint described_modules;
+	uint32_t reported_warnings;
+	uint64_t emitted_rows;
+};
+
+struct mc_ring_cursor {
+	uint32_t position;
+	uint32_t stalls;
+};
+
+struct mc_shm_reader {
+	struct mc_shm *shm;
+	struct mc_settings settings;
+	GArray *chunks; /* what has been read of each */
+	GHashTable *images;
+	GPtrArray *new_images; /* whose process records were just read, for the user to empty */
+	struct mc_ring_cursor history, execs;
+	bool damaged;
+	bool overflowed[MC_OP_COUNT];
+	union {
+		struct mc_record header;
+		struct mc_process_record process;
+		struct mc_module_record module;
+		struct mc_row_record row;
+		struct mc_releases releases;
+		char bytes[MC_CHUNK_BYTES];
+	} copy;
+};
+
+/* Lays out a zeroed shm with these settings, and as many chunks as fit. */
+struct mc_shm_reader *mc_shm_reader_attach(void *memory, size_t size,
+					   const struct mc_settings *settings);
+void mc_shm_reader_detach(struct mc_shm_reader *reader);
+
+/* Reads the records that have been published since the last time. */
+void mc_shm_reader_scan(struct mc_shm_reader *reader);
+
+/* Makes the image if it is new. */
+struct mc_recorded_image *mc_shm_reader_image(struct mc_shm_reader *reader, uint64_t id);
+
+/* Frees the image, and gives its chunks back to the program. */
+void mc_shm_reader_release(struct mc_shm_reader *reader, struct mc_recorded_image *image);
+
+static inline const void *mc_shm_reader_record(const struct mc_shm_reader *reader, uint32_t ref)
+{
+	return (const char *)reader->shm + (size_t)ref * MC_LINE;
+}
+
+/* Copies counters that the program may be changing, none of them half written. */
+void mc_shm_reader_copy_counters(void *copy, const void *counters, size_t size,
+				 const uint32_t *sequence);
+
+/* Returns a checked copy, which lasts until the reader's next one, or NULL. */
+const struct mc_row_record *mc_shm_reader_row(struct mc_recorded_image *image,
+					      struct mc_row_state *state);
+
+/*
+ * Each copies the ring's next entry that comes before the head, and returns false if there is none
+ * yet. It adds the entries that were overwritten to *lost.
+ */
+bool mc_shm_reader_next_history(struct mc_shm_reader *reader, uint32_t head, bool final,
+				struct mc_history_entry *entry, uint64_t *lost);
+bool mc_shm_reader_next_exec(struct mc_shm_reader *reader, uint32_t head, bool final,
+			     struct mc_exec_entry *entry, uint64_t *lost);
+
+#endif /* MC_RECORD_COLLECTOR_READER_H */

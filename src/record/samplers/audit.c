@@ -1,0 +1,175 @@
+/* SPDX-License-Identifier: MIT */
+#include "record/samplers/audit.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <time.h>
+
+#include "record/samplers/fault-cost.h"
+#include "common/reasons.h"
+
+/* The fields of /proc/PID/stat, counted from the one after the command's name. */
+#define STAT_STATE 0
+#define STAT_MINOR_FAULTS 7
+#define STAT_MAJOR_FAULTS 9
+
+#define PAUSE_US 200
+#define MOST_PAUSES 500
+
+#define MAKE_ROOM "Leave memcaller a free CPU, or raise ulimit -l."
+
+static const char lost[] = MC_LOST_SAMPLES;
+static const char unrecorded[] = MC_UNRECORDED_PROCESSES;
+static const char in_kernel[] = MC_OTHER_SYSTEM_CALLS;
+
+static const enum mc_stream streams[MC_FAULT_TYPES] = {
+	[MC_FAULT_MINOR] = MC_STREAM_MINOR_FAULTS,
+	[MC_FAULT_MAJOR] = MC_STREAM_MAJOR_FAULTS,
+};
+
+void mc_audit_init(struct mc_audit *audit)
+{
+	*audit = (struct mc_audit){
+		.rows = mc_sampled_rows_new(),
+		.throttled = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free),
+	};
+}
+
+/* Returns whether the child still runs, and so may take more faults before it waits. */
+static bool read_faults_so_far(struct mc_audit *audit, pid_t child)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/stat", child);
+	g_autofree char *stat = NULL;
+	g_auto(GStrv) fields = NULL;
+
+	if (!g_file_get_contents(path, &stat, NULL, NULL) || !strrchr(stat, ')'))
+		return false;
+	fields = g_strsplit(strrchr(stat, ')') + 2, " ", 0);
+	if (g_strv_length(fields) <= STAT_MAJOR_FAULTS)
+		return false;
+	audit->before_exec[MC_FAULT_MINOR] = g_ascii_strtoull(fields[STAT_MINOR_FAULTS], NULL, 10);
+	audit->before_exec[MC_FAULT_MAJOR] = g_ascii_strtoull(fields[STAT_MAJOR_FAULTS], NULL, 10);
+	return fields[STAT_STATE][0] == 'R';
+}
+
+void mc_audit_begin(struct mc_audit *audit, pid_t child)
+{
+	for (int i = 0; i < MOST_PAUSES && read_faults_so_far(audit, child); i++)
+		g_usleep(PAUSE_US);
+}
+
+void mc_audit_clear(struct mc_audit *audit)
+{
+	mc_sampled_rows_free(audit->rows);
+	g_hash_table_unref(audit->throttled);
+}
+
+/* A pause lasts until the next tick. Its end is told later if the thread has gone to sleep. */
+void mc_audit_throttle(struct mc_audit *audit, const struct mc_throttle_record *record)
+{
+	struct mc_throttle_record *start =
+		g_hash_table_lookup(audit->throttled, &record->stream_id);
+	struct timespec tick = { 0 };
+
+	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+	if (record->header.type == PERF_RECORD_THROTTLE) {
+		start = g_memdup2(record, sizeof(*record));
+		g_hash_table_replace(audit->throttled, &start->stream_id, start);
+		audit->throttled_ns += tick.tv_nsec;
+	} else if (start) {
+		audit->throttled_ns -= tick.tv_nsec - MIN(record->time_ns - start->time_ns,
+							  (uint64_t)tick.tv_nsec);
+		g_hash_table_remove(audit->throttled, &record->stream_id);
+	}
+}
+
+void mc_audit_unrecorded(struct mc_audit *audit, struct mc_sampled_process *process)
+{
+	mc_sampled_rows_fold(process->rows, audit->rows, unrecorded);
+}
+
+/* Adds a row for what the total has beyond the known part, and returns that number. */
+static uint64_t add_rest(struct mc_audit *audit, enum mc_fault_type type, const char *reason,
+			 uint64_t total, uint64_t known)
+{
+	struct mc_sampled_counts counts = mc_fault_counts(type, total - MIN(known, total), 0);
+	struct mc_sampled_key key = { .kind = MEMCALLER_KIND_FAULT,
+				      .op = mc_fault_op(type),
+				      .kernel_stack = reason };
+
+	/* The call that took them, as mmap does for MAP_POPULATE, has their time already. */
+	if (reason == in_kernel)
+		counts.time_ns = 0;
+	mc_sampled_rows_add(audit->rows, &key, &counts);
+	return counts.calls;
+}
+
+static void close_faults(struct mc_audit *audit, struct mc_collector *collector,
+			 const struct mc_events *events, const struct rusage *usage)
+{
+	uint64_t all = 0, missing = 0;
+
+	for (enum mc_fault_type type = 0; type < MC_FAULT_TYPES; type++) {
+		uint64_t counted = mc_events_totals(events, streams[type]).count;
+
+		all += counted;
+		missing += add_rest(audit, type, lost, counted, audit->sampled[type]);
+		if (usage)
+			add_rest(audit, type, in_kernel,
+				 type == MC_FAULT_MAJOR ? usage->ru_majflt : usage->ru_minflt,
+				 audit->before_exec[type] + counted + audit->in_io[type]);
+	}
+	if (missing)
+		mc_collector_notice(collector, "faults-without-stacks", false,
+				    "%" PRIu64 " of %" PRIu64 " page faults are counted without a "
+				    "caller, because their buffer was full. " MAKE_ROOM,
+				    missing, all);
+}
+
+static void close_kernel(const struct mc_audit *audit, struct mc_collector *collector,
+			 const struct mc_events *events)
+{
+	struct mc_stream_totals totals = mc_events_totals(events, MC_STREAM_KERNEL);
+	uint64_t period_ns = mc_kernel_period_ns();
+
+	if (totals.lost)
+		mc_collector_notice(collector, "kernel-samples-lost", true,
+				    "%s%" PRIu64 " of %" PRIu64
+				    " kernel samples were lost, because "
+				    "their buffer was full. " MAKE_ROOM,
+				    totals.lost_uncounted ? "At least " : "", totals.lost,
+				    totals.lost + audit->kernel_samples);
+	else if (totals.lost_uncounted)
+		mc_collector_notice(
+			collector, "kernel-samples-lost", true,
+			"The buffer of kernel samples filled up, and this kernel doesn't "
+			"say how many were lost. " MAKE_ROOM);
+	if (audit->throttled_ns)
+		mc_collector_notice(
+			collector, "kernel-samples-throttled", true,
+			"Up to %" PRIu64 " kernel samples were not taken, beside the %" PRIu64
+			" that were, because the kernel throttled sampling. Have root "
+			"raise kernel.perf_event_max_sample_rate.",
+			(audit->throttled_ns + period_ns - 1) / period_ns, audit->kernel_samples);
+}
+
+/* A fault's lost stack costs no count, and its lost record shows against the counter. */
+void mc_audit_close(struct mc_audit *audit, struct mc_collector *collector,
+		    const struct mc_events *events, const struct rusage *usage)
+{
+	struct mc_stream_totals tasks = mc_events_totals(events, MC_STREAM_MAJOR_FAULTS);
+
+	if (mc_events_has(events, MC_STREAM_MINOR_FAULTS))
+		close_faults(audit, collector, events, usage);
+	close_kernel(audit, collector, events);
+	if (mc_events_miss_a_cpu(events))
+		mc_collector_notice(
+			collector, "cpu-unsampled", true,
+			"A CPU came online during the recording, and nothing that ran on "
+			"it was sampled. Record again.");
+	if (tasks.lost || tasks.lost_uncounted)
+		mc_collector_notice(
+			collector, "sampled-tasks-lost", false,
+			"Records of new processes or libraries were lost, because their "
+			"buffer was full, so some sampled stacks are short or missing. " MAKE_ROOM);
+}

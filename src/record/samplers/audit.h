@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Makes the totals exact. The records that arrived are checked against the kernel's counters and
+ * against rusage, and whatever has no stack to go to gets a row that says why.
+ */
+#ifndef MC_RECORD_SAMPLERS_AUDIT_H
+#define MC_RECORD_SAMPLERS_AUDIT_H
+
+#include <sys/resource.h>
+
+#include "record/samplers/process.h"
+
+struct mc_audit {
+	struct mc_sampled_rows *rows;
+	uint64_t before_exec[MC_FAULT_TYPES];
+	uint64_t sampled[MC_FAULT_TYPES];
+	uint64_t in_io[MC_FAULT_TYPES];
+	uint64_t kernel_samples;
+	uint64_t throttled_ns;
+	GHashTable *throttled; /* the records of the pauses that haven't ended, by stream_id */
+};
+
+void mc_audit_init(struct mc_audit *audit);
+void mc_audit_clear(struct mc_audit *audit);
+
+/* Notes the faults that the child took as a copy of us, which its rusage will include. */
+void mc_audit_begin(struct mc_audit *audit, pid_t child);
+
+/* Takes the start or the end of a pause in the samples of the kernel. */
+void mc_audit_throttle(struct mc_audit *audit, const struct mc_throttle_record *record);
+
+/* Takes over what a process counted while it had no image. */
+void mc_audit_unrecorded(struct mc_audit *audit, struct mc_sampled_process *process);
+
+/* Call it once, after the last record. The usage is the program's, or NULL. */
+void mc_audit_close(struct mc_audit *audit, struct mc_collector *collector,
+		    const struct mc_events *events, const struct rusage *usage);
+
+#endif /* MC_RECORD_SAMPLERS_AUDIT_H */

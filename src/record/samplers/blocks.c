@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: MIT */
+#include "record/samplers/blocks.h"
+
+void mc_blocks_add(struct mc_sampled_process *process, const struct mc_history *record,
+		   uint64_t *events_left)
+{
+	bool begins = record->type == MC_HISTORY_ALLOCATED || record->type == MC_HISTORY_MAPPED;
+	struct memcaller_block block = {
+		.image = process->image->id,
+		.row = begins ? record->row : 0,
+		.time_ns = record->time_ns,
+		.address = record->address,
+		.size = record->size,
+	};
+
+	if (record->type == MC_HISTORY_OWN || record->type == MC_HISTORY_IO_FAULTS ||
+	    (begins && !record->row))
+		return;
+	/* Where the history breaks off, all is released: no owner beats a stale one. */
+	if (record->type == MC_HISTORY_LOST || !*events_left) {
+		if (!process->has_open_blocks)
+			return;
+		block.row = block.address = 0;
+		block.size = UINT64_MAX;
+		process->has_open_blocks = false;
+	} else {
+		process->has_open_blocks = true;
+		--*events_left;
+	}
+	g_array_append_val(process->blocks, block);
+}
+
+void mc_blocks_emit(struct mc_sampled_process *process)
+{
+	for (unsigned int i = 0; i < process->blocks->len; i++)
+		mc_image_emit_block(process->image,
+				    &g_array_index(process->blocks, struct memcaller_block, i));
+	g_array_set_size(process->blocks, 0);
+}

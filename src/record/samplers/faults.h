@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Turns one process's page faults into rows.
+ *
+ * Every fault has a brief sample, but only some have a stack. The others take the latest stack seen
+ * at the same site, and make their row an estimate.
+ *
+ * Faults wait in a queue until the runtime's history has caught up with them. Then both are played
+ * in step, so that each fault meets the owner that its address had at the time.
+ */
+#ifndef MC_RECORD_SAMPLERS_FAULTS_H
+#define MC_RECORD_SAMPLERS_FAULTS_H
+
+#include "record/samplers/process.h"
+
+struct mc_faults *mc_faults_new(void);
+void mc_faults_free(struct mc_faults *faults);
+
+/* A stack, for the fault that the thread's next record counts. */
+void mc_faults_add_stack(struct mc_sampled_thread *thread, const struct mc_sample *sample,
+			 struct mc_walked walked);
+void mc_faults_add(struct mc_sampled_thread *thread, const struct mc_sample *sample,
+		   enum mc_fault_type type, struct mc_brief_walk brief);
+void mc_faults_add_history(struct mc_sampled_process *process, const struct mc_history *record);
+
+/* Plays the queues up to a time. Returns true if that emptied them. */
+bool mc_faults_settle(struct mc_sampled_process *process, uint64_t until_ns);
+
+/* Gives the best stack there is to the settled faults that still wait for one. */
+void mc_faults_flush(struct mc_sampled_process *process);
+
+#endif /* MC_RECORD_SAMPLERS_FAULTS_H */

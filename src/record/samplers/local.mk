@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: MIT
+
+libcollector_la_SOURCES += \
+	src/record/samplers/accesses.c src/record/samplers/accesses.h \
+	src/record/samplers/audit.c src/record/samplers/audit.h \
+	src/record/samplers/blocks.c src/record/samplers/blocks.h \
+	src/record/samplers/events.c src/record/samplers/events.h \
+	src/record/samplers/fault-cost.c src/record/samplers/fault-cost.h \
+	src/record/samplers/faults.c src/record/samplers/faults.h \
+	src/record/samplers/inheritance.c src/record/samplers/inheritance.h \
+	src/record/samplers/kernel.c src/record/samplers/kernel.h \
+	src/record/samplers/kernel-class.c src/record/samplers/kernel-class.h \
+	src/record/samplers/modules.c src/record/samplers/modules.h \
+	src/record/samplers/owners.c src/record/samplers/owners.h \
+	src/record/samplers/perf.c src/record/samplers/perf.h \
+	src/record/samplers/probe.c src/record/samplers/probe.h \
+	src/record/samplers/process.c src/record/samplers/process.h \
+	src/record/samplers/record.c src/record/samplers/record.h \
+	src/record/samplers/ring.c src/record/samplers/ring.h \
+	src/record/samplers/rows.c src/record/samplers/rows.h
+libcollector_la_LIBADD += libcommon.la libunwinder.la -lm
+
+check_PROGRAMS += tests/unit/test_kernel_class
+tests_unit_test_kernel_class_SOURCES = tests/unit/test_kernel_class.c \
+	src/record/samplers/kernel-class.c src/common/kallsyms.c analysis/report/kernel-phrases.c
+tests_unit_test_kernel_class_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(SANITIZE)
+tests_unit_test_kernel_class_LDADD = $(GLIB_LIBS)
+
+check_PROGRAMS += tests/unit/test_throttle
+tests_unit_test_throttle_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS)
+tests_unit_test_throttle_LDADD = libcollector.la

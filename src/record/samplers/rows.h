@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: MIT */
+/* One process's sampled totals, and the distinct stacks that they refer to. */
+#ifndef MC_RECORD_SAMPLERS_ROWS_H
+#define MC_RECORD_SAMPLERS_ROWS_H
+
+#include "record/collector/observer.h"
+
+enum mc_fault_type {
+	MC_FAULT_MINOR,
+	MC_FAULT_MAJOR,
+	MC_FAULT_TYPES
+};
+
+struct mc_thread_label {
+	pid_t tid;
+	char name[16];
+};
+
+/* Its pointers are compared as they are, and must last as long as the rows. */
+struct mc_sampled_key {
+	const char *op;
+	const struct mc_thread_label *thread; /* NULL if threads share the row */
+	const struct memcaller_stack *stack;  /* NULL if it is unknown */
+	const struct memcaller_stack *owner;
+	const char *kernel_stack;
+	enum memcaller_kind kind;
+	bool overflow;
+};
+
+struct mc_sampled_counts {
+	uint64_t calls;
+	uint64_t bytes;
+	uint64_t time_ns;
+	uint64_t inferred; /* the calls that were given another call's stack */
+};
+
+struct mc_sampled_rows;
+
+struct mc_sampled_rows *mc_sampled_rows_new(void);
+void mc_sampled_rows_free(struct mc_sampled_rows *rows);
+
+/* These return the one lasting copy, or NULL if there are too many. */
+const struct memcaller_stack *mc_sampled_rows_stack(struct mc_sampled_rows *rows,
+						    const struct memcaller_stack *stack);
+const char *mc_sampled_rows_text(struct mc_sampled_rows *rows, const char *text);
+
+unsigned int mc_sampled_rows_stack_count(const struct mc_sampled_rows *rows);
+
+void mc_sampled_rows_add(struct mc_sampled_rows *rows, const struct mc_sampled_key *key,
+			 const struct mc_sampled_counts *counts);
+
+/* Moves the counts that were never emitted to the other's rows, with a reason for their stack. */
+void mc_sampled_rows_fold(struct mc_sampled_rows *rows, struct mc_sampled_rows *into,
+			  const char *reason);
+
+void mc_sampled_rows_emit(struct mc_sampled_rows *rows, struct mc_image *image, bool unchanged_too);
+
+#endif /* MC_RECORD_SAMPLERS_ROWS_H */

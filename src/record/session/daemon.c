@@ -1,0 +1,211 @@
+/* SPDX-License-Identifier: MIT */
+#include "record/session/daemon.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "record/session/supervisor.h"
+#include "record/session/relay.h"
+#include "record/session/wait-pages.h"
+#include "record/system.h"
+
+#define SUPERVISOR_CHECK_MS 250
+
+static bool check_installed(const char *program, GError **error)
+{
+	g_autofree char *path = g_find_program_in_path(program);
+
+	return path ||
+	       mc_launch_fail(error, 0, "%s isn't in PATH. On Debian: apt-get install lttng-tools",
+			      program);
+}
+
+static bool check_shared_memory(GError **error)
+{
+	return access("/dev/shm", W_OK) == 0 ||
+	       mc_launch_fail(error, errno, "LTTng needs a writable /dev/shm, such as a tmpfs");
+}
+
+static bool make_home(struct mc_daemon *daemon, const struct mc_daemon_options *options,
+		      GError **error)
+{
+	g_autofree char *sockets = NULL;
+
+	daemon->home = mc_make_temporary_folder(error);
+	if (!daemon->home)
+		return false;
+	daemon->folder = options->folder ? g_strdup(options->folder)
+					 : g_build_filename(daemon->home, "trace", NULL);
+	sockets = g_build_filename(daemon->home, ".lttng", NULL);
+	if ((!options->folder && mkdir(daemon->folder, 0700) != 0) || mkdir(sockets, 0700) != 0)
+		return mc_launch_fail(error, errno, "can't write in %s", daemon->home);
+	if (options->per_call && options->group != (gid_t)-1 &&
+	    (chown(daemon->home, -1, options->group) != 0 || chmod(daemon->home, 0710) != 0 ||
+	     chown(sockets, -1, options->group) != 0 || chmod(sockets, 0710) != 0))
+		return mc_launch_fail(error, errno,
+				      "with --calls, --allow-group needs a group that you are in");
+	return true;
+}
+
+static bool start_supervisor(struct mc_daemon *daemon, const struct mc_daemon_options *options,
+			     GError **error)
+{
+	g_autoptr(GError) no_room = NULL;
+	int ends[2], folder;
+
+	/* As after any other failure of the daemons, the program can still run. */
+	if (!mc_wait_pages_allocate(&no_room)) {
+		g_string_append_printf(daemon->faults, MC_START_FAILED ": %s\n", no_room->message);
+		daemon->state = MC_DAEMON_ENDED;
+		return true;
+	}
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+		return mc_launch_fail(error, errno, "can't start the session daemon");
+	daemon->socket = ends[0];
+	/* Opened here, since the program may move it before the supervisor runs. */
+	folder = open(daemon->folder, O_PATH | O_CLOEXEC);
+	daemon->supervisor = folder < 0 ? -1 : fork();
+	if (daemon->supervisor == 0)
+		mc_supervisor_run(options, daemon->home, folder, ends[1]);
+	if (daemon->supervisor < 0)
+		mc_launch_fail(error, errno, "can't start the session daemon");
+	if (folder >= 0)
+		close(folder);
+	close(ends[1]);
+	return daemon->supervisor > 0;
+}
+
+struct mc_daemon *mc_daemon_start(const struct mc_daemon_options *options, GError **error)
+{
+	struct mc_daemon *daemon = g_new0(struct mc_daemon, 1);
+
+	daemon->faults = g_string_new(NULL);
+	daemon->socket = -1;
+	if (check_installed("lttng-sessiond", error) && check_shared_memory(error) &&
+	    (!options->live || check_installed("lttng-relayd", error)) &&
+	    make_home(daemon, options, error) && start_supervisor(daemon, options, error))
+		return daemon;
+	mc_daemon_close(daemon);
+	return NULL;
+}
+
+int mc_daemon_fd(const struct mc_daemon *daemon)
+{
+	return daemon->state == MC_DAEMON_ENDED ? -1 : daemon->socket;
+}
+
+/*
+ * A supervisor that was stopped is continued. One that stays stopped, as under a debugger, or that
+ * outlasts its own deadlines is killed, and the daemons die with it.
+ */
+static bool wait_for_supervisor(const struct mc_daemon *daemon)
+{
+	struct pollfd source = { .fd = daemon->socket, .events = POLLIN };
+	int stopped_ms = 0;
+
+	for (int waited_ms = 0; stopped_ms < MC_SHORT_DEADLINE_S * 1000 &&
+				waited_ms < (MC_LONG_DEADLINE_S + MC_SHORT_DEADLINE_S) * 1000;
+	     waited_ms += SUPERVISOR_CHECK_MS) {
+		if (TEMP_FAILURE_RETRY(poll(&source, 1, SUPERVISOR_CHECK_MS)) != 0)
+			return true;
+		if (g_ascii_toupper(mc_process_state(daemon->supervisor)) == 'T') {
+			kill(daemon->supervisor, SIGCONT);
+			stopped_ms += SUPERVISOR_CHECK_MS;
+		}
+	}
+	kill(daemon->supervisor, SIGKILL);
+	return false;
+}
+
+void mc_daemon_read(struct mc_daemon *daemon)
+{
+	char message[MC_SUPERVISOR_MESSAGE_SIZE] = "";
+
+	if (!wait_for_supervisor(daemon)) {
+		g_string_append(
+			daemon->faults,
+			"The process that kept memcaller's session daemon stopped answering, so "
+			"the recording ended early.\n");
+		daemon->state = MC_DAEMON_ENDED;
+		daemon->supervisor = 0;
+	} else if (TEMP_FAILURE_RETRY(recv(daemon->socket, message, sizeof(message) - 1, 0)) <= 0) {
+		g_string_append(daemon->faults,
+				"The process that kept memcaller's session daemon was killed, so "
+				"the recording ended early.\n");
+		daemon->state = MC_DAEMON_ENDED;
+	} else if (message[0] == MC_SUPERVISOR_READY) {
+		daemon->live_url = g_strdup(message + 1);
+		daemon->state = MC_DAEMON_READY;
+		daemon->was_ready = true;
+	} else if (message[0] == MC_SUPERVISOR_FAULT) {
+		g_string_append_printf(daemon->faults, "%s\n",
+				       g_strdelimit(message + 1, "\n", ' '));
+	} else {
+		daemon->state = MC_DAEMON_ENDED;
+	}
+}
+
+bool mc_daemon_explain(const struct mc_daemon *daemon, GError **error)
+{
+	const char *faults = daemon->faults->len
+				     ? daemon->faults->str
+				     : "The folder holds no trace, though LTTng reported no fault.";
+
+	return mc_launch_fail(error, 0, "%.*s", (int)strcspn(faults, "\n"), faults);
+}
+
+bool mc_daemon_wait_ready(struct mc_daemon *daemon, GError **error)
+{
+	while (daemon->state == MC_DAEMON_STARTING)
+		mc_daemon_read(daemon);
+	return daemon->was_ready || mc_daemon_explain(daemon, error);
+}
+
+void mc_daemon_wait_for_viewer(const struct mc_daemon *daemon)
+{
+	mc_relay_wait_for_viewer(daemon->live_url);
+}
+
+void mc_daemon_finish(struct mc_daemon *daemon)
+{
+	send(daemon->socket, &(char){ MC_SUPERVISOR_FINISH }, 1, MSG_NOSIGNAL);
+	while (daemon->state != MC_DAEMON_ENDED)
+		mc_daemon_read(daemon);
+}
+
+/* Its end of the socket closes as it exits. */
+static void reap_supervisor(const struct mc_daemon *daemon)
+{
+	char byte;
+
+	shutdown(daemon->socket, SHUT_WR);
+	while (wait_for_supervisor(daemon)) {
+		if (TEMP_FAILURE_RETRY(recv(daemon->socket, &byte, 1, 0)) <= 0) {
+			TEMP_FAILURE_RETRY(waitpid(daemon->supervisor, NULL, 0));
+			return;
+		}
+	}
+}
+
+void mc_daemon_close(struct mc_daemon *daemon)
+{
+	if (daemon->supervisor > 0)
+		reap_supervisor(daemon);
+	if (daemon->socket >= 0)
+		close(daemon->socket);
+	if (daemon->home)
+		mc_remove_tree(daemon->home);
+	g_string_free(daemon->faults, true);
+	g_free(daemon->live_url);
+	g_free(daemon->folder);
+	g_free(daemon->home);
+	g_free(daemon);
+}

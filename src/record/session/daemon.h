@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The private LTTng daemons and their one session, as the launcher sees them. A separate process,
+ * the supervisor, does the work: it runs beside the program, and it outlives a launcher that is
+ * killed for long enough to flush the trace and remove everything.
+ */
+#ifndef MC_RECORD_SESSION_DAEMON_H
+#define MC_RECORD_SESSION_DAEMON_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+struct mc_daemon_options {
+	const char *folder; /* an existing one for the trace; NULL for a temporary one */
+	const char *url;    /* a relay daemon to send the trace to instead */
+	bool live;	    /* through a relay daemon of our own, for a viewer */
+	bool per_call;
+	gid_t group; /* whose members' programs may register; (gid_t)-1 for none */
+};
+
+enum mc_daemon_state {
+	MC_DAEMON_STARTING,
+	MC_DAEMON_READY,
+	MC_DAEMON_ENDED,
+};
+
+struct mc_daemon {
+	enum mc_daemon_state state;
+	bool was_ready;
+	char *home; /* the LTTNG_HOME that finds it */
+	char *folder;
+	char *live_url;
+	GString *faults; /* one to a line: each is a reason why the trace is incomplete */
+	pid_t supervisor;
+	int socket;
+};
+
+/* Returns at once: the session exists when the state becomes ready. */
+struct mc_daemon *mc_daemon_start(const struct mc_daemon_options *options, GError **error);
+
+/* Call mc_daemon_read() when the descriptor is readable. It is -1 after the end. */
+int mc_daemon_fd(const struct mc_daemon *daemon);
+void mc_daemon_read(struct mc_daemon *daemon);
+
+bool mc_daemon_wait_ready(struct mc_daemon *daemon, GError **error);
+
+/* Sets the error to why there is no trace. Returns false. */
+bool mc_daemon_explain(const struct mc_daemon *daemon, GError **error);
+
+/* Gives a viewer of the live session a moment to connect. */
+void mc_daemon_wait_for_viewer(const struct mc_daemon *daemon);
+
+/* Returns when nothing more will be written to the trace. */
+void mc_daemon_finish(struct mc_daemon *daemon);
+
+/* Returns when the daemons are gone. Removes the home, and a temporary trace with it. */
+void mc_daemon_close(struct mc_daemon *daemon);
+
+#endif /* MC_RECORD_SESSION_DAEMON_H */

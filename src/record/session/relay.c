@@ -1,0 +1,141 @@
+/* SPDX-License-Identifier: MIT */
+#include "record/session/relay.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "record/session/gate.h"
+#include "record/session/services.h"
+#include "record/system.h"
+
+#define VIEWER_WAIT_US (2 * G_USEC_PER_SEC)
+#define VIEWER_POLL_US 20000
+#define START_POLL_US 2000
+
+enum {
+	CONTROL,
+	DATA,
+	LIVE,
+	PORT_COUNT
+};
+
+/* Looks in the kernel's table, since the relay daemon would take a probe for a peer. */
+static bool has_socket(unsigned int port, unsigned int state, const char *owner)
+{
+	g_autofree char *pattern = g_strdup_printf(": %08X:%04X [0-9A-F:]+ %02X( +\\S+){3} +%s",
+						   htonl(INADDR_LOOPBACK), port, state, owner);
+	g_autofree char *table = NULL;
+
+	return g_file_get_contents("/proc/net/tcp", &table, NULL, NULL) &&
+	       g_regex_match_simple(pattern, table, 0, 0);
+}
+
+/* Holds a port for as long as the supervisor lives. The relay daemon can still bind it and listen.
+ */
+static bool reserve_port(unsigned int *port)
+{
+	int fd = mc_bind_loopback(port);
+
+	return fd >= 0 && setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)) == 0;
+}
+
+bool mc_relay_prepare(struct mc_relay *relay, GError **error)
+{
+	g_autofree char *gate = g_build_filename(mc_library_dir(), MC_GATE_LIBRARY, NULL);
+
+	relay->user = geteuid();
+	relay->gate_fd = open(gate, O_RDONLY);
+	if (relay->gate_fd < 0)
+		return mc_launch_fail(error, errno, "a live recording needs %s", gate);
+	relay->sockets_fd = open("/proc/net/tcp", O_RDONLY);
+	return relay->sockets_fd >= 0 ||
+	       mc_launch_fail(error, errno, "a live recording needs /proc/net/tcp");
+}
+
+/* The library goes by its descriptor: its path may have a space, or be closed to the daemon. */
+static pid_t spawn_behind_gate(const struct mc_relay *relay, const unsigned int *ports,
+			       uid_t daemons_user, GError **error)
+{
+	g_autofree char *control = g_strdup_printf("-Ctcp://127.0.0.1:%u", ports[CONTROL]);
+	g_autofree char *data = g_strdup_printf("-Dtcp://127.0.0.1:%u", ports[DATA]);
+	g_autofree char *live = g_strdup_printf("-Ltcp://127.0.0.1:%u", ports[LIVE]);
+	g_autofree char *preload = g_strdup_printf("LD_PRELOAD=/proc/self/fd/%d", relay->gate_fd);
+	g_autofree char *settings = g_strdup_printf(MC_GATE_VARIABLE "=%d 0 %u %u",
+						    relay->sockets_fd, relay->user, daemons_user);
+	const char *const command[] = { "env",	 preload, settings, "lttng-relayd",
+					control, data,	  live,	    "-o/proc/self/cwd",
+					NULL };
+	pid_t pid = mc_services_spawn(command, error);
+
+	close(relay->gate_fd);
+	close(relay->sockets_fd);
+	return pid;
+}
+
+static bool wait_until_listening(pid_t pid, const unsigned int *ports, GError **error)
+{
+	g_autofree char *owner = g_strdup_printf("%u ", geteuid());
+
+	for (int i = 0; i < PORT_COUNT; i++) {
+		while (!has_socket(ports[i], TCP_LISTEN, owner)) {
+			if (mc_process_state(pid) == 'Z')
+				return mc_services_died("lttng-relayd", error);
+			g_usleep(START_POLL_US);
+		}
+	}
+	return true;
+}
+
+/* The dynamic loader carries on without a preload that it can't load. */
+static bool check_gate(pid_t pid, GError **error)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/maps", pid);
+	g_autofree char *maps = NULL;
+
+	return (g_file_get_contents(path, &maps, NULL, NULL) && strstr(maps, MC_GATE_LIBRARY)) ||
+	       mc_launch_fail(error, 0,
+			      "lttng-relayd didn't load " MC_GATE_LIBRARY ", which keeps other "
+			      "users out. It must be dynamically linked, for memcaller's CPU.");
+}
+
+bool mc_relay_start(struct mc_relay *relay, const char *session, uid_t daemons_user, GError **error)
+{
+	unsigned int ports[PORT_COUNT];
+
+	for (int i = 0; i < PORT_COUNT; i++) {
+		if (!reserve_port(&ports[i]))
+			return mc_launch_fail(error, errno, "can't find a port on 127.0.0.1");
+	}
+	relay->live_port = ports[LIVE];
+	relay->url = g_strdup_printf("net://127.0.0.1:%u:%u", ports[CONTROL], ports[DATA]);
+	relay->viewer_url = g_strdup_printf("net://127.0.0.1:%u/host/%s/%s", ports[LIVE],
+					    g_get_host_name(), session);
+	relay->pid = spawn_behind_gate(relay, ports, daemons_user, error);
+	return relay->pid && wait_until_listening(relay->pid, ports, error) &&
+	       check_gate(relay->pid, error);
+}
+
+static void wait_for_connection(unsigned int port, bool connected)
+{
+	gint64 deadline = g_get_monotonic_time() + VIEWER_WAIT_US;
+
+	while (has_socket(port, TCP_ESTABLISHED, "") != connected &&
+	       g_get_monotonic_time() < deadline)
+		g_usleep(VIEWER_POLL_US);
+}
+
+void mc_relay_wait_for_viewer(const char *viewer_url)
+{
+	wait_for_connection(strtoul(viewer_url + strlen("net://127.0.0.1:"), NULL, 10), true);
+}
+
+void mc_relay_drain(const struct mc_relay *relay)
+{
+	wait_for_connection(relay->live_port, false);
+}

@@ -1,0 +1,414 @@
+/* SPDX-License-Identifier: MIT */
+#include "record/session/services.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "record/session/buffers.h"
+#include "record/system.h"
+
+#define CONSUMER_POLL_US 500
+#define DESCRIPTORS_PER_CPU 32
+#define DESCRIPTORS_PER_PROCESS 4
+#define LTTNG_STACK_BYTES ((rlim_t)2 << 20) /* the least that they give a thread */
+#define HIGH_DESCRIPTOR 255
+#define KEPT_LOG_SIZE 4096
+
+static volatile sig_atomic_t group;
+static volatile sig_atomic_t timed_out;
+static const char *home;
+static pid_t sessiond;
+static pid_t consumer;
+static GThread *consumer_finder;
+static int consumer_expected;
+static int log_pipe[2] = { -1, -1 };
+static GString *log_text;
+static char *fault;
+static const char *limit_met;
+
+static void on_deadline(int number G_GNUC_UNUSED)
+{
+	timed_out = true;
+	if (group)
+		kill(-group, SIGKILL);
+}
+
+static void set_environment(void)
+{
+	/* From LTTng 2.14, a daemon that could block while it traces itself refuses to start. */
+	static const char *const others[] = { "LD_PRELOAD",
+					      "LTTNG_RUNDIR",
+					      "LTTNG_UST_CTL_PATH",
+					      "LTTNG_UST_APP_PATH",
+					      "LTTNG_UST_ALLOW_BLOCKING",
+					      "LTTNG_RELAYD_HEALTH",
+					      "LTTNG_RELAYD_WORKING_DIRECTORY" };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
+		g_unsetenv(others[i]);
+	g_setenv("LTTNG_HOME", home, true);
+	/* A consumer would wait for a silent relay daemon for ever, and the writers with it. */
+	g_setenv("LTTNG_NETWORK_SOCKET_TIMEOUT", "10000", false);
+	g_setenv("LC_ALL", "C", true);
+	/* LTTng 2.15 prefers CTF 2, which babeltrace 2.0 can't read. Every release reads 1.8. */
+	g_setenv("LTTNG_SESSIOND_DEFAULT_TRACE_FORMAT", "ctf-1.8", true);
+}
+
+/* The daemons close every possible descriptor as they start, and a limit can be a billion. */
+static void limit_descriptors(unsigned int processes)
+{
+	rlim_t needed = 256 + DESCRIPTORS_PER_CPU * sysconf(_SC_NPROCESSORS_CONF) +
+			DESCRIPTORS_PER_PROCESS * processes;
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+		limit.rlim_cur = MIN(limit.rlim_max, needed);
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
+}
+
+/* Under ulimit -v, their threads would reserve 8 MiB of stack and 64 MiB of heap each. */
+static void spare_address_space(void)
+{
+	struct rlimit space, stack;
+
+	if (getrlimit(RLIMIT_AS, &space) || space.rlim_cur == RLIM_INFINITY ||
+	    getrlimit(RLIMIT_STACK, &stack))
+		return;
+	g_setenv("MALLOC_ARENA_MAX", "1", true);
+	stack.rlim_cur = MIN(stack.rlim_cur, LTTNG_STACK_BYTES);
+	setrlimit(RLIMIT_STACK, &stack);
+}
+
+/* A soft limit is meant for the program. */
+static void lift_limit(int resource)
+{
+	struct rlimit limit;
+
+	if (getrlimit(resource, &limit) == 0) {
+		limit.rlim_cur = limit.rlim_max;
+		setrlimit(resource, &limit);
+	}
+}
+
+bool mc_services_init(const char *home_folder, unsigned int processes, GError **error)
+{
+	const struct sigaction deadline = { .sa_handler = on_deadline };
+	sigset_t alarm_only;
+
+	home = home_folder;
+	log_text = g_string_new(NULL);
+	set_environment();
+	limit_descriptors(processes);
+	lift_limit(RLIMIT_NPROC);
+	lift_limit(RLIMIT_AS);
+	spare_address_space();
+	sigaction(SIGALRM, &deadline, NULL);
+	sigemptyset(&alarm_only);
+	sigaddset(&alarm_only, SIGALRM);
+	sigprocmask(SIG_UNBLOCK, &alarm_only, NULL);
+	/* The consumer is our grandchild, and a container's init may not reap it. */
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	return pipe2(log_pipe, O_CLOEXEC | O_NONBLOCK) == 0 ||
+	       mc_launch_fail(error, errno, "can't make a pipe");
+}
+
+void mc_services_deadline(unsigned int seconds)
+{
+	alarm(seconds);
+}
+
+static G_NORETURN void exec_service(const char *const *command)
+{
+	int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+	sigset_t none;
+
+	setpgid(0, group);
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	for (int number = 1; number < NSIG; number++)
+		signal(number, number == SIGXFSZ ? SIG_IGN : SIG_DFL);
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	dup2(null, STDIN_FILENO);
+	dup2(null, STDOUT_FILENO);
+	dup2(log_pipe[1], STDERR_FILENO);
+	/* Growing its descriptor table would cost a daemon with threads an RCU grace period. */
+	dup2(null, HIGH_DESCRIPTOR);
+	execvp(command[0], (char *const *)command);
+	g_printerr("%s: %s\n", command[0], g_strerror(errno));
+	_exit(EXIT_FAILURE);
+}
+
+pid_t mc_services_spawn(const char *const *command, GError **error)
+{
+	pid_t pid = fork();
+
+	if (pid == 0)
+		exec_service(command);
+	if (pid < 0) {
+		mc_launch_fail(error, errno, "can't start %s", command[0]);
+		return 0;
+	}
+	setpgid(pid, group);
+	group = group ?: pid;
+	return pid;
+}
+
+static bool has_ended(pid_t pid)
+{
+	char state = pid ? mc_process_state(pid) : 'S';
+
+	return state == 'Z' || state == 'X';
+}
+
+/*
+ * Java and Python agents register at a TCP port, which is open to every user. The daemon does
+ * without it if it is taken, so it is given one that the supervisor holds.
+ */
+static char *closed_agent_port(void)
+{
+	unsigned int port = 1;
+
+	mc_bind_loopback(&port);
+	return g_strdup_printf("--agent-tcp-port=%u", port);
+}
+
+bool mc_services_start_sessiond(GError **error)
+{
+	g_autofree char *no_sessions = g_build_filename(home, "sessions", NULL);
+	g_autofree char *agents = closed_agent_port();
+	const char *const command[] = {
+		"lttng-sessiond", "--no-kernel", "--sig-parent", agents, "--load", no_sessions, NULL
+	};
+	sigset_t news;
+
+	/* Left to itself, it would load the operator's saved sessions. */
+	if (mkdir(no_sessions, 0700) != 0)
+		return mc_launch_fail(error, errno, "can't write in %s", home);
+	sessiond = mc_services_spawn(command, error);
+	if (!sessiond)
+		return false;
+	sigemptyset(&news);
+	sigaddset(&news, SIGUSR1);
+	sigaddset(&news, SIGCHLD);
+	while (sigwaitinfo(&news, NULL) != SIGUSR1) {
+		if (has_ended(sessiond))
+			return mc_services_died("lttng-sessiond", error);
+	}
+	return true;
+}
+
+static bool is_limited(int resource)
+{
+	struct rlimit limit;
+
+	return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+}
+
+static const char *no_threads(void)
+{
+	if (is_limited(RLIMIT_AS))
+		return "its daemons couldn't start a thread. Raise 'ulimit -v' or 'ulimit -u'.";
+	return "its daemons couldn't start a thread. Raise 'ulimit -u', or the container's limit on "
+	       "processes.";
+}
+
+static const char *limit_in_line(const char *line)
+{
+	bool spawning = strstr(line, "thread") || strstr(line, "fork") || strstr(line, "workqueue");
+
+	if (strstr(line, strerror(EMFILE)))
+		return "its daemons ran out of descriptors. Raise 'ulimit -n'.";
+	if (strstr(line, strerror(ENOMEM)) && is_limited(RLIMIT_AS))
+		return "its daemons ran out of address space. Raise 'ulimit -v'.";
+	return spawning && strstr(line, strerror(EAGAIN)) ? no_threads() : NULL;
+}
+
+static void note_limits(void)
+{
+	g_auto(GStrv) lines = g_strsplit(log_text->str, "\n", 0);
+
+	for (char **line = lines; *line && !limit_met; line++)
+		limit_met = limit_in_line(*line);
+}
+
+static void read_log(void)
+{
+	char text[KEPT_LOG_SIZE];
+
+	if (log_text->len > KEPT_LOG_SIZE)
+		g_string_erase(log_text, 0, (gssize)log_text->len - KEPT_LOG_SIZE);
+	for (ssize_t size; (size = read(log_pipe[0], text, sizeof(text))) > 0;)
+		g_string_append_len(log_text, text, size);
+	note_limits();
+}
+
+/* The pid behind a health socket, once its thread has served a connection; or 0. */
+static pid_t ask_health_socket(const struct sockaddr_un *address)
+{
+	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	struct ucred peer = { 0 };
+	char byte;
+
+	if (fd < 0)
+		return 0;
+	if (connect(fd, (const struct sockaddr *)address, sizeof(*address)) == 0 &&
+	    shutdown(fd, SHUT_WR) == 0 && recv(fd, &byte, 1, 0) == 0)
+		getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) });
+	close(fd);
+	return peer.pid;
+}
+
+/* The session daemon would wait for ever for a consumer that couldn't start its threads. */
+static void end_if_limit_met(void)
+{
+	read_log();
+	if (limit_met)
+		kill(-group, SIGKILL);
+}
+
+static void *find_consumer(void *unused G_GNUC_UNUSED)
+{
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	bool expected;
+
+	g_snprintf(address.sun_path, sizeof(address.sun_path), "%s/.lttng/ustconsumerd%zu/health",
+		   home, 8 * sizeof(long));
+	do {
+		expected = g_atomic_int_get(&consumer_expected);
+		g_usleep(CONSUMER_POLL_US);
+		consumer = ask_health_socket(&address);
+		end_if_limit_met();
+	} while (!consumer && expected);
+#ifdef CONSUMER_IGNORES_FIRST_SIGINT
+	/*
+	 * Its main thread sleeps for 100 ms while the health thread starts, which is most of a
+	 * short recording. Any signal ends the sleep, and it ignores its first SIGINT by design.
+	 */
+	if (consumer && expected)
+		tgkill(consumer, consumer, SIGINT);
+#endif
+	for (; g_atomic_int_get(&consumer_expected); end_if_limit_met())
+		g_usleep(CONSUMER_POLL_US);
+	return NULL;
+}
+
+void mc_services_expect_consumer(void)
+{
+	g_atomic_int_set(&consumer_expected, true);
+	consumer_finder = g_thread_try_new("mc-keeper", find_consumer, NULL, NULL);
+	if (!consumer_finder) {
+		limit_met = no_threads();
+		end_if_limit_met();
+	}
+}
+
+void mc_services_found_consumer(void)
+{
+	g_atomic_int_set(&consumer_expected, false);
+	if (consumer_finder)
+		g_thread_join(g_steal_pointer(&consumer_finder));
+}
+
+int mc_services_log_fd(void)
+{
+	return log_pipe[0];
+}
+
+static char *describe_write_error(const char *line, int number)
+{
+	g_autofree char *buffer_files = g_build_filename(home, MC_BUFFERS_FOLDER, NULL);
+
+	if (number == EFBIG && is_limited(RLIMIT_FSIZE))
+		return g_strdup("the trace is larger than a file may be. Raise 'ulimit -f'.");
+	if (strcasestr(line, "zero_file"))
+		return g_strdup_printf("buffers in %s couldn't be written (%s). Make room there.",
+				       access(buffer_files, F_OK) == 0 ? home : "/dev/shm",
+				       strerror(number));
+	return g_strdup_printf(
+		"the trace couldn't be written (%s). Make room, or record elsewhere.",
+		strerror(number));
+}
+
+/* A consumer that can't write drops the stream and carries on: only its log tells. */
+static char *find_logged_fault(void)
+{
+	static const int write_errors[] = { ENOSPC, EDQUOT, EFBIG, EROFS, EIO };
+	g_auto(GStrv) lines = g_strsplit(log_text->str, "\n", 0);
+
+	for (char **line = lines; *line; line++) {
+		for (size_t i = 0; i < G_N_ELEMENTS(write_errors); i++) {
+			if (strstr(*line, strerror(write_errors[i])))
+				return describe_write_error(*line, write_errors[i]);
+		}
+		if (strcasestr(*line, "Cleaning up relayd"))
+			return g_strdup("the connection to the relay daemon was lost.");
+	}
+	return NULL;
+}
+
+static char *describe_death(const char *name)
+{
+	g_autofree char *text = g_strstrip(g_strdup(log_text->str));
+	const char *last_line = strrchr(text, '\n');
+
+	/* Once it has run, what it logged last is seldom the reason. */
+	if (consumer || !*text)
+		return g_strdup_printf("%s died.", name);
+	return g_strdup_printf("%s died after saying: %s", name, last_line ? last_line + 1 : text);
+}
+
+bool mc_services_died(const char *name, GError **error)
+{
+	g_autofree char *death = NULL;
+
+	read_log();
+	death = describe_death(name);
+	return mc_launch_fail(error, 0, "%s", death);
+}
+
+const char *mc_services_fault(void)
+{
+	if (fault || !log_text)
+		return fault;
+	read_log();
+	fault = find_logged_fault();
+	if (!fault && timed_out)
+		fault = g_strdup("LTTng's daemons stopped answering.");
+	if (!fault && has_ended(sessiond))
+		fault = describe_death("the session daemon (lttng-sessiond)");
+	if (!fault && has_ended(consumer))
+		fault = describe_death("the consumer daemon (lttng-consumerd)");
+	return fault;
+}
+
+const char *mc_services_limit_met(void)
+{
+	return limit_met;
+}
+
+pid_t mc_services_consumer(void)
+{
+	return consumer;
+}
+
+/* Their own way out polls for half a second, and all that they hold is flushed or private. */
+void mc_services_stop(void)
+{
+	mc_services_deadline(0);
+	if (group)
+		kill(-group, SIGKILL);
+	while (wait(NULL) > 0)
+		;
+	group = 0;
+}

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: MIT */
+/* The daemons' processes, as the supervisor runs them: one set, in one process group. */
+#ifndef MC_RECORD_SESSION_SERVICES_H
+#define MC_RECORD_SESSION_SERVICES_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* Prepares for so many traced processes at once, and points our liblttng-ctl at the home. */
+bool mc_services_init(const char *home, unsigned int processes, GError **error);
+
+/* Kills the daemons in so many seconds, which ends any request that hangs. 0 cancels it. */
+void mc_services_deadline(unsigned int seconds);
+
+pid_t mc_services_spawn(const char *const *command, GError **error);
+bool mc_services_start_sessiond(GError **error);
+
+/* The session daemon starts its consumer during a request, which goes between these two. */
+void mc_services_expect_consumer(void);
+void mc_services_found_consumer(void);
+
+/* Readable when the daemons have written something for mc_services_fault() to look at. */
+int mc_services_log_fd(void);
+
+/* Why the daemons can't record any more, or NULL while they can. */
+const char *mc_services_fault(void);
+
+/* A limit of the system's that the daemons said they met, which explains a failure; or NULL. */
+const char *mc_services_limit_met(void);
+
+/* 0 until it is found. */
+pid_t mc_services_consumer(void);
+
+/* Sets the error to say so, with what the daemon logged last. Returns false. */
+bool mc_services_died(const char *name, GError **error);
+
+void mc_services_stop(void);
+
+#endif /* MC_RECORD_SESSION_SERVICES_H */

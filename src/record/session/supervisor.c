@@ -1,0 +1,219 @@
+/* SPDX-License-Identifier: MIT */
+#include "record/session/supervisor.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "record/session/identity.h"
+#include "record/session/relay.h"
+#include "record/session/services.h"
+#include "record/session/session.h"
+#include "record/session/users-sessions.h"
+#include "record/session/wait-pages.h"
+#include "record/system.h"
+
+#define MAX_TRACED_PROCESSES 8192
+#define CHECK_PERIOD_MS 1000
+#define TRACE_REMOVED "the trace was removed while it was being written."
+
+struct supervisor {
+	int socket;
+	struct mc_session_options session;
+	struct mc_identity identity;
+	struct mc_relay relay;
+	bool started;
+	bool calls_abandoned;
+};
+
+static void tell(const struct supervisor *supervisor, enum mc_supervisor_message type,
+		 const char *text)
+{
+	g_autofree char *message = g_strdup_printf("%c%s", type, text ?: "");
+
+	send(supervisor->socket, message, strlen(message), MSG_NOSIGNAL);
+}
+
+static void tell_fault(const struct supervisor *supervisor, const char *effect, const char *cause)
+{
+	g_autofree char *message = g_strdup_printf("%s: %s", effect, cause);
+
+	tell(supervisor, MC_SUPERVISOR_FAULT, message);
+}
+
+static bool start(struct supervisor *supervisor, const char *home, GError **error)
+{
+	const struct mc_identity *identity = &supervisor->identity;
+	bool started;
+
+	if (!mc_wait_pages_allocate(error) ||
+	    !mc_services_init(home, supervisor->session.per_call ? MAX_TRACED_PROCESSES : 1, error))
+		return false;
+	mc_services_deadline(MC_LONG_DEADLINE_S);
+	if (supervisor->session.live) {
+		if (!mc_relay_start(&supervisor->relay, supervisor->session.name,
+				    identity->borrowed_folders ? identity->alias
+							       : supervisor->relay.user,
+				    error))
+			return false;
+		supervisor->session.url = supervisor->relay.url;
+	}
+	if (!mc_services_start_sessiond(error))
+		return false;
+	mc_services_expect_consumer();
+	started = mc_session_start(&supervisor->session, error);
+	mc_services_found_consumer();
+	return started;
+}
+
+/*
+ * A writer gives up on an event only after it has waited for room for seconds, and would wait as
+ * long for each later one. So the first loss switches the channel off, to let the program run.
+ */
+static bool check_losses(struct supervisor *supervisor, GError **error)
+{
+	struct mc_session_losses losses;
+
+	if (!mc_session_losses(&supervisor->session, &losses, error))
+		return false;
+	if (losses.totals)
+		return mc_launch_fail(error, 0, "its events weren't being written out in time.");
+	if (losses.calls && !supervisor->calls_abandoned) {
+		supervisor->calls_abandoned = true;
+		mc_session_abandon_calls(&supervisor->session);
+		tell_fault(supervisor, "Later calls weren't recorded",
+			   "LTTng's buffers stayed full, as they do when the disk or the network "
+			   "stalls. Totals (no --calls) need far less of either.");
+	}
+	return true;
+}
+
+/* The daemons go on writing to files that have lost their names, and notice nothing. */
+static bool check_trace_is_there(const struct supervisor *supervisor, GError **error)
+{
+	pid_t writer = supervisor->session.live ? supervisor->relay.pid : mc_services_consumer();
+	g_autofree char *folder = getcwd(NULL, 0);
+
+	return (folder ? !mc_has_removed_file(writer, folder) : errno != ENOENT) ||
+	       mc_launch_fail(error, 0, TRACE_REMOVED);
+}
+
+/* Returns true when the launcher asks for the end or is gone, and false on a fault. */
+static bool watch(struct supervisor *supervisor, GError **error)
+{
+	for (;;) {
+		struct pollfd sources[] = {
+			{ .fd = supervisor->socket, .events = POLLIN },
+			{ .fd = mc_services_log_fd(), .events = POLLIN },
+		};
+		int ready;
+
+		mc_services_deadline(0);
+		ready = poll(sources, G_N_ELEMENTS(sources), CHECK_PERIOD_MS);
+		if (mc_services_fault())
+			return false;
+		if ((ready == 0 || sources[0].revents) && !check_trace_is_there(supervisor, error))
+			return false;
+		if (sources[0].revents)
+			return true;
+		mc_services_deadline(MC_SHORT_DEADLINE_S);
+		if (ready == 0 && !check_losses(supervisor, error))
+			return false;
+	}
+}
+
+static bool flush(struct supervisor *supervisor, GError **error)
+{
+	mc_services_deadline(MC_LONG_DEADLINE_S);
+	if (!mc_session_finish(&supervisor->session, error) || mc_services_fault())
+		return false;
+	if (supervisor->session.live)
+		mc_relay_drain(&supervisor->relay);
+	return true;
+}
+
+/* What was done to the daemons, or what they said, explains more than the request that failed. */
+static char *cause_of(const struct supervisor *supervisor, const GError *error)
+{
+	g_autofree char *sockets = g_build_filename(supervisor->session.home, ".lttng", NULL);
+	const char *fault = mc_services_fault();
+
+	if (access(sockets, F_OK) != 0 && errno == ENOENT)
+		return g_strdup_printf("memcaller's temporary folder %s was removed.",
+				       supervisor->session.home);
+	if (!check_trace_is_there(supervisor, NULL))
+		return g_strdup(TRACE_REMOVED);
+	if (mc_services_limit_met())
+		return g_strdup(mc_services_limit_met());
+	/* When a relay daemon is out of reach from the start, the request says that best. */
+	if (error && (!fault || (supervisor->session.url && !supervisor->started)))
+		return g_strdup(error->message);
+	return g_strdup(fault);
+}
+
+static void keep(struct supervisor *supervisor, const char *home)
+{
+	g_autoptr(GError) error = NULL;
+
+	supervisor->started = start(supervisor, home, &error);
+	if (supervisor->started)
+		tell(supervisor, MC_SUPERVISOR_READY, supervisor->relay.viewer_url);
+	if (supervisor->started && watch(supervisor, &error) && flush(supervisor, &error)) {
+		/* The trace is whole, so the report needn't wait for the daemons to go. */
+		tell(supervisor, MC_SUPERVISOR_ENDED, NULL);
+	} else {
+		g_autofree char *cause = cause_of(supervisor, error);
+
+		tell_fault(supervisor,
+			   supervisor->started ? "The recording ended early" : MC_START_FAILED,
+			   cause);
+	}
+	/* Losing its daemon also frees a program that waits for room in a buffer. */
+	mc_services_stop();
+}
+
+void mc_supervisor_run(const struct mc_daemon_options *options, const char *home, int folder_fd,
+		       int socket)
+{
+	g_autoptr(GError) error = NULL;
+	struct supervisor supervisor = {
+		.socket = socket,
+		.session = { .name = g_strdup_printf("memcaller-%d-%08x", getppid(),
+						     g_random_int()),
+			     .home = home,
+			     .url = options->url,
+			     .live = options->live,
+			     .per_call = options->per_call },
+	};
+	int not_entered = fchdir(folder_fd) != 0 ? errno : 0;
+	char byte;
+
+	/* Out of reach of the terminal, and of signals to the launcher's group. */
+	setsid();
+	mc_become_helper("mc-keeper", socket);
+	umask(0077);
+	/* systemd-tmpfiles spares a folder that is locked, however old it is. */
+	flock(open(home, O_RDONLY | O_CLOEXEC), LOCK_SH | LOCK_NB);
+	if (not_entered) {
+		tell_fault(&supervisor, "Can't enter the trace folder", g_strerror(not_entered));
+	} else if ((options->per_call && !mc_users_sessions_check(&error)) ||
+		   (options->live && !mc_relay_prepare(&supervisor.relay, &error)) ||
+		   !mc_identity_assume(&supervisor.identity, home, &error)) {
+		tell(&supervisor, MC_SUPERVISOR_FAULT, error->message);
+	} else {
+		keep(&supervisor, home);
+		mc_identity_leave(&supervisor.identity, home);
+	}
+	tell(&supervisor, MC_SUPERVISOR_ENDED, NULL);
+	/* A temporary trace has to last until the launcher has read it. */
+	while (TEMP_FAILURE_RETRY(recv(socket, &byte, 1, 0)) > 0)
+		;
+	mc_remove_tree(home);
+	_exit(0);
+}

@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: MIT */
+#include "record/session/wait-pages.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <lttng/ust-abi.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "record/system.h"
+
+#define MACHINE_PAGE \
+	"/dev/shm/lttng-ust-wait-" G_STRINGIFY(LTTNG_UST_ABI_MAJOR_VERSION_OLDEST_COMPATIBLE)
+
+/* The modes are LTTng-UST's own. Returns 0 or an error number. */
+static int allocate(const char *path, mode_t mode)
+{
+	int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+	bool created = fd >= 0;
+	int failure;
+
+	if (created)
+		fchmod(fd, mode);
+	else if (errno == EEXIST)
+		fd = open(path, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	if (fd < 0)
+		return errno;
+	failure = fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, sysconf(_SC_PAGESIZE)) != 0 ? errno : 0;
+	if (created && failure)
+		unlink(path);
+	close(fd);
+	return failure;
+}
+
+static bool is_want_of_room(int failure)
+{
+	return failure == ENOSPC || failure == EDQUOT;
+}
+
+bool mc_wait_pages_allocate(GError **error)
+{
+	g_autofree char *user_page = g_strdup_printf(MACHINE_PAGE "-%u", getuid());
+
+	if (!is_want_of_room(allocate(MACHINE_PAGE, 0666)) &&
+	    !is_want_of_room(allocate(user_page, 0640)))
+		return true;
+	return mc_launch_fail(error, 0,
+			      "/dev/shm is full, and LTTng needs three pages of it. Make room "
+			      "there, or make it larger (in Docker, with --shm-size).");
+}
+
+void mc_wait_pages_remove(uid_t user)
+{
+	g_autofree char *pattern = g_strdup_printf("/dev/shm/lttng-ust-wait-*-%u", user);
+	glob_t found;
+
+	if (glob(pattern, 0, NULL, &found) != 0)
+		return;
+	for (size_t i = 0; i < found.gl_pathc; i++)
+		unlink(found.gl_pathv[i]);
+	globfree(&found);
+}

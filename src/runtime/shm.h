@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: MIT */
+/* The program's side of the shared memory. */
+#ifndef MC_RUNTIME_SHM_H
+#define MC_RUNTIME_SHM_H
+
+#include "runtime/state.h"
+
+/* NULL in a program that has no memcaller command around it. */
+extern struct mc_shm *mc_shm MC_HIDDEN;
+
+/* For each chunk's worth of the shared memory, the id of the writer in this process that claimed
+ * it. */
+extern uint32_t *mc_shm_writers MC_HIDDEN;
+
+/* Appends records. It belongs to one thread at a time. */
+struct mc_writer {
+	uint32_t id;
+	uint32_t chunk;
+	uint32_t room; /* left in the chunk */
+};
+
+/* Also fills in mc_process.settings. */
+bool mc_shm_attach(const char *id);
+
+void mc_shm_begin_image(void);
+
+/* The shared memory is sparse, but RLIMIT_AS counts all of it against the program. This gives most
+ * up. */
+void mc_shm_fit_limit(void);
+
+/* Makes so many more bytes usable now, for when that will be forbidden. */
+void mc_shm_open_more(size_t size);
+
+struct mc_range mc_shm_range(void);
+
+/* Returns a zeroed record, or NULL. It is unseen, and no other may begin, until it is published. */
+void *mc_record_begin(struct mc_writer *writer, enum mc_record_type type, size_t size);
+
+void mc_record_publish(struct mc_writer *writer, struct mc_record *record, size_t size);
+
+MC_INLINE uint32_t mc_ref_of(const void *record)
+{
+	return ((uintptr_t)record - (uintptr_t)mc_shm) / MC_LINE;
+}
+
+MC_INLINE void *mc_record_at(uint32_t ref)
+{
+	return (char *)mc_shm + (size_t)ref * MC_LINE;
+}
+
+MC_INLINE bool mc_writer_owns(const struct mc_writer *writer, uint32_t ref)
+{
+	return mc_shm_writers[ref / MC_CHUNK_LINES] == writer->id;
+}
+
+void mc_shm_overflow(enum mc_op op, uint64_t calls, uint64_t bytes);
+
+static inline bool mc_history_wanted(void)
+{
+	return mc_process.history_size != UINT64_MAX;
+}
+
+/* Fills in the entry's image and thread. */
+void mc_history_add(const struct mc_history_entry *entry);
+
+void mc_history_own(const void *address, size_t size);
+
+/* Safe in a child of vfork. */
+void mc_exec_add(int32_t pid, uint32_t flags, uint64_t time_ns, const char *path);
+
+#endif /* MC_RUNTIME_SHM_H */
