@@ -44,6 +44,9 @@ PKG_CHECK_EXISTS([lttng-ctl < 2.17], [AC_DEFINE([CONSUMER_IGNORES_FIRST_SIGINT],
 MC_REQUIRE([URCU], [liburcu >= 0.13], [liburcu-dev])
 MC_REQUIRE([GLIB], [glib-2.0 >= 2.70], [libglib2.0-dev])
 
+dnl A target can do without it, and then writes larger traces.
+PKG_CHECK_MODULES([ZSTD], [libzstd], [AC_DEFINE([HAVE_ZSTD], [1], [Define to compress batches.])], [:])
+
 AS_IF([test "$enable_analysis" = yes], [
 	AC_DEFINE([HAVE_ANALYSIS], [1], [Define to build the sink and the commands that read traces.])
 	MC_REQUIRE([BABELTRACE], [babeltrace2 >= 2.0], [libbabeltrace2-dev])

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 
-pkginclude_HEADERS += tracepoints/memcaller/events.h tracepoints/memcaller/tracepoints.h
+pkginclude_HEADERS += tracepoints/memcaller/events.h tracepoints/memcaller/metrics.h \
+	tracepoints/memcaller/tracepoints.h
 
 lib_LTLIBRARIES += libmemcaller-tracepoints.la
 libmemcaller_tracepoints_la_SOURCES = tracepoints/probes.c tracepoints/probes.h tracepoints/ops.h

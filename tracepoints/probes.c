@@ -115,6 +115,8 @@ DEFINE_CALL(fill)
 DEFINE_CALL(map)
 DEFINE_CALL(io)
 DEFINE_EVENT(totals, const struct memcaller_totals *)
+DEFINE_EVENT(string, const struct memcaller_string *)
+DEFINE_EVENT(batch, const struct memcaller_batch *)
 DEFINE_EVENT(block, const struct memcaller_block *)
 DEFINE_DESCRIPTION(recording, const struct memcaller_recording *)
 DEFINE_DESCRIPTION(process_begin, const uint64_t *)
@@ -216,6 +218,8 @@ const struct mc_probes memcaller_probes = {
 	.call = { emit_copy, emit_fill, emit_heap, emit_map, emit_io, emit_free },
 	.selected_free = emit_selected_free,
 	.totals = emit_totals,
+	.string = emit_string,
+	.batch = emit_batch,
 	.block = emit_block,
 	.recording = emit_recording,
 	.process_begin = emit_process_begin,

@@ -26,6 +26,8 @@ struct mc_probes {
 	bool (*call[MC_CALL_EVENTS])(struct memcaller_call *call);
 	void (*selected_free)(struct memcaller_call *call);
 	void (*totals)(const struct memcaller_totals *totals);
+	void (*string)(const struct memcaller_string *string);
+	void (*batch)(const struct memcaller_batch *batch);
 	void (*block)(const struct memcaller_block *block);
 
 	/* These reach a session whatever its filter. */

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "explain/labels.h"
-#include "model/hash.h"
+#include "common/hash.h"
 #include "common/names.h"
 
 /* The other spellings are perf's and pprof's. */

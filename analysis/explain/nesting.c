@@ -10,7 +10,7 @@
 #include <string.h>
 
 #include "explain/origin.h"
-#include "model/hash.h"
+#include "common/hash.h"
 
 #define COMPARED_FRAMES 12
 #define DEEPEST_CALL 16

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "model/hash.h"
+#include "common/hash.h"
 
 /* A report on a whole fleet must stay readable. */
 #define MAX_WARNINGS 100

@@ -12,7 +12,7 @@
 #include <glib.h>
 
 #include "common/error.h"
-#include "model/metrics.h"
+#include "common/metrics.h"
 #include "model/timeline.h"
 
 /* A binary. Those with one build id are one module, wherever each host keeps it. */

@@ -3,7 +3,7 @@
 
 #include <glib.h>
 
-#include "model/metrics.h"
+#include "common/metrics.h"
 
 /* Widths are powers of two and buckets are aligned, so a bucket never has to be split. */
 #define FIRST_WIDTH_NS (1 << 14)

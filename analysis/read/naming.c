@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "model/hash.h"
+#include "common/hash.h"
 #include "symbols/symbols.h"
 
 #define RECENT_SITES 8192

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "model/hash.h"
+#include "common/hash.h"
 #include "common/units.h"
 #include "read/decoders/events.h"
 #include "report/pipeline.h"

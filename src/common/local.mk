@@ -3,15 +3,21 @@
 
 noinst_LTLIBRARIES += libcommon.la
 libcommon_la_SOURCES = \
+	src/common/batch.c src/common/batch.h \
 	src/common/error.c src/common/error.h \
+	src/common/hash.h \
 	src/common/kallsyms.c src/common/kallsyms.h \
+	src/common/metrics.c src/common/metrics.h \
 	src/common/names.c src/common/names.h \
 	src/common/proc.c src/common/proc.h \
 	src/common/reasons.h \
 	src/common/printable.c src/common/printable.h \
 	src/common/regions.c src/common/regions.h \
-	src/common/units.c src/common/units.h
-libcommon_la_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS)
+	src/common/stack-tree.c src/common/stack-tree.h \
+	src/common/units.c src/common/units.h \
+	src/common/warnings.c src/common/warnings.h
+libcommon_la_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(ZSTD_CFLAGS)
+libcommon_la_LIBADD = $(GLIB_LIBS) $(ZSTD_LIBS) -lm
 
 check_PROGRAMS += tests/unit/test_regions
 tests_unit_test_regions_SOURCES = tests/unit/test_regions.c src/common/regions.c

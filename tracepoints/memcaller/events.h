@@ -6,6 +6,7 @@
 #ifndef MEMCALLER_EVENTS_H
 #define MEMCALLER_EVENTS_H
 
+#include <memcaller/metrics.h>
 #include <stdint.h>
 
 #define MEMCALLER_TRACE_FORMAT 1
@@ -137,6 +138,8 @@ struct memcaller_module {
 #define MEMCALLER_TOTALS_OVERFLOW 0x2 /* calls whose stacks found no room */
 #define MEMCALLER_TOTALS_FIRST 0x4    /* the row was never sent before */
 
+#define MEMCALLER_METRIC_MEMBER(id, name, ...) uint64_t name;
+
 struct memcaller_totals {
 	uint64_t image;
 	uint64_t row;
@@ -146,23 +149,34 @@ struct memcaller_totals {
 	const char *thread;
 	int32_t tid;
 	uint8_t flags;
-	uint64_t calls;
-	uint64_t bytes;
-	uint64_t bytes_error;
-	uint64_t time_ns;
-	uint64_t max_ns;
-	uint64_t failed;
-	uint64_t temporary;
-	uint64_t live_blocks;
-	uint64_t live_bytes;
-	uint64_t peak_bytes;
+	MEMCALLER_METRICS(MEMCALLER_METRIC_MEMBER)
 	const uint64_t *sizes;
 	uint8_t first_bucket;
 	uint8_t bucket_count;
 	struct memcaller_stack stack;
 	struct memcaller_stack owner;
 	const char *kernel_stack;
-	uint64_t repeats;
+};
+
+struct memcaller_string {
+	uint64_t image;
+	uint32_t id;
+	const char *text;
+};
+
+#define MEMCALLER_BATCH_ZSTD 0x1
+#define MEMCALLER_BATCH_CONTINUED 0x2 /* the image's next batch event has more of the data */
+
+struct memcaller_batch {
+	uint64_t image;
+	uint64_t since_ns;
+	uint32_t sequence;
+	uint32_t first;
+	uint32_t count;
+	uint8_t flags;
+	const char *table;
+	const char *columns;
+	const char *data;
 };
 
 struct memcaller_block {

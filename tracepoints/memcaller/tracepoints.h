@@ -43,6 +43,8 @@ static inline uint16_t memcaller_tp_depth(struct memcaller_call *call)
 /* LTTng drops an event that lacks a filter's field. These must pass "size > N" to name frames. */
 #define MEMCALLER_TP_PASS_SIZE_FILTERS lttng_ust_field_integer_nowrite(int64_t, size, INT64_MAX)
 
+#define MEMCALLER_TP_METRIC(id, name, ...) lttng_ust_field_integer(uint64_t, name, totals->name)
+
 #endif /* MEMCALLER_TRACEPOINT_HELPERS */
 
 #if !defined(MEMCALLER_TRACEPOINTS_H) || defined(LTTNG_UST_TRACEPOINT_HEADER_MULTI_READ)
@@ -182,16 +184,7 @@ LTTNG_UST_TRACEPOINT_EVENT(memcaller, totals,
 		lttng_ust_field_integer(int32_t, tid, totals->tid)
 		lttng_ust_field_string(thread, memcaller_tp_text(totals->thread))
 		lttng_ust_field_integer(uint8_t, flags, totals->flags)
-		lttng_ust_field_integer(uint64_t, calls, totals->calls)
-		lttng_ust_field_integer(uint64_t, bytes, totals->bytes)
-		lttng_ust_field_integer(uint64_t, bytes_error, totals->bytes_error)
-		lttng_ust_field_integer(uint64_t, time_ns, totals->time_ns)
-		lttng_ust_field_integer(uint64_t, max_ns, totals->max_ns)
-		lttng_ust_field_integer(uint64_t, failed, totals->failed)
-		lttng_ust_field_integer(uint64_t, temporary, totals->temporary)
-		lttng_ust_field_integer(uint64_t, live_blocks, totals->live_blocks)
-		lttng_ust_field_integer(uint64_t, live_bytes, totals->live_bytes)
-		lttng_ust_field_integer(uint64_t, peak_bytes, totals->peak_bytes)
+		MEMCALLER_METRICS(MEMCALLER_TP_METRIC)
 		lttng_ust_field_integer(uint8_t, first_bucket, totals->first_bucket)
 		lttng_ust_field_sequence(uint64_t, sizes, totals->sizes,
 					 uint8_t, totals->bucket_count)
@@ -204,8 +197,31 @@ LTTNG_UST_TRACEPOINT_EVENT(memcaller, totals,
 		lttng_ust_field_integer(uint32_t, owner_generation, totals->owner.generation)
 		lttng_ust_field_integer(uint8_t, owner_end, totals->owner.end)
 		lttng_ust_field_string(kernel_stack, memcaller_tp_text(totals->kernel_stack))
-		lttng_ust_field_integer(uint64_t, repeats, totals->repeats)
 		MEMCALLER_TP_PASS_SIZE_FILTERS
+	)
+)
+
+LTTNG_UST_TRACEPOINT_EVENT(memcaller, string,
+	LTTNG_UST_TP_ARGS(const struct memcaller_string *, string),
+	LTTNG_UST_TP_FIELDS(
+		lttng_ust_field_integer_hex(uint64_t, image, string->image)
+		lttng_ust_field_integer(uint32_t, id, string->id)
+		lttng_ust_field_string(text, memcaller_tp_text(string->text))
+	)
+)
+
+LTTNG_UST_TRACEPOINT_EVENT(memcaller, batch,
+	LTTNG_UST_TP_ARGS(const struct memcaller_batch *, batch),
+	LTTNG_UST_TP_FIELDS(
+		lttng_ust_field_integer_hex(uint64_t, image, batch->image)
+		lttng_ust_field_integer(uint32_t, sequence, batch->sequence)
+		lttng_ust_field_string(table, memcaller_tp_text(batch->table))
+		lttng_ust_field_integer(uint32_t, first, batch->first)
+		lttng_ust_field_integer(uint32_t, count, batch->count)
+		lttng_ust_field_integer(uint64_t, since_ns, batch->since_ns)
+		lttng_ust_field_integer(uint8_t, flags, batch->flags)
+		lttng_ust_field_string(columns, memcaller_tp_text(batch->columns))
+		lttng_ust_field_string(data, memcaller_tp_text(batch->data))
 	)
 )
 

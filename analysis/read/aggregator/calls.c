@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "read/aggregator/image.h"
-#include "model/hash.h"
+#include "common/hash.h"
 
 /* One call reaches each session in turn, so its events lie at most this far apart. */
 #define TWIN_NS (250 * MC_NS_PER_MS)

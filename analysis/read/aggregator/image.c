@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "model/hash.h"
+#include "common/hash.h"
 
 static guint hash_stack(const void *key)
 {

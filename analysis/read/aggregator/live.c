@@ -5,7 +5,7 @@
  */
 #include "read/aggregator/live.h"
 
-#include "model/hash.h"
+#include "common/hash.h"
 
 #define HUGE_SIZE UINT32_MAX
 #define FULL_PERCENT 80

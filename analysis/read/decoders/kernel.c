@@ -6,7 +6,7 @@
  */
 #include <string.h>
 
-#include "model/hash.h"
+#include "common/hash.h"
 #include "read/decoders/events.h"
 
 #define MAX_ERRNO 4095

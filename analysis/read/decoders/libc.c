@@ -5,7 +5,7 @@
  */
 #include <string.h>
 
-#include "model/hash.h"
+#include "common/hash.h"
 #include "read/decoders/events.h"
 
 struct process {

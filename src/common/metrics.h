@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* What a row measures, and how measures add up. */
-#ifndef MC_MODEL_METRICS_H
-#define MC_MODEL_METRICS_H
+#ifndef MC_COMMON_METRICS_H
+#define MC_COMMON_METRICS_H
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -11,20 +11,10 @@
 #define MC_KIND_BIT(kind) (1u << (kind))
 #define MC_ALL_KINDS (MC_KIND_BIT(MEMCALLER_KIND_COUNT) - 1)
 
+#define MC_METRIC_ID(id, ...) MC_METRIC_##id,
+
 enum mc_metric {
-	MC_METRIC_CALLS,
-	MC_METRIC_BYTES,
-	MC_METRIC_TIME_NS,
-	MC_METRIC_MAX_NS,
-	MC_METRIC_FAILED,
-	MC_METRIC_LIVE_BYTES,
-	MC_METRIC_LIVE_BLOCKS,
-	MC_METRIC_PEAK_BYTES,
-	MC_METRIC_TEMPORARY,
-	MC_METRIC_WEIGHT,
-	MC_METRIC_BYTES_ERROR, /* the standard error of estimated bytes */
-	MC_METRIC_REPEATS,     /* calls that did earlier work again: evidence for findings */
-	MC_METRIC_COUNT
+	MEMCALLER_METRICS(MC_METRIC_ID) MC_METRIC_COUNT
 };
 
 enum mc_unit {
@@ -46,7 +36,8 @@ struct mc_metric_info {
 	const char *title;
 	enum mc_unit unit;
 	enum mc_combine combine;
-	unsigned int kinds; /* those that have it, by MC_KIND_BIT() */
+	bool gauge;
+	unsigned int kinds; /* those that show it, by MC_KIND_BIT() */
 };
 
 extern const struct mc_metric_info mc_metrics[MC_METRIC_COUNT];
@@ -93,4 +84,4 @@ void mc_histogram_add(struct mc_histogram *histogram, unsigned int bucket, uint6
 void mc_histogram_merge(struct mc_histogram *total, const struct mc_histogram *more);
 void mc_histogram_clear(struct mc_histogram *histogram);
 
-#endif /* MC_MODEL_METRICS_H */
+#endif /* MC_COMMON_METRICS_H */

@@ -1,30 +1,28 @@
 // SPDX-License-Identifier: MIT
-#include "model/metrics.h"
+#include "common/metrics.h"
 
 #include <glib.h>
 #include <math.h>
 #include <string.h>
 
-#define HEAP MC_KIND_BIT(MEMCALLER_KIND_HEAP)
-#define ACCESS MC_KIND_BIT(MEMCALLER_KIND_ACCESS)
-#define FALLIBLE (HEAP | MC_KIND_BIT(MEMCALLER_KIND_MAP) | MC_KIND_BIT(MEMCALLER_KIND_IO))
-#define CALLED (FALLIBLE | MC_KIND_BIT(MEMCALLER_KIND_COPY) | MC_KIND_BIT(MEMCALLER_KIND_FILL))
-#define SIZED (CALLED | MC_KIND_BIT(MEMCALLER_KIND_FAULT))
+#define KINDS_NONE 0
+#define KINDS_ALL MC_ALL_KINDS
+#define KINDS_HEAP MC_KIND_BIT(MEMCALLER_KIND_HEAP)
+#define KINDS_ACCESS MC_KIND_BIT(MEMCALLER_KIND_ACCESS)
+#define KINDS_TIMED (KINDS_ALL & ~KINDS_ACCESS)
+#define KINDS_FALLIBLE \
+	(KINDS_HEAP | MC_KIND_BIT(MEMCALLER_KIND_MAP) | MC_KIND_BIT(MEMCALLER_KIND_IO))
+#define KINDS_CALLED \
+	(KINDS_FALLIBLE | MC_KIND_BIT(MEMCALLER_KIND_COPY) | MC_KIND_BIT(MEMCALLER_KIND_FILL))
+#define KINDS_SIZED (KINDS_CALLED | MC_KIND_BIT(MEMCALLER_KIND_FAULT))
 
-const struct mc_metric_info mc_metrics[MC_METRIC_COUNT] = {
-	{ "calls", NULL, "calls", MC_UNIT_COUNT, MC_COMBINE_SUM, MC_ALL_KINDS },
-	{ "bytes", NULL, "bytes", MC_UNIT_BYTES, MC_COMBINE_SUM, SIZED },
-	{ "time_ns", "time", "time", MC_UNIT_NS, MC_COMBINE_SUM, MC_ALL_KINDS & ~ACCESS },
-	{ "max_ns", "max", "longest timed call", MC_UNIT_NS, MC_COMBINE_MAX, CALLED },
-	{ "failed", NULL, "failed calls", MC_UNIT_COUNT, MC_COMBINE_SUM, FALLIBLE },
-	{ "live_bytes", "live", "bytes live at the end", MC_UNIT_BYTES, MC_COMBINE_SUM, HEAP },
-	{ "live_blocks", NULL, "blocks live at the end", MC_UNIT_COUNT, MC_COMBINE_SUM, HEAP },
-	{ "peak_bytes", "peak", "bytes at the peak", MC_UNIT_BYTES, MC_COMBINE_SUM, HEAP },
-	{ "temporary", NULL, "temporary allocations", MC_UNIT_COUNT, MC_COMBINE_SUM, HEAP },
-	{ "weight", NULL, "latency", MC_UNIT_CYCLES, MC_COMBINE_SUM, ACCESS },
-	{ "bytes_error", NULL, "error of bytes", MC_UNIT_BYTES, MC_COMBINE_QUADRATURE, 0 },
-	{ "repeats", NULL, "repeated calls", MC_UNIT_COUNT, MC_COMBINE_SUM, 0 },
-};
+#define IS_GAUGE true
+#define IS_COUNTER false
+
+#define INFO(id, name, alias, title, unit, combine, motion, kinds) \
+	{ #name, alias, title, MC_UNIT_##unit, MC_COMBINE_##combine, IS_##motion, KINDS_##kinds },
+
+const struct mc_metric_info mc_metrics[MC_METRIC_COUNT] = { MEMCALLER_METRICS(INFO) };
 
 int mc_metric_find(const char *name)
 {

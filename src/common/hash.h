@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-#ifndef MC_MODEL_HASH_H
-#define MC_MODEL_HASH_H
+#ifndef MC_COMMON_HASH_H
+#define MC_COMMON_HASH_H
 
 #include <stdint.h>
 
@@ -16,4 +16,4 @@ static inline uint64_t mc_hash_pointer(uint64_t hash, const void *pointer)
 	return mc_hash(hash, (uintptr_t)pointer);
 }
 
-#endif /* MC_MODEL_HASH_H */
+#endif /* MC_COMMON_HASH_H */

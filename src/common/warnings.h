@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: MIT */
+/* The one form of a warning, from wherever it arises to the report. */
+#ifndef MC_COMMON_WARNINGS_H
+#define MC_COMMON_WARNINGS_H
+
+#include <glib.h>
+#include <stdbool.h>
+
+struct mc_warning {
+	char *id;   /* stable, for scripts: lower-case words with hyphens */
+	char *text; /* the cause and the remedy */
+	bool lossy; /* counts are missing, so the report is incomplete */
+};
+
+/* In the order of their arrival, each text once. A zeroed list is empty. */
+struct mc_warnings {
+	struct mc_warning *items;
+	unsigned int count;
+	GHashTable *texts;
+};
+
+/* Both return false for a text that the list has already. */
+bool mc_warn(struct mc_warnings *list, const char *id, bool lossy, const char *format, ...)
+	G_GNUC_PRINTF(4, 5);
+bool mc_vwarn(struct mc_warnings *list, const char *id, bool lossy, const char *format,
+	      va_list arguments) G_GNUC_PRINTF(4, 0);
+
+void mc_warnings_merge(struct mc_warnings *list, const struct mc_warnings *more);
+bool mc_warnings_are_lossy(const struct mc_warnings *list);
+void mc_warnings_clear(struct mc_warnings *list);
+
+#endif /* MC_COMMON_WARNINGS_H */
