@@ -31,6 +31,7 @@ EXTRA_DIST = CHANGELOG.md LICENSE README.md examples quickstart .ci/run .clang-f
 PHONY =
 
 include tracepoints/local.mk
+include src/base/local.mk
 include src/common/local.mk
 include src/unwind/local.mk
 include src/runtime/local.mk
@@ -44,5 +45,8 @@ include tests/local.mk
 include tests/cross/local.mk
 include docs/local.mk
 include packaging/local.mk
+
+# A library must also lose the sources that were taken off its list.
+$(noinst_LTLIBRARIES) $(check_LTLIBRARIES): Makefile
 
 .PHONY: $(PHONY)

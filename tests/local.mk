@@ -24,7 +24,7 @@ check-local: stage test-programs
 	$(PYTEST) $(abs_srcdir)/tests $(PYTEST_FLAGS)
 
 clean-local:
-	rm -rf '$(STAGE)' stage.log
+	rm -rf '$(STAGE)' stage.log clang-objects
 
 EXTRA_DIST += tests/background.py tests/conftest.py tests/ctf.py tests/pytest.ini tests/toolkit.py \
 	tests/fuzz tests/integration tests/lint tests/programs tests/releases tests/traces \
@@ -41,3 +41,4 @@ check-releases:
 	$(abs_srcdir)/tests/releases/run $(SUITES)
 
 include tests/bench/local.mk
+include tests/fuzz/local.mk

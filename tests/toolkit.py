@@ -82,8 +82,15 @@ def pretending(path, text):
     return ["unshare", "--mount", "sh", "-ec", f'mount --bind {fake} {path}; exec "$@"', "-"]
 
 
-def fuzz(fuzzer, runs, *arguments):
-    """Runs a program that was linked with libFuzzer."""
+def made(target):
+    """Has make build a program of tests/fuzz/local.mk. They share objects, so one at a time."""
+    run("flock", BUILD, "make", "-C", BUILD, target, env={"MAKEFLAGS": ""}, timeout=600)
+    return BUILD / target
+
+
+def fuzz(name, runs, *arguments):
+    """Runs tests/fuzz/fuzz_NAME.c under libFuzzer."""
+    fuzzer = made(f"tests/fuzz/fuzz_{name}")
     assert f"Done {runs} runs" in run(fuzzer, f"-seed={SEED}", f"-runs={runs}", *arguments, timeout=600).stderr
 
 

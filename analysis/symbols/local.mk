@@ -37,4 +37,4 @@ libanalysis_la_LIBADD += libmc-symbols.la
 check_PROGRAMS += tests/tools/symbolize
 tests_tools_symbolize_SOURCES = tests/tools/symbolize.c $(libmc_symbols_la_SOURCES)
 tests_tools_symbolize_CFLAGS = $(libmc_symbols_la_CFLAGS) $(SANITIZE)
-tests_tools_symbolize_LDADD = $(libmc_symbols_la_LIBADD)
+tests_tools_symbolize_LDADD = libbase.la $(libmc_symbols_la_LIBADD)

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/log.h"
 #include "cli/commands.h"
 #include "record/target/signals.h"
 
@@ -49,6 +50,7 @@ static int dispatch(int argc, char **argv)
 			int status;
 
 			g_set_prgname(name);
+			mc_log("%s, version " PACKAGE_VERSION, name);
 			status = command->run(argc, argv);
 			if (status < 0)
 				mc_signals_die_by(-status);
@@ -71,6 +73,9 @@ int main(int argc, char **argv)
 {
 	/* Only the character set: numbers in reports must not follow the locale. */
 	setlocale(LC_CTYPE, "");
+	/* The programs that we start may change folders, and must still find the same file. */
+	if (mc_log_path())
+		g_setenv(MC_LOG_VARIABLE, mc_log_path(), true);
 	if (argc < 2) {
 		print_usage(stderr);
 		return EXIT_USAGE;

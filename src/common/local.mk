@@ -17,9 +17,14 @@ libcommon_la_SOURCES = \
 	src/common/units.c src/common/units.h \
 	src/common/warnings.c src/common/warnings.h
 libcommon_la_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(ZSTD_CFLAGS)
-libcommon_la_LIBADD = $(GLIB_LIBS) $(ZSTD_LIBS) -lm
+libcommon_la_LIBADD = libbase.la $(GLIB_LIBS) $(ZSTD_LIBS) -lm
 
 check_PROGRAMS += tests/unit/test_regions
 tests_unit_test_regions_SOURCES = tests/unit/test_regions.c src/common/regions.c
 tests_unit_test_regions_CFLAGS = $(libcommon_la_CFLAGS) $(SANITIZE)
 tests_unit_test_regions_LDADD = $(GLIB_LIBS)
+
+check_PROGRAMS += tests/unit/test_batch
+tests_unit_test_batch_SOURCES = tests/unit/test_batch.c src/common/batch.c
+tests_unit_test_batch_CFLAGS = $(libcommon_la_CFLAGS) $(SANITIZE)
+tests_unit_test_batch_LDADD = libcommon.la

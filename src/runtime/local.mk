@@ -2,9 +2,8 @@
 
 noinst_LTLIBRARIES += libruntime.la
 libruntime_la_CFLAGS = $(IN_PROGRAM_CFLAGS) $(URCU_CFLAGS) -include base/own-strings.h
-libruntime_la_LIBADD = libunwinder.la
+libruntime_la_LIBADD = libunwinder.la libbase.la
 libruntime_la_SOURCES = \
-	src/base/bytes.h src/base/compiler.h src/base/own-strings.h \
 	src/base/index.c src/base/index.h \
 	src/base/pool.c src/base/pool.h \
 	src/base/time-offset.h \
@@ -43,10 +42,10 @@ check_PROGRAMS += tests/unit/test_layout
 tests_unit_test_layout_SOURCES = tests/unit/test_layout.c tests/unit/call_graph.c \
 	src/base/index.c src/base/pool.c src/unwind/layout.c
 tests_unit_test_layout_CFLAGS = $(IN_PROGRAM_CFLAGS) $(SANITIZE) $(GLIB_CFLAGS)
-tests_unit_test_layout_LDADD = libunwinder.la $(GLIB_LIBS)
+tests_unit_test_layout_LDADD = libunwinder.la libbase.la $(GLIB_LIBS)
 
 check_PROGRAMS += tests/unit/test_runtime
 tests_unit_test_runtime_SOURCES = tests/unit/test_runtime.c $(libruntime_la_SOURCES) \
 	$(READER_FILES)
 tests_unit_test_runtime_CFLAGS = $(IN_PROGRAM_CFLAGS) -O1 $(SANITIZE) $(GLIB_CFLAGS)
-tests_unit_test_runtime_LDADD = libunwinder.la $(GLIB_LIBS) -lm
+tests_unit_test_runtime_LDADD = libunwinder.la libbase.la $(GLIB_LIBS) -lm

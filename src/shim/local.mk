@@ -9,7 +9,6 @@ EXTRA_DIST += src/shim/exports.map
 # The whole runtime is in this one library, so that a hook makes no call across libraries.
 lib_LTLIBRARIES += libmemcaller-preload.la
 libmemcaller_preload_la_SOURCES = \
-	src/base/own-strings.c \
 	src/shim/api.c \
 	src/shim/bind.c src/shim/bind.h \
 	src/shim/copy.c \

@@ -10,6 +10,7 @@
 #include <sys/single_threaded.h>
 #include <unistd.h>
 
+#include "base/log.h"
 #include "runtime/clock.h"
 #include "runtime/dynamic.h"
 #include "runtime/image.h"
@@ -65,6 +66,7 @@ static void start_recording(void)
 	if (mc_means_disabled(getenv(MC_DISABLE_VARIABLE)) || !mc_image_start())
 		return;
 	stage = RUNNING;
+	mc_log("recording %s, kinds %#x", program_invocation_name, mc_process.settings.kinds);
 	mc_loader = mc_module_range((void *)_r_debug.r_brk);
 	if (mc_process.settings.per_call)
 		mc_tracer_locate();

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: MIT
 
 UNWINDER_FILES = \
-	src/base/seccomp.c src/base/seccomp.h \
 	src/unwind/arch.h src/unwind/arch/arm.h src/unwind/arch/arm64.h \
 	src/unwind/arch/generic.h src/unwind/arch/i386.h src/unwind/arch/mips.h \
 	src/unwind/arch/ppc64.h src/unwind/arch/riscv64.h src/unwind/arch/s390x.h \
@@ -23,11 +22,9 @@ check_LTLIBRARIES += tests/unit/libunwinder.la
 tests_unit_libunwinder_la_SOURCES = tests/unit/call_graph.c tests/unit/call_graph.h \
 	$(UNWINDER_FILES)
 tests_unit_libunwinder_la_CFLAGS = $(IN_PROGRAM_CFLAGS) $(SANITIZE) $(GLIB_CFLAGS)
-tests_unit_libunwinder_la_LIBADD = $(GLIB_LIBS)
+tests_unit_libunwinder_la_LIBADD = libbase.la $(GLIB_LIBS)
 
-check_PROGRAMS += tests/unit/test_sample tests/unit/test_seccomp tests/unit/test_walk
-tests_unit_test_seccomp_CFLAGS = $(tests_unit_libunwinder_la_CFLAGS)
-tests_unit_test_seccomp_LDADD = tests/unit/libunwinder.la
+check_PROGRAMS += tests/unit/test_sample tests/unit/test_walk
 tests_unit_test_sample_CFLAGS = $(tests_unit_libunwinder_la_CFLAGS)
 tests_unit_test_sample_LDADD = tests/unit/libunwinder.la
 tests_unit_test_walk_CFLAGS = $(tests_unit_libunwinder_la_CFLAGS)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import perf_data
 import pytest
-from toolkit import SEED, TESTS, UNPRIVILEGED, build, fuzz, marked_line, needs, needs_sampling, open_folder, record, report, run
+from toolkit import SEED, UNPRIVILEGED, build, fuzz, marked_line, needs, needs_sampling, open_folder, record, report, run
 
 SOURCE = "three_tables.c"
 PAGES_PER_MIB = (1 << 20) // mmap.PAGESIZE
@@ -220,16 +220,9 @@ def test_record_accesses_says_why_not():
 @needs("clang")
 @needs_perf
 def test_the_reader_survives_fuzzing():
-    top = TESTS.parent
-    parts = "read/perf-data/data-source read/perf-data/perf-file read/perf-data/perf-record read/perf-data/tasks ../src/common/error model/metrics model/profile model/timeline"
-    sources = [TESTS / "fuzz/fuzz_perf_data.c", top / "src/common/regions.c", *(top / f"analysis/{part}.c" for part in parts.split())]
-    includes = [f"-I{top}/{folder}" for folder in ("analysis", "src", "tracepoints")]
-    libraries = run("pkg-config", "--cflags", "--libs", "glib-2.0", "libzstd").stdout.split()
-    sanitizers = ["-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all"]
-    run("clang", "-D_GNU_SOURCE", *sanitizers, *includes, *sources, *libraries, "-lm", "-o", "fuzz", timeout=600)
     corpus = open_folder()
     (corpus / "little").write_bytes(bytes(perf_data.example()))
     (corpus / "big").write_bytes(bytes(perf_data.example(order=">")))
     for name, extra in (("chains", "-g"), ("packed", "-z")):
         run(*PERF_RECORD, "-d", extra, "-o", corpus / name, "--", "true")
-    fuzz("./fuzz", 5000, corpus)
+    fuzz("perf_data", 5000, corpus)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from ctf import HEADER_SIZE, Trace
-from toolkit import SEED, TESTS, Report, fuzz, needs, report, run
+from toolkit import SEED, Report, fuzz, needs, report, run
 
 PACKETS, CALLS_EACH = 4, 50
 GARBAGE_PLACES = dict(magic=0, stream=20, content=48, size=56, event=HEADER_SIZE, clock=HEADER_SIZE + 2)
@@ -186,16 +186,11 @@ def test_random_damage_gives_a_report_or_an_error():
 
 @needs("clang")
 def test_fuzz_the_check():
-    analysis, corpus = TESTS.parent / "analysis", Path("corpus")
-    sources = [analysis / "read/traces" / name for name in ("metadata.c", "ctf2.c", "tsdl.c", "packets.c")]
-    sources += [TESTS / "fuzz" / "fuzz_trace_check.c", TESTS.parent / "src/common/error.c"]
-    libraries = run("pkg-config", "--cflags", "--libs", "glib-2.0", "json-c").stdout.split()
-    flags = ["-g", "-D_GNU_SOURCE", "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all"]
-    run("clang", *flags, f"-I{analysis}", f"-I{TESTS.parent}/src", "-o", "fuzzer", *sources, *libraries)
+    corpus = Path("corpus")
     corpus.mkdir()
     for number, big_endian in enumerate((False, True)):
         trace = Trace(big_endian=big_endian).own("free").end_packets().own("free").end_packets()
         for form, metadata in enumerate((trace.metadata(), trace.metadata()[37:], trace.ctf2_metadata())):
             index = struct.pack(">4I", 0xC1F1DCC1, 1, 0, 56) + bytes(112)
             (corpus / f"{number}{form}").write_bytes(b"\xfe\xfe".join([metadata, b"".join(trace.packets[0]), index]))
-    fuzz("./fuzzer", 8000, "-timeout=10", corpus)
+    fuzz("trace_check", 8000, "-timeout=10", corpus)

@@ -1,29 +1,28 @@
-"""The runtime under ThreadSanitizer, and the arena's reader under libFuzzer."""
+"""The runtime under ThreadSanitizer, and the readers of shared memory and of batches under libFuzzer."""
 
 import os
+from pathlib import Path
 
-from toolkit import TESTS, build, fuzz, needs, run
+from toolkit import fuzz, made, needs, run
 
-TOP = TESTS.parent
-READER = [TOP / "src/record/collector/reader.c", TOP / "src/record/collector/totals.c"]
-
-
-def flags():
-    glib = run("pkg-config", "--cflags", "--libs", "glib-2.0").stdout.split()
-    return ["-O1", "-D_GNU_SOURCE", f"-I{TOP}/src", f"-I{TOP}/tracepoints", *glib, "-lm"]
+pytestmark = needs("clang")
 
 
-@needs("clang")
 def test_the_lock_free_parts_pass_thread_sanitizer():
-    sources = [source for folder in ("base", "runtime", "unwind") for source in (TOP / "src" / folder).glob("*.c")]
-    program = build(TESTS / "unit/test_runtime.c", *sources, *READER, "-fsanitize=thread", *flags(), compiler="clang")
     # ThreadSanitizer can't live with the widest address randomisation.
-    done = run("setarch", os.uname().machine, "-R", program, env={"TSAN_OPTIONS": "halt_on_error=1"})
+    done = run("setarch", os.uname().machine, "-R", made("tests/unit/tsan_runtime"), env={"TSAN_OPTIONS": "halt_on_error=1"})
     assert "ok 2 " in done.stdout
 
 
-@needs("clang")
-def test_the_arena_reader_survives_fuzzing():
-    sanitizers = ["-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all"]
-    fuzzer = build(TESTS / "fuzz/fuzz_shm.c", *READER, *sanitizers, *flags(), compiler="clang")
-    fuzz(fuzzer, 20000, "-max_len=600", "-len_control=0")
+def test_the_shared_memory_reader_survives_fuzzing():
+    fuzz("shm", 20000, "-max_len=600", "-len_control=0")
+
+
+def test_the_batch_reader_survives_fuzzing():
+    corpus, columns = Path("corpus"), bytes([2, 4, 0x81, 1, 6])
+    # A zstd frame that states its size, and holds one block that isn't compressed.
+    frame = b"\x28\xb5\x2f\xfd\x20" + bytes([len(columns), len(columns) << 3 | 1, 0, 0]) + columns
+    corpus.mkdir()
+    for flags, data in enumerate((columns, frame)):
+        (corpus / str(flags)).write_bytes(bytes([3, flags, 2]) + b"+row calls\n" + data)
+    fuzz("batch", 20000, corpus)

@@ -9,7 +9,7 @@ import threading
 from pathlib import Path
 
 import pytest
-from toolkit import BUILD, PROGRAMS, SEED, TESTS, build, fuzz, marked_line, needs, run
+from toolkit import BUILD, PROGRAMS, SEED, build, fuzz, marked_line, needs, run
 
 SOURCE = "named_calls.c"
 INLINED_STACK = [(name, marked_line(SOURCE, name)) for name in ("inner", "outer", "worker")]
@@ -334,9 +334,4 @@ def test_fuzz_the_line_table_reader():
     os.mkdir("corpus")
     for version in (4, 5):
         run("objcopy", f"--dump-section=.debug_line=corpus/{version}", built(f"-gdwarf-{version}").path)
-    analysis = TESTS.parent / "analysis"
-    sources = [TESTS / "fuzz/fuzz_lines.c", analysis / "symbols/lines.c", analysis / "symbols/ranges.c"]
-    glib = run("pkg-config", "--cflags", "--libs", "glib-2.0").stdout.split()
-    sanitizers = ["-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all"]
-    run("clang", "-g", "-O1", *sanitizers, f"-I{analysis}", *sources, *glib, "-o", "fuzzer")
-    fuzz("./fuzzer", 20000, "corpus")
+    fuzz("lines", 20000, "corpus")

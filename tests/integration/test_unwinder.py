@@ -5,8 +5,6 @@ from pathlib import Path
 from toolkit import BUILD, TESTS, build, fuzz, needs, profile, run
 
 TOP = TESTS.parent
-SOURCES = [source for source in sorted((TOP / "src/unwind").glob("*.c")) if "layout" not in source.name]
-SOURCES.append(TOP / "src/base/seccomp.c")
 INCLUDES = ["-D_GNU_SOURCE", f"-I{TOP}/src", f"-I{TOP}/tracepoints"]
 LIBRARY = BUILD / ".libs/libunwinder.a"
 
@@ -21,7 +19,7 @@ def test_calls_nothing_that_is_wrapped():
 def test_walks_within_a_kibibyte_of_stack():
     glib = run("pkg-config", "--cflags", "--libs", "glib-2.0").stdout.split()
     graph = TESTS / "unit/call_graph.c"
-    program = build(TESTS / "unit/test_walk.c", graph, LIBRARY, *INCLUDES, *glib, "-Wl,-z,now")
+    program = build(TESTS / "unit/test_walk.c", graph, LIBRARY, LIBRARY.with_name("libbase.a"), *INCLUDES, *glib, "-Wl,-z,now")
     assert "ok 1 /walk/stack-use" in run(program, "-p", "/walk/stack-use").stdout
 
 
@@ -46,11 +44,8 @@ def write_seeds(corpus):
 
 @needs("clang")
 def test_table_readers_survive_fuzzing():
-    sanitizers = ["-O1", "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all", *INCLUDES]
-    run("clang", *sanitizers, "-c", *SOURCES, timeout=600)
     for reader in "cfi", "exidx", "mips", "unwind_tables":
         corpus = Path(f"corpus-{reader}")
         corpus.mkdir()
         write_seeds(corpus)
-        run("clang", *sanitizers, "-o", reader, TESTS / f"fuzz/fuzz_{reader}.c", *Path().glob("*.o"))
-        fuzz(f"./{reader}", 5000, corpus)
+        fuzz(reader, 5000, corpus)

@@ -14,6 +14,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/log.h"
 #include "record/session/buffers.h"
 #include "record/system.h"
 
@@ -159,6 +160,7 @@ pid_t mc_services_spawn(const char *const *command, GError **error)
 		mc_launch_fail(error, errno, "can't start %s", command[0]);
 		return 0;
 	}
+	mc_log("started %s as process %d, in %s", command[0], pid, home);
 	setpgid(pid, group);
 	group = group ?: pid;
 	return pid;
@@ -248,8 +250,10 @@ static void read_log(void)
 
 	if (log_text->len > KEPT_LOG_SIZE)
 		g_string_erase(log_text, 0, (gssize)log_text->len - KEPT_LOG_SIZE);
-	for (ssize_t size; (size = read(log_pipe[0], text, sizeof(text))) > 0;)
+	for (ssize_t size; (size = read(log_pipe[0], text, sizeof(text))) > 0;) {
+		mc_log("the daemons said: %.*s", (int)size, text);
 		g_string_append_len(log_text, text, size);
+	}
 	note_limits();
 }
 

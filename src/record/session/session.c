@@ -13,6 +13,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/log.h"
 #include "cli/commands.h"
 #include "record/session/buffers.h"
 #include "record/system.h"
@@ -125,6 +126,8 @@ static int enable_channel(struct lttng_handle *handle, const char *name, uint64_
 		lttng_channel_set_blocking_timeout(channel, BLOCKING_TIMEOUT_US);
 	}
 	result = lttng_enable_channel(handle, channel);
+	mc_log("channel %s, with sub-buffers of %zu bytes: result %d", name, (size_t)subbuffer,
+	       result);
 	lttng_channel_destroy(channel);
 	return result;
 }

@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/log.h"
 #include "record/session/identity.h"
 #include "record/session/relay.h"
 #include "record/session/services.h"
@@ -37,6 +38,7 @@ static void tell(const struct supervisor *supervisor, enum mc_supervisor_message
 {
 	g_autofree char *message = g_strdup_printf("%c%s", type, text ?: "");
 
+	mc_log("message to the launcher: %s", message);
 	send(supervisor->socket, message, strlen(message), MSG_NOSIGNAL);
 }
 
@@ -52,6 +54,7 @@ static bool start(struct supervisor *supervisor, const char *home, GError **erro
 	const struct mc_identity *identity = &supervisor->identity;
 	bool started;
 
+	mc_log("the daemons run as uid %u", geteuid());
 	if (!mc_wait_pages_allocate(error) ||
 	    !mc_services_init(home, supervisor->session.per_call ? MAX_TRACED_PROCESSES : 1, error))
 		return false;

@@ -7,6 +7,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "base/log.h"
 #include "cli/commands.h"
 #include "record/session/daemon.h"
 #include "record/session/wait-pages.h"
@@ -123,6 +124,7 @@ static void emit_once_ready(struct launch *launch)
 	    (launch->daemon && launch->daemon->state != MC_DAEMON_READY))
 		return;
 	launch->began_emitting = true;
+	mc_log("emitting into %s", launch->daemon ? launch->daemon->folder : "the user's sessions");
 	if (launch->daemon) {
 		/* LTTng-UST reads its settings from our environment. We have no threads yet. */
 		environ = g_environ_setenv(tracer_environ(launch, g_get_environ()),

@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/log.h"
 #include "cli/commands.h"
 #include "record/target/signals.h"
 #include "record/system.h"
@@ -130,6 +131,7 @@ bool mc_program_fork(struct mc_program *program, char **command, char **envp, bo
 	close(ends[1]);
 	program->gate = ends[0];
 	program->name = command[0];
+	mc_log("process %d will run %s with LD_PRELOAD=%s", program->pid, command[0], preload);
 	forked = program->pid > 0 && mc_signals_forward_to(program->pid);
 	if (!forked)
 		mc_launch_fail(error, errno, "can't start %s", command[0]);
@@ -227,6 +229,7 @@ static int reap(struct mc_program *program)
 
 	mc_signals_program_ended();
 	reap_child(program, program->pid, &status, 0);
+	mc_log("process %d ended with status %d", program->pid, mc_status_of(status));
 	program->pid = 0;
 	return mc_status_of(status);
 }
