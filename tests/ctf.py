@@ -1,5 +1,6 @@
 """Writes CTF traces as LTTng lays them out, for what a recording can't be made to contain."""
 
+import base64
 import json
 import struct
 import uuid
@@ -45,7 +46,12 @@ DEFAULTS = dict.fromkeys(("copy", "fill", "heap", "map", "io"), CALL) | {
     | dict(first_bucket=0, sizes=[], owner=[], owner_generation=0, owner_end=0, kernel_stack="")
     | STACK,
     "notice": dict(image=0, id="test", lossy=0, message=""),
+    "string": dict(image=1, id=1, text=""),
+    "batch": dict(image=1, sequence=0, table="", first=0, count=0, since_ns=0, flags=0, columns="", data=""),
+    "block": dict(image=1, row=0, time_ns=0, address=0, size=0),
 }
+KINDS = "copy fill heap map io fault kernel access".split()
+ZSTD, CONTINUED = 1, 2
 
 
 def declare(name, value):
@@ -187,3 +193,100 @@ class Trace:
         for cpu, stream in self.packets.items():
             (folder / f"channel_{cpu}").write_bytes(b"".join(stream[packets]))
         return folder
+
+
+def varint(number):
+    """Zigzag LEB128, modulo 2^64."""
+    signed = (number + 2**63) % 2**64 - 2**63
+    rest, coded = 2 * signed if signed >= 0 else -2 * signed - 1, bytearray()
+    while rest > 127:
+        coded.append(rest & 127 | 128)
+        rest >>= 7
+    return bytes(coded + bytes([rest]))
+
+
+def zstd_frame(data):
+    """One frame of stored blocks, which takes no compressor."""
+    blocks = [data[start : start + 2**17] for start in range(0, len(data) or 1, 2**17)]
+    headers = [(len(block) << 3 | (number == len(blocks))).to_bytes(3, "little") for number, block in enumerate(blocks, 1)]
+    return struct.pack("<IBI", 0xFD2FB528, 0xA0, len(data)) + b"".join(map(bytes.__add__, headers, blocks))
+
+
+def pack_entries(entries, differences=(), zstd=False):
+    """The fields of a batch of dictionaries. The named columns hold differences."""
+    names = [name for name in dict.fromkeys(name for entry in entries for name in entry) if any(e.get(name) for e in entries)]
+    data = bytearray()
+    for name in names:
+        values = [entry.get(name, 0) for entry in entries]
+        before = [0, *values] if name in differences else [0] * len(values)
+        data += b"".join(varint(value - previous) for value, previous in zip(values, before))
+    columns = " ".join("+" * (name in differences) + name for name in names)
+    text = base64.b64encode(zstd_frame(bytes(data)) if zstd else data).decode()
+    return dict(count=len(entries), columns=columns, data=text, flags=ZSTD * zstd)
+
+
+class Batches:
+    """Writes an image's rows in format 2. count() takes the fields of a totals event, and round() sends what changed."""
+
+    def __init__(self, trace, image=1, zstd=False, entries_per_batch=65536, text_per_event=2**20, differences=("row", "address")):
+        self.trace, self.image, self.since, self.sequence = trace, image, trace.now, 0
+        self.zstd, self.entries_per_batch, self.text_per_event, self.differences = zstd, entries_per_batch, text_per_event, differences
+        self.strings, self.counts = {"": 0}, {}
+        self.ids = {table: {} for table in ("frames", "nodes", "rows")}
+        self.pending = {table: [] for table in ("frames", "nodes", "rows", "changes", "sizes")}
+
+    def string(self, text):
+        if text not in self.strings:
+            self.strings[text] = len(self.strings)
+            self.trace.own("string", image=self.image, id=self.strings[text], text=text)
+        return self.strings[text]
+
+    def define(self, table, key, **entry):
+        if key not in self.ids[table]:
+            self.ids[table][key] = len(self.ids[table]) + 1
+            self.pending[table].append(entry)
+        return self.ids[table][key]
+
+    def node(self, addresses, generation):
+        node = 0
+        for address in reversed(addresses):
+            frame = self.define("frames", (address, generation), address=address, generation=generation)
+            node = self.define("nodes", (node, frame), parent=len(self.ids["nodes"]) + 1 - node, frame=frame)
+        return node
+
+    def count(self, **fields):
+        new = DEFAULTS["totals"] | {"repeats": 0} | fields
+        key = {name: self.string(new[name]) for name in ("op", "scope", "kernel_stack")}
+        key |= dict(kind=KINDS.index(new["kind"]), stack_end=new["stack_end"], owner_end=new["owner_end"])
+        key |= dict(stack=self.node(new["frames"], new["generation"]), owner=self.node(new["owner"], new["owner_generation"]))
+        row = self.define("rows", new["row"], **key)
+        new["sizes"] = dict(enumerate(new["sizes"], new["first_bucket"]))
+        old, self.counts[row] = self.counts.get(row, {"sizes": {}}), new
+        change = {metric: new[metric] - old.get(metric, 0) for metric in [*COUNTERS, "repeats"]}
+        self.pending["changes"].append(dict(row=row, tid=new["tid"], thread=self.string(new["thread"]), flags=new["flags"] & 3) | change)
+        for bucket, calls in new["sizes"].items():
+            self.pending["sizes"].append(dict(row=row, bucket=bucket, calls=calls - old["sizes"].get(bucket, 0)))
+        return self
+
+    def pack(self, table, first, entries):
+        """The events of one batch."""
+        whole = dict(table=table, first=first, since_ns=self.since) | pack_entries(entries, self.differences, self.zstd)
+        parts = [whole["data"][at : at + self.text_per_event] for at in range(0, len(whole["data"]) or 1, self.text_per_event)]
+        return [whole | dict(data=part, flags=whole["flags"] | CONTINUED * (n < len(parts))) for n, part in enumerate(parts, 1)]
+
+    def send(self, fields):
+        self.trace.own("batch", image=self.image, sequence=self.sequence, **fields)
+        self.sequence += 1
+
+    def round(self):
+        for table, entries in self.pending.items():
+            for at in range(0, len(entries), self.entries_per_batch):
+                first = len(self.ids[table]) - len(entries) + at + 1 if table in self.ids else 0
+                for fields in self.pack(table, first, entries[at : at + self.entries_per_batch]):
+                    self.send(fields)
+            entries.clear()
+        self.since = self.trace.now
+        return self
+
+    def end(self):
+        return self.round().trace.own("process_end", image=self.image, rows=len(self.ids["rows"]))

@@ -222,7 +222,7 @@ def test_fields_of_the_wrong_type_are_refused(fields):
 
 @pytest.mark.parametrize("changes", [{}, {"pid": None}])
 def test_a_newer_format_is_refused(changes):
-    assert "format 2" in run("memcaller", "report", Trace().start(format=2, **changes).write(), status=2).stderr
+    assert "format 3" in run("memcaller", "report", Trace().start(format=3, **changes).write(), status=2).stderr
 
 
 @pytest.mark.parametrize("way", ["totals", "calls"])

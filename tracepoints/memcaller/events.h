@@ -9,7 +9,7 @@
 #include <memcaller/metrics.h>
 #include <stdint.h>
 
-#define MEMCALLER_TRACE_FORMAT 1
+#define MEMCALLER_TRACE_FORMAT 2
 
 #define MEMCALLER_MAX_DEPTH 512
 

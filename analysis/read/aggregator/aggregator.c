@@ -118,8 +118,7 @@ void mc_aggregator_recording(struct mc_aggregator *aggregator,
 			mc_profile_string(aggregator->profile, event->command);
 }
 
-/* A time that isn't in this clock's past is unknown. */
-static int64_t since_epoch(const struct mc_moment *now, uint64_t clock_ns)
+int64_t mc_since_epoch(const struct mc_moment *now, uint64_t clock_ns)
 {
 	if (!clock_ns || clock_ns > now->clock_ns || now->clock_ns - clock_ns > (uint64_t)now->ns)
 		return now->ns;
@@ -141,7 +140,7 @@ void mc_aggregator_process(struct mc_aggregator *aggregator, const struct memcal
 	mc_image_unsettle(aggregator, image);
 	if (!image->described) {
 		image->described = true;
-		image->start_ns = since_epoch(&aggregator->now, event->start_ns);
+		image->start_ns = mc_since_epoch(&aggregator->now, event->start_ns);
 		image->recording = event->recording;
 		if (event->recording && !image->spare)
 			mc_recording_of(aggregator, event->recording)->processes_seen++;
@@ -168,7 +167,7 @@ void mc_aggregator_process_end(struct mc_aggregator *aggregator,
 	if (!image->end_ns)
 		g_queue_push_tail(&aggregator->ended, image);
 	image->end_ns = MAX(aggregator->now.ns, 1);
-	image->gone_ns = since_epoch(&aggregator->now, event->end_ns);
+	image->gone_ns = mc_since_epoch(&aggregator->now, event->end_ns);
 	image->rows_sent = MAX(image->rows_sent, event->rows);
 	image->calls_sent = MAX(image->calls_sent, event->calls);
 	if (aggregator->ended.length > ENDED_IMAGES_KEPT)

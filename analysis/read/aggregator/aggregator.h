@@ -101,6 +101,8 @@ enum mc_fact {
 void mc_aggregator_fact(struct mc_aggregator *aggregator, uint64_t image, enum mc_fact fact);
 void mc_aggregator_notice(struct mc_aggregator *aggregator, const struct memcaller_notice *notice);
 void mc_aggregator_module(struct mc_aggregator *aggregator, const struct memcaller_module *module);
+void mc_aggregator_string(struct mc_aggregator *aggregator, const struct memcaller_string *string);
+void mc_aggregator_batch(struct mc_aggregator *aggregator, const struct memcaller_batch *batch);
 void mc_aggregator_block(struct mc_aggregator *aggregator, const struct memcaller_block *block);
 
 /* Makes every address of the image the kernel's. */

@@ -13,6 +13,7 @@ struct gaps {
 	uint64_t cut_short; /* processes that lack their end in a session of ours */
 	uint64_t running;   /* the same in another */
 	uint64_t undescribed;
+	uint64_t bad_batches;
 	int64_t earliest_ns; /* of the processes with totals */
 	bool predating;
 	bool calls_predating;
@@ -65,7 +66,7 @@ static bool may_lack_frees(const struct mc_aggregator *aggregator,
 }
 
 static void find_gaps(struct mc_aggregator *aggregator, const struct mc_aggregator_image *image,
-		      struct gaps *gaps)
+		      struct gaps *gaps, bool running)
 {
 	bool private = is_private(aggregator, image);
 	uint64_t *rows = private || image->end_ns ? &gaps->rows : &gaps->quiet_rows;
@@ -75,6 +76,7 @@ static void find_gaps(struct mc_aggregator *aggregator, const struct mc_aggregat
 	*calls = mc_saturating_add(*calls, shortfall(image->calls_sent, image->calls_seen));
 	if (!image->end_ns && !image->spare)
 		++*(private ? &gaps->cut_short : &gaps->running);
+	gaps->bad_batches += image->bad_batches + (image->batch_is_open && !running);
 	gaps->undescribed += !image->described && image->rows_seen && !image->end_ns;
 	if (image->described && image->rows_seen) {
 		gaps->earliest_ns = MIN(gaps->earliest_ns, image->start_ns);
@@ -84,9 +86,10 @@ static void find_gaps(struct mc_aggregator *aggregator, const struct mc_aggregat
 	gaps->any_calls |= image->calls_seen;
 	gaps->filtered |= image->calls_seen && image->filtered;
 	gaps->no_frees |= image->no_frees;
-	image->process->exited = image->exited && image->process->ended &&
-				 !aggregator->window.has_start &&
-				 !may_lack_frees(aggregator, image);
+	if (image->process)
+		image->process->exited = image->exited && image->process->ended &&
+					 !aggregator->window.has_start &&
+					 !may_lack_frees(aggregator, image);
 	for (int kind = 0; image->claims && kind <= MEMCALLER_KIND_IO; kind++) {
 		if (mc_claim_missed_calls(&image->claims[kind]))
 			mc_warn_of_missed_calls(aggregator->profile);
@@ -159,6 +162,12 @@ static void report_gaps(struct mc_profile *profile, const struct gaps *gaps, boo
 	if (gaps->rows)
 		mc_profile_lose(profile, "The trace lacks %s row%s of totals that were sent to it.",
 				mc_count(gaps->rows).text, mc_plural(gaps->rows));
+	if (gaps->bad_batches)
+		mc_profile_lose(
+			profile,
+			"The trace is damaged: in %s place%s, batches of totals are missing or "
+			"can't be used, so some counts are left out.",
+			mc_count(gaps->bad_batches).text, mc_plural(gaps->bad_batches));
 	if (gaps->calls)
 		mc_profile_lose(profile, "The trace lacks %s call%s that were sent to it.",
 				mc_count(gaps->calls).text, mc_plural(gaps->calls));
@@ -312,8 +321,8 @@ void mc_coverage_publish(struct mc_aggregator *aggregator, bool running)
 	for (unsigned int i = 0; i < aggregator->images->len; i++) {
 		const struct mc_aggregator_image *image = aggregator->images->pdata[i];
 
-		if (image->source == MC_SOURCE_OWN && image->process)
-			find_gaps(aggregator, image, &gaps);
+		if (image->source == MC_SOURCE_OWN && (image->process || image->next_batch))
+			find_gaps(aggregator, image, &gaps, running);
 	}
 	for (int source = 0; source < MC_SOURCE_COUNT; source++) {
 		if (mc_source_is_reported(aggregator, source))

@@ -188,7 +188,8 @@ void mc_image_empty(struct mc_aggregator_image *image)
 	g_clear_pointer(&image->stacks, g_hash_table_unref);
 	g_clear_pointer(&image->blocks, g_array_unref);
 	mc_piles_clear(&image->piles);
-	g_clear_pointer(&image->batch, g_free);
+	g_clear_pointer(&image->round, g_free);
+	g_clear_pointer(&image->batches, mc_batches_free);
 }
 
 void mc_image_free(void *data)

@@ -89,10 +89,12 @@ struct mc_call_state {
 	uint64_t peak_number;
 };
 
-/* The totals that went out together, as far as the timeline has yet to show them. */
-struct mc_batch {
-	struct mc_span span;
-	int64_t previous_ns; /* when the batch before it ended, or 0 */
+/* The totals that were written together, with what the timeline has yet to show of them. */
+struct mc_round {
+	uint64_t id;	  /* since_ns as the trace gives it, or 0 */
+	int64_t since_ns; /* its changes were made from then until first_ns */
+	int64_t first_ns; /* these two are the times of its events */
+	int64_t last_ns;
 	struct mc_bucket amounts;
 };
 
@@ -132,7 +134,11 @@ struct mc_aggregator_image {
 	struct mc_piles piles;
 	struct mc_call_state *calls;
 	struct mc_claim *claims; /* by kind, up to io */
-	struct mc_batch *batch;
+	struct mc_round *round;
+	struct mc_batch_state *batches;
+	uint64_t next_batch; /* its sequence number */
+	uint64_t bad_batches;
+	bool batch_is_open; /* the latest batch event said that another follows */
 };
 
 struct mc_recording {
@@ -179,6 +185,8 @@ static inline bool mc_after_window(const struct mc_aggregator *aggregator)
 }
 
 /* aggregator.c */
+/* A time that isn't in this clock's past is unknown, and gives the present. */
+int64_t mc_since_epoch(const struct mc_moment *now, uint64_t clock_ns);
 struct mc_process *mc_image_process(struct mc_aggregator *aggregator,
 				    struct mc_aggregator_image *image);
 struct mc_recording *mc_recording_of(struct mc_aggregator *aggregator, uint64_t id);
@@ -209,8 +217,17 @@ void mc_calls_free(struct mc_call_state *calls);
 bool mc_claim_missed_calls(const struct mc_claim *claim);
 void mc_warn_of_missed_calls(struct mc_profile *profile);
 
+/* batches.c */
+void mc_batches_free(struct mc_batch_state *state);
+
 /* totals.c */
-void mc_totals_flush_batch(struct mc_aggregator *aggregator, struct mc_aggregator_image *image);
+/* Makes image->round the present event's. "since_ns" is 0 if the event lacks it. */
+void mc_totals_begin_round(struct mc_aggregator *aggregator, struct mc_aggregator_image *image,
+			   uint64_t since_ns);
+/* Gives a row its counts as of image->round. */
+void mc_totals_update(struct mc_aggregator *aggregator, struct mc_aggregator_image *image,
+		      struct mc_entry *entry, const uint64_t *metrics);
+void mc_totals_flush_round(struct mc_aggregator *aggregator, struct mc_aggregator_image *image);
 /* Takes off what came before the window. The caller clears row->sizes. */
 void mc_totals_in_window(const struct mc_aggregator *aggregator,
 			 const struct mc_aggregator_image *image, const struct mc_entry *entry,

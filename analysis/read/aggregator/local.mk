@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 
 libanalysis_la_SOURCES += \
+	analysis/read/aggregator/batches.c \
 	analysis/read/aggregator/blocks.c \
 	analysis/read/aggregator/calls.c \
 	analysis/read/aggregator/coverage.c \

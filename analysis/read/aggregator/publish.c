@@ -105,7 +105,7 @@ static void publish_entry(void *data, struct mc_aggregator_image *image, struct 
 static void publish_image(struct publisher *publisher, struct mc_aggregator_image *image, bool last)
 {
 	mc_image_sort_mappings(image);
-	mc_totals_flush_batch(publisher->aggregator, image);
+	mc_totals_flush_round(publisher->aggregator, image);
 	if (last)
 		mc_image_drain(image, publish_entry, publisher);
 	for (unsigned int i = 0; image->entries && i < image->entries->len; i++)

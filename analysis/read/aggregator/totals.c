@@ -5,8 +5,8 @@
 
 #include "read/aggregator/image.h"
 
-/* Rows go out together, about once a second. A pause this long starts another batch. */
-#define BATCH_GAP_NS (40 * MC_NS_PER_MS)
+/* Format 1 wrote a round once a second, and didn't mark it. A pause this long starts another. */
+#define ROUND_GAP_NS (40 * MC_NS_PER_MS)
 #define PERIOD_NS (1000 * MC_NS_PER_MS)
 
 void mc_aggregator_open_row(struct mc_aggregator *aggregator, struct mc_aggregator_image *image,
@@ -28,44 +28,46 @@ void mc_aggregator_open_row(struct mc_aggregator *aggregator, struct mc_aggregat
 	image->rows_seen++;
 }
 
-/* A batch's counts were made since the one before it. Rows that don't change aren't sent. */
-void mc_totals_flush_batch(struct mc_aggregator *aggregator, struct mc_aggregator_image *image)
+void mc_totals_flush_round(struct mc_aggregator *aggregator, struct mc_aggregator_image *image)
 {
-	struct mc_batch *batch = image->batch;
-	int64_t from_ns, to_ns;
+	struct mc_round *round = image->round;
 
-	if (!batch || !batch->span.set)
+	if (!round || round->first_ns < aggregator->window_ns.first_ns ||
+	    round->first_ns > aggregator->window_ns.last_ns)
 		return;
-	to_ns = batch->span.last_ns;
-	from_ns = image->described ? image->start_ns : to_ns;
-	if (batch->previous_ns)
-		from_ns = MAX(batch->previous_ns, batch->span.first_ns - PERIOD_NS - BATCH_GAP_NS);
-	if (to_ns >= aggregator->window_ns.first_ns)
-		mc_timeline_spread(&aggregator->sources[MC_SOURCE_OWN].timeline,
-				   MAX(from_ns, aggregator->window_ns.first_ns), to_ns,
-				   &batch->amounts);
-	*batch = (struct mc_batch){ .previous_ns = to_ns };
+	mc_timeline_spread(&aggregator->sources[MC_SOURCE_OWN].timeline,
+			   MAX(round->since_ns, aggregator->window_ns.first_ns), round->last_ns,
+			   &round->amounts);
+	round->amounts = (struct mc_bucket){ 0 };
+}
+
+void mc_totals_begin_round(struct mc_aggregator *aggregator, struct mc_aggregator_image *image,
+			   uint64_t since_ns)
+{
+	struct mc_round *round = image->round;
+	int64_t now = aggregator->now.ns;
+	struct mc_round next = { .id = since_ns, .first_ns = now, .last_ns = now };
+
+	if (round && round->id == since_ns && now >= round->first_ns &&
+	    (since_ns ||
+	     (now <= round->last_ns + ROUND_GAP_NS && now <= round->first_ns + PERIOD_NS))) {
+		round->last_ns = now;
+		return;
+	}
+	if (since_ns)
+		next.since_ns = mc_since_epoch(&aggregator->now, since_ns);
+	else if (round)
+		next.since_ns = MAX(MIN(round->last_ns, now), now - PERIOD_NS - ROUND_GAP_NS);
+	else
+		next.since_ns = image->described ? image->start_ns : now;
+	mc_totals_flush_round(aggregator, image);
+	image->round = round ?: g_new(struct mc_round, 1);
+	*image->round = next;
 }
 
 static uint64_t growth(const uint64_t *from, const uint64_t *to, enum mc_metric metric)
 {
 	return to[metric] > from[metric] ? to[metric] - from[metric] : 0;
-}
-
-static void add_to_timeline(struct mc_aggregator *aggregator, struct mc_aggregator_image *image,
-			    const struct mc_entry *entry, const uint64_t *metrics)
-{
-	uint64_t change = metrics[MC_METRIC_LIVE_BYTES] - entry->metrics[MC_METRIC_LIVE_BYTES];
-	struct mc_batch *batch = image->batch ?: (image->batch = g_new0(struct mc_batch, 1));
-
-	if (batch->span.set && (aggregator->now.ns > batch->span.last_ns + BATCH_GAP_NS ||
-				aggregator->now.ns > batch->span.first_ns + PERIOD_NS))
-		mc_totals_flush_batch(aggregator, image);
-	mc_span_cover(&batch->span, aggregator->now.ns);
-	batch->amounts.calls[entry->kind] += growth(entry->metrics, metrics, MC_METRIC_CALLS);
-	batch->amounts.bytes[entry->kind] += growth(entry->metrics, metrics, MC_METRIC_BYTES);
-	mc_aggregator_bucket(aggregator)->heap_change += change;
-	image->heap_bytes += change;
 }
 
 static void copy_sizes(struct mc_histogram *to, const struct mc_histogram *from)
@@ -74,14 +76,31 @@ static void copy_sizes(struct mc_histogram *to, const struct mc_histogram *from)
 	mc_histogram_merge(to, from);
 }
 
-static void set_baseline(struct mc_aggregator *aggregator, struct mc_entry *entry)
+static void set_baseline(struct mc_entry *entry, bool inside)
 {
 	if (!entry->baseline)
 		entry->baseline = g_new0(struct mc_baseline, 1);
 	memcpy(entry->baseline->metrics, entry->metrics, sizeof(entry->metrics));
 	copy_sizes(&entry->baseline->sizes, &entry->sizes);
 	entry->baseline->fresh = entry->flags & MEMCALLER_TOTALS_FIRST;
-	entry->baseline->inside = !mc_before_window(aggregator);
+	entry->baseline->inside = inside;
+}
+
+void mc_totals_update(struct mc_aggregator *aggregator, struct mc_aggregator_image *image,
+		      struct mc_entry *entry, const uint64_t *metrics)
+{
+	uint64_t change = metrics[MC_METRIC_LIVE_BYTES] - entry->metrics[MC_METRIC_LIVE_BYTES];
+	bool inside = image->round->first_ns >= aggregator->window_ns.first_ns;
+	struct mc_bucket *amounts = &image->round->amounts;
+
+	amounts->calls[entry->kind] += growth(entry->metrics, metrics, MC_METRIC_CALLS);
+	amounts->bytes[entry->kind] += growth(entry->metrics, metrics, MC_METRIC_BYTES);
+	mc_aggregator_bucket(aggregator)->heap_change += change;
+	image->heap_bytes += change;
+	image->peak_bytes += metrics[MC_METRIC_PEAK_BYTES] - entry->metrics[MC_METRIC_PEAK_BYTES];
+	memcpy(entry->metrics, metrics, sizeof(entry->metrics));
+	if (aggregator->window.has_start && (!entry->baseline || !inside))
+		set_baseline(entry, inside);
 }
 
 bool mc_aggregator_count(struct mc_aggregator *aggregator, struct mc_aggregator_image *image,
@@ -95,20 +114,18 @@ bool mc_aggregator_count(struct mc_aggregator *aggregator, struct mc_aggregator_
 	if (!entry)
 		return false;
 	mc_image_unsettle(aggregator, image);
-	if (aggregator->now.clock_ns < entry->stamp || mc_after_window(aggregator))
+	if (aggregator->now.clock_ns < entry->stamp)
 		return true;
-	add_to_timeline(aggregator, image, entry, counts->metrics);
+	mc_totals_begin_round(aggregator, image, 0);
+	if (image->round->first_ns > aggregator->window_ns.last_ns)
+		return true;
 	entry->stamp = aggregator->now.clock_ns;
 	entry->tid = counts->tid;
 	entry->flags = counts->flags;
 	if (g_strcmp0(entry->thread, counts->thread))
 		entry->thread = mc_profile_string(aggregator->profile, counts->thread);
-	image->peak_bytes +=
-		counts->metrics[MC_METRIC_PEAK_BYTES] - entry->metrics[MC_METRIC_PEAK_BYTES];
-	memcpy(entry->metrics, counts->metrics, sizeof(entry->metrics));
 	copy_sizes(&entry->sizes, &counts->sizes);
-	if (aggregator->window.has_start && (!entry->baseline || mc_before_window(aggregator)))
-		set_baseline(aggregator, entry);
+	mc_totals_update(aggregator, image, entry, counts->metrics);
 	return true;
 }
 
@@ -131,9 +148,10 @@ void mc_totals_in_window(const struct mc_aggregator *aggregator,
 	const struct mc_baseline *before = entry->baseline;
 	double error = entry->metrics[MC_METRIC_BYTES_ERROR], error_before;
 
-	mc_histogram_merge(&row->sizes, &entry->sizes);
-	if (!has_history(aggregator, image, before))
+	if (!has_history(aggregator, image, before)) {
+		mc_histogram_merge(&row->sizes, &entry->sizes);
 		return;
+	}
 	for (size_t i = 0; i < G_N_ELEMENTS(counters); i++)
 		row->metrics[counters[i]] = growth(before->metrics, entry->metrics, counters[i]);
 	/* The longest call is known to be the window's only if it broke the record there. */
@@ -142,9 +160,10 @@ void mc_totals_in_window(const struct mc_aggregator *aggregator,
 	error_before = before->metrics[MC_METRIC_BYTES_ERROR];
 	row->metrics[MC_METRIC_BYTES_ERROR] =
 		sqrt(fdim(error * error, error_before * error_before));
-	for (unsigned int i = 0; i < row->sizes.length; i++) {
-		uint64_t earlier = mc_histogram_get(&before->sizes, row->sizes.first + i);
+	for (unsigned int bucket = 0; bucket < MEMCALLER_SIZE_BUCKETS; bucket++) {
+		uint64_t now = mc_histogram_get(&entry->sizes, bucket);
 
-		row->sizes.counts[i] -= MIN(earlier, row->sizes.counts[i]);
+		mc_histogram_add(&row->sizes, bucket,
+				 now - MIN(mc_histogram_get(&before->sizes, bucket), now));
 	}
 }

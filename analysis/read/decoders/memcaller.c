@@ -116,8 +116,11 @@ enum {
 	TOTALS_METRICS = TOTALS_OWNER + STACK_FIELDS,
 };
 
-#define METRIC(metric, name) \
-	[TOTALS_METRICS + MC_METRIC_##metric] = FIELD(name, MC_NUMBER, MAX_COUNT)
+/* Those after the first release's are optional. */
+#define METRIC_FIELD(id, name, ...)                \
+	[TOTALS_METRICS + MC_METRIC_##id] = FIELD( \
+		#name, MC_NUMBER, MAX_COUNT,       \
+		MC_METRIC_##id > MC_METRIC_TEMPORARY && MC_METRIC_##id != MC_METRIC_BYTES_ERROR),
 
 static const struct mc_field totals_fields[] = {
 	[IMAGE] = FIELD("image"),
@@ -133,19 +136,7 @@ static const struct mc_field totals_fields[] = {
 	[TOTALS_KERNEL_STACK] = FIELD("kernel_stack", MC_TEXT),
 	STACK(TOTALS_STACK, "frames", "generation", "stack_end"),
 	STACK(TOTALS_OWNER, "owner", "owner_generation", "owner_end"),
-	METRIC(CALLS, "calls"),
-	METRIC(BYTES, "bytes"),
-	METRIC(TIME_NS, "time_ns"),
-	METRIC(MAX_NS, "max_ns"),
-	METRIC(FAILED, "failed"),
-	METRIC(LIVE_BYTES, "live_bytes"),
-	METRIC(LIVE_BLOCKS, "live_blocks"),
-	METRIC(PEAK_BYTES, "peak_bytes"),
-	METRIC(TEMPORARY, "temporary"),
-	[TOTALS_METRICS + MC_METRIC_WEIGHT] = FIELD("weight", MC_NUMBER, MAX_COUNT, true),
-	METRIC(BYTES_ERROR, "bytes_error"),
-	[TOTALS_METRICS + MC_METRIC_REPEATS] = FIELD("repeats", MC_NUMBER, MAX_COUNT, true),
-	{ 0 },
+	MEMCALLER_METRICS(METRIC_FIELD){ 0 },
 };
 G_STATIC_ASSERT(G_N_ELEMENTS(totals_fields) <= MC_MAX_FIELDS);
 
@@ -188,6 +179,58 @@ static bool take_totals(struct mc_books *books, const struct mc_event *event)
 	return mc_aggregator_count(books->aggregator, image, &counts) ||
 	       (open_row(books->aggregator, image, event) &&
 		mc_aggregator_count(books->aggregator, image, &counts));
+}
+
+static const struct mc_field string_fields[] = {
+	FIELD("image"),
+	FIELD("id", MC_NUMBER, UINT32_MAX),
+	FIELD("text", MC_TEXT),
+	{ 0 },
+};
+
+static bool take_string(struct mc_books *books, const struct mc_event *event)
+{
+	enum {
+		ID = IMAGE + 1,
+		VALUE
+	};
+	struct memcaller_string string = { NUMBER(IMAGE), NUMBER(ID), TEXT(VALUE) };
+
+	mc_aggregator_string(books->aggregator, &string);
+	return true;
+}
+
+static const struct mc_field batch_fields[] = {
+	FIELD("image"),
+	FIELD("since_ns"),
+	FIELD("sequence", MC_NUMBER, UINT32_MAX),
+	FIELD("first", MC_NUMBER, UINT32_MAX),
+	FIELD("count", MC_NUMBER, UINT32_MAX),
+	FIELD("flags", MC_NUMBER, UINT8_MAX),
+	FIELD("table", MC_TEXT),
+	FIELD("columns", MC_TEXT),
+	FIELD("data", MC_TEXT),
+	{ 0 },
+};
+
+static bool take_batch(struct mc_books *books, const struct mc_event *event)
+{
+	enum {
+		SINCE = IMAGE + 1,
+		SEQUENCE,
+		FIRST,
+		COUNT,
+		FLAGS,
+		TABLE,
+		COLUMNS,
+		DATA
+	};
+	struct memcaller_batch batch = { NUMBER(IMAGE), NUMBER(SINCE), NUMBER(SEQUENCE),
+					 NUMBER(FIRST), NUMBER(COUNT), NUMBER(FLAGS),
+					 TEXT(TABLE),	TEXT(COLUMNS), TEXT(DATA) };
+
+	mc_aggregator_batch(books->aggregator, &batch);
+	return true;
 }
 
 static const struct mc_field block_fields[] = {
@@ -395,6 +438,8 @@ const struct mc_event_type *mc_own_event_type(const char *name)
 		{ "memcaller:io", take_call, call_fields, .kind = MEMCALLER_KIND_IO },
 		{ "memcaller:free", take_free, .fields = free_fields },
 		{ "memcaller:totals", take_totals, .fields = totals_fields },
+		{ "memcaller:string", take_string, .fields = string_fields },
+		{ "memcaller:batch", take_batch, .fields = batch_fields },
 		{ "memcaller:block", take_block, .fields = block_fields },
 		{ "memcaller:recording", take_recording, .fields = recording_fields },
 		{ "memcaller:process", take_process, .fields = process_fields },
