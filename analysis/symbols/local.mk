@@ -2,7 +2,6 @@
 
 noinst_LTLIBRARIES += libmc-symbols.la
 libmc_symbols_la_SOURCES = \
-	analysis/model/cursor.h \
 	analysis/model/gzip.c \
 	analysis/model/gzip.h \
 	analysis/symbols/bundle.c \

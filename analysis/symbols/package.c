@@ -3,7 +3,7 @@
 
 #include <dwarf.h>
 
-#include "model/cursor.h"
+#include "base/cursor.h"
 
 /* The sections of a unit's file. */
 enum part {

@@ -6,6 +6,8 @@ libbase_la_CFLAGS = $(IN_PROGRAM_CFLAGS) -include base/own-strings.h
 libbase_la_SOURCES = \
 	src/base/bytes.h \
 	src/base/compiler.h \
+	src/base/cursor.h \
+	src/base/history.h \
 	src/base/log.c src/base/log.h \
 	src/base/own-strings.c src/base/own-strings.h \
 	src/base/seccomp.c src/base/seccomp.h

@@ -16,6 +16,7 @@
 
 #include "base/bytes.h"
 #include "base/compiler.h"
+#include "base/history.h"
 #include "ops.h"
 #include "base/warnings.h"
 
@@ -51,16 +52,6 @@ struct mc_settings {
 /* A ring entry is whole while its sequence is its position plus 1. */
 #define MC_HISTORY_ENTRIES 65536
 #define MC_EXEC_ENTRIES 4096
-
-enum mc_history_type {
-	MC_HISTORY_ALLOCATED, /* a heap block */
-	MC_HISTORY_FREED,
-	MC_HISTORY_MAPPED, /* by mmap, mremap or brk, or made writable by mprotect */
-	MC_HISTORY_UNMAPPED,
-	MC_HISTORY_OWN,	      /* memcaller's own memory, whose faults aren't the program's */
-	MC_HISTORY_IO_FAULTS, /* the kernel faulted on this buffer during a system call */
-	MC_HISTORY_LOST, /* made by the collector, with no image: size records were overwritten */
-};
 
 struct mc_history_entry {
 	_Alignas(MC_LINE) uint32_t sequence;

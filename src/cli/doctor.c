@@ -9,7 +9,7 @@
 #include "record/target/launch.h"
 #include "record/target/trace-folder.h"
 #include "record/system.h"
-#include "record/samplers/probe.h"
+#include "record/samplers/availability.h"
 #include "unwind/arch.h"
 
 #ifdef HAVE_ANALYSIS

@@ -9,6 +9,9 @@ libcommon_la_SOURCES = \
 	src/common/kallsyms.c src/common/kallsyms.h \
 	src/common/metrics.c src/common/metrics.h \
 	src/common/names.c src/common/names.h \
+	src/common/owners.c src/common/owners.h \
+	src/common/perf/record.c src/common/perf/record.h \
+	src/common/perf/tasks.c src/common/perf/tasks.h \
 	src/common/proc.c src/common/proc.h \
 	src/common/reasons.h \
 	src/common/printable.c src/common/printable.h \
@@ -23,6 +26,11 @@ check_PROGRAMS += tests/unit/test_regions
 tests_unit_test_regions_SOURCES = tests/unit/test_regions.c src/common/regions.c
 tests_unit_test_regions_CFLAGS = $(libcommon_la_CFLAGS) $(SANITIZE)
 tests_unit_test_regions_LDADD = $(GLIB_LIBS)
+
+check_PROGRAMS += tests/unit/test_owners
+tests_unit_test_owners_SOURCES = tests/unit/test_owners.c src/common/owners.c src/common/regions.c
+tests_unit_test_owners_CFLAGS = $(libcommon_la_CFLAGS) $(SANITIZE)
+tests_unit_test_owners_LDADD = $(GLIB_LIBS)
 
 check_PROGRAMS += tests/unit/test_batch
 tests_unit_test_batch_SOURCES = tests/unit/test_batch.c src/common/batch.c

@@ -24,24 +24,25 @@ struct reader {
 	uint64_t damaged;
 };
 
-static void set_thread(struct reader *reader, struct mc_row *row, struct mc_perf_task *task,
+static void set_thread(struct reader *reader, struct mc_row *row, struct mc_mapped_task *task,
 		       int32_t tid)
 {
 	struct mc_profile *profile = reader->places.profile;
-	struct mc_thread thread = { .tid = tid,
-				    .name = mc_perf_thread_name(reader->places.tasks, tid) };
+	const char *name =
+		mc_perf_thread(&reader->places.mappings.tasks, task->task.pid, tid, 0)->name;
+	struct mc_thread thread = { .tid = tid, .name = name };
 
 	if (!task->process) {
 		task->process = mc_profile_add_process(profile);
-		task->process->pid = task->pid;
-		task->process->path = mc_profile_string(profile, task->command);
+		task->process->pid = task->task.pid;
+		task->process->path = mc_profile_string(profile, task->task.command);
 		task->process->ended = true;
 	}
 	row->process = thread.process = task->process;
 	row->thread = mc_profile_thread(profile, &thread);
 }
 
-static void set_data(struct reader *reader, struct mc_row *row, struct mc_perf_task *task,
+static void set_data(struct reader *reader, struct mc_row *row, struct mc_mapped_task *task,
 		     const struct mc_perf_sample *sample, bool monotonic)
 {
 	struct mc_profile *profile = reader->places.profile;
@@ -70,13 +71,13 @@ static void add_sample(struct reader *reader, const struct mc_perf_record *recor
 	bool in_kernel = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
 	struct mc_row row = { .kind = MEMCALLER_KIND_ACCESS, .metrics[MC_METRIC_CALLS] = 1 };
 	struct mc_perf_sample sample;
-	struct mc_perf_task *task;
+	struct mc_mapped_task *task;
 
 	if (!mc_perf_sample_parse(&sample, record)) {
 		reader->damaged++;
 		return;
 	}
-	task = mc_perf_task(reader->places.tasks, sample.pid);
+	task = mc_mappings_task(&reader->places.mappings, sample.pid);
 	row.stack = mc_places_stack(&reader->places, task, &sample, in_kernel);
 	if (!row.stack)
 		return;
@@ -99,12 +100,12 @@ static void play(struct reader *reader, const struct mc_perf_record *record)
 	if (record->type == PERF_RECORD_SAMPLE && has_addresses(record->event))
 		add_sample(reader, record);
 	else if (record->type == PERF_RECORD_LOST)
-		reader->lost += mc_cursor_number_at(record->body, 8, 8);
+		reader->lost += mc_perf_lost(record);
 	else if (record->type == PERF_RECORD_LOST_SAMPLES &&
 		 !(record->misc & MISC_LOST_SAMPLES_BPF))
 		reader->lost_in_all += mc_cursor_number_at(record->body, 0, 8);
 	else
-		mc_perf_tasks_play(reader->places.tasks, record);
+		mc_mappings_play(&reader->places.mappings, record);
 }
 
 static void warn(const struct reader *reader, const char *path)
@@ -156,7 +157,7 @@ static bool add_file(struct reader *reader, const char *path, GError **error)
 	if (!usable)
 		return mc_fail(error, "its samples have no data addresses; record with perf mem "
 				      "record, or perf record -d");
-	reader->places.tasks = mc_perf_tasks_new();
+	mc_mappings_init(&reader->places.mappings);
 	reader->places.missing = g_hash_table_new(NULL, NULL);
 	reader->join = mc_join_new(profile->blocks);
 	for (unsigned int i = 0; i < file->records->len; i++)
@@ -165,7 +166,7 @@ static bool add_file(struct reader *reader, const char *path, GError **error)
 	warn(reader, path);
 	mc_join_free(reader->join);
 	mc_places_finish(&reader->places);
-	mc_perf_tasks_free(reader->places.tasks);
+	mc_mappings_clear(&reader->places.mappings);
 	return true;
 }
 

@@ -70,7 +70,7 @@ static const struct mc_block *block_before(struct mc_join *join, const struct mc
 }
 
 struct query {
-	const struct mc_perf_task *task;
+	const struct mc_mapped_task *task;
 	uint64_t address;
 	uint64_t time_ns;
 	uint64_t begun_by_ns;
@@ -79,7 +79,7 @@ struct query {
 static const struct mc_block *find_in_class(struct mc_join *join, const struct query *query,
 					    int class)
 {
-	struct mc_process process = { .pid = query->task->pid };
+	struct mc_process process = { .pid = query->task->task.pid };
 	struct mc_block place = { .process = &process,
 				  .address = query->address + 1,
 				  .size = UINT64_MAX >> (63 - class) };
@@ -88,7 +88,7 @@ static const struct mc_block *find_in_class(struct mc_join *join, const struct q
 	while ((block = block_before(join, &place)) && block->process->pid == process.pid &&
 	       size_class(block) == class && (query->address - block->address) >> class < 2) {
 		/* An exec releases nothing in the trace, but ends what came before it. */
-		if (block->end_ns <= query->time_ns || block->start_ns < query->task->began_ns)
+		if (block->end_ns <= query->time_ns || block->start_ns < query->task->task.began_ns)
 			g_tree_remove(join->begun, block);
 		else if (query->address - block->address < block->size &&
 			 block->start_ns <= query->begun_by_ns)
@@ -99,7 +99,7 @@ static const struct mc_block *find_in_class(struct mc_join *join, const struct q
 	return NULL;
 }
 
-const struct mc_block *mc_join_find(struct mc_join *join, const struct mc_perf_task *task,
+const struct mc_block *mc_join_find(struct mc_join *join, const struct mc_mapped_task *task,
 				    uint64_t address, uint64_t time_ns)
 {
 	struct query query = { task, address, time_ns, time_ns };
@@ -113,7 +113,7 @@ const struct mc_block *mc_join_find(struct mc_join *join, const struct mc_perf_t
 			if (block)
 				return block;
 		}
-		query.begun_by_ns = query.task->began_ns;
+		query.begun_by_ns = query.task->task.began_ns;
 		query.task = query.task->parent;
 	}
 	return NULL;

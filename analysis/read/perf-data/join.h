@@ -3,7 +3,8 @@
 #ifndef MC_READ_PERF_DATA_JOIN_H
 #define MC_READ_PERF_DATA_JOIN_H
 
-#include "read/perf-data/tasks.h"
+#include "model/profile.h"
+#include "read/perf-data/mappings.h"
 
 struct mc_join;
 
@@ -12,7 +13,7 @@ struct mc_join *mc_join_new(const GArray *blocks);
 void mc_join_free(struct mc_join *join);
 
 /* The smallest such block, as a heap block is within its mapping; or NULL. Time never goes back. */
-const struct mc_block *mc_join_find(struct mc_join *join, const struct mc_perf_task *task,
+const struct mc_block *mc_join_find(struct mc_join *join, const struct mc_mapped_task *task,
 				    uint64_t address, uint64_t time_ns);
 
 #endif /* MC_READ_PERF_DATA_JOIN_H */

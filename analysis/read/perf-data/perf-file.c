@@ -3,6 +3,9 @@
 
 #include <zstd.h>
 
+#include "common/error.h"
+#include "symbols/elf-file.h"
+
 #define PIPE_HEADER_SIZE 16
 #define SECTION_SIZE 16
 #define FEATURE_BUILD_ID 2
@@ -47,15 +50,6 @@ static void add_event(struct mc_perf_file *file, struct mc_cursor attr, struct m
 	}
 }
 
-char *mc_perf_build_id(struct mc_cursor bytes, size_t size)
-{
-	GString *text = g_string_new(NULL);
-
-	for (size_t i = 0; i < MIN(size, BUILD_ID_ROOM); i++)
-		g_string_append_printf(text, "%02x", (unsigned int)mc_cursor_number(&bytes, 1));
-	return g_string_free(text, FALSE);
-}
-
 static void add_build_id(struct mc_perf_file *file, struct mc_perf_record *record)
 {
 	struct mc_cursor id;
@@ -66,7 +60,7 @@ static void add_build_id(struct mc_perf_file *file, struct mc_perf_record *recor
 	if (record->misc & MISC_BUILD_ID_HAS_SIZE)
 		size = mc_cursor_number_at(id, BUILD_ID_ROOM, 1);
 	g_hash_table_insert(file->build_ids, (char *)mc_cursor_text(&record->body),
-			    mc_perf_build_id(id, size));
+			    mc_build_id_text(id.next, MIN(size, MIN(id.left, BUILD_ID_ROOM))));
 }
 
 static void add_feature(struct mc_perf_file *file, struct mc_cursor body)
@@ -84,17 +78,10 @@ static void add_feature(struct mc_perf_file *file, struct mc_cursor body)
 static bool next_record(struct mc_perf_file *file, struct mc_cursor *from,
 			struct mc_perf_record *record)
 {
-	uint64_t size;
+	bool any = from->left, whole = any && mc_perf_record_take(from, record);
 
-	if (!from->left)
-		return false;
-	from->overrun = false;
-	*record = (struct mc_perf_record){ .type = mc_cursor_number(from, 4) };
-	record->misc = mc_cursor_number(from, 2);
-	size = mc_cursor_number(from, 2);
-	record->body = mc_cursor_take(from, size - sizeof(struct perf_event_header));
-	file->cut |= from->overrun;
-	return !from->overrun;
+	file->cut |= any && !whole;
+	return whole;
 }
 
 /* The compressed records are pieces of one stream, and a record in it may span two of them. */
@@ -217,8 +204,8 @@ static void order_records(struct mc_perf_file *file)
 			&g_array_index(file->records, struct mc_perf_record, i);
 		uint64_t id = mc_perf_record_id(record, first);
 
-		record->event = g_hash_table_lookup(file->events_by_id, &id) ?: first;
-		record->time_ns = mc_perf_record_time(record);
+		mc_perf_record_set_event(record,
+					 g_hash_table_lookup(file->events_by_id, &id) ?: first);
 	}
 	if (first->timed_records)
 		g_array_sort(file->records, by_time);

@@ -3,8 +3,9 @@
 #ifndef MC_READ_PERF_DATA_PERF_FILE_H
 #define MC_READ_PERF_DATA_PERF_FILE_H
 
-#include "read/perf-data/perf-record.h"
-#include "model/profile.h"
+#include <glib.h>
+
+#include "common/perf/record.h"
 
 struct mc_perf_file {
 	GPtrArray *events;	    /* struct mc_perf_event; never empty */
@@ -24,8 +25,5 @@ void mc_perf_file_free(struct mc_perf_file *file);
 
 typedef struct mc_perf_file mc_perf_file_t;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(mc_perf_file_t, mc_perf_file_free)
-
-/* In hex, for the caller to free. */
-char *mc_perf_build_id(struct mc_cursor bytes, size_t size);
 
 #endif /* MC_READ_PERF_DATA_PERF_FILE_H */

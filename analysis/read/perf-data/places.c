@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
-#include "common/regions.h"
 #include "common/names.h"
 #include "symbols/elf-file.h"
 #include "symbols/symbols.h"
@@ -18,7 +17,7 @@ static struct mc_perf_mapping *mapping_of(const struct mc_region *region)
 
 static bool is_file(const struct mc_perf_mapping *mapping)
 {
-	return mapping->path[0] == '/' && mapping->path[1] != '/';
+	return mapping->mmap.path[0] == '/' && mapping->mmap.path[1] != '/';
 }
 
 /* Without a build id, only the same inode, unchanged since, shows that it is the same file. */
@@ -27,7 +26,7 @@ static void identify_by_inode(const struct mc_places *places, const struct mc_pe
 {
 	struct stat status;
 
-	if (stat(mapping->path, &status) != 0 || status.st_ino != mapping->inode ||
+	if (stat(mapping->mmap.path, &status) != 0 || status.st_ino != mapping->mmap.inode ||
 	    status.st_ctime > places->written_s)
 		return;
 	module->file_size = status.st_size;
@@ -35,29 +34,40 @@ static void identify_by_inode(const struct mc_places *places, const struct mc_pe
 		status.st_mtim.tv_sec * UINT64_C(1000000000) + status.st_mtim.tv_nsec;
 }
 
-static void open_module(struct mc_places *places, const struct mc_perf_task *task,
+/* In hex, for the caller to free; or NULL. */
+static char *build_id_of(const struct mc_perf_file *file, const struct mc_perf_mapping *mapping,
+			 const char *path)
+{
+	struct mc_cursor own = mapping->mmap.build_id;
+
+	return own.left ? mc_build_id_text(own.next, own.left)
+			: g_strdup(g_hash_table_lookup(file->build_ids, path));
+}
+
+static void open_module(struct mc_places *places, const struct mc_mapped_task *task,
 			struct mc_perf_mapping *mapping)
 {
-	const char *name = mc_file_name(mapping->path);
+	const char *name = mc_file_name(mapping->mmap.path);
+	g_autofree char *build_id = build_id_of(places->file, mapping, mapping->mmap.path);
 	struct mc_module module = {
-		.path = mapping->path,
-		.build_id = mapping->build_id
-				    ?: g_hash_table_lookup(places->file->build_ids, mapping->path),
+		.path = mapping->mmap.path,
+		.build_id = build_id,
 		.own = g_pattern_match_simple("libmemcaller*.so*", name),
 		/* The kernel keeps the first 15 characters of a program's name. */
-		.program = task->command && strncmp(name, task->command, 15) == 0,
+		.program = strncmp(name, task->task.command, MC_PERF_NAME_SIZE - 1) == 0,
 	};
 
 	if (!module.build_id)
 		identify_by_inode(places, mapping, &module);
 	mapping->module = mc_profile_module(places->profile, &module);
 	mapping->has_bias =
-		mc_binary_bias(mc_namer_binary(places->namer, mapping->module), mapping->start,
-			       mapping->size, mapping->offset, &mapping->bias);
+		mc_binary_bias(mc_namer_binary(places->namer, mapping->module), mapping->mmap.start,
+			       mapping->mmap.size, mapping->mmap.offset, &mapping->bias);
 }
 
 /* NULL unless the region maps a file's code. */
-static struct mc_perf_mapping *module_in(struct mc_places *places, const struct mc_perf_task *task,
+static struct mc_perf_mapping *module_in(struct mc_places *places,
+					 const struct mc_mapped_task *task,
 					 const struct mc_region *region)
 {
 	struct mc_perf_mapping *mapping = mapping_of(region);
@@ -72,7 +82,7 @@ static struct mc_perf_mapping *module_in(struct mc_places *places, const struct 
 /* Through a pipe perf writes no build ids, and then the host and the release have to do. */
 static bool is_running_build(const struct mc_perf_file *file, const struct mc_perf_mapping *text)
 {
-	const char *recorded = text->build_id ?: g_hash_table_lookup(file->build_ids, KERNEL_PATH);
+	g_autofree char *recorded = build_id_of(file, text, KERNEL_PATH);
 	g_autofree char *notes = NULL, *hex = NULL;
 	struct utsname here;
 	size_t size;
@@ -94,17 +104,17 @@ static bool is_running_kernel(struct mc_places *places, const struct mc_perf_map
 	places->kallsyms = mc_kallsyms_load(MC_KALLSYMS, NULL);
 	/* perf appends a symbol to the path, and gives its address as the offset. */
 	return places->kallsyms &&
-	       mc_kallsyms_address(places->kallsyms, text->path + strlen(KERNEL_PATH)) ==
-		       text->offset;
+	       mc_kallsyms_address(places->kallsyms, text->mmap.path + strlen(KERNEL_PATH)) ==
+		       text->mmap.offset;
 }
 
 static const struct mc_frame *kernel_frame(struct mc_places *places, uint64_t address)
 {
-	const struct mc_perf_task *kernel = mc_perf_task(places->tasks, MC_KERNEL_PID);
+	const struct mc_mapped_task *kernel = mc_mappings_task(&places->mappings, MC_KERNEL_PID);
 	const struct mc_perf_mapping *text = mapping_of(mc_regions_find(kernel->code, address));
 	const struct mc_kernel_function *function = NULL;
 
-	if (text && g_str_has_prefix(text->path, KERNEL_PATH)) {
+	if (text && g_str_has_prefix(text->mmap.path, KERNEL_PATH)) {
 		if (!places->tried_kallsyms && !is_running_kernel(places, text))
 			g_clear_pointer(&places->kallsyms, mc_kallsyms_free);
 		places->tried_kallsyms = true;
@@ -115,7 +125,7 @@ static const struct mc_frame *kernel_frame(struct mc_places *places, uint64_t ad
 				       function ? 0 : address);
 }
 
-static void add_user_frames(struct mc_places *places, const struct mc_perf_task *task,
+static void add_user_frames(struct mc_places *places, const struct mc_mapped_task *task,
 			    uint64_t address, GPtrArray *frames)
 {
 	struct mc_perf_mapping *code =
@@ -132,14 +142,14 @@ static void add_user_frames(struct mc_places *places, const struct mc_perf_task 
 	}
 	if (code) {
 		bare.module = code->module;
-		bare.offset = address - code->start + code->offset;
+		bare.offset = address - code->mmap.start + code->mmap.offset;
 		g_hash_table_add(places->missing, (char *)code->module->path);
 	}
 	g_ptr_array_add(frames, (void *)mc_profile_frame(places->profile, &bare));
 }
 
-static void add_frames(struct mc_places *places, const struct mc_perf_task *task, uint64_t address,
-		       bool in_kernel, GPtrArray *frames)
+static void add_frames(struct mc_places *places, const struct mc_mapped_task *task,
+		       uint64_t address, bool in_kernel, GPtrArray *frames)
 {
 	if (in_kernel)
 		g_ptr_array_add(frames, (void *)kernel_frame(places, address));
@@ -148,7 +158,7 @@ static void add_frames(struct mc_places *places, const struct mc_perf_task *task
 }
 
 /* The chain starts with the sampled instruction, which the sample itself gives more precisely. */
-static void add_callers(struct mc_places *places, const struct mc_perf_task *task,
+static void add_callers(struct mc_places *places, const struct mc_mapped_task *task,
 			struct mc_cursor chain, GPtrArray *frames)
 {
 	bool in_kernel = false, first = true;
@@ -169,7 +179,7 @@ static void add_callers(struct mc_places *places, const struct mc_perf_task *tas
 	}
 }
 
-const struct mc_stack *mc_places_stack(struct mc_places *places, struct mc_perf_task *task,
+const struct mc_stack *mc_places_stack(struct mc_places *places, struct mc_mapped_task *task,
 				       const struct mc_perf_sample *sample, bool in_kernel)
 {
 	g_autoptr(GPtrArray) frames = g_ptr_array_new();
@@ -191,7 +201,7 @@ static const char *variable_in(struct mc_places *places, const struct mc_perf_ma
 				  address - code->bias);
 }
 
-const char *mc_places_variable(struct mc_places *places, struct mc_perf_task *task,
+const char *mc_places_variable(struct mc_places *places, struct mc_mapped_task *task,
 			       uint64_t address, const char **object)
 {
 	const struct mc_region *region =
@@ -199,8 +209,8 @@ const char *mc_places_variable(struct mc_places *places, struct mc_perf_task *ta
 	const struct mc_perf_mapping *holder = mapping_of(region), *code;
 	const char *variable;
 
-	*object = holder ? holder->path : NULL;
-	if (holder && !strcmp(holder->path, "//anon"))
+	*object = holder ? holder->mmap.path : NULL;
+	if (holder && !strcmp(holder->mmap.path, "//anon"))
 		*object = "anon";
 	/* A module's variables follow its code, and its zeroed ones are in anonymous memory. */
 	code = module_in(places, task, mc_regions_below(task->code, address));
@@ -211,7 +221,7 @@ const char *mc_places_variable(struct mc_places *places, struct mc_perf_task *ta
 		variable = variable_in(places, code, address);
 	}
 	if (variable)
-		*object = code->path;
+		*object = code->mmap.path;
 	return variable;
 }
 

@@ -3,15 +3,16 @@
 #ifndef MC_READ_PERF_DATA_PLACES_H
 #define MC_READ_PERF_DATA_PLACES_H
 
-#include "read/perf-data/tasks.h"
 #include "common/kallsyms.h"
 #include "read/naming.h"
+#include "read/perf-data/mappings.h"
+#include "read/perf-data/perf-file.h"
 
 struct mc_places {
 	struct mc_profile *profile;
 	struct mc_namer *namer;
 	const struct mc_perf_file *file;
-	struct mc_perf_tasks *tasks;
+	struct mc_mappings mappings;
 	int64_t written_s;   /* when the file was */
 	GHashTable *missing; /* a set of paths, empty at first */
 
@@ -23,11 +24,11 @@ struct mc_places {
 void mc_places_finish(struct mc_places *places);
 
 /* The sampled instruction and any callers that perf saved. NULL if the code is memcaller's. */
-const struct mc_stack *mc_places_stack(struct mc_places *places, struct mc_perf_task *task,
+const struct mc_stack *mc_places_stack(struct mc_places *places, struct mc_mapped_task *task,
 				       const struct mc_perf_sample *sample, bool in_kernel);
 
 /* The variable at an address, and the file or kind of mapping it is in. Each may be NULL. */
-const char *mc_places_variable(struct mc_places *places, struct mc_perf_task *task,
+const char *mc_places_variable(struct mc_places *places, struct mc_mapped_task *task,
 			       uint64_t address, const char **object);
 
 #endif /* MC_READ_PERF_DATA_PLACES_H */

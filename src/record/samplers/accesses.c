@@ -12,7 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "record/samplers/probe.h"
+#include "record/samplers/availability.h"
 
 #define START_TIMEOUT_MS 30000
 

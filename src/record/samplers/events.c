@@ -14,7 +14,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "record/samplers/probe.h"
+#include "record/samplers/availability.h"
 #include "record/samplers/ring.h"
 #include "common/proc.h"
 

@@ -300,7 +300,7 @@ static void count_start_up(struct mc_sampled_process *process, const struct faul
 static void attribute(struct mc_sampled_process *process, const struct fault *fault)
 {
 	struct mc_faults *faults = process->faults;
-	struct mc_owner owner = mc_owners_find(process, fault->address);
+	struct mc_owner owner = mc_sampled_owner(process, fault->address);
 	struct mc_sampled_counts counts = mc_fault_counts(fault->type, 1, fault->page_size);
 	struct place place = { .ip = fault->ip,
 			       .caller = fault->caller,
@@ -331,7 +331,7 @@ static void count_io_faults(struct mc_sampled_process *process, const struct cha
 {
 	const struct mc_history *record = &change->record;
 	const uint32_t faults[MC_FAULT_TYPES] = { record->minor_faults, record->major_faults };
-	struct place place = { .owner = mc_owners_find(process, record->address).stack,
+	struct place place = { .owner = mc_sampled_owner(process, record->address).stack,
 			       .thread = change->thread };
 
 	for (place.type = 0; place.type < MC_FAULT_TYPES; place.type++) {

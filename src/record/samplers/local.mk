@@ -3,6 +3,7 @@
 libcollector_la_SOURCES += \
 	src/record/samplers/accesses.c src/record/samplers/accesses.h \
 	src/record/samplers/audit.c src/record/samplers/audit.h \
+	src/record/samplers/availability.c src/record/samplers/availability.h \
 	src/record/samplers/blocks.c src/record/samplers/blocks.h \
 	src/record/samplers/events.c src/record/samplers/events.h \
 	src/record/samplers/fault-cost.c src/record/samplers/fault-cost.h \
@@ -13,7 +14,6 @@ libcollector_la_SOURCES += \
 	src/record/samplers/modules.c src/record/samplers/modules.h \
 	src/record/samplers/owners.c src/record/samplers/owners.h \
 	src/record/samplers/perf.c src/record/samplers/perf.h \
-	src/record/samplers/probe.c src/record/samplers/probe.h \
 	src/record/samplers/process.c src/record/samplers/process.h \
 	src/record/samplers/record.c src/record/samplers/record.h \
 	src/record/samplers/ring.c src/record/samplers/ring.h \

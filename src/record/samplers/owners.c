@@ -107,7 +107,7 @@ static const struct mc_region *find_before(GTree *regions, uint64_t address, uin
  * A fork copies nothing: the child asks its ancestors for what they had then and still have.
  * Their stacks are named again by the child's modules, since its image doesn't have theirs.
  */
-struct mc_owner mc_owners_find(struct mc_sampled_process *process, uint64_t address)
+struct mc_owner mc_sampled_owner(struct mc_sampled_process *process, uint64_t address)
 {
 	uint64_t until_ns = UINT64_MAX;
 

@@ -22,6 +22,6 @@ void mc_owners_apply(struct mc_owners *owners, const struct mc_history *record,
 		     const struct memcaller_stack *stack);
 
 /* A heap block if one is known there, else the call that mapped the memory. */
-struct mc_owner mc_owners_find(struct mc_sampled_process *process, uint64_t address);
+struct mc_owner mc_sampled_owner(struct mc_sampled_process *process, uint64_t address);
 
 #endif /* MC_RECORD_SAMPLERS_OWNERS_H */

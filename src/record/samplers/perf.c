@@ -10,7 +10,7 @@
 #include "record/samplers/faults.h"
 #include "record/samplers/inheritance.h"
 #include "record/samplers/kernel.h"
-#include "record/samplers/probe.h"
+#include "record/samplers/availability.h"
 
 #define NS_PER_MS UINT64_C(1000000)
 

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* Reads numbers of either byte order from bytes that can't be trusted. */
-#ifndef MC_MODEL_CURSOR_H
-#define MC_MODEL_CURSOR_H
+#ifndef MC_BASE_CURSOR_H
+#define MC_BASE_CURSOR_H
 
+#include <endian.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
@@ -14,6 +15,12 @@ struct mc_cursor {
 	bool big_endian;
 	bool overrun;
 };
+
+/* Over bytes in this CPU's order. */
+static inline struct mc_cursor mc_cursor_native(const void *bytes, size_t size)
+{
+	return (struct mc_cursor){ bytes, size, .big_endian = BYTE_ORDER == BIG_ENDIAN };
+}
 
 static inline struct mc_cursor mc_cursor_take(struct mc_cursor *cursor, uint64_t size)
 {
@@ -34,14 +41,16 @@ static inline struct mc_cursor mc_cursor_take_words(struct mc_cursor *cursor, ui
 	return mc_cursor_take(cursor, count > UINT64_MAX / 8 ? UINT64_MAX : 8 * count);
 }
 
+/* The size is at most 8. */
 static inline uint64_t mc_cursor_number(struct mc_cursor *cursor, size_t size)
 {
 	struct mc_cursor bytes = mc_cursor_take(cursor, size);
 	uint64_t number = 0;
 
-	for (size_t i = 0; i < size && bytes.left == size; i++)
-		number = number << 8 | bytes.next[bytes.big_endian ? i : size - 1 - i];
-	return number;
+	if (!size || bytes.left != size)
+		return 0;
+	memcpy(&number, bytes.next, size);
+	return bytes.big_endian ? be64toh(number) >> (64 - 8 * size) : le64toh(number);
 }
 
 static inline uint64_t mc_cursor_word(struct mc_cursor *cursor)
@@ -62,4 +71,4 @@ static inline const char *mc_cursor_text(const struct mc_cursor *cursor)
 								     : "";
 }
 
-#endif /* MC_MODEL_CURSOR_H */
+#endif /* MC_BASE_CURSOR_H */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "record/samplers/probe.h"
+#include "record/samplers/availability.h"
 
 #include <errno.h>
 #include <glob.h>

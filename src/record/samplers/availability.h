@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Finds out what this machine lets us sample, and how the user can get the rest. */
-#ifndef MC_RECORD_SAMPLERS_PROBE_H
-#define MC_RECORD_SAMPLERS_PROBE_H
+#ifndef MC_RECORD_SAMPLERS_AVAILABILITY_H
+#define MC_RECORD_SAMPLERS_AVAILABILITY_H
 
 #include <memcaller/events.h>
 
@@ -20,4 +20,4 @@ char *mc_perf_limits(void);
 /* A number from /proc/sys/kernel. */
 long mc_perf_setting(const char *name, long fallback);
 
-#endif /* MC_RECORD_SAMPLERS_PROBE_H */
+#endif /* MC_RECORD_SAMPLERS_AVAILABILITY_H */
