@@ -32,11 +32,11 @@ PHONY =
 
 include tracepoints/local.mk
 include src/base/local.mk
-include src/common/local.mk
 include src/unwind/local.mk
 include src/runtime/local.mk
 include src/shim/local.mk
-include src/record/collector/local.mk
+include src/common/local.mk
+include src/record/local.mk
 if ANALYSIS
 include analysis/local.mk
 endif

@@ -6,6 +6,7 @@
 #ifndef MC_MODEL_OPTIONS_H
 #define MC_MODEL_OPTIONS_H
 
+#include "common/options.h"
 #include "model/profile.h"
 
 /* Nanoseconds after the first event. */
@@ -49,24 +50,6 @@ struct mc_options {
 	char *perf_data;
 };
 
-struct mc_option;
-
-/* What an option's text becomes. The field is the one at the option's offset. */
-struct mc_option_type {
-	bool (*parse)(struct mc_options *options, void *field, const char *text, GError **error);
-	void (*clear)(void *field); /* or NULL */
-};
-
-struct mc_option {
-	const char *name; /* of both the flag and the parameter */
-	char letter;	  /* or 0 */
-	const struct mc_option_type *type;
-	size_t offset;
-	const char *argument; /* as --help shows it; NULL for a flag, whose text is "true" */
-	const char *help;
-};
-
-/* Ends with a row that has no name. */
 extern const struct mc_option mc_option_table[];
 
 struct mc_options *mc_options_new(void);

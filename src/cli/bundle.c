@@ -13,6 +13,8 @@
 #define EXIT_MISSING 1
 #define EXIT_ERROR 2
 
+static const char *const naming_options[] = { "sysroot", "debug-path", "perf-data", NULL };
+
 static void free_addresses(void *addresses)
 {
 	if (addresses)
@@ -78,19 +80,6 @@ static bool bundle_trace(const char *trace, const struct mc_options *options, bo
 	return done;
 }
 
-/* Of the report's options, only those that find names apply. */
-static GOptionGroup *naming_options(struct mc_options *options)
-{
-	static const char *const kept[] = { "sysroot", "debug-path", "perf-data", NULL };
-	g_autoptr(GPtrArray) others = g_ptr_array_new();
-
-	for (const struct mc_option *option = mc_option_table; option->name; option++)
-		if (!g_strv_contains(kept, option->name))
-			g_ptr_array_add(others, (char *)option->name);
-	g_ptr_array_add(others, NULL);
-	return mc_options_group(options, (const char *const *)others->pdata);
-}
-
 int mc_cmd_bundle(int argc, char **argv)
 {
 	g_autoptr(mc_options_t) options = mc_options_new();
@@ -102,7 +91,7 @@ int mc_cmd_bundle(int argc, char **argv)
 		context,
 		"Keeps the functions, files and lines that each trace needs in its own folder.\n"
 		"Reports then need no binaries: on another machine, or after a rebuild.");
-	g_option_context_set_main_group(context, naming_options(options));
+	g_option_context_set_main_group(context, mc_options_group_of(options, naming_options));
 	if (!mc_parse_options(context, &argc, &argv))
 		return EXIT_ERROR;
 	if (argc < 2) {

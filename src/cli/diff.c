@@ -27,50 +27,29 @@ struct request {
 
 static bool parse_percent(const char *text, double *percent, GError **error)
 {
-	char *end;
-
-	*percent = text ? g_ascii_strtod(text, &end) : -1;
-	if (text && (end == text || end[*end == '%'] || !isfinite(*percent) || *percent < 0))
+	*percent = text ? mc_parse_number(text, "%") : -1;
+	if (isnan(*percent))
 		return mc_fail(error, "--fail-over: '%s' is not a percentage such as 10%%", text);
 	return true;
 }
 
-static double scale_of(const char *suffix, enum mc_unit unit)
+static double parse_amount(const char *text, enum mc_unit unit)
 {
-	static const struct {
-		enum mc_unit unit;
-		const char *spellings[4];
-		double scale;
-	} scales[] = {
-		{ MC_UNIT_BYTES, { "b" }, 1 },
-		{ MC_UNIT_BYTES, { "k", "kb", "kib" }, 0x1p10 },
-		{ MC_UNIT_BYTES, { "m", "mb", "mib" }, 0x1p20 },
-		{ MC_UNIT_BYTES, { "g", "gb", "gib" }, 0x1p30 },
-		{ MC_UNIT_NS, { "ns" }, 1 },
-		{ MC_UNIT_NS, { "us" }, 1e3 },
-		{ MC_UNIT_NS, { "ms" }, 1e6 },
-		{ MC_UNIT_NS, { "s" }, 1e9 },
-	};
-	g_autofree char *lower = g_strstrip(g_ascii_strdown(suffix, -1));
-
-	for (size_t i = 0; i < G_N_ELEMENTS(scales); i++)
-		if (scales[i].unit == unit && g_strv_contains(scales[i].spellings, lower))
-			return scales[i].scale;
-	return *lower ? NAN : 1;
+	if (unit == MC_UNIT_BYTES)
+		return mc_parse_bytes(text);
+	return unit == MC_UNIT_NS ? mc_parse_duration(text) : mc_parse_number(text, NULL);
 }
 
 static bool parse_floor(const struct request *request, int64_t *floor, GError **error)
 {
 	int metric = request->options->metric < 0 ? MC_METRIC_BYTES : request->options->metric;
 	double value;
-	char *end;
 
 	*floor = -1;
 	if (!request->floor)
 		return true;
-	value = g_ascii_strtod(request->floor, &end);
-	value *= scale_of(end, mc_metrics[metric].unit);
-	if (end == request->floor || !(value >= 0 && value < 0x1p63))
+	value = parse_amount(request->floor, mc_metrics[metric].unit);
+	if (!(value < 0x1p63))
 		return mc_fail(
 			error,
 			"--floor: '%s' is not an amount of %s, such as 1000, 64K for bytes or 5ms for time",

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
-#include "record/target/launch.h"
+#include "cli/record.h"
 #include "record/target/trace-folder.h"
 #include "record/system.h"
 #include "record/samplers/availability.h"
@@ -73,13 +73,12 @@ static void read_back(const char *folder, GError **error)
 		mc_load_profile((const char *[]){ folder, NULL }, options, error);
 
 	if (profile && !profile->rows->len)
-		mc_launch_fail(error, 0, "The trial's trace holds none of its calls.");
+		mc_fail(error, "The trial's trace holds none of its calls.");
 }
 #else
 static void read_back(const char *folder G_GNUC_UNUSED, GError **error)
 {
-	mc_launch_fail(error, 0,
-		       "This build only records. Read its traces with a full installation.");
+	mc_fail(error, "This build only records. Read its traces with a full installation.");
 }
 #endif
 
@@ -112,9 +111,8 @@ static bool check_recording(void)
 {
 	g_autoptr(GString) remarks = g_string_new(NULL);
 	struct trial trial = { .remarks = remarks };
-	struct mc_launch_options options;
+	struct mc_launch_options options = mc_launch_defaults;
 
-	g_option_context_free(mc_launch_context(&options, NULL));
 	options.collector.kinds = PRELOAD_KINDS;
 	options.destination = MC_TO_TEMPORARY_FOLDER;
 	options.keep_descriptors = true;

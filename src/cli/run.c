@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
-#include "record/target/launch.h"
+#include "cli/record.h"
 #include "read/load.h"
 #include "report/pipeline.h"
 
@@ -24,40 +24,31 @@ static bool report(const char *folder, const GPtrArray *notices G_GNUC_UNUSED, v
 	return !options->output && reader_has_left(STDERR_FILENO);
 }
 
-static int check_and_launch(struct mc_launch_options *launch, struct mc_options *options)
+int mc_cmd_run(int argc, char **argv)
 {
+	g_autoptr(mc_options_t) options = mc_options_new();
+	g_auto(mc_record_request_t) request = { 0 };
+	const GOptionEntry entries[] = {
+		{ "report-file", 0, 0, G_OPTION_ARG_FILENAME, &options->output,
+		  "Write the report to FILE", "FILE" },
+		{ 0 },
+	};
+	g_autoptr(GOptionContext) context = mc_record_context(
+		&request, (const char *[]){ "url", "live", "url-fd", NULL },
+		"Runs a command, and reports on it and its children on standard error.");
 	g_autoptr(GError) error = NULL;
 
+	g_option_context_add_main_entries(context, entries, NULL);
+	g_option_context_add_group(context,
+				   mc_options_group(options, (const char *[]){ "output", NULL }));
+	if (!mc_record_parse(context, &request, argc, argv))
+		return MC_EXIT_OWN_FAILURE;
 	/* A bad report option must not cost the user a whole run. */
 	if (!mc_pipeline_check(options, stderr, &error)) {
 		mc_complain("%s", error->message);
 		return MC_EXIT_OWN_FAILURE;
 	}
-	launch->destination = launch->output ? MC_TO_FOLDER : MC_TO_TEMPORARY_FOLDER;
-	launch->keep_descriptors = options->output != NULL;
-	return mc_launch(launch, report, options);
-}
-
-int mc_cmd_run(int argc, char **argv)
-{
-	g_autoptr(mc_options_t) options = mc_options_new();
-	struct mc_launch_options launch;
-	const GOptionEntry entries[] = {
-		{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &launch.output,
-		  "Keep the trace, in DIR, which is new or empty", "DIR" },
-		{ "report-file", 0, 0, G_OPTION_ARG_FILENAME, &options->output,
-		  "Write the report to FILE", "FILE" },
-		{ 0 },
-	};
-	g_autoptr(GOptionContext) context = mc_launch_context(
-		&launch, "Runs a command, and reports on it and its children on standard error.");
-	int status = MC_EXIT_OWN_FAILURE;
-
-	g_option_context_add_main_entries(context, entries, NULL);
-	g_option_context_add_group(context,
-				   mc_options_group(options, (const char *[]){ "output", NULL }));
-	if (mc_launch_parse(context, &launch, argc, argv))
-		status = check_and_launch(&launch, options);
-	mc_launch_options_clear(&launch);
-	return status;
+	request.launch.destination = request.launch.output ? MC_TO_FOLDER : MC_TO_TEMPORARY_FOLDER;
+	request.launch.keep_descriptors = options->output != NULL;
+	return mc_launch(&request.launch, report, options);
 }

@@ -5,10 +5,11 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* The domain of the analysis's errors. Their messages name the cause and the remedy. */
-#define MC_ANALYSIS_ERROR g_quark_from_static_string("memcaller-analysis")
-
-/* Sets the error and returns false. */
+/* Sets the error and returns false. The message names the cause and the remedy; %m gives errno's.
+ */
 bool mc_fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Prints "memcaller: MESSAGE" on standard error, with control characters made harmless. */
+void mc_complain(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 #endif /* MC_COMMON_ERROR_H */

@@ -12,6 +12,7 @@ libcommon_la_SOURCES = \
 	src/common/owners.c src/common/owners.h \
 	src/common/perf/record.c src/common/perf/record.h \
 	src/common/perf/tasks.c src/common/perf/tasks.h \
+	src/common/options.c src/common/options.h \
 	src/common/proc.c src/common/proc.h \
 	src/common/reasons.h \
 	src/common/printable.c src/common/printable.h \

@@ -20,17 +20,17 @@
 #define MAX_TEMPORARY_PARENT 40
 #define ROOMY (UINT64_C(1) << 30)
 
-bool mc_launch_fail(GError **error, int number, const char *format, ...)
+const char *mc_library_dir(void)
 {
-	g_autofree char *message = NULL;
-	va_list arguments;
+	static char *found;
 
-	va_start(arguments, format);
-	message = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
-	g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(number), "%s%s%s", message,
-		    number ? ": " : "", number ? g_strerror(number) : "");
-	return false;
+	if (!found) {
+		g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+		g_autofree char *folder = self ? g_path_get_dirname(self) : g_strdup(MC_BINDIR);
+
+		found = g_canonicalize_filename(MC_BINDIR_TO_LIBDIR, folder);
+	}
+	return found;
 }
 
 static char read_status(pid_t pid, pid_t *parent)
@@ -229,10 +229,10 @@ char *mc_make_temporary_folder(GError **error)
 				return path;
 		}
 	}
-	mc_launch_fail(error, 0,
-		       "can't make a temporary folder. Set TMPDIR to a writable one whose path "
-		       "has at most %d bytes and no space.",
-		       MAX_TEMPORARY_PARENT);
+	mc_fail(error,
+		"can't make a temporary folder. Set TMPDIR to a writable one whose path "
+		"has at most %d bytes and no space.",
+		MAX_TEMPORARY_PARENT);
 	return NULL;
 }
 

@@ -3,13 +3,13 @@
 #ifndef MC_RECORD_SYSTEM_H
 #define MC_RECORD_SYSTEM_H
 
-#include <glib.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 
-/* Sets the error to the message, followed by the text of errno unless it is 0. Returns false. */
-bool mc_launch_fail(GError **error, int number, const char *format, ...) G_GNUC_PRINTF(3, 4);
+#include "common/error.h"
+
+/* The installed lib folder, found from this executable so that a prefix can be moved. */
+const char *mc_library_dir(void);
 
 /* The state letter of proc(5), or 'X' if there is no such process. */
 char mc_process_state(pid_t pid);

@@ -48,6 +48,8 @@ def test_a_program_that_cannot_start_leaves_no_trace():
     (["--calls", "--sample=1K"], "--calls"), (["--allow-group=no such"], "group"), (["--nope"], "--help"),
     (["--url", "http://127.0.0.1"], "net://"), (["--url=net://127.0.0.1", "-o", "x"], "-o"), (["--url-fd=9"], "--live"),
     (["-o", "/proc/x/y"], "/proc/x/y"), (["--arena-size=64G"], "at most"),
+    *((["--interval", value], f"'{value}' is not a number of seconds from 0.01 to 86400")
+      for value in ("0", "-1", "0.001", "86401", "1e99", "nan", "", "soon", "1m", "1,5")),
 ])
 def test_bad_options_run_nothing(options, clue):
     assert clue in run("memcaller", "record", *options, "--", "touch", "ran", status=125).stderr

@@ -23,6 +23,7 @@ struct mc_collector_options {
 	uint32_t kinds;		 /* a bit for each enum memcaller_kind */
 	unsigned int depth;
 	uint64_t sample_bytes; /* 0 for exact counts */
+	uint64_t interval_ns;  /* between totals; 0 for the default */
 	uint64_t shm_bytes;    /* 0 for the default */
 	gid_t shm_group;       /* whose members may record too; (gid_t)-1 for none */
 	bool per_call;

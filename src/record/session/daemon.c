@@ -24,14 +24,13 @@ static bool check_installed(const char *program, GError **error)
 	g_autofree char *path = g_find_program_in_path(program);
 
 	return path ||
-	       mc_launch_fail(error, 0, "%s isn't in PATH. On Debian: apt-get install lttng-tools",
-			      program);
+	       mc_fail(error, "%s isn't in PATH. On Debian: apt-get install lttng-tools", program);
 }
 
 static bool check_shared_memory(GError **error)
 {
 	return access("/dev/shm", W_OK) == 0 ||
-	       mc_launch_fail(error, errno, "LTTng needs a writable /dev/shm, such as a tmpfs");
+	       mc_fail(error, "LTTng needs a writable /dev/shm, such as a tmpfs: %m");
 }
 
 static bool make_home(struct mc_daemon *daemon, const struct mc_daemon_options *options,
@@ -46,12 +45,12 @@ static bool make_home(struct mc_daemon *daemon, const struct mc_daemon_options *
 					 : g_build_filename(daemon->home, "trace", NULL);
 	sockets = g_build_filename(daemon->home, ".lttng", NULL);
 	if ((!options->folder && mkdir(daemon->folder, 0700) != 0) || mkdir(sockets, 0700) != 0)
-		return mc_launch_fail(error, errno, "can't write in %s", daemon->home);
+		return mc_fail(error, "can't write in %s: %m", daemon->home);
 	if (options->per_call && options->group != (gid_t)-1 &&
 	    (chown(daemon->home, -1, options->group) != 0 || chmod(daemon->home, 0710) != 0 ||
 	     chown(sockets, -1, options->group) != 0 || chmod(sockets, 0710) != 0))
-		return mc_launch_fail(error, errno,
-				      "with --calls, --allow-group needs a group that you are in");
+		return mc_fail(error,
+			       "with --calls, --allow-group needs a group that you are in: %m");
 	return true;
 }
 
@@ -68,7 +67,7 @@ static bool start_supervisor(struct mc_daemon *daemon, const struct mc_daemon_op
 		return true;
 	}
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
-		return mc_launch_fail(error, errno, "can't start the session daemon");
+		return mc_fail(error, "can't start the session daemon: %m");
 	daemon->socket = ends[0];
 	/* Opened here, since the program may move it before the supervisor runs. */
 	folder = open(daemon->folder, O_PATH | O_CLOEXEC);
@@ -76,7 +75,7 @@ static bool start_supervisor(struct mc_daemon *daemon, const struct mc_daemon_op
 	if (daemon->supervisor == 0)
 		mc_supervisor_run(options, daemon->home, folder, ends[1]);
 	if (daemon->supervisor < 0)
-		mc_launch_fail(error, errno, "can't start the session daemon");
+		mc_fail(error, "can't start the session daemon: %m");
 	if (folder >= 0)
 		close(folder);
 	close(ends[1]);
@@ -159,7 +158,7 @@ bool mc_daemon_explain(const struct mc_daemon *daemon, GError **error)
 				     ? daemon->faults->str
 				     : "The folder holds no trace, though LTTng reported no fault.";
 
-	return mc_launch_fail(error, 0, "%.*s", (int)strcspn(faults, "\n"), faults);
+	return mc_fail(error, "%.*s", (int)strcspn(faults, "\n"), faults);
 }
 
 bool mc_daemon_wait_ready(struct mc_daemon *daemon, GError **error)

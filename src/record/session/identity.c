@@ -111,7 +111,7 @@ bool mc_identity_assume(struct mc_identity *identity, const char *home, GError *
 	struct stat folder;
 
 	if (stat(".", &folder) != 0)
-		return mc_launch_fail(error, errno, "can't read the trace folder");
+		return mc_fail(error, "can't read the trace folder: %m");
 	*identity = (struct mc_identity){ .folder_owner = folder.st_uid };
 	/* From inside a namespace, root can't write in another user's folder. */
 	if ((!root || folder.st_uid == 0) && namespace_works(alias) && enter_namespace(alias)) {
@@ -122,10 +122,9 @@ bool mc_identity_assume(struct mc_identity *identity, const char *home, GError *
 		hide_groups();
 	if (!root || change_uid(identity, home, alias) || change_uid(identity, home, SMALL_ALIAS))
 		return true;
-	return mc_launch_fail(
-		error, 0,
-		"Root's private session daemon needs a user namespace or a change of "
-		"uid, and neither is allowed here. Run memcaller as an ordinary user.");
+	return mc_fail(error,
+		       "Root's private session daemon needs a user namespace or a change of "
+		       "uid, and neither is allowed here. Run memcaller as an ordinary user.");
 }
 
 void mc_identity_leave(const struct mc_identity *identity, const char *home)

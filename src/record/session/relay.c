@@ -9,8 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/commands.h"
-#include "record/session/gate.h"
+#include "record/session/peer-filter.h"
 #include "record/session/services.h"
 #include "record/system.h"
 
@@ -47,33 +46,32 @@ static bool reserve_port(unsigned int *port)
 
 bool mc_relay_prepare(struct mc_relay *relay, GError **error)
 {
-	g_autofree char *gate = g_build_filename(mc_library_dir(), MC_GATE_LIBRARY, NULL);
+	g_autofree char *filter = g_build_filename(mc_library_dir(), MC_PEER_FILTER_LIBRARY, NULL);
 
 	relay->user = geteuid();
-	relay->gate_fd = open(gate, O_RDONLY);
-	if (relay->gate_fd < 0)
-		return mc_launch_fail(error, errno, "a live recording needs %s", gate);
+	relay->filter_fd = open(filter, O_RDONLY);
+	if (relay->filter_fd < 0)
+		return mc_fail(error, "a live recording needs %s: %m", filter);
 	relay->sockets_fd = open("/proc/net/tcp", O_RDONLY);
-	return relay->sockets_fd >= 0 ||
-	       mc_launch_fail(error, errno, "a live recording needs /proc/net/tcp");
+	return relay->sockets_fd >= 0 || mc_fail(error, "a live recording needs /proc/net/tcp: %m");
 }
 
 /* The library goes by its descriptor: its path may have a space, or be closed to the daemon. */
-static pid_t spawn_behind_gate(const struct mc_relay *relay, const unsigned int *ports,
-			       uid_t daemons_user, GError **error)
+static pid_t spawn_filtered(const struct mc_relay *relay, const unsigned int *ports,
+			    uid_t daemons_user, GError **error)
 {
 	g_autofree char *control = g_strdup_printf("-Ctcp://127.0.0.1:%u", ports[CONTROL]);
 	g_autofree char *data = g_strdup_printf("-Dtcp://127.0.0.1:%u", ports[DATA]);
 	g_autofree char *live = g_strdup_printf("-Ltcp://127.0.0.1:%u", ports[LIVE]);
-	g_autofree char *preload = g_strdup_printf("LD_PRELOAD=/proc/self/fd/%d", relay->gate_fd);
-	g_autofree char *settings = g_strdup_printf(MC_GATE_VARIABLE "=%d 0 %u %u",
+	g_autofree char *preload = g_strdup_printf("LD_PRELOAD=/proc/self/fd/%d", relay->filter_fd);
+	g_autofree char *settings = g_strdup_printf(MC_PEER_FILTER_VARIABLE "=%d 0 %u %u",
 						    relay->sockets_fd, relay->user, daemons_user);
 	const char *const command[] = { "env",	 preload, settings, "lttng-relayd",
 					control, data,	  live,	    "-o/proc/self/cwd",
 					NULL };
 	pid_t pid = mc_services_spawn(command, error);
 
-	close(relay->gate_fd);
+	close(relay->filter_fd);
 	close(relay->sockets_fd);
 	return pid;
 }
@@ -93,15 +91,16 @@ static bool wait_until_listening(pid_t pid, const unsigned int *ports, GError **
 }
 
 /* The dynamic loader carries on without a preload that it can't load. */
-static bool check_gate(pid_t pid, GError **error)
+static bool check_filter(pid_t pid, GError **error)
 {
 	g_autofree char *path = g_strdup_printf("/proc/%d/maps", pid);
 	g_autofree char *maps = NULL;
 
-	return (g_file_get_contents(path, &maps, NULL, NULL) && strstr(maps, MC_GATE_LIBRARY)) ||
-	       mc_launch_fail(error, 0,
-			      "lttng-relayd didn't load " MC_GATE_LIBRARY ", which keeps other "
-			      "users out. It must be dynamically linked, for memcaller's CPU.");
+	return (g_file_get_contents(path, &maps, NULL, NULL) &&
+		strstr(maps, MC_PEER_FILTER_LIBRARY)) ||
+	       mc_fail(error,
+		       "lttng-relayd didn't load " MC_PEER_FILTER_LIBRARY ", which keeps other "
+		       "users out. It must be dynamically linked, for memcaller's CPU.");
 }
 
 bool mc_relay_start(struct mc_relay *relay, const char *session, uid_t daemons_user, GError **error)
@@ -110,15 +109,15 @@ bool mc_relay_start(struct mc_relay *relay, const char *session, uid_t daemons_u
 
 	for (int i = 0; i < PORT_COUNT; i++) {
 		if (!reserve_port(&ports[i]))
-			return mc_launch_fail(error, errno, "can't find a port on 127.0.0.1");
+			return mc_fail(error, "can't find a port on 127.0.0.1: %m");
 	}
 	relay->live_port = ports[LIVE];
 	relay->url = g_strdup_printf("net://127.0.0.1:%u:%u", ports[CONTROL], ports[DATA]);
 	relay->viewer_url = g_strdup_printf("net://127.0.0.1:%u/host/%s/%s", ports[LIVE],
 					    g_get_host_name(), session);
-	relay->pid = spawn_behind_gate(relay, ports, daemons_user, error);
+	relay->pid = spawn_filtered(relay, ports, daemons_user, error);
 	return relay->pid && wait_until_listening(relay->pid, ports, error) &&
-	       check_gate(relay->pid, error);
+	       check_filter(relay->pid, error);
 }
 
 static void wait_for_connection(unsigned int port, bool connected)

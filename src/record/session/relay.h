@@ -8,7 +8,7 @@
 #include <sys/types.h>
 
 struct mc_relay {
-	int gate_fd;	/* the library */
+	int filter_fd;	/* the library */
 	int sockets_fd; /* the table of TCP sockets, with their owners' real uids */
 	uid_t user;
 	pid_t pid;

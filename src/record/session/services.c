@@ -121,7 +121,7 @@ bool mc_services_init(const char *home_folder, unsigned int processes, GError **
 	/* The consumer is our grandchild, and a container's init may not reap it. */
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	return pipe2(log_pipe, O_CLOEXEC | O_NONBLOCK) == 0 ||
-	       mc_launch_fail(error, errno, "can't make a pipe");
+	       mc_fail(error, "can't make a pipe: %m");
 }
 
 void mc_services_deadline(unsigned int seconds)
@@ -157,7 +157,7 @@ pid_t mc_services_spawn(const char *const *command, GError **error)
 	if (pid == 0)
 		exec_service(command);
 	if (pid < 0) {
-		mc_launch_fail(error, errno, "can't start %s", command[0]);
+		mc_fail(error, "can't start %s: %m", command[0]);
 		return 0;
 	}
 	mc_log("started %s as process %d, in %s", command[0], pid, home);
@@ -196,7 +196,7 @@ bool mc_services_start_sessiond(GError **error)
 
 	/* Left to itself, it would load the operator's saved sessions. */
 	if (mkdir(no_sessions, 0700) != 0)
-		return mc_launch_fail(error, errno, "can't write in %s", home);
+		return mc_fail(error, "can't write in %s: %m", home);
 	sessiond = mc_services_spawn(command, error);
 	if (!sessiond)
 		return false;
@@ -378,7 +378,7 @@ bool mc_services_died(const char *name, GError **error)
 
 	read_log();
 	death = describe_death(name);
-	return mc_launch_fail(error, 0, "%s", death);
+	return mc_fail(error, "%s", death);
 }
 
 const char *mc_services_fault(void)

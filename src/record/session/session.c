@@ -14,7 +14,6 @@
 #include <unistd.h>
 
 #include "base/log.h"
-#include "cli/commands.h"
 #include "record/session/buffers.h"
 #include "record/system.h"
 #include "probes.h"
@@ -44,7 +43,7 @@ static const char *const call_events[] = {
 
 static bool check(int result, GError **error)
 {
-	return result >= 0 || mc_launch_fail(error, 0, "%s.", lttng_strerror(result));
+	return result >= 0 || mc_fail(error, "%s.", lttng_strerror(result));
 }
 
 static struct lttng_domain domain = { .type = LTTNG_DOMAIN_UST, .buf_type = LTTNG_BUFFER_PER_UID };
@@ -78,14 +77,13 @@ static bool create(const struct mc_session_options *session, GError **error)
 	else
 		descriptor = lttng_session_descriptor_local_create(session->name, TRACE_PATH);
 	if (!descriptor)
-		return mc_launch_fail(
-			error, 0,
-			"the URL must be net://HOST[:CONTROL-PORT[:DATA-PORT]][/PATH], "
-			"with a host that is known.");
+		return mc_fail(error,
+			       "the URL must be net://HOST[:CONTROL-PORT[:DATA-PORT]][/PATH], "
+			       "with a host that is known.");
 	result = lttng_create_session_ext(descriptor);
 	lttng_session_descriptor_destroy(descriptor);
 	if (result == LTTNG_ERR_INVALID && session->url)
-		return mc_launch_fail(error, 0, "the URL's control and data ports must differ.");
+		return mc_fail(error, "the URL's control and data ports must differ.");
 	return result == LTTNG_OK || check(-(int)result, error);
 }
 
@@ -101,8 +99,8 @@ static bool plan_buffers(const struct mc_session_options *session, struct mc_buf
 	getrlimit(RLIMIT_FSIZE, &file_size);
 	limits.file_size = file_size.rlim_cur;
 	if (!mc_buffers_plan(&limits, session->per_call, sizes))
-		return mc_launch_fail(
-			error, 0, "its buffers are larger than a file may be. Raise 'ulimit -f'.");
+		return mc_fail(error,
+			       "its buffers are larger than a file may be. Raise 'ulimit -f'.");
 	return !sizes->in_files || check(lttng_set_session_shm_path(session->name, files), error);
 }
 
@@ -277,5 +275,5 @@ bool mc_session_finish(const struct mc_session_options *session, GError **error)
 	if (session->url)
 		return check(lttng_destroy_session(session->name), error);
 	return (has_metadata() && mc_tree_has_file("ust", TOTALS_CHANNEL "_*")) ||
-	       mc_launch_fail(error, 0, "no event reached the trace, and LTTng didn't say why.");
+	       mc_fail(error, "no event reached the trace, and LTTng didn't say why.");
 }

@@ -86,7 +86,7 @@ static bool check_losses(struct supervisor *supervisor, GError **error)
 	if (!mc_session_losses(&supervisor->session, &losses, error))
 		return false;
 	if (losses.totals)
-		return mc_launch_fail(error, 0, "its events weren't being written out in time.");
+		return mc_fail(error, "its events weren't being written out in time.");
 	if (losses.calls && !supervisor->calls_abandoned) {
 		supervisor->calls_abandoned = true;
 		mc_session_abandon_calls(&supervisor->session);
@@ -104,7 +104,7 @@ static bool check_trace_is_there(const struct supervisor *supervisor, GError **e
 	g_autofree char *folder = getcwd(NULL, 0);
 
 	return (folder ? !mc_has_removed_file(writer, folder) : errno != ENOENT) ||
-	       mc_launch_fail(error, 0, TRACE_REMOVED);
+	       mc_fail(error, TRACE_REMOVED);
 }
 
 /* Returns true when the launcher asks for the end or is gone, and false on a fault. */

@@ -73,8 +73,8 @@ bool mc_users_sessions_check(GError **error)
 	if (child < 0 || TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) != child ||
 	    !WIFEXITED(status) || WEXITSTATUS(status) == EXIT_SUCCESS)
 		return true;
-	return mc_launch_fail(
-		error, 0,
+	return mc_fail(
+		error,
 		"An LTTng session of yours is recording, and with --calls the program's own events "
 		"couldn't reach it. Record there with 'memcaller exec --calls', or leave out "
 		"--calls, or run 'lttng stop' first.");

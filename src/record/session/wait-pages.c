@@ -45,8 +45,7 @@ bool mc_wait_pages_allocate(GError **error)
 	if (!is_want_of_room(allocate(MACHINE_PAGE, 0666)) &&
 	    !is_want_of_room(allocate(user_page, 0640)))
 		return true;
-	return mc_launch_fail(error, 0,
-			      "/dev/shm is full, and LTTng needs three pages of it. Make room "
+	return mc_fail(error, "/dev/shm is full, and LTTng needs three pages of it. Make room "
 			      "there, or make it larger (in Docker, with --shm-size).");
 }
 

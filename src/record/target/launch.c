@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "base/log.h"
-#include "cli/commands.h"
 #include "record/session/daemon.h"
 #include "record/session/wait-pages.h"
 #include "record/target/signals.h"

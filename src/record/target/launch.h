@@ -3,8 +3,27 @@
 #ifndef MC_RECORD_TARGET_LAUNCH_H
 #define MC_RECORD_TARGET_LAUNCH_H
 
-#include "record/target/options.h"
+#include "record/collector/collector.h"
 #include "record/target/program.h"
+
+enum mc_destination {
+	MC_TO_FOLDER,
+	MC_TO_TEMPORARY_FOLDER,
+	MC_TO_RELAY,
+	MC_TO_LIVE_VIEWER,
+	MC_TO_OPERATOR, /* whichever sessions enable our events */
+};
+
+struct mc_launch_options {
+	struct mc_collector_options collector;
+	enum mc_destination destination;
+	char *output; /* the trace folder; NULL to make up a name */
+	char *url;
+	int url_fd; /* where to tell a live session's URL, or -1 */
+	bool wait_children;
+	bool keep_descriptors; /* the report goes to a file, which may be one of them */
+	char **command;
+};
 
 /* Gets the finished trace, before a temporary one is removed. Returns false on failure. */
 typedef bool (*mc_trace_handler)(const char *folder, const GPtrArray *notices, void *data);

@@ -12,7 +12,6 @@
 #include <unistd.h>
 
 #include "base/log.h"
-#include "cli/commands.h"
 #include "record/target/signals.h"
 #include "record/system.h"
 #include "record/collector/unrecorded.h"
@@ -26,7 +25,7 @@ void mc_program_init(struct mc_program *program)
 
 	*program = (struct mc_program){
 		.status = MC_EXIT_OWN_FAILURE,
-		.gate = -1,
+		.exec_socket = -1,
 		.inherited_fds = mc_list_descriptors(),
 	};
 	sigaction(SIGCHLD, &reap, &program->inherited_sigchld);
@@ -46,8 +45,7 @@ static char *find_preload(struct mc_program *program, GError **error)
 	g_autofree char *link = NULL;
 
 	if (access(path, R_OK) != 0) {
-		mc_launch_fail(error, errno, "memcaller isn't fully installed ('make install'): %s",
-			       path);
+		mc_fail(error, "memcaller isn't fully installed ('make install'): %s: %m", path);
 		return NULL;
 	}
 	if (!strpbrk(path, " :$"))
@@ -57,13 +55,14 @@ static char *find_preload(struct mc_program *program, GError **error)
 		return NULL;
 	link = g_build_filename(program->link_folder, "lib", NULL);
 	if (symlink(mc_library_dir(), link) != 0 || chmod(program->link_folder, 0755) != 0) {
-		mc_launch_fail(error, errno, "can't make the link %s", link);
+		mc_fail(error, "can't make the link %s: %m", link);
 		return NULL;
 	}
 	return g_build_filename(link, PRELOAD_NAME, NULL);
 }
 
-static G_NORETURN void exec_when_released(int gate, char **command, char **envp, char *preload)
+static G_NORETURN void exec_when_released(int exec_socket, char **command, char **envp,
+					  char *preload)
 {
 	const char *emulator = g_getenv("MEMCALLER_EMULATOR");
 	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
@@ -78,9 +77,9 @@ static G_NORETURN void exec_when_released(int gate, char **command, char **envp,
 	for (char **word = command; *word; word++)
 		g_strv_builder_add(words, *word);
 	command = g_strv_builder_end(words);
-	if (read(gate, &go, 1) == 1) {
+	if (read(exec_socket, &go, 1) == 1) {
 		execvpe(command[0], command, envp);
-		send(gate, &(int){ errno }, sizeof(int), MSG_NOSIGNAL);
+		send(exec_socket, &(int){ errno }, sizeof(int), MSG_NOSIGNAL);
 	}
 	_exit(MC_EXIT_OWN_FAILURE);
 }
@@ -116,7 +115,7 @@ bool mc_program_fork(struct mc_program *program, char **command, char **envp, bo
 		return false;
 	preload = list_preloads(ours, per_call, users);
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
-		return mc_launch_fail(error, errno, "can't start %s", command[0]);
+		return mc_fail(error, "can't start %s: %m", command[0]);
 	sigfillset(&all);
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &all, &inherited_mask);
@@ -129,12 +128,12 @@ bool mc_program_fork(struct mc_program *program, char **command, char **envp, bo
 		exec_when_released(ends[1], command, envp, preload);
 	}
 	close(ends[1]);
-	program->gate = ends[0];
+	program->exec_socket = ends[0];
 	program->name = command[0];
 	mc_log("process %d will run %s with LD_PRELOAD=%s", program->pid, command[0], preload);
 	forked = program->pid > 0 && mc_signals_forward_to(program->pid);
 	if (!forked)
-		mc_launch_fail(error, errno, "can't start %s", command[0]);
+		mc_fail(error, "can't start %s: %m", command[0]);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	return forked;
 }
@@ -147,20 +146,19 @@ bool mc_program_release(struct mc_program *program, bool adopt, GError **error)
 	if ((adopt || program->link_folder) && prctl(PR_SET_CHILD_SUBREAPER, 1) == 0)
 		program->helpers = mc_list_children();
 	else if (adopt)
-		return mc_launch_fail(error, errno, "--wait-children can't adopt processes here");
-	if (send(program->gate, "", 1, MSG_NOSIGNAL) == 1 &&
-	    recv(program->gate, &number, sizeof(number), 0) > 0) {
+		return mc_fail(error, "--wait-children can't adopt processes here: %m");
+	if (send(program->exec_socket, "", 1, MSG_NOSIGNAL) == 1 &&
+	    recv(program->exec_socket, &number, sizeof(number), 0) > 0) {
 		program->status = number == ENOENT ? MC_EXIT_NOT_FOUND : MC_EXIT_CANNOT_RUN;
 		if (number == ENOENT && access(program->name, F_OK) == 0)
-			return mc_launch_fail(
-				error, 0, "can't run %s: %s", program->name,
-				strchr(program->name, '/')
-					? "its interpreter or loader is missing"
-					: "it isn't in PATH. Put ./ before its name.");
-		return mc_launch_fail(error, number, "can't run %s", program->name);
+			return mc_fail(error, "can't run %s: %s", program->name,
+				       strchr(program->name, '/')
+					       ? "its interpreter or loader is missing"
+					       : "it isn't in PATH. Put ./ before its name.");
+		return mc_fail(error, "can't run %s: %s", program->name, g_strerror(number));
 	}
-	close(program->gate);
-	program->gate = -1;
+	close(program->exec_socket);
+	program->exec_socket = -1;
 	return true;
 }
 
@@ -250,10 +248,10 @@ bool mc_program_poll(struct mc_program *program)
 
 void mc_program_clear(struct mc_program *program)
 {
-	bool never_ran = program->gate >= 0;
+	bool never_ran = program->exec_socket >= 0;
 
 	if (never_ran) {
-		close(program->gate);
+		close(program->exec_socket);
 		if (program->pid > 0) {
 			kill(program->pid, SIGKILL);
 			reap(program);

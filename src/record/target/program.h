@@ -18,7 +18,8 @@ struct mc_program {
 	int status;	     /* what it exited with, or -N after signal N */
 	struct rusage usage; /* times and faults, with those of the orphans that we adopted */
 
-	int gate; /* holds the child before its exec, and brings back a failed exec's errno */
+	int exec_socket; /* holds the child before its exec, and brings back a failed exec's errno
+			  */
 	const char *name;
 	char *link_folder; /* gives the preload a path that LD_PRELOAD can hold */
 	GArray *inherited_fds;

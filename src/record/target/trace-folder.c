@@ -52,8 +52,8 @@ static bool make_default(struct mc_trace_folder *folder, const char *program, GE
 		folder->path = g_strdup_printf("memcaller-%.64s-%s%s", name, time, suffix);
 		folder->created = mkdir(folder->path, 0700) == 0;
 		if (!folder->created && errno != EEXIST)
-			return mc_launch_fail(error, errno,
-					      "can't make a trace folder here (name one with -o)");
+			return mc_fail(error,
+				       "can't make a trace folder here (name one with -o): %m");
 	}
 	return true;
 }
@@ -71,13 +71,13 @@ static bool make_named(struct mc_trace_folder *folder, const char *path, GError 
 	if (folder->created)
 		return true;
 	if (errno != EEXIST)
-		return mc_launch_fail(error, errno, "can't make the trace folder '%s'", path);
+		return mc_fail(error, "can't make the trace folder '%s': %m", path);
 	if (!is_empty_folder(path))
-		return mc_launch_fail(
-			error, 0, "'%s' already exists. Remove it, or name another with -o.", path);
+		return mc_fail(error, "'%s' already exists. Remove it, or name another with -o.",
+			       path);
 	/* LTTng opens its files to the group, whatever the umask. */
 	return chmod(path, 0700) == 0 ||
-	       mc_launch_fail(error, errno, "can't make the trace folder '%s' private", path);
+	       mc_fail(error, "can't make the trace folder '%s' private: %m", path);
 }
 
 static bool check_file_size_limit(GError **error)
@@ -85,8 +85,7 @@ static bool check_file_size_limit(GError **error)
 	struct rlimit limit;
 
 	return getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur >= NOTICES_SIZE ||
-	       mc_launch_fail(error, 0,
-			      "a trace's files are larger than a file may be. Raise 'ulimit -f'.");
+	       mc_fail(error, "a trace's files are larger than a file may be. Raise 'ulimit -f'.");
 }
 
 static bool begin_notices(struct mc_trace_folder *folder, GError **error)
@@ -97,8 +96,7 @@ static bool begin_notices(struct mc_trace_folder *folder, GError **error)
 		return false;
 	folder->fd = open(folder->path, O_PATH | O_CLOEXEC);
 	if (folder->fd < 0)
-		return mc_launch_fail(error, errno, "can't open the trace folder '%s'",
-				      folder->path);
+		return mc_fail(error, "can't open the trace folder '%s': %m", folder->path);
 	/* Of two recorders that found the folder empty, only one creates the file. */
 	folder->notices_fd =
 		openat(folder->fd, MC_NOTICES_FILE, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
@@ -107,7 +105,7 @@ static bool begin_notices(struct mc_trace_folder *folder, GError **error)
 		fcntl(folder->notices_fd, F_OFD_SETLK, &in_progress);
 		return true;
 	}
-	mc_launch_fail(error, errno, "can't write in the trace folder '%s'", folder->path);
+	mc_fail(error, "can't write in the trace folder '%s': %m", folder->path);
 	if (!folder->claimed)
 		close(folder->fd);
 	return false;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "record/session/gate.h"
+#include "record/session/peer-filter.h"
 
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -57,7 +57,7 @@ static long long owner_of(const struct sockaddr_in *peer, const struct sockaddr_
 
 static bool is_admitted(int fd)
 {
-	char *settings = getenv(MC_GATE_VARIABLE);
+	char *settings = getenv(MC_PEER_FILTER_VARIABLE);
 	struct sockaddr_in local = { 0 }, peer = { 0 };
 	long long owner;
 
