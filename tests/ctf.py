@@ -147,7 +147,8 @@ class Trace:
         header += [("stream_id", "u32", "data-stream-class-id"), ("stream_instance_id", "u64", "data-stream-id")]
         roles = ["default-clock-timestamp", "packet-end-default-clock-timestamp", "packet-content-length"]
         roles += ["packet-total-length", "packet-sequence-number", "discarded-event-record-counter-snapshot"]
-        context = [*((role, "u64", role) for role in roles), ("cpu_id", "u32")]
+        names = "timestamp_begin timestamp_end content_size packet_size packet_seq_num events_discarded".split()
+        context = [*((name, "u64", role) for name, role in zip(names, roles)), ("cpu_id", "u32")]
         event_header = [("id", "u16", "event-record-class-id"), ("timestamp", "u64", "default-clock-timestamp")]
         fragments = [
             {"type": "preamble", "version": 2, "uuid": list(self.uuid.bytes)},

@@ -1,11 +1,8 @@
 # SPDX-License-Identifier: MIT
 
-libanalysis_la_SOURCES += \
-	analysis/plugin/sink.c analysis/plugin/sink.h \
-	analysis/plugin/spelling.c analysis/plugin/spelling.h
-
 plugin_LTLIBRARIES += babeltrace-plugin-memcaller.la
-babeltrace_plugin_memcaller_la_SOURCES = analysis/plugin/plugin.c
+babeltrace_plugin_memcaller_la_SOURCES = analysis/plugin/sink.c \
+	analysis/plugin/spelling.c analysis/plugin/spelling.h
 babeltrace_plugin_memcaller_la_CFLAGS = $(AM_CFLAGS) $(ANALYSIS_CFLAGS)
 babeltrace_plugin_memcaller_la_LIBADD = libanalysis.la
 # GLib keeps pointers into the plugin, such as the names of its error domains.

@@ -1,13 +1,20 @@
 // SPDX-License-Identifier: MIT
-#include "plugin/sink.h"
+/* sink.memcaller.callers takes the report's options as parameters, and writes the report. */
+
+/* babeltrace2 finds a plugin by symbols that its macros don't mark as exported. */
+#pragma GCC visibility push(default)
+#include <babeltrace2/babeltrace.h>
+
+BT_PLUGIN_MODULE();
+#pragma GCC visibility pop
 
 #include "common/names.h"
-#include "report/pipeline.h"
-#include "read/reader.h"
 #include "plugin/spelling.h"
+#include "read/reader.h"
+#include "report/pipeline.h"
 
 struct sink {
-	struct mc_options *options; /* NULL if the reader is borrowed */
+	struct mc_options *options;
 	struct mc_reader *reader;
 	bt_message_iterator *input;
 	bool owes_report;
@@ -21,7 +28,7 @@ static struct sink *sink_of(bt_self_component_sink *self)
 static void free_sink(struct sink *sink)
 {
 	bt_message_iterator_put_ref(sink->input);
-	if (sink->options && sink->reader)
+	if (sink->reader)
 		mc_reader_free(sink->reader);
 	mc_options_free(sink->options);
 	g_free(sink);
@@ -101,26 +108,25 @@ static bool configure(struct sink *sink, const bt_value *values, GError **error)
 	return true;
 }
 
-bt_component_class_get_supported_mip_versions_method_status
-mc_sink_mip_versions(bt_self_component_class_sink *class G_GNUC_UNUSED,
-		     const bt_value *parameters G_GNUC_UNUSED, void *data G_GNUC_UNUSED,
-		     bt_logging_level level G_GNUC_UNUSED, bt_integer_range_set_unsigned *versions)
+static bt_component_class_get_supported_mip_versions_method_status
+mip_versions(bt_self_component_class_sink *class G_GNUC_UNUSED,
+	     const bt_value *parameters G_GNUC_UNUSED, void *data G_GNUC_UNUSED,
+	     bt_logging_level level G_GNUC_UNUSED, bt_integer_range_set_unsigned *versions)
 {
 	if (bt_integer_range_set_unsigned_add_range(versions, 0, MC_GREATEST_MIP))
 		return BT_COMPONENT_CLASS_GET_SUPPORTED_MIP_VERSIONS_METHOD_STATUS_MEMORY_ERROR;
 	return BT_COMPONENT_CLASS_GET_SUPPORTED_MIP_VERSIONS_METHOD_STATUS_OK;
 }
 
-bt_component_class_initialize_method_status
-mc_sink_initialize(bt_self_component_sink *self,
-		   bt_self_component_sink_configuration *configuration G_GNUC_UNUSED,
-		   const bt_value *parameters, void *reader)
+static bt_component_class_initialize_method_status
+initialize(bt_self_component_sink *self,
+	   bt_self_component_sink_configuration *configuration G_GNUC_UNUSED,
+	   const bt_value *parameters, void *data G_GNUC_UNUSED)
 {
 	struct sink *sink = g_new0(struct sink, 1);
 	g_autoptr(GError) error = NULL;
 
-	sink->reader = reader;
-	if ((!reader && !configure(sink, parameters, &error)) ||
+	if (!configure(sink, parameters, &error) ||
 	    bt_self_component_sink_add_input_port(self, "in", NULL, NULL)) {
 		if (error)
 			append_cause(self, error);
@@ -131,8 +137,8 @@ mc_sink_initialize(bt_self_component_sink *self,
 	return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_OK;
 }
 
-bt_component_class_sink_graph_is_configured_method_status
-mc_sink_graph_is_configured(bt_self_component_sink *self)
+static bt_component_class_sink_graph_is_configured_method_status
+graph_is_configured(bt_self_component_sink *self)
 {
 	bt_self_component_port_input *port =
 		bt_self_component_sink_borrow_input_port_by_index(self, 0);
@@ -144,7 +150,7 @@ mc_sink_graph_is_configured(bt_self_component_sink *self)
 		mc_fail(&error, "the port 'in' is not connected");
 		append_cause(self, error);
 	} else if (!bt_message_iterator_create_from_sink_component(self, port, &sink->input)) {
-		sink->owes_report = sink->options;
+		sink->owes_report = true;
 		return BT_COMPONENT_CLASS_SINK_GRAPH_IS_CONFIGURED_METHOD_STATUS_OK;
 	}
 	return BT_COMPONENT_CLASS_SINK_GRAPH_IS_CONFIGURED_METHOD_STATUS_ERROR;
@@ -154,45 +160,31 @@ static bool report(struct sink *sink, GError **error)
 {
 	g_autoptr(mc_profile_t) profile = mc_reader_finish(sink->reader, error);
 
-	if (profile)
-		mc_spell_profile(profile);
-	return profile && mc_pipeline_write(profile, sink->options, stdout, error);
+	if (!profile || !mc_pipeline_analyse(profile, sink->options, error))
+		return false;
+	mc_spell_profile(profile);
+	return mc_pipeline_write(profile, sink->options, stdout, error);
 }
 
-bt_component_class_sink_consume_method_status mc_sink_consume(bt_self_component_sink *self)
+static bt_component_class_sink_consume_method_status consume(bt_self_component_sink *self)
 {
 	struct sink *sink = sink_of(self);
 	g_autoptr(GError) error = NULL;
-	bt_message_array_const messages;
-	uint64_t count = 0;
+	bt_message_iterator_next_status status =
+		mc_reader_consume(sink->reader, sink->input, &error);
 
-	switch (bt_message_iterator_next(sink->input, &messages, &count)) {
-	case BT_MESSAGE_ITERATOR_NEXT_STATUS_OK:
-		for (uint64_t i = 0; i < count; i++) {
-			if (!error)
-				mc_reader_take(sink->reader, messages[i], &error);
-			bt_message_put_ref(messages[i]);
-		}
-		if (!error)
-			return BT_COMPONENT_CLASS_SINK_CONSUME_METHOD_STATUS_OK;
-		break;
-	case BT_MESSAGE_ITERATOR_NEXT_STATUS_END:
-		if (sink->owes_report && !report(sink, &error))
-			break;
-		sink->owes_report = false;
-		return BT_COMPONENT_CLASS_SINK_CONSUME_METHOD_STATUS_END;
-	case BT_MESSAGE_ITERATOR_NEXT_STATUS_AGAIN:
-		return BT_COMPONENT_CLASS_SINK_CONSUME_METHOD_STATUS_AGAIN;
-	default:
-		return BT_COMPONENT_CLASS_SINK_CONSUME_METHOD_STATUS_ERROR;
-	}
-	sink->owes_report = false;
+	if (status == BT_MESSAGE_ITERATOR_NEXT_STATUS_END && sink->owes_report)
+		report(sink, &error);
+	sink->owes_report &= !error && status != BT_MESSAGE_ITERATOR_NEXT_STATUS_END;
+	/* Each status of the one enum has the value of its namesake in the other. */
+	if (!error)
+		return (int)status;
 	append_cause(self, error);
 	return BT_COMPONENT_CLASS_SINK_CONSUME_METHOD_STATUS_ERROR;
 }
 
 /* A graph that is interrupted, or whose source fails, never ends: it is only destroyed. */
-void mc_sink_finalize(bt_self_component_sink *self)
+static void finalize(bt_self_component_sink *self)
 {
 	struct sink *sink = sink_of(self);
 	g_autoptr(GError) error = NULL;
@@ -208,3 +200,18 @@ void mc_sink_finalize(bt_self_component_sink *self)
 	}
 	free_sink(sink);
 }
+
+BT_PLUGIN(memcaller);
+BT_PLUGIN_DESCRIPTION("Find the code behind copies, allocations, mappings, I/O and faults");
+BT_PLUGIN_AUTHOR("The memcaller authors");
+BT_PLUGIN_LICENSE("MIT");
+
+BT_PLUGIN_SINK_COMPONENT_CLASS(callers, consume);
+BT_PLUGIN_SINK_COMPONENT_CLASS_GET_SUPPORTED_MIP_VERSIONS_METHOD(callers, mip_versions);
+BT_PLUGIN_SINK_COMPONENT_CLASS_INITIALIZE_METHOD(callers, initialize);
+BT_PLUGIN_SINK_COMPONENT_CLASS_GRAPH_IS_CONFIGURED_METHOD(callers, graph_is_configured);
+BT_PLUGIN_SINK_COMPONENT_CLASS_FINALIZE_METHOD(callers, finalize);
+BT_PLUGIN_SINK_COMPONENT_CLASS_DESCRIPTION(callers, "Add up calls by stack and write a report.");
+BT_PLUGIN_SINK_COMPONENT_CLASS_HELP(callers,
+				    "Its parameters are the options of 'memcaller report'.\n"
+				    "See the babeltrace2-sink.memcaller.callers(7) manual page.");

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "plugin/sink.h"
+#include "read/watch.h"
 
 #define QUIET BT_LOGGING_LEVEL_NONE
 
@@ -13,10 +13,16 @@ static struct {
 	const bt_plugin *ctf;
 	const bt_component_class_filter *muxer;
 	bt_component_class_filter *salvage;
-	bt_component_class_sink *sink;
 } classes;
 
-bool mc_graph_fail(GError **error)
+struct mc_graph {
+	bt_graph *graph;
+	struct mc_reader *reader;
+	GError *refusal; /* the reader's */
+};
+
+/* Makes an error of babeltrace2's into ours. Returns false. */
+static bool take_error(GError **error)
 {
 	const bt_error *failure = bt_current_thread_take_error();
 	const bt_error_cause *root = failure && bt_error_get_cause_count(failure)
@@ -27,16 +33,10 @@ bool mc_graph_fail(GError **error)
 	const char *details = strchr(message, '=');
 	size_t length = strlen(message);
 
-	if (root && bt_error_cause_get_actor_type(root) == BT_ERROR_CAUSE_ACTOR_TYPE_COMPONENT &&
-	    bt_error_cause_component_actor_get_component_class_type(root) ==
-		    BT_COMPONENT_CLASS_TYPE_SINK) {
-		mc_fail(error, "%s", message);
-	} else {
-		if (details && g_strrstr_len(message, details - message, ": "))
-			length = g_strrstr_len(message, details - message, ": ") - message;
-		length -= length && message[length - 1] == '.';
-		g_set_error(error, MC_GRAPH_ERROR, 0, "%.*s", (int)length, message);
-	}
+	if (details && g_strrstr_len(message, details - message, ": "))
+		length = g_strrstr_len(message, details - message, ": ") - message;
+	length -= length && message[length - 1] == '.';
+	g_set_error(error, MC_GRAPH_ERROR, 0, "%.*s", (int)length, message);
 	if (failure)
 		bt_error_release(failure);
 	return false;
@@ -63,7 +63,7 @@ static void find_plugins(void)
 
 static bool load_classes(GError **error)
 {
-	if (classes.sink)
+	if (classes.salvage)
 		return true;
 	if (!g_getenv("LIBBABELTRACE2_INIT_LOG_LEVEL"))
 		bt_logging_set_global_level(QUIET);
@@ -72,15 +72,7 @@ static bool load_classes(GError **error)
 		return mc_fail(error, "babeltrace2's ctf and utils plugins are missing. On Debian: "
 				      "apt-get install babeltrace2");
 	classes.salvage = mc_salvage_class_new();
-	classes.sink =
-		classes.salvage ? bt_component_class_sink_create("callers", mc_sink_consume) : NULL;
-	if (!classes.sink)
-		return mc_graph_fail(error);
-	bt_component_class_sink_set_initialize_method(classes.sink, mc_sink_initialize);
-	bt_component_class_sink_set_graph_is_configured_method(classes.sink,
-							       mc_sink_graph_is_configured);
-	bt_component_class_sink_set_finalize_method(classes.sink, mc_sink_finalize);
-	return true;
+	return classes.salvage || take_error(error);
 }
 
 static const bt_component_source *add_source(bt_graph *graph, const struct mc_graph_source *source)
@@ -119,8 +111,16 @@ static const bt_port_output *through_salvage(bt_graph *graph, const bt_port_outp
 	return bt_component_filter_borrow_output_port_by_index_const(filter, 0);
 }
 
-static bool fill_graph(bt_graph *graph, const struct mc_graph_source *from,
-		       struct mc_reader *reader)
+static bt_graph_simple_sink_component_consume_func_status consume(bt_message_iterator *input,
+								  void *data)
+{
+	struct mc_graph *graph = data;
+
+	/* Each status of the one enum has the value of its namesake in the other. */
+	return (int)mc_reader_consume(graph->reader, input, &graph->refusal);
+}
+
+static bool fill_graph(bt_graph *graph, const struct mc_graph_source *from, struct mc_graph *owner)
 {
 	const bt_component_source *source = add_source(graph, from);
 	const bt_component_filter *muxer;
@@ -128,8 +128,7 @@ static bool fill_graph(bt_graph *graph, const struct mc_graph_source *from,
 
 	if (!source ||
 	    bt_graph_add_filter_component(graph, classes.muxer, "muxer", NULL, QUIET, &muxer) ||
-	    bt_graph_add_sink_component_with_initialize_method_data(graph, classes.sink, "callers",
-								    NULL, reader, QUIET, &sink))
+	    bt_graph_add_simple_sink_component(graph, "reader", NULL, consume, NULL, owner, &sink))
 		return false;
 	for (uint64_t i = 0; i < bt_component_source_get_output_port_count(source); i++) {
 		const bt_port_output *port =
@@ -149,17 +148,52 @@ static bool fill_graph(bt_graph *graph, const struct mc_graph_source *from,
 		bt_component_sink_borrow_input_port_by_index_const(sink, 0), NULL);
 }
 
-bt_graph *mc_graph_new(const struct mc_graph_source *source, struct mc_reader *reader,
-		       GError **error)
+static bool may_step(GError **error)
 {
-	bt_graph *graph;
+	const char *harm = mc_watch_step();
 
-	if (!load_classes(error))
+	if (harm)
+		g_set_error_literal(error, MC_GRAPH_ERROR, 0, harm);
+	return !harm;
+}
+
+struct mc_graph *mc_graph_new(const struct mc_graph_source *source, struct mc_reader *reader,
+			      GError **error)
+{
+	struct mc_graph *graph;
+
+	if (!load_classes(error) || !may_step(error))
 		return NULL;
-	graph = bt_graph_create(MC_GREATEST_MIP);
-	if (graph && fill_graph(graph, source, reader))
+	graph = g_new(struct mc_graph, 1);
+	*graph = (struct mc_graph){ bt_graph_create(MC_GREATEST_MIP), reader, NULL };
+	if (graph->graph && fill_graph(graph->graph, source, graph))
 		return graph;
-	mc_graph_fail(error);
-	bt_graph_put_ref(graph);
+	take_error(error);
+	mc_graph_free(graph);
 	return NULL;
+}
+
+void mc_graph_free(struct mc_graph *graph)
+{
+	bt_graph_put_ref(graph->graph);
+	g_free(graph);
+}
+
+enum mc_live_status mc_graph_step(struct mc_graph *graph, GError **error)
+{
+	if (!may_step(error))
+		return MC_LIVE_FAILED;
+	switch (bt_graph_run_once(graph->graph)) {
+	case BT_GRAPH_RUN_ONCE_STATUS_OK:
+		return MC_LIVE_MORE;
+	case BT_GRAPH_RUN_ONCE_STATUS_AGAIN:
+		return MC_LIVE_IDLE;
+	case BT_GRAPH_RUN_ONCE_STATUS_END:
+		return MC_LIVE_ENDED;
+	default:
+		take_error(graph->refusal ? NULL : error);
+		if (graph->refusal)
+			g_propagate_error(error, g_steal_pointer(&graph->refusal));
+		return MC_LIVE_FAILED;
+	}
 }

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* The graph that the commands run: a CTF source, a muxer and sink.memcaller.callers. */
+/* The graph that the commands run: a CTF source, a muxer, and a sink that feeds a reader. */
 #ifndef MC_READ_GRAPH_H
 #define MC_READ_GRAPH_H
 
+#include "read/load.h"
 #include "read/reader.h"
 #include "read/salvage.h"
 
@@ -13,14 +14,15 @@ struct mc_graph_source {
 	struct mc_salvage *salvage; /* if set, each stream goes through that filter */
 };
 
-/* Release it with bt_graph_put_ref(), before the reader. */
-bt_graph *mc_graph_new(const struct mc_graph_source *source, struct mc_reader *reader,
-		       GError **error);
+/* Free it before the reader. */
+struct mc_graph *mc_graph_new(const struct mc_graph_source *source, struct mc_reader *reader,
+			      GError **error);
+void mc_graph_free(struct mc_graph *graph);
 
-/* Makes an error of babeltrace2's into ours. Returns false. */
-bool mc_graph_fail(GError **error);
+/* Passes a few messages to the reader. */
+enum mc_live_status mc_graph_step(struct mc_graph *graph, GError **error);
 
-/* The domain of the errors that come from a source or the muxer, not from the sink. */
+/* The domain of the errors that come from a source or the muxer, not from the reader. */
 #define MC_GRAPH_ERROR g_quark_from_static_string("memcaller-graph")
 
 #endif /* MC_READ_GRAPH_H */

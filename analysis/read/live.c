@@ -2,11 +2,10 @@
 #include <string.h>
 
 #include "read/graph.h"
-#include "read/load.h"
 
 struct mc_live {
 	struct mc_reader *reader;
-	bt_graph *graph; /* NULL once the session has ended */
+	struct mc_graph *graph; /* NULL once the session has ended */
 	char *url;
 };
 
@@ -33,17 +32,14 @@ struct mc_live *mc_live_open(const char *url, const struct mc_options *options, 
 
 void mc_live_close(struct mc_live *live)
 {
-	bt_graph_put_ref(live->graph);
+	g_clear_pointer(&live->graph, mc_graph_free);
 	mc_reader_free(live->reader);
 	g_free(live->url);
 	g_free(live);
 }
 
-static void explain_failure(const struct mc_live *live, GError **error)
+static void explain_failure(const struct mc_live *live, const GError *failure, GError **error)
 {
-	g_autoptr(GError) failure = NULL;
-
-	mc_graph_fail(&failure);
 	if (!strstr(failure->message, "session-not-found-action"))
 		mc_fail(error, "cannot follow %s: %s", live->url, failure->message);
 	else if (MC_GREATEST_MIP >= 1)
@@ -60,20 +56,19 @@ static void explain_failure(const struct mc_live *live, GError **error)
 enum mc_live_status mc_live_read(struct mc_live *live, int budget_ms, GError **error)
 {
 	int64_t deadline_us = g_get_monotonic_time() + budget_ms * INT64_C(1000);
-	bt_graph_run_once_status status;
+	g_autoptr(GError) failure = NULL;
+	enum mc_live_status status;
 
 	if (!live->graph)
 		return MC_LIVE_ENDED;
-	while ((status = bt_graph_run_once(live->graph)) == BT_GRAPH_RUN_ONCE_STATUS_OK) {
-		if (g_get_monotonic_time() >= deadline_us)
-			return MC_LIVE_MORE;
-	}
-	if (status == BT_GRAPH_RUN_ONCE_STATUS_AGAIN)
-		return MC_LIVE_IDLE;
-	if (status != BT_GRAPH_RUN_ONCE_STATUS_END)
-		explain_failure(live, error);
-	BT_GRAPH_PUT_REF_AND_RESET(live->graph);
-	return status == BT_GRAPH_RUN_ONCE_STATUS_END ? MC_LIVE_ENDED : MC_LIVE_FAILED;
+	do
+		status = mc_graph_step(live->graph, &failure);
+	while (status == MC_LIVE_MORE && g_get_monotonic_time() < deadline_us);
+	if (failure)
+		explain_failure(live, failure, error);
+	if (status == MC_LIVE_ENDED || status == MC_LIVE_FAILED)
+		g_clear_pointer(&live->graph, mc_graph_free);
+	return status;
 }
 
 struct mc_profile *mc_live_profile(struct mc_live *live, GError **error)

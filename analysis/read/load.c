@@ -5,77 +5,58 @@
  */
 #include "read/load.h"
 
-#include <setjmp.h>
-#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
 
-#include "read/perf-data/access.h"
-#include "report/terminal.h"
+#include "common/units.h"
 #include "read/graph.h"
-#include "report/pipeline.h"
+#include "read/perf-data/access.h"
 #include "read/traces/traces.h"
+#include "read/watch.h"
 
-#define BATCHES_PER_UPDATE 1024
+#define STEPS_PER_UPDATE 64
+#define PROGRESS_DELAY_US 700000
+#define PROGRESS_PERIOD_US 200000
+#define CLEAR_LINE "\r\033[K"
 
 struct load {
 	struct mc_reader *reader;
-	struct mc_progress progress;
 	uint64_t packets;
-	unsigned int batches;
+	int64_t progress_due_us; /* INT64_MAX unless standard error is a terminal */
+	bool progress_shown;
+	unsigned int steps;
 	unsigned int damaged; /* traces that failed, and whose recorders hadn't said so */
 	GError *damage;	      /* the first of them */
 };
 
+static void show_progress(struct load *load)
+{
+	struct mc_reader_progress done = mc_reader_progress(load->reader);
+	int64_t now = g_get_monotonic_time();
+
+	if (now < load->progress_due_us)
+		return;
+	load->progress_due_us = now + PROGRESS_PERIOD_US;
+	load->progress_shown = true;
+	fprintf(stderr, CLEAR_LINE "Reading: %s events", mc_count(done.events).text);
+	if (done.packets <= load->packets && load->packets)
+		fprintf(stderr, ", %s", mc_percent(done.packets, load->packets).text);
+}
+
 static bool run_graph(struct load *load, const struct mc_graph_source *source, GError **error)
 {
-	bt_graph *graph = mc_graph_new(source, load->reader, error);
-	bt_graph_run_once_status status;
+	enum mc_live_status status = MC_LIVE_FAILED;
+	struct mc_graph *graph;
 
-	if (!graph)
-		return false;
-	while ((status = bt_graph_run_once(graph)) == BT_GRAPH_RUN_ONCE_STATUS_OK) {
-		struct mc_reader_progress done;
-
-		if (load->batches++ % BATCHES_PER_UPDATE)
-			continue;
-		done = mc_reader_progress(load->reader);
-		mc_progress_update(&load->progress, done.events,
-				   done.packets <= load->packets && load->packets
-					   ? (double)done.packets / load->packets
-					   : -1);
+	mc_watch_begin_graph(load->packets);
+	graph = mc_graph_new(source, load->reader, error);
+	while (graph && (status = mc_graph_step(graph, error)) == MC_LIVE_MORE) {
+		if (++load->steps % STEPS_PER_UPDATE == 0)
+			show_progress(load);
 	}
-	if (status != BT_GRAPH_RUN_ONCE_STATUS_END)
-		mc_graph_fail(error);
-	bt_graph_put_ref(graph);
-	return status == BT_GRAPH_RUN_ONCE_STATUS_END;
-}
-
-static sigjmp_buf escape;
-
-static void escape_from_abort(int number G_GNUC_UNUSED)
-{
-	siglongjmp(escape, 1);
-}
-
-/*
- * Only decoding can tell whether the inside of a packet is sound, and on some garbage, such as a
- * time that overflows, babeltrace2 aborts. The graph is then abandoned, and the user gets an error.
- */
-static bool run_graph_guarded(struct load *load, const struct mc_graph_source *source,
-			      GError **error)
-{
-	struct sigaction guard = { .sa_handler = escape_from_abort }, before;
-	volatile bool read = false;
-
-	sigaction(SIGABRT, &guard, &before);
-	if (!sigsetjmp(escape, true)) {
-		read = run_graph(load, source, error);
-	} else {
-		bt_current_thread_clear_error();
-		g_clear_error(error);
-		g_set_error(error, MC_GRAPH_ERROR, 0, "a value is impossible");
-	}
-	sigaction(SIGABRT, &before, NULL);
-	return read;
+	g_clear_pointer(&graph, mc_graph_free);
+	mc_watch_end_graph();
+	return status == MC_LIVE_ENDED;
 }
 
 /* One bad trace doesn't stop the others. What was read of it before the damage counts. */
@@ -97,34 +78,35 @@ static void note_failure(struct load *load, const struct mc_trace *trace, const 
 
 static void read_trace(struct load *load, const struct mc_trace *trace)
 {
-	g_autoptr(GPtrArray) inputs = g_ptr_array_new();
+	g_autoptr(GError) failure = NULL;
+	g_autoptr(GPtrArray) inputs = mc_folders_open(trace->folders, mc_watch_scratch(), &failure);
 	struct mc_graph_source source = { .class_name = "fs", .inputs = inputs };
 	struct mc_salvage salvage = { 0 };
 	unsigned int cut_streams = 0;
-	g_autoptr(GError) failure = NULL;
 
-	for (unsigned int i = 0; i < trace->folders->len && !failure; i++) {
-		struct mc_folder *folder = trace->folders->pdata[i];
+	for (unsigned int i = 0; i < trace->folders->len; i++) {
+		const struct mc_folder *folder = trace->folders->pdata[i];
 
 		mc_reader_add_folder(load->reader, folder->path);
-		g_ptr_array_add(inputs, (void *)mc_folder_open(folder, &failure));
 		cut_streams += folder->cut_streams;
 		salvage.retime |= folder->overlaps;
 	}
 	source.salvage = cut_streams || salvage.retime ? &salvage : NULL;
-	if (!failure && run_graph_guarded(load, &source, &failure) &&
-	    salvage.failed_streams > cut_streams)
+	if (inputs && run_graph(load, &source, &failure) && salvage.failed_streams > cut_streams)
 		g_set_error(&failure, MC_GRAPH_ERROR, 0, "cannot decode an event");
-	for (unsigned int i = 0; i < trace->folders->len; i++)
-		mc_folder_close(trace->folders->pdata[i]);
+	mc_scratch_remove(mc_watch_scratch());
 	if (failure)
 		note_failure(load, trace, failure);
 }
 
 static bool read_traces(struct mc_reader *reader, const struct mc_traces *found, GError **error)
 {
-	struct load load = { .reader = reader, .packets = found->packets };
+	struct load load = { .reader = reader,
+			     .packets = found->packets,
+			     .progress_due_us = INT64_MAX };
 
+	if (isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb"))
+		load.progress_due_us = g_get_monotonic_time() + PROGRESS_DELAY_US;
 	for (unsigned int i = 0; i < found->losses->len; i++)
 		mc_aggregator_warn(mc_reader_aggregator(reader), true, "%s",
 				   (char *)found->losses->pdata[i]);
@@ -133,7 +115,8 @@ static bool read_traces(struct mc_reader *reader, const struct mc_traces *found,
 			mc_reader_next_trace(reader);
 		read_trace(&load, found->traces->pdata[i]);
 	}
-	mc_progress_end(&load.progress);
+	if (load.progress_shown)
+		fputs(CLEAR_LINE, stderr);
 	if (load.damage && load.damaged == found->traces->len) {
 		g_propagate_error(error, load.damage);
 		return false;
@@ -165,8 +148,8 @@ static struct mc_profile *load(const char *const *paths, const struct mc_options
 }
 
 /* record --accesses leaves perf's file in the trace. A report can join one such file. */
-struct mc_profile *mc_load_profile(const char *const *paths, const struct mc_options *options,
-				   GError **error)
+struct mc_profile *mc_read_traces(const char *const *paths, const struct mc_options *options,
+				  GError **error)
 {
 	struct mc_options with_accesses = *options;
 	g_autofree char *first = NULL;
@@ -189,12 +172,4 @@ struct mc_profile *mc_load_profile(const char *const *paths, const struct mc_opt
 			"Only the accesses in %s are shown. Report each trace by itself for the others.",
 			first);
 	return profile;
-}
-
-bool mc_report(const char *const *paths, const struct mc_options *options, FILE *out,
-	       GError **error)
-{
-	g_autoptr(mc_profile_t) profile = mc_load_profile(paths, options, error);
-
-	return profile && mc_pipeline_write(profile, options, out, error);
 }

@@ -1,22 +1,16 @@
 /* SPDX-License-Identifier: MIT */
-/* Reads traces through babeltrace2 graphs that end in sink.memcaller.callers. */
+/* Reads traces and live sessions into a profile, through babeltrace2 graphs of our own. */
 #ifndef MC_READ_LOAD_H
 #define MC_READ_LOAD_H
-
-#include <stdio.h>
 
 #include "model/options.h"
 
 /*
- * Merges every trace under the paths, which end with NULL, and runs mc_pipeline_analyse() on the
- * result. A long read shows its progress if standard error is a terminal.
+ * Merges every trace under the paths, which end with NULL. A long read shows its progress if
+ * standard error is a terminal. Call it under mc_watch() for traces that may be damaged.
  */
-struct mc_profile *mc_load_profile(const char *const *paths, const struct mc_options *options,
-				   GError **error);
-
-/* Loads, then runs mc_pipeline_write(). */
-bool mc_report(const char *const *paths, const struct mc_options *options, FILE *out,
-	       GError **error);
+struct mc_profile *mc_read_traces(const char *const *paths, const struct mc_options *options,
+				  GError **error);
 
 /* An LTTng live session, such as net://localhost/host/HOST/SESSION. */
 struct mc_live;
@@ -37,7 +31,7 @@ enum mc_live_status {
 enum mc_live_status mc_live_read(struct mc_live *live, int budget_ms, GError **error);
 
 /*
- * The analysed totals so far, as of profile->end_ns. Each call refreshes the same profile, and a
+ * The totals so far, as of profile->end_ns. Each call refreshes the same profile, and a
  * row keeps its address and id, so a rate is the difference between two calls.
  */
 struct mc_profile *mc_live_profile(struct mc_live *live, GError **error);

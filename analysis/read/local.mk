@@ -13,4 +13,5 @@ libanalysis_la_SOURCES += \
 	analysis/read/load.c analysis/read/load.h \
 	analysis/read/naming.c analysis/read/naming.h \
 	analysis/read/reader.c analysis/read/reader.h \
-	analysis/read/salvage.c analysis/read/salvage.h
+	analysis/read/salvage.c analysis/read/salvage.h \
+	analysis/read/watch.c analysis/read/watch.h

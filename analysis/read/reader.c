@@ -6,9 +6,11 @@
 #include "common/hash.h"
 #include "common/units.h"
 #include "read/decoders/events.h"
-#include "report/pipeline.h"
+#include "read/naming.h"
+#include "read/perf-data/access.h"
 #include "read/traces/notices.h"
 #include "read/traces/packets.h"
+#include "read/watch.h"
 
 /* What is worked out once for an event class. */
 struct binding {
@@ -363,7 +365,7 @@ static void take_stream(struct mc_reader *reader, const bt_message *message)
 			mc_saturating_add(discards->earlier_packets, mc_first_packet_number(name));
 }
 
-bool mc_reader_take(struct mc_reader *reader, const bt_message *message, GError **error)
+static bool take_message(struct mc_reader *reader, const bt_message *message, GError **error)
 {
 	switch (bt_message_get_type(message)) {
 	case BT_MESSAGE_TYPE_EVENT:
@@ -390,6 +392,22 @@ bool mc_reader_take(struct mc_reader *reader, const bt_message *message, GError 
 	return true;
 }
 
+bt_message_iterator_next_status mc_reader_consume(struct mc_reader *reader,
+						  bt_message_iterator *input, GError **error)
+{
+	bt_message_array_const messages;
+	uint64_t count;
+	bt_message_iterator_next_status status = bt_message_iterator_next(input, &messages, &count);
+	bool taken = true;
+
+	mc_watch_decoded();
+	for (uint64_t i = 0; status == BT_MESSAGE_ITERATOR_NEXT_STATUS_OK && i < count; i++) {
+		taken = taken && take_message(reader, messages[i], error);
+		bt_message_put_ref(messages[i]);
+	}
+	return taken ? status : BT_MESSAGE_ITERATOR_NEXT_STATUS_ERROR;
+}
+
 void mc_reader_next_trace(struct mc_reader *reader)
 {
 	forget_bindings(reader);
@@ -414,10 +432,17 @@ static void publish(struct mc_reader *reader, bool running)
 				reader->bad_events == 1 ? "is" : "are", reader->first_bad_event);
 }
 
-static bool analyse(struct mc_reader *reader, GError **error)
+static bool add_accesses(struct mc_reader *reader, GError **error)
 {
-	if (!mc_pipeline_analyse(reader->profile, reader->namer, reader->options, error))
+	const struct mc_options *options = reader->options;
+
+	if (options->perf_data &&
+	    !mc_read_accesses(reader->profile, reader->namer, options->perf_data, error))
 		return false;
+	if (options->perf_data && (options->window.from_ns || options->window.to_ns != INT64_MAX))
+		mc_profile_warn(
+			reader->profile,
+			"--time doesn't apply to accesses, which are those of the whole run.");
 	mc_namer_warn(reader->namer);
 	return true;
 }
@@ -425,7 +450,7 @@ static bool analyse(struct mc_reader *reader, GError **error)
 struct mc_profile *mc_reader_peek(struct mc_reader *reader, GError **error)
 {
 	publish(reader, true);
-	return analyse(reader, error) ? reader->profile : NULL;
+	return add_accesses(reader, error) ? reader->profile : NULL;
 }
 
 struct mc_profile *mc_reader_finish(struct mc_reader *reader, GError **error)
@@ -441,5 +466,5 @@ struct mc_profile *mc_reader_finish(struct mc_reader *reader, GError **error)
 	}
 	publish(reader, false);
 	g_clear_pointer(&reader->books.aggregator, mc_aggregator_free);
-	return analyse(reader, error) ? g_steal_pointer(&reader->profile) : NULL;
+	return add_accesses(reader, error) ? g_steal_pointer(&reader->profile) : NULL;
 }

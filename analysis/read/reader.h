@@ -16,7 +16,9 @@ void mc_reader_free(struct mc_reader *reader);
 typedef struct mc_reader mc_reader_t;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(mc_reader_t, mc_reader_free)
 
-bool mc_reader_take(struct mc_reader *reader, const bt_message *message, GError **error);
+/* Takes the iterator's next messages. It sets the error only if the failure is its own. */
+bt_message_iterator_next_status mc_reader_consume(struct mc_reader *reader,
+						  bt_message_iterator *input, GError **error);
 
 /* Tells of a trace's folder, for what is kept beside it: binaries and notices. */
 void mc_reader_add_folder(struct mc_reader *reader, const char *folder);
@@ -33,10 +35,10 @@ struct mc_reader_progress {
 
 struct mc_reader_progress mc_reader_progress(const struct mc_reader *reader);
 
-/* The analysed profile so far, which stays the reader's. */
+/* The profile so far, which stays the reader's. */
 struct mc_profile *mc_reader_peek(struct mc_reader *reader, GError **error);
 
-/* The analysed profile, which is the caller's. The reader can then only be freed. */
+/* The finished profile, which is the caller's. The reader can then only be freed. */
 struct mc_profile *mc_reader_finish(struct mc_reader *reader, GError **error);
 
 #endif /* MC_READ_READER_H */

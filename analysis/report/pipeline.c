@@ -4,12 +4,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "read/perf-data/access.h"
 #include "explain/blame.h"
 #include "explain/nesting.h"
 #include "explain/noted.h"
 #include "explain/select.h"
 #include "explain/findings/findings.h"
+#include "read/load.h"
 #include "report/file.h"
 #include "report/formats.h"
 #include "common/names.h"
@@ -29,15 +29,9 @@ bool mc_pipeline_check(const struct mc_options *options, FILE *out, GError **err
 	return mc_output_check(options->output, error);
 }
 
-bool mc_pipeline_analyse(struct mc_profile *profile, struct mc_namer *namer,
-			 const struct mc_options *options, GError **error)
+bool mc_pipeline_analyse(struct mc_profile *profile, const struct mc_options *options,
+			 GError **error)
 {
-	if (options->perf_data && !mc_read_accesses(profile, namer, options->perf_data, error))
-		return false;
-	if (options->perf_data && (options->window.from_ns || options->window.to_ns != INT64_MAX))
-		mc_profile_warn(
-			profile,
-			"--time doesn't apply to accesses, which are those of the whole run.");
 	mc_profile_sort_rows(profile);
 	mc_blame(profile, options);
 	mc_find_nesting(profile);
@@ -47,6 +41,15 @@ bool mc_pipeline_analyse(struct mc_profile *profile, struct mc_namer *namer,
 		return false;
 	mc_select_kinds(profile, options);
 	return true;
+}
+
+struct mc_profile *mc_load_profile(const char *const *paths, const struct mc_options *options,
+				   GError **error)
+{
+	g_autoptr(mc_profile_t) profile = mc_read_traces(paths, options, error);
+
+	return profile && mc_pipeline_analyse(profile, options, error) ? g_steal_pointer(&profile)
+								       : NULL;
 }
 
 static void print_warnings(const struct mc_profile *profile)
@@ -70,4 +73,12 @@ bool mc_pipeline_write(const struct mc_profile *profile, const struct mc_options
 		print_warnings(profile);
 	return mc_output_close(&output, format->write(profile, options, output.stream, error),
 			       error);
+}
+
+bool mc_report(const char *const *paths, const struct mc_options *options, FILE *out,
+	       GError **error)
+{
+	g_autoptr(mc_profile_t) profile = mc_load_profile(paths, options, error);
+
+	return profile && mc_pipeline_write(profile, options, out, error);
 }

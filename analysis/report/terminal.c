@@ -6,14 +6,10 @@
 #include <unistd.h>
 
 #include "common/names.h"
-#include "common/units.h"
 
 #define USUAL_WIDTH 80
 #define PARAGRAPH_WIDTH 110
 #define LONGEST_HANGING_LABEL 12
-#define PROGRESS_DELAY_US 700000
-#define PROGRESS_PERIOD_US 200000
-#define CLEAR_LINE "\r\033[K"
 
 static bool takes_escapes(FILE *out)
 {
@@ -99,28 +95,4 @@ void mc_paragraph(const struct mc_terminal *terminal, enum mc_style style, const
 	shown = mc_printable(reworded ?: text);
 	mc_put(terminal, style, shown_label);
 	put_wrapped(terminal, shown, mc_text_width(shown_label));
-}
-
-void mc_progress_update(struct mc_progress *progress, uint64_t events, double fraction)
-{
-	int64_t now = g_get_monotonic_time();
-
-	if (!progress->due_us)
-		progress->due_us = now + PROGRESS_DELAY_US;
-	if (now < progress->due_us)
-		return;
-	progress->due_us = now + PROGRESS_PERIOD_US;
-	if (!takes_escapes(stderr))
-		return;
-	fprintf(stderr, CLEAR_LINE "Reading: %s events", mc_count(events).text);
-	if (fraction >= 0)
-		fprintf(stderr, ", %s", mc_percent(MIN(fraction, 1), 1).text);
-	progress->shown = true;
-}
-
-void mc_progress_end(struct mc_progress *progress)
-{
-	if (progress->shown)
-		fputs(CLEAR_LINE, stderr);
-	*progress = (struct mc_progress){ 0 };
 }

@@ -36,14 +36,4 @@ void mc_put(const struct mc_terminal *terminal, enum mc_style style, const char 
 void mc_paragraph(const struct mc_terminal *terminal, enum mc_style style, const char *label,
 		  const char *format, ...) G_GNUC_PRINTF(4, 5);
 
-/* A line on standard error that appears only on a terminal, once the work has proved long. */
-struct mc_progress {
-	int64_t due_us;
-	bool shown;
-};
-
-/* Start from a zeroed struct. The fraction is negative if unknown. Costs a clock reading. */
-void mc_progress_update(struct mc_progress *progress, uint64_t events, double fraction);
-void mc_progress_end(struct mc_progress *progress);
-
 #endif /* MC_REPORT_TERMINAL_H */

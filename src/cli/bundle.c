@@ -5,8 +5,8 @@
 #include "cli/commands.h"
 #include "common/names.h"
 #include "common/units.h"
-#include "read/load.h"
 #include "read/naming.h"
+#include "read/watch.h"
 #include "report/pipeline.h"
 #include "symbols/symbols.h"
 
@@ -56,35 +56,45 @@ static bool bundle_module(struct mc_namer *namer, const struct mc_module *module
 	return true;
 }
 
-static bool bundle_trace(const char *trace, const struct mc_options *options, bool *missing,
-			 GError **error)
-{
-	g_autoptr(mc_profile_t) profile =
-		mc_load_profile((const char *[]){ trace, NULL }, options, error);
-	g_autoptr(GPtrArray) addresses = NULL;
-	struct mc_namer *namer;
-	bool done = true;
+struct request {
+	const char *trace;
+	const struct mc_options *options;
+};
 
-	if (!profile)
-		return false;
+static int bundle_trace(void *data)
+{
+	const char *trace = ((struct request *)data)->trace;
+	const struct mc_options *options = ((struct request *)data)->options;
+	g_autoptr(GPtrArray) addresses = NULL;
+	g_autoptr(mc_profile_t) profile = NULL;
+	g_autoptr(GError) error = NULL;
+	struct mc_namer *namer;
+	bool done = true, missing = false;
+
+	if (!mc_pipeline_check(options, stdout, &error) ||
+	    !(profile = mc_load_profile((const char *[]){ trace, NULL }, options, &error))) {
+		mc_complain("%s", error->message);
+		return EXIT_ERROR;
+	}
 	addresses = addresses_by_module(profile);
 	namer = mc_namer_new(profile, options);
 	mc_namer_add_trace(namer, trace);
 	for (unsigned int id = 0; done && id < addresses->len; id++)
 		if (addresses->pdata[id])
 			done = bundle_module(namer, profile->modules->pdata[id],
-					     addresses->pdata[id], trace, missing, error);
+					     addresses->pdata[id], trace, &missing, &error);
 	mc_namer_free(namer);
 	for (unsigned int i = 0; i < profile->warnings->len; i++)
 		mc_complain("warning: %s", (char *)profile->warnings->pdata[i]);
-	return done;
+	if (error)
+		mc_complain("%s", error->message);
+	return error ? EXIT_ERROR : missing ? EXIT_MISSING : 0;
 }
 
 int mc_cmd_bundle(int argc, char **argv)
 {
 	g_autoptr(mc_options_t) options = mc_options_new();
 	g_autoptr(GOptionContext) context = g_option_context_new("TRACE...");
-	g_autoptr(GError) error = NULL;
 	bool missing = false;
 
 	g_option_context_set_summary(
@@ -99,11 +109,11 @@ int mc_cmd_bundle(int argc, char **argv)
 		return EXIT_ERROR;
 	}
 	for (int i = 1; i < argc; i++) {
-		if (!mc_pipeline_check(options, stdout, &error) ||
-		    !bundle_trace(argv[i], options, &missing, &error)) {
-			mc_complain("%s", error->message);
-			return EXIT_ERROR;
-		}
+		int status = mc_watch(bundle_trace, &(struct request){ argv[i], options });
+
+		if (status && status != EXIT_MISSING)
+			return status;
+		missing |= status;
 	}
 	return missing ? EXIT_MISSING : 0;
 }

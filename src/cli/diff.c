@@ -6,7 +6,7 @@
 #include "explain/diff.h"
 #include "report/file.h"
 #include "report/html.h"
-#include "read/load.h"
+#include "read/watch.h"
 #include "report/pipeline.h"
 
 #define EXIT_GREW 1
@@ -18,6 +18,7 @@ static const char *const report_options[] = {
 };
 
 struct request {
+	char **argv;
 	struct mc_options *options;
 	char *format;
 	char *fail_over;
@@ -103,9 +104,10 @@ static bool write_diff(const struct mc_diff *diff, const struct request *request
 	return mc_output_close(&output, written, error);
 }
 
-static int compare(const struct request *request, const char *old, const char *new)
+static int compare(void *data)
 {
-	struct mc_diff diff = { .paths = { old, new } };
+	const struct request *request = data;
+	struct mc_diff diff = { .paths = { request->argv[1], request->argv[2] } };
 	g_autoptr(GError) error = NULL;
 	int status = EXIT_ERROR;
 
@@ -126,7 +128,7 @@ int mc_cmd_diff(int argc, char **argv)
 {
 	g_autoptr(GOptionContext) context = g_option_context_new("OLD NEW");
 	g_autoptr(mc_options_t) options = mc_options_new();
-	struct request request = { .options = options };
+	struct request request = { .argv = argv, .options = options };
 	const GOptionEntry entries[] = {
 		{ "format", 0, 0, G_OPTION_ARG_STRING, &request.format,
 		  "text (the default), json, or html for a differential flame graph", "FORMAT" },
@@ -151,7 +153,7 @@ int mc_cmd_diff(int argc, char **argv)
 	else if (argc != 3)
 		mc_complain("name two traces: memcaller diff OLD NEW");
 	else
-		status = compare(&request, argv[1], argv[2]);
+		status = mc_watch(compare, &request);
 	g_free(request.format);
 	g_free(request.fail_over);
 	g_free(request.floor);

@@ -13,7 +13,7 @@
 #include "unwind/arch.h"
 
 #ifdef HAVE_ANALYSIS
-#include "read/load.h"
+#include "report/pipeline.h"
 #endif
 
 #define EXIT_USAGE 2

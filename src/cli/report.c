@@ -2,16 +2,32 @@
 #include <signal.h>
 
 #include "cli/commands.h"
-#include "read/load.h"
+#include "read/watch.h"
 #include "report/pipeline.h"
 
 #define EXIT_ERROR 2
+
+struct request {
+	const char *const *paths;
+	const struct mc_options *options;
+};
+
+static int report(void *data)
+{
+	const struct request *request = data;
+	g_autoptr(GError) error = NULL;
+
+	if (mc_pipeline_check(request->options, stdout, &error) &&
+	    mc_report(request->paths, request->options, stdout, &error))
+		return 0;
+	mc_complain("%s", error->message);
+	return EXIT_ERROR;
+}
 
 int mc_cmd_report(int argc, char **argv)
 {
 	g_autoptr(GOptionContext) context = g_option_context_new("TRACE...");
 	g_autoptr(mc_options_t) options = mc_options_new();
-	g_autoptr(GError) error = NULL;
 	const char *const *paths;
 
 	g_option_context_set_summary(context,
@@ -32,10 +48,5 @@ int mc_cmd_report(int argc, char **argv)
 	}
 	/* Past a file size limit, a write should fail and be cleaned up after, not kill. */
 	signal(SIGXFSZ, SIG_IGN);
-	if (!mc_pipeline_check(options, stdout, &error) ||
-	    !mc_report(paths, options, stdout, &error)) {
-		mc_complain("%s", error->message);
-		return EXIT_ERROR;
-	}
-	return 0;
+	return mc_watch(report, &(struct request){ paths, options });
 }

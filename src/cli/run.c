@@ -4,7 +4,8 @@
 
 #include "cli/commands.h"
 #include "cli/record.h"
-#include "read/load.h"
+#include "record/target/signals.h"
+#include "read/watch.h"
 #include "report/pipeline.h"
 
 /* As head does, or a pager that was quit. */
@@ -13,15 +14,29 @@ static bool reader_has_left(int fd)
 	return poll(&(struct pollfd){ .fd = fd }, 1, 0) > 0;
 }
 
-static bool report(const char *folder, const GPtrArray *notices G_GNUC_UNUSED, void *data)
+struct request {
+	const char *folder;
+	const struct mc_options *options;
+};
+
+static int write_report(void *data)
 {
-	struct mc_options *options = data;
+	const struct request *request = data;
 	g_autoptr(GError) error = NULL;
 
-	if (mc_report((const char *[]){ folder, NULL }, options, stderr, &error))
-		return true;
+	if (mc_report((const char *[]){ request->folder, NULL }, request->options, stderr, &error))
+		return 0;
 	mc_complain("%s", error->message);
-	return !options->output && reader_has_left(STDERR_FILENO);
+	return request->options->output || !reader_has_left(STDERR_FILENO);
+}
+
+static bool report(const char *folder, const GPtrArray *notices G_GNUC_UNUSED, void *options)
+{
+	int status = mc_watch(write_report, &(struct request){ folder, options });
+
+	if (status < 0)
+		mc_signals_die_by(-status);
+	return !status;
 }
 
 int mc_cmd_run(int argc, char **argv)

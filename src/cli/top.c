@@ -47,19 +47,22 @@ static void catch_signals(void)
 }
 
 static bool refresh_screen(struct mc_screen *screen, struct mc_live *live, struct mc_rates *rates,
-			   bool ended, GError **error)
+			   const struct mc_options *options, bool ended, GError **error)
 {
-	const struct mc_profile *profile = mc_live_profile(live, error);
+	struct mc_profile *profile = mc_live_profile(live, error);
 
-	if (profile && (profile->rows->len || ended)) {
+	if (!profile || !mc_pipeline_analyse(profile, options, error))
+		return false;
+	if (profile->rows->len || ended) {
 		mc_rates_update(rates, profile, g_get_monotonic_time(), ended);
 		mc_screen_show(screen, profile, rates, ended);
 	}
-	return profile;
+	return true;
 }
 
 /* Runs until the user quits. The last totals stay on the screen after the session ends. */
-static enum mc_live_status follow(struct mc_screen *screen, struct mc_live *live, GError **error)
+static enum mc_live_status follow(struct mc_screen *screen, struct mc_live *live,
+				  const struct mc_options *options, GError **error)
 {
 	enum mc_live_status status = MC_LIVE_MORE;
 	struct mc_rates rates = { 0 };
@@ -76,7 +79,8 @@ static enum mc_live_status follow(struct mc_screen *screen, struct mc_live *live
 		status = mc_live_read(live, READ_BUDGET_MS, error);
 		started_us = g_get_monotonic_time();
 		if (status != MC_LIVE_FAILED && (started_us >= due_us || status == MC_LIVE_ENDED)) {
-			if (!refresh_screen(screen, live, &rates, status == MC_LIVE_ENDED, error))
+			if (!refresh_screen(screen, live, &rates, options, status == MC_LIVE_ENDED,
+					    error))
 				status = MC_LIVE_FAILED;
 			/* Analysing even a large profile takes at most a fifth of a CPU. */
 			due_us = started_us +
@@ -93,7 +97,7 @@ static enum mc_live_status watch(struct mc_screen *screen, const char *url,
 				 const struct mc_options *options, GError **error)
 {
 	struct mc_live *live = mc_live_open(url, options, false, error);
-	enum mc_live_status status = live ? follow(screen, live, error) : MC_LIVE_FAILED;
+	enum mc_live_status status = live ? follow(screen, live, options, error) : MC_LIVE_FAILED;
 
 	if (live)
 		mc_live_close(live);

@@ -23,7 +23,7 @@ static GBytes *take_part(const uint8_t **data, size_t *size)
 
 static void check_stream(const struct mc_metadata *metadata, GBytes *stream, GBytes *index)
 {
-	g_autoptr(GArray) packets = g_array_new(false, false, sizeof(struct mc_packet));
+	g_autoptr(GArray) packets = g_array_new(false, false, sizeof(struct mc_packet_header));
 	g_autoptr(GByteArray) new_index = NULL;
 	size_t size = g_bytes_get_size(stream);
 	int fd = memfd_create("stream", 0);
@@ -32,7 +32,7 @@ static void check_stream(const struct mc_metadata *metadata, GBytes *stream, GBy
 
 	if (size && write(fd, g_bytes_get_data(stream, NULL), size) != (ssize_t)size)
 		g_error("cannot write the stream");
-	state = mc_packets_scan(metadata, fd, size, packets, &sound_size);
+	state = mc_packets_scan(metadata->layout, fd, size, packets, &sound_size);
 	close(fd);
 	g_assert_true(state == MC_STREAM_WHOLE ? sound_size == size : sound_size < size);
 	mc_index_is_harmless(packets, g_bytes_get_data(index, NULL), g_bytes_get_size(index));
@@ -49,10 +49,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	g_autoptr(GBytes) index = take_part(&data, &size);
 	struct mc_metadata metadata;
 
-	if (mc_metadata_parse(&metadata, g_bytes_get_data(text, NULL), g_bytes_get_size(text),
+	if (mc_metadata_check(&metadata, g_bytes_get_data(text, NULL), g_bytes_get_size(text),
 			      NULL) &&
-	    metadata.header_size)
+	    metadata.layout != MC_PACKETS_UNKNOWN)
 		check_stream(&metadata, stream, index);
-	mc_metadata_clear(&metadata);
 	return 0;
 }

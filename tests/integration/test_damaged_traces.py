@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from ctf import HEADER_SIZE, Trace
-from toolkit import SEED, Report, fuzz, needs, report, run
+from toolkit import SEED, Report, compile_text, fuzz, needs, report, run
 
 PACKETS, CALLS_EACH = 4, 50
 GARBAGE_PLACES = dict(magic=0, stream=20, content=48, size=56, event=HEADER_SIZE, clock=HEADER_SIZE + 2)
@@ -194,3 +194,25 @@ def test_fuzz_the_check():
             index = struct.pack(">4I", 0xC1F1DCC1, 1, 0, 56) + bytes(112)
             (corpus / f"{number}{form}").write_bytes(b"\xfe\xfe".join([metadata, b"".join(trace.packets[0]), index]))
     fuzz("trace_check", 8000, "-timeout=10", corpus)
+
+
+@pytest.mark.parametrize("harm, words", [("abort()", "impossible"), ("raise(SIGSEGV)", "crashes"), ("for (;;) alarm_soon()", "never finishes")])
+def test_a_decoder_that_dies_or_spins_costs_only_the_rest_of_its_trace(harm, words):
+    """It fails at the same event each time, as on real garbage. The spin brings the watchdog's ticks forward."""
+    source = f"""static void alarm_soon(void) {{ raise(SIGVTALRM); }}
+    void bt_field_integer_unsigned_set_value(void *field, unsigned long long value) {{
+        static void (*real)(void *, unsigned long long);
+        if (value == 0xbadbadbad) {harm};
+        (real ?: (real = dlsym(RTLD_NEXT, __func__)))(field, value);
+    }}"""
+    copies(1).write("traces/1")
+    bad = copies(2).own("copy", image=2, op="memcpy", size=0xBADBADBAD).end_packets().own("module").write("traces/2")
+    os.truncate(bad / "channel_0", (bad / "channel_0").stat().st_size - 8)
+    scratch = Path("scratch").absolute()
+    scratch.mkdir()
+    env = {"LD_PRELOAD": str(compile_text("harm", source, "-shared", "-fPIC")), "TMPDIR": str(scratch)}
+    result = Report(run("memcaller", "report", "--format=json", "traces", env=env).stdout)
+    assert any("traces/2 could not be read" in warning and words in warning for warning in result["warnings"])
+    assert 2 * PACKETS * CALLS_EACH <= result.sum("calls", "copy") <= 4 * PACKETS * CALLS_EACH and not list(scratch.iterdir())
+    assert words in run("memcaller", "diff", "traces/1", "traces/2", env=env, status=2).stderr
+    assert words in run("memcaller", "bundle", "traces/2", env=env, status=2).stderr

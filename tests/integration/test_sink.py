@@ -277,7 +277,7 @@ def test_a_failed_write_is_an_error_and_changes_nothing():
 @needs("strace")
 def test_a_killed_write_leaves_nothing():
     Path("out").mkdir()
-    killer = ["strace", "--trace=write", "--inject=write:signal=KILL"]
+    killer = ["strace", "-f", "--trace=write", "--inject=write:signal=KILL"]
     killed = run(*killer, "memcaller", "report", "--format=json", "-o", "out/report", one_row().write(), status=137)
     assert re.search(r'write\(\d+, "\{', killed.stderr) and not os.listdir("out")
 
@@ -286,7 +286,7 @@ def test_a_killed_write_leaves_nothing():
 def test_a_filesystem_without_unnamed_files():
     folder = Path("out").absolute()
     folder.mkdir()
-    refuser = ["strace", f"--trace-path={folder}", "--trace=openat", "--inject=openat:error=EOPNOTSUPP"]
+    refuser = ["strace", "-f", f"--trace-path={folder}", "--trace=openat", "--inject=openat:error=EOPNOTSUPP"]
     written = run(*refuser, "memcaller", "report", "--format=json", "-o", folder / "report", one_row().write())
     assert "INJECTED" in written.stderr and os.listdir(folder) == ["report"]
     assert Report((folder / "report").read_text()).counts("copy") == (3, 30)

@@ -47,7 +47,7 @@ static bool read_metadata(struct check *check, GError **error)
 			       MAX_METADATA_MIB);
 	if (!g_file_get_contents(path, &bytes, &size, error))
 		return false;
-	if (!mc_metadata_parse(&check->metadata, (uint8_t *)bytes, size, &cause))
+	if (!mc_metadata_check(&check->metadata, (uint8_t *)bytes, size, &cause))
 		return mc_fail(error,
 			       "%s %s. No stream in that folder can be read without it: copy or "
 			       "record the trace again",
@@ -103,16 +103,14 @@ static void keep_stream(struct check *check, const char *name, const GArray *pac
 	folder->cut_streams += cut;
 	folder->overlaps |= mc_packets_overlap(packets);
 	folder->packets += packets->len;
-	folder->begin_ns =
-		MIN(folder->begin_ns,
-		    (int64_t)(g_array_index(packets, struct mc_packet, 0).fields[MC_PACKET_BEGIN] +
-			      check->metadata.clock_offset_ns));
+	folder->begin_ns = MIN(folder->begin_ns, (int64_t)(mc_packet_at(packets, 0)->begin +
+							   check->metadata.clock_offset_ns));
 }
 
 static bool check_stream(struct check *check, const char *name, GError **error)
 {
 	g_autofree char *path = g_build_filename(check->folder->path, name, NULL);
-	g_autoptr(GArray) packets = g_array_new(false, false, sizeof(struct mc_packet));
+	g_autoptr(GArray) packets = g_array_new(false, false, sizeof(struct mc_packet_header));
 	enum mc_stream_state state = MC_STREAM_WHOLE;
 	uint64_t sound_size = 0;
 	struct stat status;
@@ -124,8 +122,9 @@ static bool check_stream(struct check *check, const char *name, GError **error)
 	fd = open(path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		return mc_fail(error, "cannot read %s: %s", path, g_strerror(errno));
-	if (check->metadata.header_size)
-		state = mc_packets_scan(&check->metadata, fd, status.st_size, packets, &sound_size);
+	if (check->metadata.layout != MC_PACKETS_UNKNOWN)
+		state = mc_packets_scan(check->metadata.layout, fd, status.st_size, packets,
+					&sound_size);
 	close(fd);
 	stray = state != MC_STREAM_WHOLE && !packets->len && !is_named_as_stream(name);
 	if (state == MC_STREAM_DAMAGED && !stray && !check->folder->faulted)
@@ -161,7 +160,6 @@ struct mc_folder *mc_folder_check(const char *path, bool faulted, GPtrArray *los
 		if (*name != '.' && strcmp(name, "metadata") != 0)
 			sound = check_stream(&check, name, error);
 	}
-	mc_metadata_clear(&check.metadata);
 	if (!sound)
 		g_clear_pointer(&check.folder, mc_folder_free);
 	return check.folder;
@@ -169,38 +167,31 @@ struct mc_folder *mc_folder_check(const char *path, bool faulted, GPtrArray *los
 
 void mc_folder_free(struct mc_folder *folder)
 {
-	mc_folder_close(folder);
 	g_ptr_array_unref(folder->streams);
 	g_free(folder->path);
 	g_free(folder);
 }
 
-static bool link_file(const struct mc_folder *folder, const char *name)
+static bool link_file(const struct mc_folder *folder, const char *stand_in, const char *name)
 {
 	g_autofree char *original = g_build_filename(folder->path, name, NULL);
-	g_autofree char *link = g_build_filename(folder->stand_in, name, NULL);
+	g_autofree char *link = g_build_filename(stand_in, name, NULL);
 	g_autofree char *target = realpath(original, NULL);
 
 	return target && !symlink(target, link);
 }
 
-static bool build_stand_in(struct mc_folder *folder, const char *parent)
+static bool build_stand_in(const struct mc_folder *folder, const char *stand_in)
 {
-	g_autofree char *indexes = NULL;
+	g_autofree char *indexes = g_build_filename(stand_in, "index", NULL);
 
-	folder->stand_in = g_build_filename(parent, "memcaller-read-XXXXXX", NULL);
-	if (!g_mkdtemp(folder->stand_in)) {
-		g_clear_pointer(&folder->stand_in, g_free);
-		return false;
-	}
-	indexes = g_build_filename(folder->stand_in, "index", NULL);
-	if (mkdir(indexes, 0700) || !link_file(folder, "metadata"))
+	if (g_mkdir_with_parents(indexes, 0700) || !link_file(folder, stand_in, "metadata"))
 		return false;
 	for (unsigned int i = 0; i < folder->streams->len; i++) {
 		const struct stream *stream = folder->streams->pdata[i];
-		g_autofree char *path = index_path(folder->stand_in, stream->name);
+		g_autofree char *path = index_path(stand_in, stream->name);
 
-		if (!link_file(folder, stream->name) ||
+		if (!link_file(folder, stand_in, stream->name) ||
 		    (stream->index && !g_file_set_contents_full(
 					      path, (char *)stream->index->data, stream->index->len,
 					      G_FILE_SET_CONTENTS_NONE, 0600, NULL)))
@@ -209,23 +200,45 @@ static bool build_stand_in(struct mc_folder *folder, const char *parent)
 	return true;
 }
 
-const char *mc_folder_open(struct mc_folder *folder, GError **error)
+static GPtrArray *open_under(const GPtrArray *folders, const char *parent, char *scratch)
 {
-	/* The disk that cut the trace may well be the one that holds /tmp. */
-	const char *parents[] = { "/dev/shm", g_get_tmp_dir() };
-	int cause = 0;
+	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
 
-	if (!folder->needs_stand_in)
-		return folder->path;
-	for (int i = G_N_ELEMENTS(parents); i--;) {
-		if (build_stand_in(folder, parents[i]))
-			return folder->stand_in;
-		cause = cause ?: errno;
-		mc_folder_close(folder);
+	for (unsigned int i = 0; i < folders->len; i++) {
+		const struct mc_folder *folder = folders->pdata[i];
+
+		if (!folder->needs_stand_in) {
+			g_ptr_array_add(paths, g_strdup(folder->path));
+			continue;
+		}
+		if (!*scratch) {
+			g_snprintf(scratch, PATH_MAX, "%s/memcaller-read-XXXXXX", parent);
+			if (!g_mkdtemp(scratch)) {
+				*scratch = '\0';
+				return NULL;
+			}
+		}
+		g_ptr_array_add(paths, g_strdup_printf("%s/%u", scratch, i));
+		if (!build_stand_in(folder, paths->pdata[i]))
+			return NULL;
 	}
-	mc_fail(error, "cannot make a temporary folder in %s: %s. Set TMPDIR", g_get_tmp_dir(),
-		g_strerror(cause));
-	return NULL;
+	return g_steal_pointer(&paths);
+}
+
+GPtrArray *mc_folders_open(const GPtrArray *folders, char *scratch, GError **error)
+{
+	GPtrArray *paths = open_under(folders, g_get_tmp_dir(), scratch);
+	int cause = errno;
+
+	if (paths)
+		return paths;
+	/* The disk that cut the trace may well be the one that holds /tmp. */
+	mc_scratch_remove(scratch);
+	paths = open_under(folders, "/dev/shm", scratch);
+	if (!paths)
+		mc_fail(error, "cannot make a temporary folder in %s: %s. Set TMPDIR",
+			g_get_tmp_dir(), g_strerror(cause));
+	return paths;
 }
 
 static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED,
@@ -234,9 +247,9 @@ static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSE
 	return remove(path);
 }
 
-void mc_folder_close(struct mc_folder *folder)
+void mc_scratch_remove(char *scratch)
 {
-	if (folder->stand_in)
-		nftw(folder->stand_in, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
-	g_clear_pointer(&folder->stand_in, g_free);
+	if (*scratch)
+		nftw(scratch, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+	*scratch = '\0';
 }

@@ -18,7 +18,6 @@ struct mc_folder {
 	bool faulted;  /* its recorder left notices */
 	GPtrArray *streams;
 	bool needs_stand_in;
-	char *stand_in;
 };
 
 /* What was cut is added to "losses", as sentences. */
@@ -26,8 +25,11 @@ struct mc_folder *mc_folder_check(const char *path, bool faulted, GPtrArray *los
 				  GError **error);
 void mc_folder_free(struct mc_folder *folder);
 
-/* The path to give to babeltrace2, valid until mc_folder_close(). */
-const char *mc_folder_open(struct mc_folder *folder, GError **error);
-void mc_folder_close(struct mc_folder *folder);
+/*
+ * The paths to give to babeltrace2 for these folders. Stand-ins go in a temporary folder, whose
+ * path is left in "scratch": PATH_MAX bytes that start as "". Remove it even after a failure.
+ */
+GPtrArray *mc_folders_open(const GPtrArray *folders, char *scratch, GError **error);
+void mc_scratch_remove(char *scratch);
 
 #endif /* MC_READ_TRACES_FOLDER_H */

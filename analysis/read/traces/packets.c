@@ -1,12 +1,16 @@
 // SPDX-License-Identifier: MIT
 #include "read/traces/packets.h"
 
-#include <stdio.h>
+#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/cursor.h"
+
 #define STREAM_MAGIC 0xc1fc1fc1
 #define INDEX_MAGIC 0xc1f1dcc1
+#define LONGEST_HEADER 84
+#define UUID_SIZE 16
 
 /* LTTng's index, version 1.0. It is big-endian. */
 struct index_header {
@@ -22,69 +26,65 @@ static bool all_zero(const uint8_t *bytes, size_t size)
 	return !size || (!bytes[0] && !memcmp(bytes, bytes + 1, size - 1));
 }
 
-static bool is_declared(const struct mc_metadata *metadata, uint64_t stream_id)
+/*
+ * A header ends with the count of discarded events and the CPU. The count is an unsigned long, so
+ * these take 8 or 12 bytes.
+ */
+static struct mc_packet_header read_header(struct mc_cursor *bytes, enum mc_packet_layout layout)
 {
-	for (unsigned int i = 0; i < metadata->stream_ids->len; i++) {
-		if (g_array_index(metadata->stream_ids, uint64_t, i) == stream_id)
-			return true;
-	}
-	return !metadata->places[MC_PACKET_STREAM_ID].size;
+	size_t added_in_2_8 = layout == MC_PACKETS_LTTNG_2_8 ? sizeof(uint64_t) : 0;
+	struct mc_packet_header header = { 0 };
+
+	bytes->big_endian = bytes->left > 1 && bytes->next[0] == STREAM_MAGIC >> 24 &&
+			    bytes->next[1] == (STREAM_MAGIC >> 16 & 0xff);
+	header.magic = mc_cursor_number(bytes, sizeof(uint32_t));
+	mc_cursor_take(bytes, UUID_SIZE);
+	header.stream_id = mc_cursor_number(bytes, sizeof(uint32_t));
+	mc_cursor_take(bytes, added_in_2_8);
+	header.begin = mc_cursor_word(bytes);
+	header.end = mc_cursor_word(bytes);
+	header.content_bits = mc_cursor_word(bytes);
+	header.bits = mc_cursor_word(bytes);
+	header.number = mc_cursor_number(bytes, added_in_2_8);
+	mc_cursor_take(bytes, 2 * sizeof(uint32_t));
+	return header;
 }
 
 /* Besides nonsense, this refuses the all-ones values that babeltrace2 takes for "absent". */
-static bool is_sound(const struct mc_metadata *metadata, const uint64_t *fields,
-		     const struct mc_packet *previous)
+static bool is_sound(const struct mc_packet_header *header, size_t size)
 {
-	uint64_t bits = fields[MC_PACKET_BITS], content = fields[MC_PACKET_CONTENT_BITS];
-
-	for (int field = 0; field < MC_PACKET_FIELD_COUNT; field++) {
-		if (fields[field] > INT64_MAX && (field != MC_PACKET_DISCARDED || !~fields[field]))
-			return false;
-	}
-	return fields[MC_PACKET_MAGIC] == STREAM_MAGIC && bits % 8 == 0 && content <= bits &&
-	       content / 8 >= metadata->header_size &&
-	       (previous ? fields[MC_PACKET_STREAM_ID] == previous->fields[MC_PACKET_STREAM_ID]
-			 : is_declared(metadata, fields[MC_PACKET_STREAM_ID]));
+	return header->magic == STREAM_MAGIC &&
+	       (header->begin | header->end | header->bits | header->number) <= INT64_MAX &&
+	       header->bits % 8 == 0 && header->content_bits <= header->bits &&
+	       header->content_bits / 8 >= size;
 }
 
-static bool could_start_packet(const struct mc_metadata *metadata, const uint8_t *bytes,
-			       size_t size)
-{
-	const struct mc_packet_place *magic = &metadata->places[MC_PACKET_MAGIC];
-
-	return size < magic->offset + magic->size ||
-	       mc_read_unsigned(bytes + magic->offset, magic->size, metadata->big_endian) ==
-		       STREAM_MAGIC;
-}
-
-enum mc_stream_state mc_packets_scan(const struct mc_metadata *metadata, int fd, uint64_t size,
+enum mc_stream_state mc_packets_scan(enum mc_packet_layout layout, int fd, uint64_t size,
 				     GArray *packets, uint64_t *sound_size)
 {
-	uint8_t header[MC_MAX_HEADER_SIZE];
-	struct mc_packet packet, previous = { 0 };
+	struct mc_packet_header header;
+	uint8_t bytes[LONGEST_HEADER];
 
-	for (*sound_size = 0; *sound_size < size; previous = packet) {
-		ssize_t got = pread(fd, header, MIN(metadata->header_size, size - *sound_size),
-				    *sound_size);
+	for (*sound_size = 0; *sound_size < size; *sound_size += header.bits / 8) {
+		ssize_t got = pread(fd, bytes, MIN(sizeof(bytes), size - *sound_size), *sound_size);
+		struct mc_cursor rest = { bytes, .left = MAX(got, 0) };
+		bool cut;
 
+		header = read_header(&rest, layout);
+		header.offset = *sound_size;
+		cut = header.bits / 8 > size - header.offset;
 		if (got < 0)
 			return MC_STREAM_DAMAGED;
-		if (all_zero(header, got))
+		if (all_zero(bytes, got) || (size_t)got < sizeof(header.magic))
 			return MC_STREAM_CUT;
-		if ((size_t)got < metadata->header_size)
-			return could_start_packet(metadata, header, got) ? MC_STREAM_CUT
-									 : MC_STREAM_DAMAGED;
-		packet.offset = *sound_size;
-		for (int field = 0; field < MC_PACKET_FIELD_COUNT; field++)
-			packet.fields[field] = mc_read_unsigned(
-				header + metadata->places[field].offset,
-				metadata->places[field].size, metadata->big_endian);
-		if (!is_sound(metadata, packet.fields, packet.offset ? &previous : NULL))
+		if (rest.overrun || (cut && rest.left < sizeof(uint32_t)))
+			return header.magic == STREAM_MAGIC ? MC_STREAM_CUT : MC_STREAM_DAMAGED;
+		if (!is_sound(&header, got - rest.left) ||
+		    (packets->len && header.stream_id != mc_packet_at(packets, 0)->stream_id))
 			return MC_STREAM_DAMAGED;
-		g_array_append_val(packets, packet);
-		if (packet.fields[MC_PACKET_BITS] / 8 > size - packet.offset)
+		g_array_append_val(packets, header);
+		if (cut)
 			return MC_STREAM_CUT;
-		*sound_size += packet.fields[MC_PACKET_BITS] / 8;
 	}
 	return MC_STREAM_WHOLE;
 }
@@ -92,9 +92,7 @@ enum mc_stream_state mc_packets_scan(const struct mc_metadata *metadata, int fd,
 bool mc_packets_overlap(const GArray *packets)
 {
 	for (unsigned int i = 1; i < packets->len; i++) {
-		const struct mc_packet *packet = &g_array_index(packets, struct mc_packet, i);
-
-		if (packet->fields[MC_PACKET_BEGIN] < packet[-1].fields[MC_PACKET_END])
+		if (mc_packet_at(packets, i)->begin < mc_packet_at(packets, i - 1)->end)
 			return true;
 	}
 	return false;
@@ -102,35 +100,27 @@ bool mc_packets_overlap(const GArray *packets)
 
 uint64_t mc_first_packet_number(const char *path)
 {
-	/* Where every release since 2.8 has it, in both versions of CTF. */
-	enum {
-		NUMBER = 64
-	};
-	uint8_t header[NUMBER + sizeof(uint64_t)];
-	FILE *file = fopen(path, "re");
-	bool whole = file && fread(header, sizeof(header), 1, file), big_endian;
+	uint8_t bytes[LONGEST_HEADER];
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	ssize_t got = fd < 0 ? 0 : read(fd, bytes, sizeof(bytes));
+	struct mc_cursor rest = { bytes, .left = MAX(got, 0) };
+	struct mc_packet_header header = read_header(&rest, MC_PACKETS_LTTNG_2_8);
 
-	if (file)
-		fclose(file);
-	big_endian = whole && mc_read_unsigned(header, 4, true) == STREAM_MAGIC;
-	if (!whole || mc_read_unsigned(header, 4, big_endian) != STREAM_MAGIC)
-		return 0;
-	return mc_read_unsigned(header + NUMBER, sizeof(uint64_t), big_endian);
+	if (fd >= 0)
+		close(fd);
+	return is_sound(&header, got - rest.left) && header.begin <= header.end ? header.number : 0;
 }
 
-static struct index_entry entry_for(const struct mc_packet *packet, uint64_t bits)
+/* A packet that was never closed has no end. babeltrace2 takes discards from the packet itself. */
+static struct index_entry entry_for(const struct mc_packet_header *packet, uint64_t bits)
 {
-	const uint64_t *fields = packet->fields;
-
-	/* A packet that was never closed has no end. */
 	return (struct index_entry){
 		.offset = GUINT64_TO_BE(packet->offset),
 		.packet_bits = GUINT64_TO_BE(bits),
-		.content_bits = GUINT64_TO_BE(MIN(fields[MC_PACKET_CONTENT_BITS], bits)),
-		.begin = GUINT64_TO_BE(fields[MC_PACKET_BEGIN]),
-		.end = GUINT64_TO_BE(MAX(fields[MC_PACKET_BEGIN], fields[MC_PACKET_END])),
-		.discarded = GUINT64_TO_BE(fields[MC_PACKET_DISCARDED]),
-		.stream_id = GUINT64_TO_BE(fields[MC_PACKET_STREAM_ID]),
+		.content_bits = GUINT64_TO_BE(MIN(packet->content_bits, bits)),
+		.begin = GUINT64_TO_BE(packet->begin),
+		.end = GUINT64_TO_BE(MAX(packet->begin, packet->end)),
+		.stream_id = GUINT64_TO_BE(packet->stream_id),
 	};
 }
 
@@ -150,8 +140,8 @@ bool mc_index_is_harmless(const GArray *packets, const uint8_t *index, size_t si
 	if (entry_size < least || (size - sizeof(header)) / entry_size != packets->len)
 		return false;
 	for (unsigned int i = 0; i < packets->len; i++) {
-		const struct mc_packet *packet = &g_array_index(packets, struct mc_packet, i);
-		struct index_entry entry, right = entry_for(packet, packet->fields[MC_PACKET_BITS]);
+		const struct mc_packet_header *packet = mc_packet_at(packets, i);
+		struct index_entry entry, right = entry_for(packet, packet->bits);
 
 		memcpy(&entry, index + sizeof(header) + i * entry_size, sizeof(entry));
 		if (entry.offset != right.offset || entry.packet_bits != right.packet_bits ||
@@ -169,7 +159,7 @@ GByteArray *mc_index_new(const GArray *packets, uint64_t file_size)
 		g_byte_array_append(g_byte_array_new(), (uint8_t *)&header, sizeof(header));
 
 	for (unsigned int i = 0; i < packets->len; i++) {
-		const struct mc_packet *packet = &g_array_index(packets, struct mc_packet, i);
+		const struct mc_packet_header *packet = mc_packet_at(packets, i);
 		uint64_t end = i + 1 < packets->len ? packet[1].offset : file_size;
 		struct index_entry entry = entry_for(packet, (end - packet->offset) * 8);
 

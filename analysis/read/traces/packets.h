@@ -5,10 +5,16 @@
 
 #include "read/traces/metadata.h"
 
-struct mc_packet {
-	uint64_t offset;
-	uint64_t fields[MC_PACKET_FIELD_COUNT];
+struct mc_packet_header {
+	uint64_t offset; /* in the file */
+	uint32_t magic, stream_id;
+	uint64_t begin, end, content_bits, bits, number;
 };
+
+static inline const struct mc_packet_header *mc_packet_at(const GArray *packets, unsigned int index)
+{
+	return &g_array_index(packets, struct mc_packet_header, index);
+}
 
 enum mc_stream_state {
 	MC_STREAM_WHOLE,
@@ -17,10 +23,10 @@ enum mc_stream_state {
 };
 
 /*
- * Appends each struct mc_packet whose header is whole. Unless the stream is whole too, "sound_size"
- * is where the first packet that isn't begins. The metadata must have a header_size.
+ * Appends each header that is whole. Unless the stream is whole too, "sound_size" is where the
+ * first packet that isn't begins. The layout must be known.
  */
-enum mc_stream_state mc_packets_scan(const struct mc_metadata *metadata, int fd, uint64_t size,
+enum mc_stream_state mc_packets_scan(enum mc_packet_layout layout, int fd, uint64_t size,
 				     GArray *packets, uint64_t *sound_size);
 
 bool mc_packets_overlap(const GArray *packets);
