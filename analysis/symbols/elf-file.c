@@ -41,7 +41,7 @@ char *mc_elf_file_supplement(const struct mc_elf_file *file, const char **link)
 	*link = mc_cursor_text(&bytes);
 	mc_cursor_take(&bytes, strlen(*link) + 1);
 	bytes = mc_cursor_take(&bytes, mc_cursor_number(&bytes, 1));
-	return bytes.left && !bytes.overrun ? mc_build_id_text(bytes.next, bytes.left) : NULL;
+	return bytes.left && !bytes.failed ? mc_build_id_text(bytes.next, bytes.left) : NULL;
 }
 
 /* Takes `elf` and `descriptor`, even when it fails. */

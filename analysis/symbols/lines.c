@@ -3,14 +3,8 @@
 
 #include <dwarf.h>
 
+#include "base/cursor.h"
 #include "symbols/ranges.h"
-
-/* Reading past the end gives zeroes and sets `failed`. */
-struct cursor {
-	const uint8_t *at, *end;
-	bool big_endian;
-	bool failed;
-};
 
 struct header {
 	unsigned int version;
@@ -45,59 +39,14 @@ struct mc_lines {
 	struct mc_ranges ranges;
 };
 
-static const uint8_t *take(struct cursor *cursor, uint64_t size)
+static const char *read_string(struct mc_cursor *cursor)
 {
-	const uint8_t *start = cursor->at;
+	const char *text = mc_cursor_text(cursor);
 
-	if (size > (size_t)(cursor->end - start)) {
-		cursor->at = cursor->end;
-		cursor->failed = true;
-		return NULL;
-	}
-	cursor->at += size;
-	return start;
-}
-
-/* A cursor for the next `size` bytes, which `cursor` skips. */
-static struct cursor take_part(struct cursor *cursor, uint64_t size)
-{
-	struct cursor part = *cursor;
-
-	part.failed = !take(cursor, size);
-	part.end = part.failed ? part.at : cursor->at;
-	return part;
-}
-
-static uint64_t read_fixed(struct cursor *cursor, size_t size)
-{
-	const uint8_t *bytes = take(cursor, size);
-	uint64_t value = 0;
-
-	for (size_t i = 0; bytes && i < size; i++)
-		value = value << 8 | bytes[cursor->big_endian ? i : size - 1 - i];
-	return value;
-}
-
-static uint64_t read_leb128(struct cursor *cursor, bool is_signed)
-{
-	uint64_t value = 0, shift = 0;
-	uint8_t byte;
-
-	do {
-		byte = read_fixed(cursor, 1);
-		if (shift < 64)
-			value |= (uint64_t)(byte & 0x7f) << shift;
-		shift += 7;
-	} while (byte & 0x80);
-	if (is_signed && (byte & 0x40) && shift < 64)
-		value |= UINT64_MAX << shift;
-	return value;
-}
-
-static const char *read_string(struct cursor *cursor)
-{
-	return (const char *)take(cursor,
-				  strnlen((const char *)cursor->at, cursor->end - cursor->at) + 1);
+	if (text != (const char *)cursor->next)
+		mc_cursor_fail(cursor);
+	mc_cursor_take(cursor, strlen(text) + 1);
+	return text;
 }
 
 static const char *string_at(const struct mc_section_bytes *section, uint64_t offset)
@@ -108,7 +57,7 @@ static const char *string_at(const struct mc_section_bytes *section, uint64_t of
 }
 
 /* Returns a number, or sets `text`. */
-static uint64_t read_form(const struct mc_lines *lines, struct cursor *cursor,
+static uint64_t read_form(const struct mc_lines *lines, struct mc_cursor *cursor,
 			  const struct header *header, uint64_t form, const char **text)
 {
 	switch (form) {
@@ -117,25 +66,26 @@ static uint64_t read_form(const struct mc_lines *lines, struct cursor *cursor,
 		return 0;
 	case DW_FORM_line_strp:
 		*text = string_at(&lines->sections->line_str,
-				  read_fixed(cursor, header->offset_size));
+				  mc_cursor_number(cursor, header->offset_size));
 		return 0;
 	case DW_FORM_strp:
-		*text = string_at(&lines->sections->str, read_fixed(cursor, header->offset_size));
+		*text = string_at(&lines->sections->str,
+				  mc_cursor_number(cursor, header->offset_size));
 		return 0;
 	case DW_FORM_udata:
-		return read_leb128(cursor, false);
+		return mc_cursor_uleb(cursor);
 	case DW_FORM_data1:
-		return read_fixed(cursor, 1);
+		return mc_cursor_number(cursor, 1);
 	case DW_FORM_data2:
-		return read_fixed(cursor, 2);
+		return mc_cursor_number(cursor, 2);
 	case DW_FORM_data4:
-		return read_fixed(cursor, 4);
+		return mc_cursor_number(cursor, 4);
 	case DW_FORM_data8:
-		return read_fixed(cursor, 8);
+		return mc_cursor_number(cursor, 8);
 	case DW_FORM_data16:
-		return read_fixed(cursor, 16);
+		return mc_cursor_number(cursor, 16);
 	case DW_FORM_block:
-		take(cursor, read_leb128(cursor, false));
+		mc_cursor_take(cursor, mc_cursor_uleb(cursor));
 		return 0;
 	default:
 		cursor->failed = true;
@@ -143,22 +93,22 @@ static uint64_t read_form(const struct mc_lines *lines, struct cursor *cursor,
 	}
 }
 
-static void read_entries(const struct mc_lines *lines, struct cursor *cursor,
+static void read_entries(const struct mc_lines *lines, struct mc_cursor *cursor,
 			 const struct header *header, GArray *entries)
 {
-	unsigned int fields = read_fixed(cursor, 1);
-	struct cursor formats = *cursor;
+	unsigned int fields = mc_cursor_number(cursor, 1);
+	struct mc_cursor formats = *cursor;
 	uint64_t count;
 
 	for (unsigned int i = 0; i < 2 * fields; i++)
-		read_leb128(cursor, false);
-	for (count = read_leb128(cursor, false); count && fields && !cursor->failed; count--) {
-		struct cursor format = formats;
+		mc_cursor_uleb(cursor);
+	for (count = mc_cursor_uleb(cursor); count && fields && !cursor->failed; count--) {
+		struct mc_cursor format = formats;
 		struct entry entry = { 0 };
 
 		for (unsigned int i = 0; i < fields; i++) {
-			uint64_t content = read_leb128(&format, false);
-			uint64_t form = read_leb128(&format, false);
+			uint64_t content = mc_cursor_uleb(&format);
+			uint64_t form = mc_cursor_uleb(&format);
 			const char *text = NULL;
 			uint64_t number = read_form(lines, cursor, header, form, &text);
 
@@ -173,42 +123,42 @@ static void read_entries(const struct mc_lines *lines, struct cursor *cursor,
 }
 
 /* Before DWARF 5, entries count from 1 and folder 0 is the build folder. */
-static void read_old_entries(struct mc_lines *lines, struct cursor *cursor)
+static void read_old_entries(struct mc_lines *lines, struct mc_cursor *cursor)
 {
 	struct entry entry = { 0 };
 
 	g_array_append_val(lines->folders, entry);
 	g_array_append_val(lines->files, entry);
-	while ((entry.name = read_string(cursor)) && *entry.name)
+	while (*(entry.name = read_string(cursor)))
 		g_array_append_val(lines->folders, entry);
-	while ((entry.name = read_string(cursor)) && *entry.name) {
-		entry.folder = read_leb128(cursor, false);
-		read_leb128(cursor, false); /* time */
-		read_leb128(cursor, false); /* size */
+	while (*(entry.name = read_string(cursor))) {
+		entry.folder = mc_cursor_uleb(cursor);
+		mc_cursor_uleb(cursor); /* time */
+		mc_cursor_uleb(cursor); /* size */
 		g_array_append_val(lines->files, entry);
 	}
 }
 
 /* Narrows `table` to the line program. */
-static bool read_header(struct mc_lines *lines, struct cursor *table, struct header *header)
+static bool read_header(struct mc_lines *lines, struct mc_cursor *table, struct header *header)
 {
-	uint64_t size = read_fixed(table, 4);
-	struct cursor fields;
+	uint64_t size = mc_cursor_number(table, 4);
+	struct mc_cursor fields;
 
 	header->offset_size = size == UINT32_MAX ? 8 : 4;
-	*table = take_part(table, size == UINT32_MAX ? read_fixed(table, 8) : size);
-	header->version = read_fixed(table, 2);
+	*table = mc_cursor_take(table, size == UINT32_MAX ? mc_cursor_number(table, 8) : size);
+	header->version = mc_cursor_number(table, 2);
 	if (header->version < 2 || header->version > 5)
 		return false;
 	if (header->version == 5)
-		take(table, 2); /* address and segment sizes */
-	fields = take_part(table, read_fixed(table, header->offset_size));
-	header->instruction_size = read_fixed(&fields, 1);
-	take(&fields, header->version >= 4 ? 2 : 1); /* VLIW operations, is_stmt */
-	header->line_base = (int)(read_fixed(&fields, 1) ^ 0x80) - 0x80;
-	header->line_range = read_fixed(&fields, 1);
-	header->opcode_base = read_fixed(&fields, 1);
-	header->operand_counts = take(&fields, (uint64_t)header->opcode_base - 1);
+		mc_cursor_take(table, 2); /* address and segment sizes */
+	fields = mc_cursor_take(table, mc_cursor_number(table, header->offset_size));
+	header->instruction_size = mc_cursor_number(&fields, 1);
+	mc_cursor_take(&fields, header->version >= 4 ? 2 : 1); /* VLIW operations, is_stmt */
+	header->line_base = mc_cursor_signed(&fields, 1);
+	header->line_range = mc_cursor_number(&fields, 1);
+	header->opcode_base = mc_cursor_number(&fields, 1);
+	header->operand_counts = mc_cursor_take(&fields, (uint64_t)header->opcode_base - 1).next;
 	if (header->version == 5) {
 		read_entries(lines, &fields, header, lines->folders);
 		read_entries(lines, &fields, header, lines->files);
@@ -244,53 +194,53 @@ static void end_sequence(struct mc_lines *lines, GArray *rows, uint64_t end)
 
 static const struct row first_row = { .file = 1, .line = 1 };
 
-static void run_extended(struct mc_lines *lines, struct cursor *program, GArray *rows,
+static void run_extended(struct mc_lines *lines, struct mc_cursor *program, GArray *rows,
 			 struct row *row)
 {
-	struct cursor operands = take_part(program, read_leb128(program, false));
-	unsigned int opcode = read_fixed(&operands, 1);
+	struct mc_cursor operands = mc_cursor_take(program, mc_cursor_uleb(program));
+	unsigned int opcode = mc_cursor_number(&operands, 1);
 
 	if (opcode == DW_LNE_set_address) {
-		row->address = read_fixed(&operands, operands.end - operands.at);
+		row->address = mc_cursor_number(&operands, operands.left);
 	} else if (opcode == DW_LNE_end_sequence) {
 		end_sequence(lines, rows, row->address);
 		*row = first_row;
 	}
 }
 
-static void run_standard(struct cursor *program, const struct header *header, unsigned int opcode,
-			 struct row *row)
+static void run_standard(struct mc_cursor *program, const struct header *header,
+			 unsigned int opcode, struct row *row)
 {
 	switch (opcode) {
 	case DW_LNS_advance_pc:
-		row->address += read_leb128(program, false) * header->instruction_size;
+		row->address += mc_cursor_uleb(program) * header->instruction_size;
 		break;
 	case DW_LNS_const_add_pc:
 		row->address +=
 			(255 - header->opcode_base) / header->line_range * header->instruction_size;
 		break;
 	case DW_LNS_fixed_advance_pc:
-		row->address += read_fixed(program, 2);
+		row->address += mc_cursor_number(program, 2);
 		break;
 	case DW_LNS_advance_line:
-		row->line += read_leb128(program, true);
+		row->line += mc_cursor_leb(program, true);
 		break;
 	case DW_LNS_set_file:
-		row->file = read_leb128(program, false);
+		row->file = mc_cursor_uleb(program);
 		break;
 	default:
 		for (unsigned int i = 0; i < header->operand_counts[opcode - 1]; i++)
-			read_leb128(program, false);
+			mc_cursor_uleb(program);
 	}
 }
 
-static void run(struct mc_lines *lines, struct cursor *program, const struct header *header)
+static void run(struct mc_lines *lines, struct mc_cursor *program, const struct header *header)
 {
 	g_autoptr(GArray) rows = g_array_new(false, false, sizeof(struct row));
 	struct row row = first_row;
 
-	while (program->at < program->end) {
-		unsigned int opcode = read_fixed(program, 1);
+	while (program->left) {
+		unsigned int opcode = mc_cursor_number(program, 1);
 
 		if (opcode >= header->opcode_base) {
 			opcode -= header->opcode_base;
@@ -318,9 +268,9 @@ struct mc_lines *mc_lines_read(const struct mc_line_sections *sections, uint64_t
 	lines->files = g_array_new(false, false, sizeof(struct entry));
 	lines->sequences = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
 	if (offset < sections->line.size) {
-		struct cursor table = {
-			.at = sections->line.bytes + offset,
-			.end = sections->line.bytes + sections->line.size,
+		struct mc_cursor table = {
+			.next = sections->line.bytes + offset,
+			.left = sections->line.size - offset,
 			.big_endian = sections->big_endian,
 		};
 		struct header header;

@@ -6,6 +6,8 @@
 #include <zstd.h>
 #endif
 
+#include "base/cursor.h"
+
 #define LONGEST_VARINT 10
 /* Leaves room for the columns of later releases, and bounds what damaged data can inflate to. */
 #define MOST_COLUMNS_READ 256
@@ -139,20 +141,6 @@ static int find_column(const struct mc_batch_format *format, const char *name)
 	return -1;
 }
 
-static bool read_varint(const uint8_t **next, const uint8_t *end, uint64_t *value)
-{
-	uint64_t zigzag = 0;
-
-	for (unsigned int shift = 0; *next < end && shift < 64; shift += 7) {
-		zigzag |= (uint64_t)(**next & 0x7f) << shift;
-		if (!(*(*next)++ & 0x80)) {
-			*value = zigzag >> 1 ^ -(zigzag & 1);
-			return true;
-		}
-	}
-	return false;
-}
-
 uint64_t *mc_batch_unpack(enum mc_batch_table table, const struct memcaller_batch *batch)
 {
 	const struct mc_batch_format *format = &mc_batch_formats[table];
@@ -160,7 +148,7 @@ uint64_t *mc_batch_unpack(enum mc_batch_table table, const struct memcaller_batc
 	g_autofree uint64_t *entries = NULL;
 	size_t size;
 	g_autofree uint8_t *bytes = g_base64_decode(batch->data, &size);
-	const uint8_t *next;
+	struct mc_cursor cursor;
 
 	if (!batch->count || batch->count > MC_BATCH_MOST_ENTRIES)
 		return NULL;
@@ -169,20 +157,21 @@ uint64_t *mc_batch_unpack(enum mc_batch_table table, const struct memcaller_batc
 				   (size_t)batch->count * g_strv_length(names) * LONGEST_VARINT);
 	if (!bytes)
 		return NULL;
-	next = bytes;
+	cursor = mc_cursor_native(bytes, size);
 	entries = g_new0(uint64_t, (size_t)batch->count * format->column_count);
 	for (char **name = names; *name; name++) {
 		int column = find_column(format, *name);
-		uint64_t value, previous = 0;
+		uint64_t previous = 0;
 
-		for (size_t i = 0; i < batch->count; i++) {
-			if (!read_varint(&next, bytes + size, &value))
-				return NULL;
+		for (size_t i = 0; i < batch->count && !cursor.failed; i++) {
+			uint64_t zigzag = mc_cursor_uleb(&cursor),
+				 value = zigzag >> 1 ^ -(zigzag & 1);
+
 			if (**name == '+')
 				value = previous += value;
 			if (column >= 0)
 				entries[i * format->column_count + column] = value;
 		}
 	}
-	return next == bytes + size ? g_steal_pointer(&entries) : NULL;
+	return cursor.failed || cursor.left ? NULL : g_steal_pointer(&entries);
 }

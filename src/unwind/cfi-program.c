@@ -82,16 +82,17 @@ static int32_t narrow(struct machine *machine, uint64_t value)
 
 static int32_t take_factored(struct machine *machine, bool is_signed)
 {
-	return narrow(machine, mc_take_leb(&machine->code, is_signed) * machine->fde->data_factor);
+	return narrow(machine,
+		      mc_cursor_leb(&machine->code, is_signed) * machine->fde->data_factor);
 }
 
 static void take_expression(struct machine *machine, struct mc_rule *rule, enum mc_how how)
 {
-	struct mc_bytes bytes = mc_take_bytes(&machine->code, mc_take_uleb(&machine->code));
+	struct mc_cursor bytes = mc_cursor_take(&machine->code, mc_cursor_uleb(&machine->code));
 
-	mc_rule_set(rule, how, narrow(machine, bytes.data - machine->row->expressions));
-	rule->size = bytes.size;
-	if (bytes.size > UINT16_MAX)
+	mc_rule_set(rule, how, narrow(machine, bytes.next - machine->row->expressions));
+	rule->size = bytes.left;
+	if (bytes.left > UINT16_MAX)
 		mc_cursor_fail(&machine->code);
 }
 
@@ -126,7 +127,7 @@ static void define_register(struct machine *machine, uint8_t op, struct mc_rule 
 		mc_rule_set(rule, MC_IS_OFFSET, take_factored(machine, op == CFA_VAL_OFFSET_SF));
 		break;
 	case CFA_REGISTER:
-		column = mc_column(mc_take_uleb(&machine->code));
+		column = mc_column(mc_cursor_uleb(&machine->code));
 		mc_rule_set(rule, MC_IN_REGISTER, column);
 		break;
 	case CFA_EXPRESSION:
@@ -145,11 +146,11 @@ static void define_cfa(struct machine *machine, uint8_t op)
 	struct mc_cfi_row *row = machine->row;
 
 	if (op != CFA_DEF_CFA_OFFSET && op != CFA_DEF_CFA_OFFSET_SF)
-		row->cfa_column = mc_column(mc_take_uleb(&machine->code));
+		row->cfa_column = mc_column(mc_cursor_uleb(&machine->code));
 	if (op == CFA_DEF_CFA_SF || op == CFA_DEF_CFA_OFFSET_SF)
 		machine->cfa_offset = take_factored(machine, true);
 	else if (op != CFA_DEF_CFA_REGISTER)
-		machine->cfa_offset = narrow(machine, mc_take_uleb(&machine->code));
+		machine->cfa_offset = narrow(machine, mc_cursor_uleb(&machine->code));
 	mc_rule_set(&row->cfa, MC_IS_OFFSET, machine->cfa_offset);
 }
 
@@ -180,7 +181,7 @@ static void execute(struct machine *machine, uint8_t op)
 	case CFA_AARCH64_NEGATE_RA_STATE: /* every return address is stripped, signed or not */
 		break;
 	case CFA_GNU_ARGS_SIZE:
-		mc_take_uleb(code);
+		mc_cursor_uleb(code);
 		break;
 	case CFA_SET_LOC:
 		machine->location = mc_take_pointer(code, machine->section, fde->encoding);
@@ -189,7 +190,8 @@ static void execute(struct machine *machine, uint8_t op)
 		machine->location += (op & CFA_OPERAND) * fde->code_factor;
 		break;
 	case CFA_ADVANCE_LOC1 ... CFA_ADVANCE_LOC4:
-		machine->location += mc_take(code, 1 << (op - CFA_ADVANCE_LOC1)) * fde->code_factor;
+		machine->location +=
+			mc_cursor_number(code, 1 << (op - CFA_ADVANCE_LOC1)) * fde->code_factor;
 		break;
 	case CFA_OFFSET:
 		define_register(machine, CFA_OFFSET_EXTENDED, rule_of(machine, op & CFA_OPERAND));
@@ -198,7 +200,7 @@ static void execute(struct machine *machine, uint8_t op)
 		restore(machine, op & CFA_OPERAND);
 		break;
 	case CFA_RESTORE_EXTENDED:
-		restore(machine, mc_take_uleb(code));
+		restore(machine, mc_cursor_uleb(code));
 		break;
 	case CFA_REMEMBER_STATE:
 	case CFA_RESTORE_STATE:
@@ -213,15 +215,15 @@ static void execute(struct machine *machine, uint8_t op)
 		take_expression(machine, &machine->row->cfa, MC_IS_EXPRESSION);
 		break;
 	default:
-		define_register(machine, op, rule_of(machine, mc_take_uleb(code)));
+		define_register(machine, op, rule_of(machine, mc_cursor_uleb(code)));
 	}
 }
 
 static bool run(struct machine *machine, struct mc_bytes program, uintptr_t address)
 {
 	machine->code = mc_cursor_over(program);
-	while (mc_left(&machine->code) && machine->location <= address)
-		execute(machine, mc_take(&machine->code, 1));
+	while (machine->code.left && machine->location <= address)
+		execute(machine, mc_cursor_number(&machine->code, 1));
 	return !machine->code.failed;
 }
 

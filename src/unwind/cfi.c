@@ -21,22 +21,22 @@ static uintptr_t take_formatted(struct mc_cursor *cursor, uint8_t encoding)
 {
 	switch (encoding & EH_FORMAT) {
 	case EH_ABSOLUTE:
-		return mc_take(cursor, sizeof(uintptr_t));
+		return mc_cursor_number(cursor, sizeof(uintptr_t));
 	case EH_ULEB:
-		return mc_take_uleb(cursor);
+		return mc_cursor_uleb(cursor);
 	case EH_SLEB:
-		return mc_take_sleb(cursor);
+		return mc_cursor_leb(cursor, true);
 	case EH_UDATA2:
-		return mc_take(cursor, 2);
+		return mc_cursor_number(cursor, 2);
 	case EH_SDATA2:
-		return mc_take_signed(cursor, 2);
+		return mc_cursor_signed(cursor, 2);
 	case EH_UDATA4:
-		return mc_take(cursor, 4);
+		return mc_cursor_number(cursor, 4);
 	case EH_SDATA4:
-		return mc_take_signed(cursor, 4);
+		return mc_cursor_signed(cursor, 4);
 	case EH_UDATA8:
 	case EH_SDATA8:
-		return mc_take(cursor, 8);
+		return mc_cursor_number(cursor, 8);
 	default:
 		mc_cursor_fail(cursor);
 		return 0;
@@ -64,15 +64,15 @@ static unsigned int open_entry(const struct mc_cfi_section *section, uint64_t of
 	uint64_t length;
 
 	*body = mc_cursor_over(section->bytes);
-	mc_take_bytes(body, offset);
-	length = mc_take(body, 4);
+	mc_cursor_take(body, offset);
+	length = mc_cursor_number(body, 4);
 	if (length == UINT32_MAX) {
-		length = mc_take(body, 8);
+		length = mc_cursor_number(body, 8);
 		id_size = section->is_debug_frame ? 8 : 4;
 	}
-	if (!length || length > mc_left(body))
+	if (!length || length > body->left)
 		return 0;
-	body->end = body->next + length;
+	body->left = length;
 	return id_size;
 }
 
@@ -80,7 +80,7 @@ size_t mc_cfi_next(const struct mc_cfi_section *section, size_t offset)
 {
 	struct mc_cursor body;
 
-	return open_entry(section, offset, &body) ? body.end - section->bytes.data : 0;
+	return open_entry(section, offset, &body) ? body.next + body.left - section->bytes.data : 0;
 }
 
 static bool is_common_id(const struct mc_cfi_section *section, int64_t id)
@@ -95,14 +95,14 @@ static bool read_augmentation(const char *letters, struct mc_cursor *body, struc
 	fde->encoding = EH_ABSOLUTE;
 	fde->signal = false;
 	fde->augmented = *letters == 'z';
-	data = mc_cursor_over(mc_take_bytes(body, fde->augmented ? mc_take_uleb(body) : 0));
+	data = mc_cursor_take(body, fde->augmented ? mc_cursor_uleb(body) : 0);
 	for (letters += fde->augmented; *letters; letters++) {
 		if (*letters == 'R')
-			fde->encoding = mc_take(&data, 1);
+			fde->encoding = mc_cursor_number(&data, 1);
 		else if (*letters == 'P')
-			take_formatted(&data, mc_take(&data, 1));
+			take_formatted(&data, mc_cursor_number(&data, 1));
 		else if (*letters == 'L')
-			mc_take(&data, 1);
+			mc_cursor_number(&data, 1);
 		else if (*letters == 'S')
 			fde->signal = true;
 		else if (*letters != 'B' && *letters != 'G') /* arm64's keys and tags */
@@ -117,22 +117,23 @@ static bool read_common(const struct mc_cfi_section *section, uint64_t offset, s
 	unsigned int id_size = open_entry(section, offset, &body), version;
 	const char *augmentation;
 
-	if (!id_size || !is_common_id(section, mc_take_signed(&body, id_size)))
+	if (!id_size || !is_common_id(section, mc_cursor_signed(&body, id_size)))
 		return false;
-	version = mc_take(&body, 1);
+	version = mc_cursor_number(&body, 1);
 	if (version != 1 && version != 3 && version != 4)
 		return false;
 	augmentation = (const char *)body.next;
-	while (mc_take(&body, 1))
+	while (mc_cursor_number(&body, 1))
 		;
-	if (version == 4 && (mc_take(&body, 1) != sizeof(uintptr_t) || mc_take(&body, 1)))
+	if (version == 4 &&
+	    (mc_cursor_number(&body, 1) != sizeof(uintptr_t) || mc_cursor_number(&body, 1)))
 		return false;
-	fde->code_factor = mc_take_uleb(&body);
-	fde->data_factor = mc_take_sleb(&body);
-	fde->return_number = version == 1 ? mc_take(&body, 1) : mc_take_uleb(&body);
+	fde->code_factor = mc_cursor_uleb(&body);
+	fde->data_factor = mc_cursor_leb(&body, true);
+	fde->return_number = version == 1 ? mc_cursor_number(&body, 1) : mc_cursor_uleb(&body);
 	if (body.failed || !read_augmentation(augmentation, &body, fde))
 		return false;
-	fde->common_program = mc_take_bytes(&body, mc_left(&body));
+	fde->common_program = (struct mc_bytes){ body.next, body.left };
 	return !body.failed;
 }
 
@@ -144,37 +145,37 @@ bool mc_fde_read(const struct mc_cfi_section *section, size_t offset, struct mc_
 
 	if (!id_size)
 		return false;
-	id = mc_take_signed(&body, id_size);
+	id = mc_cursor_signed(&body, id_size);
 	if (is_common_id(section, id) ||
 	    !read_common(section, section->is_debug_frame ? id : here - id, fde))
 		return false;
 	fde->start = mc_take_pointer(&body, section, fde->encoding);
 	fde->size = take_formatted(&body, fde->encoding);
 	if (fde->augmented)
-		mc_take_bytes(&body, mc_take_uleb(&body));
-	fde->program = mc_take_bytes(&body, mc_left(&body));
+		mc_cursor_take(&body, mc_cursor_uleb(&body));
+	fde->program = (struct mc_bytes){ body.next, body.left };
 	return !body.failed;
 }
 
 static uintptr_t table_address(const struct mc_cfi_section *header, const uint8_t *field)
 {
-	return header->address + (int32_t)mc_number_at(field, 4);
+	return header->address + (int32_t)mc_native_u32(field);
 }
 
 bool mc_eh_frame_search(const struct mc_cfi_section *header, uintptr_t address, uintptr_t *eh_frame,
 			uintptr_t *entry)
 {
 	struct mc_cursor cursor = mc_cursor_over(header->bytes);
-	uint8_t version = mc_take(&cursor, 1);
-	uint8_t pointer_encoding = mc_take(&cursor, 1);
-	uint8_t count_encoding = mc_take(&cursor, 1);
-	uint8_t table_encoding = mc_take(&cursor, 1);
+	uint8_t version = mc_cursor_number(&cursor, 1);
+	uint8_t pointer_encoding = mc_cursor_number(&cursor, 1);
+	uint8_t count_encoding = mc_cursor_number(&cursor, 1);
+	uint8_t table_encoding = mc_cursor_number(&cursor, 1);
 	size_t low = 0, high;
 
 	*eh_frame = mc_take_pointer(&cursor, header, pointer_encoding);
 	high = mc_take_pointer(&cursor, header, count_encoding);
 	if (cursor.failed || version != 1 || table_encoding != (EH_DATA_RELATIVE | EH_SDATA4) ||
-	    high > mc_left(&cursor) / 8)
+	    high > cursor.left / 8)
 		return false;
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;

@@ -3,7 +3,6 @@
 #ifndef MC_UNWIND_CFI_H
 #define MC_UNWIND_CFI_H
 
-#include "unwind/cursor.h"
 #include "unwind/row.h"
 
 struct mc_cfi_section {

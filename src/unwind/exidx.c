@@ -41,7 +41,7 @@ static uint8_t next_byte(struct program *program)
 		return FINISH;
 	}
 	if (!program->bytes_in_word) {
-		program->word = mc_take(&program->words, 4);
+		program->word = mc_cursor_number(&program->words, 4);
 		program->bytes_in_word = 4;
 	}
 	program->bytes_left--;
@@ -54,12 +54,12 @@ static bool open_program(const struct mc_cfi_section *segment, uintptr_t place,
 	unsigned int more_words = 0;
 
 	program->words = mc_cursor_over(segment->bytes);
-	mc_take_bytes(&program->words, place - segment->address);
-	program->word = mc_take(&program->words, 4);
+	mc_cursor_take(&program->words, place - segment->address);
+	program->word = mc_cursor_number(&program->words, 4);
 	program->bytes_in_word = 3;
 	if (!(program->word & COMPACT)) {
 		/* A personality routine's address. Those of gcc and clang then have this. */
-		program->word = mc_take(&program->words, 4);
+		program->word = mc_cursor_number(&program->words, 4);
 		more_words = program->word >> 24;
 	} else if (program->word >> 24 == 0x81 || program->word >> 24 == 0x82) {
 		more_words = program->word >> 16 & 0xff;
@@ -175,7 +175,7 @@ bool mc_exidx_row(const struct mc_cfi_section *segment, uintptr_t index_address,
 	for (size_t high = index.size / ENTRY_SIZE; low < high;) {
 		size_t middle = low + (high - low) / 2, offset = middle * ENTRY_SIZE;
 
-		word = mc_number_at(index.data + offset, 4);
+		word = mc_native_u32(index.data + offset);
 		if ((follow_prel31(index_address + offset, word) & ~(uintptr_t)1) <= address)
 			low = middle + 1;
 		else
@@ -184,7 +184,7 @@ bool mc_exidx_row(const struct mc_cfi_section *segment, uintptr_t index_address,
 	if (!low)
 		return false;
 	place = index_address + low * ENTRY_SIZE - 4;
-	word = mc_number_at(index.data + low * ENTRY_SIZE - 4, 4);
+	word = mc_native_u32(index.data + low * ENTRY_SIZE - 4);
 	machine.row = row;
 	machine.offset = 0;
 	machine.popped = false;

@@ -112,20 +112,20 @@ static uintptr_t register_plus_offset(struct machine *machine, uint64_t number)
 
 	if (!get_register(machine->inputs, number, &value))
 		return fail(machine);
-	return value + mc_take_sleb(&machine->code);
+	return value + mc_cursor_leb(&machine->code, true);
 }
 
 static void branch(struct machine *machine, bool taken)
 {
 	struct mc_cursor *code = &machine->code;
-	ptrdiff_t distance = mc_take_signed(code, 2);
+	ptrdiff_t distance = mc_cursor_signed(code, 2);
 
 	if (!taken || code->failed)
 		return;
-	if (distance < machine->start - code->next || distance > code->end - code->next)
+	if (distance < machine->start - code->next || distance > (ptrdiff_t)code->left)
 		fail(machine);
 	else
-		code->next += distance;
+		*code = mc_cursor_native(code->next + distance, code->left - distance);
 }
 
 /* Moves the top of the stack under the next few. */
@@ -198,14 +198,15 @@ static uintptr_t compute(struct machine *machine, uint8_t op)
 		return op - OP_LIT0;
 	case OP_CONST1U ... OP_CONST8S:
 		size = 1 << (op - OP_CONST1U) / 2;
-		return op & 1 ? (uintptr_t)mc_take_signed(code, size) : mc_take(code, size);
+		return op & 1 ? (uintptr_t)mc_cursor_signed(code, size)
+			      : mc_cursor_number(code, size);
 	case OP_CONSTU:
 	case OP_CONSTS:
-		return mc_take_leb(code, op == OP_CONSTS);
+		return mc_cursor_leb(code, op == OP_CONSTS);
 	case OP_BREG0 ... OP_BREG31:
 		return register_plus_offset(machine, op - OP_BREG0);
 	case OP_BREGX:
-		return register_plus_offset(machine, mc_take_uleb(code));
+		return register_plus_offset(machine, mc_cursor_uleb(code));
 	case OP_DEREF:
 		return dereference(machine);
 	case OP_DUP:
@@ -213,7 +214,7 @@ static uintptr_t compute(struct machine *machine, uint8_t op)
 	case OP_OVER:
 		return peek(machine, 1);
 	case OP_PICK:
-		return peek(machine, mc_take(code, 1));
+		return peek(machine, mc_cursor_number(code, 1));
 	case OP_ABS:
 		value = pop(machine);
 		return (intptr_t)value < 0 ? -value : value;
@@ -223,7 +224,7 @@ static uintptr_t compute(struct machine *machine, uint8_t op)
 		return ~pop(machine);
 	case OP_PLUS_UCONST:
 		value = pop(machine);
-		return value + mc_take_uleb(code);
+		return value + mc_cursor_uleb(code);
 	default:
 		return combine(machine, op);
 	}
@@ -252,10 +253,10 @@ bool mc_evaluate(struct mc_bytes expression, const struct mc_expression_inputs *
 	machine.depth = 0;
 	if (first)
 		push(&machine, *first);
-	for (unsigned int steps = 0; mc_left(&machine.code); steps++) {
+	for (unsigned int steps = 0; machine.code.left; steps++) {
 		if (steps == MAX_STEPS)
 			return false;
-		execute(&machine, mc_take(&machine.code, 1));
+		execute(&machine, mc_cursor_number(&machine.code, 1));
 	}
 	*result = pop(&machine);
 	return !machine.code.failed;

@@ -47,12 +47,13 @@ static bool has_build_id(struct mc_bytes notes)
 {
 	struct mc_cursor cursor = mc_cursor_over(notes);
 
-	while (mc_left(&cursor)) {
-		uint64_t name_size = mc_take(&cursor, 4), data_size = mc_take(&cursor, 4);
+	while (cursor.left) {
+		uint64_t name_size = mc_cursor_number(&cursor, 4),
+			 data_size = mc_cursor_number(&cursor, 4);
 
-		if (mc_take(&cursor, 4) == NT_GNU_BUILD_ID)
+		if (mc_cursor_number(&cursor, 4) == NT_GNU_BUILD_ID)
 			return true;
-		mc_take_bytes(&cursor, (name_size + 3) / 4 * 4 + (data_size + 3) / 4 * 4);
+		mc_cursor_take(&cursor, (name_size + 3) / 4 * 4 + (data_size + 3) / 4 * 4);
 	}
 	return false;
 }

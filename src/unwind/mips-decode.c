@@ -79,7 +79,7 @@ struct mc_mips_instruction mc_mips_decode(const struct mc_cfi_section *code, uin
 {
 	struct mc_bytes word = mc_bytes_part(code->bytes, address - code->address, 4);
 
-	return word.size ? decode(mc_number_at(word.data, 4), address) : MAKE(.op = MIPS_OUTSIDE);
+	return word.size ? decode(mc_native_u32(word.data), address) : MAKE(.op = MIPS_OUTSIDE);
 }
 
 static bool value_of(const struct mc_mips_constants *constants, unsigned int number,

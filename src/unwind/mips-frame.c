@@ -15,7 +15,7 @@ enum {
 
 static uint32_t field(const uint8_t *record, unsigned int index)
 {
-	return mc_number_at(record + 4 * index, 4);
+	return mc_native_u32(record + 4 * index);
 }
 
 /* Position-independent functions start by adding their own address to $gp. */

@@ -36,7 +36,7 @@ struct mc_mips_module {
 
 static inline uintptr_t mc_pdr_start(struct mc_bytes pdr, size_t offset)
 {
-	return pdr.size - offset < MC_PDR_SIZE ? 0 : mc_number_at(pdr.data + offset, 4);
+	return pdr.size - offset < MC_PDR_SIZE ? 0 : mc_native_u32(pdr.data + offset);
 }
 
 /* The frame of the function that makes the call at this address, by .pdr or by its prologue. */

@@ -4,14 +4,18 @@
 #define MC_UNWIND_TABLES_H
 
 #include <link.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+
+#include "base/cursor.h"
 
 struct mc_bytes {
 	const uint8_t *data;
 	size_t size;
 };
+
+static inline struct mc_cursor mc_cursor_over(struct mc_bytes bytes)
+{
+	return mc_cursor_native(bytes.data, bytes.size);
+}
 
 /* What only the module's file has. */
 struct mc_unwind_file;

@@ -157,7 +157,7 @@ static void read_build_ids(struct mc_perf_file *file, uint64_t features, struct 
 		return;
 	mc_cursor_take(&table, SECTION_SIZE * __builtin_popcountll(earlier));
 	records = section(&table, whole);
-	file->cut |= table.overrun || records.overrun;
+	file->cut |= table.failed || records.failed;
 	while (next_record(file, &records, &record))
 		add_build_id(file, &record);
 }
@@ -182,7 +182,7 @@ static void read_seekable(struct mc_perf_file *file, struct mc_cursor header,
 	mc_cursor_take(&rest, data.next + data.left - whole.next);
 	/* perf writes the size last: without it, it was killed, and there are only records. */
 	read_data(file, data.left ? data : rest);
-	file->cut |= data.overrun || !data.left;
+	file->cut |= data.failed || !data.left;
 	if (data.left)
 		read_build_ids(file, features, rest, whole);
 }

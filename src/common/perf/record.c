@@ -42,12 +42,12 @@ struct mc_perf_event mc_perf_event_parse(struct mc_cursor attr)
 
 bool mc_perf_record_take(struct mc_cursor *from, struct mc_perf_record *record)
 {
-	from->overrun = false;
+	from->failed = false;
 	*record = (struct mc_perf_record){ .type = mc_cursor_number(from, 4) };
 	record->misc = mc_cursor_number(from, 2);
 	record->body =
 		mc_cursor_take(from, mc_cursor_number(from, 2) - sizeof(struct perf_event_header));
-	return !from->overrun;
+	return !from->failed;
 }
 
 static size_t words_of(const struct mc_perf_event *event, uint64_t fields)
@@ -173,7 +173,7 @@ bool mc_perf_sample_parse(struct mc_perf_sample *sample, const struct mc_perf_re
 		skip_branches(&body, event->branch_sample_type);
 	take_user_state(sample, &body, event);
 	take_memory_fields(sample, &body, event);
-	return !body.overrun;
+	return !body.failed;
 }
 
 struct mc_perf_mmap mc_perf_mmap_parse(const struct mc_perf_record *record)
