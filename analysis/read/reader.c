@@ -4,11 +4,11 @@
 #include <string.h>
 
 #include "common/hash.h"
+#include "common/notices.h"
 #include "common/units.h"
 #include "read/decoders/events.h"
 #include "read/naming.h"
 #include "read/perf-data/access.h"
-#include "read/traces/notices.h"
 #include "read/traces/packets.h"
 #include "read/watch.h"
 
@@ -85,7 +85,7 @@ struct mc_reader_progress mc_reader_progress(const struct mc_reader *reader)
 
 void mc_reader_add_folder(struct mc_reader *reader, const char *folder)
 {
-	g_auto(GStrv) notices = NULL;
+	g_auto(mc_warnings_t) notices = { 0 };
 
 	if (!g_strcmp0(folder, reader->recent_folder))
 		return;
@@ -93,8 +93,8 @@ void mc_reader_add_folder(struct mc_reader *reader, const char *folder)
 	reader->recent_folder = g_strdup(folder);
 	mc_namer_add_trace(reader->namer, folder);
 	notices = mc_notices_for(folder);
-	for (char **notice = notices; notice && *notice; notice++)
-		mc_aggregator_warn(reader->books.aggregator, true, "%s", *notice);
+	for (unsigned int i = 0; i < notices.count; i++)
+		mc_aggregator_warn(reader->books.aggregator, true, "%s", notices.items[i].text);
 }
 
 static const char *environment_text(struct mc_reader *reader, const bt_trace *trace,

@@ -7,7 +7,6 @@
 
 #include "cli/commands.h"
 #include "cli/record.h"
-#include "record/target/trace-folder.h"
 #include "record/system.h"
 #include "record/samplers/availability.h"
 #include "unwind/arch.h"
@@ -82,20 +81,13 @@ static void read_back(const char *folder G_GNUC_UNUSED, GError **error)
 }
 #endif
 
-static bool note_trial(const char *folder, const GPtrArray *notices, void *data)
+static bool note_trial(const char *folder, const struct mc_warnings *warnings, void *data)
 {
-	g_autofree char *path = g_build_filename(folder, MC_NOTICES_FILE, NULL);
-	g_autofree char *faults = NULL;
 	struct trial *trial = data;
 
-	trial->recorded = !g_file_get_contents(path, &faults, NULL, NULL);
-	g_string_append(trial->remarks, faults ?: "");
-	for (unsigned int i = 0; i < notices->len; i++) {
-		const struct memcaller_notice *notice = notices->pdata[i];
-
-		g_string_append_printf(trial->remarks, "%s ", notice->message);
-		trial->recorded &= !notice->lossy;
-	}
+	trial->recorded = !mc_warnings_are_lossy(warnings);
+	for (unsigned int i = 0; i < warnings->count; i++)
+		g_string_append_printf(trial->remarks, "%s ", warnings->items[i].text);
 	if (trial->recorded && !events_arrived(folder)) {
 		g_string_append(trial->remarks,
 				"LTTng's daemons ran, but no event reached the trace. Check that "

@@ -30,7 +30,8 @@ static int write_report(void *data)
 	return request->options->output || !reader_has_left(STDERR_FILENO);
 }
 
-static bool report(const char *folder, const GPtrArray *notices G_GNUC_UNUSED, void *options)
+static bool report(const char *folder, const struct mc_warnings *warnings G_GNUC_UNUSED,
+		   void *options)
 {
 	int status = mc_watch(write_report, &(struct request){ folder, options });
 

@@ -9,6 +9,7 @@ libcommon_la_SOURCES = \
 	src/common/kallsyms.c src/common/kallsyms.h \
 	src/common/metrics.c src/common/metrics.h \
 	src/common/names.c src/common/names.h \
+	src/common/notices.c src/common/notices.h \
 	src/common/owners.c src/common/owners.h \
 	src/common/perf/record.c src/common/perf/record.h \
 	src/common/perf/tasks.c src/common/perf/tasks.h \

@@ -1,37 +1,77 @@
 /* SPDX-License-Identifier: MIT */
 #include "common/proc.h"
 
-#include <glib.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/time-offset.h"
 
-/* The rest of the line that has the key, or NULL. */
-static char *read_value(const char *path, const char *key)
-{
-	g_autofree char *text = NULL;
-	const char *value;
+/* The fields of /proc/PID/stat, counted from the one after the name. */
+enum {
+	STATE,
+	PARENT,
+	MINOR_FAULTS = 7,
+	MAJOR_FAULTS = 9,
+	THREADS = 17
+};
 
-	if (!g_file_get_contents(path, &text, NULL, NULL) || !strstr(text, key))
-		return NULL;
-	value = strstr(text, key) + strlen(key);
-	return g_strndup(value, strcspn(value, "\n"));
+static char *read_text(const char *path)
+{
+	char *text;
+
+	return g_file_get_contents(path, &text, NULL, NULL) ? text : g_strdup("");
+}
+
+char *mc_proc_text(pid_t pid, const char *name)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);
+
+	return read_text(path);
+}
+
+struct mc_proc_stat mc_proc_stat(pid_t pid)
+{
+	g_autofree char *text = mc_proc_text(pid, "stat");
+	const char *name_end = g_strrstr(text, ") ");
+	g_auto(GStrv) fields = g_strsplit(name_end ? name_end + 2 : "", " ", THREADS + 1);
+
+	if (g_strv_length(fields) <= THREADS)
+		return (struct mc_proc_stat){ .state = 'X' };
+	return (struct mc_proc_stat){
+		.state = *fields[STATE],
+		.parent = strtol(fields[PARENT], NULL, 10),
+		.threads = strtol(fields[THREADS], NULL, 10),
+		.minor_faults = strtoull(fields[MINOR_FAULTS], NULL, 10),
+		.major_faults = strtoull(fields[MAJOR_FAULTS], NULL, 10),
+	};
+}
+
+GArray *mc_proc_list(const char *folder)
+{
+	GArray *numbers = g_array_new(false, false, sizeof(int));
+	g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+
+	for (const char *name; listing && (name = g_dir_read_name(listing));) {
+		if (g_ascii_isdigit(*name))
+			g_array_append_vals(numbers, &(int){ strtol(name, NULL, 10) }, 1);
+	}
+	return numbers;
 }
 
 uint64_t mc_proc_number(const char *path, const char *key, uint64_t fallback)
 {
-	g_autofree char *value = read_value(path, key);
+	g_autofree char *text = read_text(path);
+	const char *found = *text ? strstr(text, key) : NULL;
 
-	return value ? g_ascii_strtoull(value, NULL, 10) : fallback;
+	return found ? strtoull(found + strlen(key), NULL, 10) : fallback;
 }
 
 int64_t mc_own_time_offset_ns(void)
 {
-	g_autofree char *line = read_value(MC_TIME_OFFSETS, "");
+	g_autofree char *text = read_text(MC_TIME_OFFSETS);
 
-	return line ? mc_time_offset_ns(line) : 0;
+	return mc_time_offset_ns(text);
 }
 
 uint64_t mc_pid_namespace_of(pid_t pid)
@@ -44,9 +84,9 @@ uint64_t mc_pid_namespace_of(pid_t pid)
 
 pid_t mc_innermost_pid(pid_t pid)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%d/status", pid);
-	g_autofree char *pids = read_value(path, "\nNSpid:");
-	const char *last = pids ? strrchr(pids, '\t') : NULL;
+	g_autofree char *status = mc_proc_text(pid, "status");
+	const char *line = strstr(status, "\nNSpid:");
+	const char *last = line ? memrchr(line, '\t', 1 + strcspn(line + 1, "\n")) : NULL;
 
 	return last ? strtol(last, NULL, 10) : 0;
 }

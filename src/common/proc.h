@@ -3,9 +3,25 @@
 #ifndef MC_COMMON_PROC_H
 #define MC_COMMON_PROC_H
 
+#include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
+
+struct mc_proc_stat {
+	char state; /* a letter of proc(5); 'X' if there is no such process */
+	pid_t parent;
+	unsigned int threads;
+	uint64_t minor_faults, major_faults;
+};
+
+struct mc_proc_stat mc_proc_stat(pid_t pid);
+
+/* A process's file, such as "maps", for g_free(); empty if it can't be read. */
+char *mc_proc_text(pid_t pid, const char *name);
+
+/* The ints that name a folder's entries, such as processes or descriptors; none if it is closed. */
+GArray *mc_proc_list(const char *folder);
 
 /* The number after a key such as "MemFree:". With an empty key, the one that starts the file. */
 uint64_t mc_proc_number(const char *path, const char *key, uint64_t fallback);

@@ -29,4 +29,7 @@ void mc_warnings_merge(struct mc_warnings *list, const struct mc_warnings *more)
 bool mc_warnings_are_lossy(const struct mc_warnings *list);
 void mc_warnings_clear(struct mc_warnings *list);
 
+typedef struct mc_warnings mc_warnings_t;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(mc_warnings_t, mc_warnings_clear)
+
 #endif /* MC_COMMON_WARNINGS_H */

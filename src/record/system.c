@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "record/system.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -33,43 +32,10 @@ const char *mc_library_dir(void)
 	return found;
 }
 
-static char read_status(pid_t pid, pid_t *parent)
-{
-	g_autofree char *path = g_strdup_printf("/proc/%d/stat", pid);
-	g_autofree char *text = NULL;
-	const char *name_end;
-
-	*parent = 0;
-	if (!g_file_get_contents(path, &text, NULL, NULL))
-		return 'X';
-	name_end = strrchr(text, ')');
-	if (!name_end || strlen(name_end) < sizeof(") S 1") - 1)
-		return 'X';
-	*parent = (pid_t)strtol(name_end + 4, NULL, 10);
-	return name_end[2];
-}
-
-char mc_process_state(pid_t pid)
-{
-	pid_t parent;
-
-	return read_status(pid, &parent);
-}
-
 static GArray *list_numbers(const char *path, bool (*wanted)(int number))
 {
-	GArray *numbers = g_array_new(false, false, sizeof(int));
-	DIR *folder = opendir(path);
+	GArray *numbers = mc_proc_list(path);
 
-	if (!folder)
-		return numbers;
-	for (const struct dirent *entry; (entry = readdir(folder));) {
-		int number = (int)strtol(entry->d_name, NULL, 10);
-
-		if (g_ascii_isdigit(entry->d_name[0]))
-			g_array_append_val(numbers, number);
-	}
-	closedir(folder);
 	for (unsigned int i = numbers->len; i-- > 0;) {
 		if (!wanted(g_array_index(numbers, int, i)))
 			g_array_remove_index_fast(numbers, i);
@@ -79,10 +45,7 @@ static GArray *list_numbers(const char *path, bool (*wanted)(int number))
 
 static bool is_child(int pid)
 {
-	pid_t parent;
-
-	read_status(pid, &parent);
-	return parent == getpid();
+	return mc_proc_stat(pid).parent == getpid();
 }
 
 static bool is_open(int fd)

@@ -3,16 +3,11 @@
 #ifndef MC_RECORD_SYSTEM_H
 #define MC_RECORD_SYSTEM_H
 
-#include <stdint.h>
-#include <sys/types.h>
-
 #include "common/error.h"
+#include "common/proc.h"
 
 /* The installed lib folder, found from this executable so that a prefix can be moved. */
 const char *mc_library_dir(void);
-
-/* The state letter of proc(5), or 'X' if there is no such process. */
-char mc_process_state(pid_t pid);
 
 /* This process's children, and its open descriptors. Both are arrays of int. */
 GArray *mc_list_children(void);

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 #include "symbols/symbols.h"
-#include "read/traces/notices.h"
+#include "common/notices.h"
 
 /* lttng-relayd's deepest, a host's rotated per-user buffers, lie 9 down. */
 #define MAX_DEPTH 16
@@ -52,24 +52,24 @@ static void leave_out(struct search *search, const GError *failure, bool faulted
 		search->damage = g_error_copy(failure);
 }
 
-static bool is_in_progress(char **notices)
+static bool is_in_progress(const struct mc_warnings *notices)
 {
-	return notices && !g_strcmp0(*notices, MC_IN_PROGRESS);
+	return notices->count && !strcmp(notices->items[0].id, MC_IN_PROGRESS);
 }
 
-static void take_folder(struct search *search, const char *path, char **notices)
+static void take_folder(struct search *search, const char *path, const struct mc_warnings *notices)
 {
 	GPtrArray *losses = search->found->losses;
 	unsigned int known_losses = losses->len;
 	g_autoptr(GError) failure = NULL;
-	struct mc_folder *folder = mc_folder_check(path, notices, losses, &failure);
+	struct mc_folder *folder = mc_folder_check(path, notices->count, losses, &failure);
 
 	if (folder && folder->streams->len)
 		add_folder(search, folder);
 	else if (folder)
 		mc_folder_free(folder);
 	else
-		leave_out(search, failure, notices);
+		leave_out(search, failure, notices->count);
 	/* A file that is half written isn't damaged. */
 	if (is_in_progress(notices))
 		g_ptr_array_set_size(losses, (int)known_losses);
@@ -104,16 +104,16 @@ static bool look_inside(struct search *search, const char *path, int depth, bool
 			GError **error)
 {
 	g_autofree char *metadata = g_build_filename(path, "metadata", NULL);
-	g_auto(GStrv) notices = mc_notices_for(path);
+	g_auto(mc_warnings_t) notices = mc_notices_for(path);
 	g_autoptr(GPtrArray) subfolders = NULL;
 
-	for (char **notice = notices; notice && *notice; notice++)
-		g_ptr_array_add(search->found->losses, g_strdup(*notice));
-	*holds_trace = notices;
-	search->found->in_progress |= is_in_progress(notices);
+	for (unsigned int i = 0; i < notices.count; i++)
+		g_ptr_array_add(search->found->losses, g_strdup(notices.items[i].text));
+	*holds_trace = notices.count;
+	search->found->in_progress |= is_in_progress(&notices);
 	if (g_file_test(metadata, G_FILE_TEST_IS_REGULAR)) {
 		*holds_trace = true;
-		take_folder(search, path, notices);
+		take_folder(search, path, &notices);
 		return true;
 	}
 	if (depth == MAX_DEPTH)

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <string.h>
 
+#include "common/proc.h"
 #include "record/collector/unrecorded.h"
 
 #define MAX_NAMED 20
@@ -68,15 +69,14 @@ void mc_execs_free(struct mc_execs *execs)
 
 bool mc_process_has_ended(pid_t pid, bool check_for_zombie)
 {
-	g_autofree char *path = NULL, *status = NULL;
+	struct mc_proc_stat stat;
 
 	if (kill(pid, 0) && errno == ESRCH)
 		return true;
 	if (!check_for_zombie)
 		return false;
-	path = g_strdup_printf("/proc/%d/status", pid);
-	return g_file_get_contents(path, &status, NULL, NULL) && strstr(status, "\nState:\tZ") &&
-	       strstr(status, "\nThreads:\t1\n");
+	stat = mc_proc_stat(pid);
+	return stat.state == 'Z' && stat.threads == 1;
 }
 
 static struct process *process_of(struct mc_execs *execs, uint64_t pid_namespace, int32_t pid)

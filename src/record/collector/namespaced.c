@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "record/collector/namespaced.h"
 
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "record/collector/private.h"
@@ -47,13 +46,12 @@ static bool match(GPtrArray *sought, pid_t pid)
 /* Returns whether every process could be looked at. With hidepid, the first is hidden too. */
 static bool search(GPtrArray *sought)
 {
-	g_autoptr(GDir) proc = g_dir_open("/proc", 0, NULL);
-	const char *name;
+	g_autoptr(GArray) pids = mc_proc_list("/proc");
 
-	if (!proc || !is_listed(1))
+	if (!pids->len || !is_listed(1))
 		return false;
-	while (sought->len && (name = g_dir_read_name(proc)))
-		if (g_ascii_isdigit(*name) && !match(sought, strtol(name, NULL, 10)))
+	for (guint i = 0; i < pids->len && sought->len; i++)
+		if (!match(sought, g_array_index(pids, int, i)))
 			return false;
 	return true;
 }

@@ -6,12 +6,8 @@
 #include <time.h>
 
 #include "record/samplers/fault-cost.h"
+#include "common/proc.h"
 #include "common/reasons.h"
-
-/* The fields of /proc/PID/stat, counted from the one after the command's name. */
-#define STAT_STATE 0
-#define STAT_MINOR_FAULTS 7
-#define STAT_MAJOR_FAULTS 9
 
 #define PAUSE_US 200
 #define MOST_PAUSES 500
@@ -38,18 +34,11 @@ void mc_audit_init(struct mc_audit *audit)
 /* Returns whether the child still runs, and so may take more faults before it waits. */
 static bool read_faults_so_far(struct mc_audit *audit, pid_t child)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%d/stat", child);
-	g_autofree char *stat = NULL;
-	g_auto(GStrv) fields = NULL;
+	struct mc_proc_stat stat = mc_proc_stat(child);
 
-	if (!g_file_get_contents(path, &stat, NULL, NULL) || !strrchr(stat, ')'))
-		return false;
-	fields = g_strsplit(strrchr(stat, ')') + 2, " ", 0);
-	if (g_strv_length(fields) <= STAT_MAJOR_FAULTS)
-		return false;
-	audit->before_exec[MC_FAULT_MINOR] = g_ascii_strtoull(fields[STAT_MINOR_FAULTS], NULL, 10);
-	audit->before_exec[MC_FAULT_MAJOR] = g_ascii_strtoull(fields[STAT_MAJOR_FAULTS], NULL, 10);
-	return fields[STAT_STATE][0] == 'R';
+	audit->before_exec[MC_FAULT_MINOR] = stat.minor_faults;
+	audit->before_exec[MC_FAULT_MAJOR] = stat.major_faults;
+	return stat.state == 'R';
 }
 
 void mc_audit_begin(struct mc_audit *audit, pid_t child)

@@ -62,7 +62,8 @@ static bool start_supervisor(struct mc_daemon *daemon, const struct mc_daemon_op
 
 	/* As after any other failure of the daemons, the program can still run. */
 	if (!mc_wait_pages_allocate(&no_room)) {
-		g_string_append_printf(daemon->faults, MC_START_FAILED ": %s\n", no_room->message);
+		mc_warn(&daemon->warnings, "not-started", true, MC_START_FAILED ": %s",
+			no_room->message);
 		daemon->state = MC_DAEMON_ENDED;
 		return true;
 	}
@@ -86,7 +87,6 @@ struct mc_daemon *mc_daemon_start(const struct mc_daemon_options *options, GErro
 {
 	struct mc_daemon *daemon = g_new0(struct mc_daemon, 1);
 
-	daemon->faults = g_string_new(NULL);
 	daemon->socket = -1;
 	if (check_installed("lttng-sessiond", error) && check_shared_memory(error) &&
 	    (!options->live || check_installed("lttng-relayd", error)) &&
@@ -115,7 +115,7 @@ static bool wait_for_supervisor(const struct mc_daemon *daemon)
 	     waited_ms += SUPERVISOR_CHECK_MS) {
 		if (TEMP_FAILURE_RETRY(poll(&source, 1, SUPERVISOR_CHECK_MS)) != 0)
 			return true;
-		if (g_ascii_toupper(mc_process_state(daemon->supervisor)) == 'T') {
+		if (g_ascii_toupper(mc_proc_stat(daemon->supervisor).state) == 'T') {
 			kill(daemon->supervisor, SIGCONT);
 			stopped_ms += SUPERVISOR_CHECK_MS;
 		}
@@ -124,29 +124,30 @@ static bool wait_for_supervisor(const struct mc_daemon *daemon)
 	return false;
 }
 
+static void lose_supervisor(struct mc_daemon *daemon, const char *how)
+{
+	mc_warn(&daemon->warnings, "ended-early", true,
+		"The process that kept memcaller's session daemon %s, so the recording ended early.",
+		how);
+	daemon->state = MC_DAEMON_ENDED;
+}
+
 void mc_daemon_read(struct mc_daemon *daemon)
 {
-	char message[MC_SUPERVISOR_MESSAGE_SIZE] = "";
+	struct mc_supervisor_message message;
 
 	if (!wait_for_supervisor(daemon)) {
-		g_string_append(
-			daemon->faults,
-			"The process that kept memcaller's session daemon stopped answering, so "
-			"the recording ended early.\n");
-		daemon->state = MC_DAEMON_ENDED;
+		lose_supervisor(daemon, "stopped answering");
 		daemon->supervisor = 0;
-	} else if (TEMP_FAILURE_RETRY(recv(daemon->socket, message, sizeof(message) - 1, 0)) <= 0) {
-		g_string_append(daemon->faults,
-				"The process that kept memcaller's session daemon was killed, so "
-				"the recording ended early.\n");
-		daemon->state = MC_DAEMON_ENDED;
-	} else if (message[0] == MC_SUPERVISOR_READY) {
-		daemon->live_url = g_strdup(message + 1);
+	} else if (TEMP_FAILURE_RETRY(recv(daemon->socket, &message, sizeof(message), 0)) <= 0) {
+		lose_supervisor(daemon, "was killed");
+	} else if (message.type == MC_SUPERVISOR_READY) {
+		daemon->live_url = g_strdup(message.text);
 		daemon->state = MC_DAEMON_READY;
 		daemon->was_ready = true;
-	} else if (message[0] == MC_SUPERVISOR_FAULT) {
-		g_string_append_printf(daemon->faults, "%s\n",
-				       g_strdelimit(message + 1, "\n", ' '));
+	} else if (message.type == MC_SUPERVISOR_WARNING) {
+		mc_warn(&daemon->warnings, message.id, true, "%s",
+			g_strdelimit(message.text, "\n", ' '));
 	} else {
 		daemon->state = MC_DAEMON_ENDED;
 	}
@@ -154,11 +155,9 @@ void mc_daemon_read(struct mc_daemon *daemon)
 
 bool mc_daemon_explain(const struct mc_daemon *daemon, GError **error)
 {
-	const char *faults = daemon->faults->len
-				     ? daemon->faults->str
-				     : "The folder holds no trace, though LTTng reported no fault.";
-
-	return mc_fail(error, "%.*s", (int)strcspn(faults, "\n"), faults);
+	if (!daemon->warnings.count)
+		return mc_fail(error, "The folder holds no trace, though LTTng reported no error.");
+	return mc_fail(error, "%s", daemon->warnings.items[0].text);
 }
 
 bool mc_daemon_wait_ready(struct mc_daemon *daemon, GError **error)
@@ -175,7 +174,7 @@ void mc_daemon_wait_for_viewer(const struct mc_daemon *daemon)
 
 void mc_daemon_finish(struct mc_daemon *daemon)
 {
-	send(daemon->socket, &(char){ MC_SUPERVISOR_FINISH }, 1, MSG_NOSIGNAL);
+	send(daemon->socket, "", 1, MSG_NOSIGNAL);
 	while (daemon->state != MC_DAEMON_ENDED)
 		mc_daemon_read(daemon);
 }
@@ -202,7 +201,7 @@ void mc_daemon_close(struct mc_daemon *daemon)
 		close(daemon->socket);
 	if (daemon->home)
 		mc_remove_tree(daemon->home);
-	g_string_free(daemon->faults, true);
+	mc_warnings_clear(&daemon->warnings);
 	g_free(daemon->live_url);
 	g_free(daemon->folder);
 	g_free(daemon->home);

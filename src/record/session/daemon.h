@@ -7,9 +7,9 @@
 #ifndef MC_RECORD_SESSION_DAEMON_H
 #define MC_RECORD_SESSION_DAEMON_H
 
-#include <glib.h>
-#include <stdbool.h>
 #include <sys/types.h>
+
+#include "common/warnings.h"
 
 struct mc_daemon_options {
 	const char *folder; /* an existing one for the trace; NULL for a temporary one */
@@ -31,7 +31,7 @@ struct mc_daemon {
 	char *home; /* the LTTNG_HOME that finds it */
 	char *folder;
 	char *live_url;
-	GString *faults; /* one to a line: each is a reason why the trace is incomplete */
+	struct mc_warnings warnings; /* each is a reason why the trace is incomplete */
 	pid_t supervisor;
 	int socket;
 };

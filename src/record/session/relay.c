@@ -82,7 +82,7 @@ static bool wait_until_listening(pid_t pid, const unsigned int *ports, GError **
 
 	for (int i = 0; i < PORT_COUNT; i++) {
 		while (!has_socket(ports[i], TCP_LISTEN, owner)) {
-			if (mc_process_state(pid) == 'Z')
+			if (mc_proc_stat(pid).state == 'Z')
 				return mc_services_died("lttng-relayd", error);
 			g_usleep(START_POLL_US);
 		}
@@ -93,11 +93,9 @@ static bool wait_until_listening(pid_t pid, const unsigned int *ports, GError **
 /* The dynamic loader carries on without a preload that it can't load. */
 static bool check_filter(pid_t pid, GError **error)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%d/maps", pid);
-	g_autofree char *maps = NULL;
+	g_autofree char *maps = mc_proc_text(pid, "maps");
 
-	return (g_file_get_contents(path, &maps, NULL, NULL) &&
-		strstr(maps, MC_PEER_FILTER_LIBRARY)) ||
+	return strstr(maps, MC_PEER_FILTER_LIBRARY) ||
 	       mc_fail(error,
 		       "lttng-relayd didn't load " MC_PEER_FILTER_LIBRARY ", which keeps other "
 		       "users out. It must be dynamically linked, for memcaller's CPU.");

@@ -34,7 +34,7 @@ static GThread *consumer_finder;
 static int consumer_expected;
 static int log_pipe[2] = { -1, -1 };
 static GString *log_text;
-static char *fault;
+static char *failure;
 static const char *limit_met;
 
 static void on_deadline(int number G_GNUC_UNUSED)
@@ -168,7 +168,7 @@ pid_t mc_services_spawn(const char *const *command, GError **error)
 
 static bool has_ended(pid_t pid)
 {
-	char state = pid ? mc_process_state(pid) : 'S';
+	char state = pid ? mc_proc_stat(pid).state : 'S';
 
 	return state == 'Z' || state == 'X';
 }
@@ -345,7 +345,7 @@ static char *describe_write_error(const char *line, int number)
 }
 
 /* A consumer that can't write drops the stream and carries on: only its log tells. */
-static char *find_logged_fault(void)
+static char *find_logged_failure(void)
 {
 	static const int write_errors[] = { ENOSPC, EDQUOT, EFBIG, EROFS, EIO };
 	g_auto(GStrv) lines = g_strsplit(log_text->str, "\n", 0);
@@ -381,19 +381,19 @@ bool mc_services_died(const char *name, GError **error)
 	return mc_fail(error, "%s", death);
 }
 
-const char *mc_services_fault(void)
+const char *mc_services_failure(void)
 {
-	if (fault || !log_text)
-		return fault;
+	if (failure || !log_text)
+		return failure;
 	read_log();
-	fault = find_logged_fault();
-	if (!fault && timed_out)
-		fault = g_strdup("LTTng's daemons stopped answering.");
-	if (!fault && has_ended(sessiond))
-		fault = describe_death("the session daemon (lttng-sessiond)");
-	if (!fault && has_ended(consumer))
-		fault = describe_death("the consumer daemon (lttng-consumerd)");
-	return fault;
+	failure = find_logged_failure();
+	if (!failure && timed_out)
+		failure = g_strdup("LTTng's daemons stopped answering.");
+	if (!failure && has_ended(sessiond))
+		failure = describe_death("the session daemon (lttng-sessiond)");
+	if (!failure && has_ended(consumer))
+		failure = describe_death("the consumer daemon (lttng-consumerd)");
+	return failure;
 }
 
 const char *mc_services_limit_met(void)

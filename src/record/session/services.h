@@ -20,11 +20,11 @@ bool mc_services_start_sessiond(GError **error);
 void mc_services_expect_consumer(void);
 void mc_services_found_consumer(void);
 
-/* Readable when the daemons have written something for mc_services_fault() to look at. */
+/* Readable when the daemons have written something for mc_services_failure() to look at. */
 int mc_services_log_fd(void);
 
 /* Why the daemons can't record any more, or NULL while they can. */
-const char *mc_services_fault(void);
+const char *mc_services_failure(void);
 
 /* A limit of the system's that the daemons said they met, which explains a failure; or NULL. */
 const char *mc_services_limit_met(void);

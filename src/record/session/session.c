@@ -27,7 +27,7 @@
 #define POLL_US 1000
 
 /*
- * Left to itself, LTTng writes the metadata only when the session stops, so a fault before then
+ * Left to itself, LTTng writes the metadata only when the session stops, so a failure before then
  * leaves nothing readable; and the stop then sleeps for 200 ms. A timer has it written first. From
  * LTTng 2.14 that timer can't be set, and declare_events() stands in for it.
  */

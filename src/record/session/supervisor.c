@@ -33,20 +33,22 @@ struct supervisor {
 	bool calls_abandoned;
 };
 
-static void tell(const struct supervisor *supervisor, enum mc_supervisor_message type,
-		 const char *text)
-{
-	g_autofree char *message = g_strdup_printf("%c%s", type, text ?: "");
+static const struct mc_supervisor_message ended = { .type = MC_SUPERVISOR_ENDED };
 
-	mc_log("message to the launcher: %s", message);
-	send(supervisor->socket, message, strlen(message), MSG_NOSIGNAL);
+static void tell(const struct supervisor *supervisor, const struct mc_supervisor_message *message)
+{
+	send(supervisor->socket, message, sizeof(*message), MSG_NOSIGNAL);
 }
 
-static void tell_fault(const struct supervisor *supervisor, const char *effect, const char *cause)
+static void warn(const struct supervisor *supervisor, const char *id, const char *effect,
+		 const char *cause)
 {
-	g_autofree char *message = g_strdup_printf("%s: %s", effect, cause);
+	struct mc_supervisor_message message = { .type = MC_SUPERVISOR_WARNING };
 
-	tell(supervisor, MC_SUPERVISOR_FAULT, message);
+	g_strlcpy(message.id, id, sizeof(message.id));
+	g_snprintf(message.text, sizeof(message.text), "%s%s", effect, cause);
+	mc_log("%s", message.text);
+	tell(supervisor, &message);
 }
 
 static bool start(struct supervisor *supervisor, const char *home, GError **error)
@@ -90,9 +92,9 @@ static bool check_losses(struct supervisor *supervisor, GError **error)
 	if (losses.calls && !supervisor->calls_abandoned) {
 		supervisor->calls_abandoned = true;
 		mc_session_abandon_calls(&supervisor->session);
-		tell_fault(supervisor, "Later calls weren't recorded",
-			   "LTTng's buffers stayed full, as they do when the disk or the network "
-			   "stalls. Totals (no --calls) need far less of either.");
+		warn(supervisor, "calls-abandoned", "Later calls weren't recorded: ",
+		     "LTTng's buffers stayed full, as they do when the disk or the network "
+		     "stalls. Totals (no --calls) need far less of either.");
 	}
 	return true;
 }
@@ -107,7 +109,7 @@ static bool check_trace_is_there(const struct supervisor *supervisor, GError **e
 	       mc_fail(error, TRACE_REMOVED);
 }
 
-/* Returns true when the launcher asks for the end or is gone, and false on a fault. */
+/* Returns true when the launcher asks for the end or is gone, and false on a failure. */
 static bool watch(struct supervisor *supervisor, GError **error)
 {
 	for (;;) {
@@ -119,7 +121,7 @@ static bool watch(struct supervisor *supervisor, GError **error)
 
 		mc_services_deadline(0);
 		ready = poll(sources, G_N_ELEMENTS(sources), CHECK_PERIOD_MS);
-		if (mc_services_fault())
+		if (mc_services_failure())
 			return false;
 		if ((ready == 0 || sources[0].revents) && !check_trace_is_there(supervisor, error))
 			return false;
@@ -134,7 +136,7 @@ static bool watch(struct supervisor *supervisor, GError **error)
 static bool flush(struct supervisor *supervisor, GError **error)
 {
 	mc_services_deadline(MC_LONG_DEADLINE_S);
-	if (!mc_session_finish(&supervisor->session, error) || mc_services_fault())
+	if (!mc_session_finish(&supervisor->session, error) || mc_services_failure())
 		return false;
 	if (supervisor->session.live)
 		mc_relay_drain(&supervisor->relay);
@@ -145,7 +147,7 @@ static bool flush(struct supervisor *supervisor, GError **error)
 static char *cause_of(const struct supervisor *supervisor, const GError *error)
 {
 	g_autofree char *sockets = g_build_filename(supervisor->session.home, ".lttng", NULL);
-	const char *fault = mc_services_fault();
+	const char *failure = mc_services_failure();
 
 	if (access(sockets, F_OK) != 0 && errno == ENOENT)
 		return g_strdup_printf("memcaller's temporary folder %s was removed.",
@@ -155,27 +157,30 @@ static char *cause_of(const struct supervisor *supervisor, const GError *error)
 	if (mc_services_limit_met())
 		return g_strdup(mc_services_limit_met());
 	/* When a relay daemon is out of reach from the start, the request says that best. */
-	if (error && (!fault || (supervisor->session.url && !supervisor->started)))
+	if (error && (!failure || (supervisor->session.url && !supervisor->started)))
 		return g_strdup(error->message);
-	return g_strdup(fault);
+	return g_strdup(failure);
 }
 
-static void keep(struct supervisor *supervisor, const char *home)
+static void supervise(struct supervisor *supervisor, const char *home)
 {
+	struct mc_supervisor_message ready = { .type = MC_SUPERVISOR_READY };
 	g_autoptr(GError) error = NULL;
 
 	supervisor->started = start(supervisor, home, &error);
+	g_strlcpy(ready.text, supervisor->relay.viewer_url ?: "", sizeof(ready.text));
 	if (supervisor->started)
-		tell(supervisor, MC_SUPERVISOR_READY, supervisor->relay.viewer_url);
+		tell(supervisor, &ready);
 	if (supervisor->started && watch(supervisor, &error) && flush(supervisor, &error)) {
 		/* The trace is whole, so the report needn't wait for the daemons to go. */
-		tell(supervisor, MC_SUPERVISOR_ENDED, NULL);
+		tell(supervisor, &ended);
 	} else {
 		g_autofree char *cause = cause_of(supervisor, error);
 
-		tell_fault(supervisor,
-			   supervisor->started ? "The recording ended early" : MC_START_FAILED,
-			   cause);
+		if (supervisor->started)
+			warn(supervisor, "ended-early", "The recording ended early: ", cause);
+		else
+			warn(supervisor, "not-started", MC_START_FAILED ": ", cause);
 	}
 	/* Losing its daemon also frees a program that waits for room in a buffer. */
 	mc_services_stop();
@@ -204,16 +209,17 @@ void mc_supervisor_run(const struct mc_daemon_options *options, const char *home
 	/* systemd-tmpfiles spares a folder that is locked, however old it is. */
 	flock(open(home, O_RDONLY | O_CLOEXEC), LOCK_SH | LOCK_NB);
 	if (not_entered) {
-		tell_fault(&supervisor, "Can't enter the trace folder", g_strerror(not_entered));
+		warn(&supervisor, "not-started",
+		     "Can't enter the trace folder: ", g_strerror(not_entered));
 	} else if ((options->per_call && !mc_users_sessions_check(&error)) ||
 		   (options->live && !mc_relay_prepare(&supervisor.relay, &error)) ||
 		   !mc_identity_assume(&supervisor.identity, home, &error)) {
-		tell(&supervisor, MC_SUPERVISOR_FAULT, error->message);
+		warn(&supervisor, "not-started", "", error->message);
 	} else {
-		keep(&supervisor, home);
+		supervise(&supervisor, home);
 		mc_identity_leave(&supervisor.identity, home);
 	}
-	tell(&supervisor, MC_SUPERVISOR_ENDED, NULL);
+	tell(&supervisor, &ended);
 	/* A temporary trace has to last until the launcher has read it. */
 	while (TEMP_FAILURE_RETRY(recv(socket, &byte, 1, 0)) > 0)
 		;

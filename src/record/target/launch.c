@@ -164,20 +164,17 @@ static void follow_program(struct launch *launch)
 	}
 }
 
-static void tell_losses(const struct launch *launch)
+static void gather_warnings(const struct launch *launch, struct mc_warnings *warnings)
 {
 	const GPtrArray *notices = mc_collector_notices(launch->collector);
-	g_auto(GStrv) faults =
-		g_strsplit(launch->daemon ? launch->daemon->faults->str : "", "\n", 0);
 
 	for (unsigned int i = 0; i < notices->len; i++) {
 		const struct memcaller_notice *notice = notices->pdata[i];
 
-		if (notice->lossy)
-			mc_complain("%s", notice->message);
+		mc_warn(warnings, notice->id, notice->lossy, "%s", notice->message);
 	}
-	for (char **fault = faults; *fault && **fault; fault++)
-		mc_complain("%s", *fault);
+	if (launch->daemon)
+		mc_warnings_merge(warnings, &launch->daemon->warnings);
 }
 
 /* Fails if nothing at all could be recorded. */
@@ -191,7 +188,7 @@ static bool finish(struct launch *launch, GError **error)
 	if (launch->daemon)
 		mc_daemon_finish(launch->daemon);
 	if (launch->daemon && launch->folder.claimed)
-		has_trace = mc_trace_folder_finish(&launch->folder, launch->daemon->faults);
+		has_trace = mc_trace_folder_finish(&launch->folder, &launch->daemon->warnings);
 	/* "top" sends SIGTERM as it quits, which mustn't replace an ended program's status. */
 	if (launch->options->destination != MC_TO_LIVE_VIEWER)
 		mc_signals_restore();
@@ -205,16 +202,21 @@ static bool finish(struct launch *launch, GError **error)
 
 static int record(struct launch *launch, mc_trace_handler handler, void *data, GError **error)
 {
+	g_auto(mc_warnings_t) warnings = { 0 };
+
 	if (!launch->options->keep_descriptors)
 		mc_program_drop_descriptors(&launch->program);
 	follow_program(launch);
 	if (!finish(launch, error))
 		return MC_EXIT_OWN_FAILURE;
-	if (!handler)
-		tell_losses(launch);
+	gather_warnings(launch, &warnings);
+	for (unsigned int i = 0; !handler && i < warnings.count; i++) {
+		if (warnings.items[i].lossy)
+			mc_complain("%s", warnings.items[i].text);
+	}
 	if (launch->options->destination == MC_TO_FOLDER && !launch->options->output)
 		mc_complain("wrote the trace %s", launch->folder.path);
-	if (handler && !handler(launch->folder.path, mc_collector_notices(launch->collector), data))
+	if (handler && !handler(launch->folder.path, &warnings, data))
 		return MC_EXIT_OWN_FAILURE;
 	return launch->program.status;
 }

@@ -3,6 +3,7 @@
 #ifndef MC_RECORD_TARGET_LAUNCH_H
 #define MC_RECORD_TARGET_LAUNCH_H
 
+#include "common/warnings.h"
 #include "record/collector/collector.h"
 #include "record/target/program.h"
 
@@ -26,7 +27,8 @@ struct mc_launch_options {
 };
 
 /* Gets the finished trace, before a temporary one is removed. Returns false on failure. */
-typedef bool (*mc_trace_handler)(const char *folder, const GPtrArray *notices, void *data);
+typedef bool (*mc_trace_handler)(const char *folder, const struct mc_warnings *warnings,
+				 void *data);
 
 /*
  * Returns the status to exit with, or -N if signal N killed the program. Without a

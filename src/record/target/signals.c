@@ -48,7 +48,7 @@ static G_NORETURN void run_witness(int socket, pid_t launcher)
 		pid_t sender;
 
 		if (poll(&request, 1, number == WATCH_PROGRAM ? STOPPED_POLL_MS : -1) <= 0) {
-			if (number == WATCH_PROGRAM && mc_process_state(program) != 'T')
+			if (number == WATCH_PROGRAM && mc_proc_stat(program).state != 'T')
 				kill(launcher, SIGCONT);
 			continue;
 		}

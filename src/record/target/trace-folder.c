@@ -10,27 +10,6 @@
 
 #include "record/system.h"
 
-#define NOTICES_SIZE 4096
-#define UNFINISHED \
-	"The recording didn't finish: memcaller was killed, or this is a copy made while it ran.\n"
-
-/* Always the same size, so that the file can be rewritten on a full disk. */
-static bool write_notices(int fd, const char *text)
-{
-	char block[NOTICES_SIZE];
-	size_t size = MIN(strlen(text), sizeof(block) - 1);
-
-	memset(block, '\n', sizeof(block));
-	memcpy(block, text, size); /* NOLINT(bugprone-not-null-terminated-result) */
-	/* Only the write after a short one tells why. */
-	for (ssize_t done = 0, more; done < NOTICES_SIZE; done += more) {
-		more = pwrite(fd, block + done, NOTICES_SIZE - done, done);
-		if (more <= 0)
-			return false;
-	}
-	return true;
-}
-
 static bool is_empty_folder(const char *path)
 {
 	g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
@@ -84,14 +63,17 @@ static bool check_file_size_limit(GError **error)
 {
 	struct rlimit limit;
 
-	return getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur >= NOTICES_SIZE ||
+	return getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur >= MC_NOTICES_SIZE ||
 	       mc_fail(error, "a trace's files are larger than a file may be. Raise 'ulimit -f'.");
 }
 
 static bool begin_notices(struct mc_trace_folder *folder, GError **error)
 {
 	const struct flock in_progress = { .l_type = F_WRLCK };
+	g_auto(mc_warnings_t) unfinished = { 0 };
 
+	mc_warn(&unfinished, "unfinished", true,
+		"The recording didn't finish: memcaller was killed, or this is a copy made while it ran.");
 	if (!check_file_size_limit(error))
 		return false;
 	folder->fd = open(folder->path, O_PATH | O_CLOEXEC);
@@ -101,7 +83,7 @@ static bool begin_notices(struct mc_trace_folder *folder, GError **error)
 	folder->notices_fd =
 		openat(folder->fd, MC_NOTICES_FILE, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	folder->claimed = folder->notices_fd >= 0;
-	if (folder->claimed && write_notices(folder->notices_fd, UNFINISHED)) {
+	if (folder->claimed && mc_notices_write(folder->notices_fd, &unfinished)) {
 		fcntl(folder->notices_fd, F_OFD_SETLK, &in_progress);
 		return true;
 	}
@@ -140,13 +122,13 @@ static void follow_move(struct mc_trace_folder *folder, const char *link)
 	}
 }
 
-bool mc_trace_folder_finish(struct mc_trace_folder *folder, const GString *faults)
+bool mc_trace_folder_finish(struct mc_trace_folder *folder, const struct mc_warnings *warnings)
 {
 	g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", folder->fd);
 	const struct flock finished = { .l_type = F_UNLCK };
 
-	if (faults->len)
-		write_notices(folder->notices_fd, faults->str);
+	if (warnings->count)
+		mc_notices_write(folder->notices_fd, warnings);
 	else
 		unlinkat(folder->fd, MC_NOTICES_FILE, 0);
 	fcntl(folder->notices_fd, F_OFD_SETLK, &finished);

@@ -1,15 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/*
- * The folder that a trace goes to, and the file in it that tells a reader of faults which the
- * trace itself can't hold.
- */
+/* The folder that a trace goes to, with its file of notices. */
 #ifndef MC_RECORD_TARGET_TRACE_FOLDER_H
 #define MC_RECORD_TARGET_TRACE_FOLDER_H
 
-#include <glib.h>
-#include <stdbool.h>
-
-#include "read/traces/notices.h"
+#include "common/notices.h"
 
 struct mc_trace_folder {
 	char *path;
@@ -27,10 +21,10 @@ bool mc_trace_folder_claim(struct mc_trace_folder *folder, const char *path, con
 bool mc_trace_folder_adopt(struct mc_trace_folder *folder, const char *path, GError **error);
 
 /*
- * Leaves the faults, one to a line, or no file if there are none. The path follows a folder that
- * was moved. Returns whether a trace is there.
+ * Leaves the warnings as notices, or no file if there are none. The path follows a folder that was
+ * moved. Returns whether a trace is there.
  */
-bool mc_trace_folder_finish(struct mc_trace_folder *folder, const GString *faults);
+bool mc_trace_folder_finish(struct mc_trace_folder *folder, const struct mc_warnings *warnings);
 
 /* Undoes the claim, when the program never ran. */
 void mc_trace_folder_discard(struct mc_trace_folder *folder);
