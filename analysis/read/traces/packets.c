@@ -77,7 +77,7 @@ enum mc_stream_state mc_packets_scan(enum mc_packet_layout layout, int fd, uint6
 			return MC_STREAM_DAMAGED;
 		if (all_zero(bytes, got) || (size_t)got < sizeof(header.magic))
 			return MC_STREAM_CUT;
-		if (rest.overrun || (cut && rest.left < sizeof(uint32_t)))
+		if (rest.failed || (cut && rest.left < sizeof(uint32_t)))
 			return header.magic == STREAM_MAGIC ? MC_STREAM_CUT : MC_STREAM_DAMAGED;
 		if (!is_sound(&header, got - rest.left) ||
 		    (packets->len && header.stream_id != mc_packet_at(packets, 0)->stream_id))
