@@ -24,7 +24,7 @@
 #define MC_SHM_VARIABLE "MEMCALLER_ARENA"
 
 /* Changes with this file, and keeps out a program of another word size. */
-#define MC_SHM_MAGIC (UINT64_C(0x6d63617200020000) | MC_OP_COUNT << 8 | sizeof(void *))
+#define MC_SHM_MAGIC (UINT64_C(0x6d63617200030000) | MC_OP_COUNT << 8 | sizeof(void *))
 
 /* A record's "ref" is its offset in the shared memory, in lines. */
 #define MC_LINE 64
@@ -131,6 +131,7 @@ enum mc_record_type {
 	MC_RECORD_THREAD,
 	MC_RECORD_MODULE,
 	MC_RECORD_ROW,
+	MC_RECORD_SMALL_ROW,
 	MC_RECORD_RELEASES,
 };
 
@@ -211,32 +212,49 @@ struct mc_live_counts {
 	uint32_t sequence; /* on 32-bit CPUs, odd while any counter of the record is changing */
 };
 
-struct mc_row_counts {
-	uint64_t calls;
-	uint64_t bytes;
-	uint64_t temporary;
+/* What a row needs once one of its calls is timed, fails or is large, or there are many. */
+struct mc_row_details {
 	uint64_t failed;
 	uint64_t repeats;
-	uint64_t timed_calls, timed_ns;	  /* time that stands for itself alone */
-	uint64_t probed_calls, probed_ns; /* time that stands for the untimed calls too */
+	uint64_t timed_calls, timed_ns;	    /* time that stands for itself alone */
+	uint64_t sampled_calls, sampled_ns; /* time that stands for the untimed calls too */
 	uint64_t max_ns;
 	double bytes_variance;
 	uint64_t sizes[MEMCALLER_SIZE_BUCKETS];
 };
 
+#define MC_SMALL_ROW_BUCKETS 16
+
+/*
+ * Most of a large program's stacks are used a few times, and get a small row. A stack that
+ * outgrows it goes on in a full one, and readers add the two. The key follows the counters.
+ */
 struct mc_row_record {
 	struct mc_record header;
 	struct mc_live_counts live;
-	struct mc_row_counts counts;
-	struct mc_row_key {
-		uint32_t ctx; /* its ref */
-		uint32_t generation;
-		uint16_t op;
-		uint16_t depth;
-		uint16_t end;
-		uint16_t estimated;
-	} fixed;
-	uintptr_t frames[]; /* and then the scope's name */
+	uint64_t calls;
+	uint64_t bytes;
+	uint64_t temporary;
+	union {
+		uint8_t small_sizes[MC_SMALL_ROW_BUCKETS];
+		struct mc_row_details details;
+	};
+};
+
+/*
+ * A stack is stored as its difference from that of the row before it in the chunk, so a damaged
+ * record spoils no other chunk.
+ */
+struct mc_row_record_key {
+	uint32_t thread; /* the ref of its record */
+	uint32_t generation;
+	uint16_t shared; /* outer frames, which are the earlier stack's */
+	uint16_t count;	 /* the other frames, which follow, outermost first */
+	uint8_t op;
+	uint8_t end;
+	uint8_t estimated;
+	uint8_t scoped; /* the scope's name follows the frames */
+	uintptr_t frames[];
 };
 
 /* What a context freed of another context's row. */
@@ -268,7 +286,9 @@ static inline size_t mc_record_fixed_offset(unsigned int type)
 	case MC_RECORD_MODULE:
 		return offsetof(struct mc_module_record, fixed);
 	case MC_RECORD_ROW:
-		return offsetof(struct mc_row_record, fixed);
+		return sizeof(struct mc_row_record);
+	case MC_RECORD_SMALL_ROW:
+		return offsetof(struct mc_row_record, small_sizes) + MC_SMALL_ROW_BUCKETS;
 	case MC_RECORD_RELEASES:
 		return offsetof(struct mc_releases, fixed);
 	default:

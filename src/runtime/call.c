@@ -12,7 +12,7 @@
 #include "runtime/tracer.h"
 
 /* In the long run one small call in this many is timed. The first ones are timed more often. */
-#define CALLS_PER_PROBE 256
+#define CALLS_PER_SAMPLE 256
 /* A probe that took longer was interrupted or faulted, and the excess speaks for no other call. */
 #define TYPICAL_NS 1000
 #define TYPICAL_IO_NS 50000
@@ -32,11 +32,8 @@ struct duration {
 void mc_count(enum mc_op op, size_t size, uintptr_t pc, uintptr_t sp, uintptr_t fp)
 {
 	struct mc_thread_ctx *ctx = mc_thread_ctx_enter(pc, sp, fp);
-	struct mc_row_record *row = likely(ctx) ? mc_row_find(ctx, op) : NULL;
 
-	if (likely(row))
-		mc_row_add(row, size);
-	else
+	if (unlikely(!ctx || !mc_row_count(ctx, op, size)))
 		mc_shm_overflow(op, 1, size);
 	if (likely(ctx))
 		mc_thread_ctx_leave(ctx);
@@ -45,10 +42,10 @@ void mc_count(enum mc_op op, size_t size, uintptr_t pc, uintptr_t sp, uintptr_t 
 /* The gap is random, so that no loop keeps in step with it. */
 static enum mc_timing probe(struct mc_timer *timer)
 {
-	if (timer->probes < 2 * CALLS_PER_PROBE)
+	if (timer->probes < 2 * CALLS_PER_SAMPLE)
 		timer->probes++;
 	timer->countdown = 1 + mc_random() % timer->probes;
-	return MC_PROBED;
+	return MC_TIMED_SAMPLE;
 }
 
 static enum mc_timing choose_timing(const struct mc_call *call)
@@ -156,7 +153,7 @@ static uint64_t cost_of_timing(enum mc_timing timing)
 	struct mc_call blank;
 	uint64_t time;
 
-	if (sum && timing != MC_PROBED && mc_random() % TIMED_CALLS_PER_BLANK)
+	if (sum && timing != MC_TIMED_SAMPLE && mc_random() % TIMED_CALLS_PER_BLANK)
 		return sum / BLANKS;
 	start_clock(&blank, false);
 	nothing();
@@ -187,7 +184,7 @@ static struct duration stop_clock(const struct mc_call *call)
 				  less(working < elapsed ? working : elapsed, own) };
 }
 
-static void add_time(struct mc_row_counts *counts, const struct mc_call *call,
+static void add_time(struct mc_row_details *counts, const struct mc_call *call,
 		     struct duration duration, uint64_t calls)
 {
 	uint64_t typical = mc_op_kind(call->op) == MEMCALLER_KIND_IO ? TYPICAL_IO_NS : TYPICAL_NS;
@@ -195,9 +192,9 @@ static void add_time(struct mc_row_counts *counts, const struct mc_call *call,
 	typical += call->size / 4;
 	if (typical > duration.working_ns)
 		typical = duration.working_ns;
-	if (call->timing == MC_PROBED) {
-		counts->probed_calls++;
-		counts->probed_ns += typical;
+	if (call->timing == MC_TIMED_SAMPLE) {
+		counts->sampled_calls++;
+		counts->sampled_ns += typical;
 	} else if (call->timing == MC_TIMED) {
 		counts->timed_calls += calls;
 		counts->timed_ns += typical * calls;
@@ -221,17 +218,17 @@ static void add_to_row(struct mc_thread_ctx *ctx, struct mc_row_record *row,
 	}
 
 	mc_counters_changing(&row->live.sequence);
-	row->counts.calls += weight.calls;
+	row->calls += weight.calls;
 	if (failed) {
-		row->counts.failed += weight.calls;
+		row->details.failed += weight.calls;
 	} else {
-		row->counts.bytes += weight.bytes;
-		row->counts.repeats += !!(call->flags & MEMCALLER_CALL_REPEAT);
-		row->counts.sizes[memcaller_size_bucket(call->size)] += weight.calls;
+		row->bytes += weight.bytes;
+		row->details.repeats += !!(call->flags & MEMCALLER_CALL_REPEAT);
+		row->details.sizes[memcaller_size_bucket(call->size)] += weight.calls;
 		if (call->mode == MC_MODE_SAMPLES)
-			row->counts.bytes_variance += weight.variance;
+			row->details.bytes_variance += weight.variance;
 	}
-	add_time(&row->counts, call, duration, weight.calls);
+	add_time(&row->details, call, duration, weight.calls);
 	mc_counters_changed(&row->live.sequence);
 
 	if (mc_op_kind(call->op) == MEMCALLER_KIND_HEAP && call->address)

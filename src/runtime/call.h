@@ -36,7 +36,7 @@ void mc_count(enum mc_op op, size_t size, uintptr_t pc, uintptr_t sp, uintptr_t 
 enum mc_timing {
 	MC_UNTIMED,
 	MC_TIMED,
-	MC_PROBED, /* timed on behalf of the untimed calls */
+	MC_TIMED_SAMPLE, /* timed on behalf of the untimed calls */
 };
 
 struct mc_call {

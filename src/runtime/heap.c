@@ -55,10 +55,11 @@ void mc_heap_track(struct mc_thread_ctx *ctx, uintptr_t address, bool pool,
 void mc_heap_count_slowly(struct mc_thread_ctx *ctx, struct mc_row_record *row, enum mc_op op,
 			  uintptr_t address, size_t size)
 {
-	if (!row && likely(ctx))
-		row = mc_row_find(ctx, op);
-	if (likely(row)) {
+	if (row)
 		mc_row_add(row, size);
+	else if (likely(ctx))
+		row = mc_row_count(ctx, op, size);
+	if (likely(row)) {
 		if (add_block(ctx, address, false, (struct mc_live_block){ size, mc_ref_of(row) }))
 			mc_heap_grow(ctx, row, size);
 	} else {
@@ -79,7 +80,7 @@ static void count_temporary(struct mc_thread_ctx *ctx, uintptr_t address,
 	if (mc_process.settings.sample_bytes)
 		mc_sample_weigh(block.size, &weight);
 	mc_counters_changing(&row->live.sequence);
-	row->counts.temporary += sign * (int64_t)weight.blocks;
+	row->temporary += sign * (int64_t)weight.blocks;
 	mc_counters_changed(&row->live.sequence);
 }
 

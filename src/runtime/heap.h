@@ -68,7 +68,7 @@ MC_INLINE void mc_heap_retire_own(struct mc_thread_ctx *ctx, uintptr_t address,
 	struct mc_row_record *row = mc_record_at(block.row);
 
 	mc_counters_changing(&row->live.sequence);
-	row->counts.temporary += address == mc_self.latest_block;
+	row->temporary += address == mc_self.latest_block;
 	mc_counters_changed(&row->live.sequence);
 	mc_live_change(ctx, &row->live, -(int64_t)block.size, -1);
 }

@@ -7,7 +7,9 @@ libruntime_la_SOURCES = \
 	src/base/index.c src/base/index.h \
 	src/base/pool.c src/base/pool.h \
 	src/base/time-offset.h \
+	src/base/table.c src/base/table.h \
 	src/unwind/layout.c src/unwind/layout.h \
+	src/unwind/path.c src/unwind/path.h \
 	src/runtime/shm.c src/runtime/shm.h src/base/shm-layout.h \
 	src/runtime/backlog.c src/runtime/backlog.h \
 	src/runtime/blocks.c src/runtime/blocks.h \
@@ -48,4 +50,4 @@ check_PROGRAMS += tests/unit/test_runtime
 tests_unit_test_runtime_SOURCES = tests/unit/test_runtime.c $(libruntime_la_SOURCES) \
 	$(READER_FILES)
 tests_unit_test_runtime_CFLAGS = $(IN_PROGRAM_CFLAGS) -O1 $(SANITIZE) $(GLIB_CFLAGS)
-tests_unit_test_runtime_LDADD = libunwinder.la libbase.la $(GLIB_LIBS) -lm
+tests_unit_test_runtime_LDADD = libcommon.la libunwinder.la libbase.la $(GLIB_LIBS) -lm

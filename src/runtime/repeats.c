@@ -23,7 +23,7 @@ void mc_repeats_note_growth(enum mc_op op, uintptr_t old, uint32_t old_row, uint
 		ctx->growing.block = block;
 		ctx->growing.row = mc_ref_of(row);
 		mc_counters_changing(&row->live.sequence);
-		row->counts.repeats +=
+		row->details.repeats +=
 			old_row == mc_ref_of(row) || ctx->growing.steps > MEMCALLER_GROWTH_STEPS;
 		mc_counters_changed(&row->live.sequence);
 	}

@@ -7,133 +7,215 @@
 #include "runtime/clock.h"
 #include "runtime/sampling.h"
 
-struct entry {
-	struct mc_link link;
-	uint32_t key; /* a row's tag, or the ref of the row that was released */
-	void *record;
-};
+/* A thread's first stacks all get a full row and a layout. Later ones have to earn them. */
+#define FEW_STACKS 2048
 
-static void add_entry(struct mc_thread_ctx *ctx, struct mc_index *index, uint32_t hash,
-		      uint32_t key, void *record)
+/* An entry's state is its small row's calls, or from FULL up, the walking done for a full row. */
+#define FULL 128
+#define FRAMES_PER_STATE 8
+
+static const struct mc_path_frame *innermost(const struct mc_thread_ctx *ctx)
 {
-	struct entry *entry = mc_pool_take(&ctx->pool, sizeof(*entry));
-
-	if (!entry)
-		return;
-	entry->key = key;
-	entry->record = record;
-	mc_index_add(index, &ctx->pool, &entry->link, hash);
+	return &ctx->path.frames[ctx->path.top];
 }
 
-static uint32_t hash_walk(const struct mc_walk *walk, uint32_t tag)
+/* How many outer frames the path shares with the latest row, if this one is in the same chunk. */
+static unsigned int shared_frames(const struct mc_thread_ctx *ctx, unsigned int depth)
 {
-	uint64_t hash = tag;
+	const struct mc_path_frame *outermost = innermost(ctx) + depth - 1;
+	const struct mc_stored_stack *stored = &ctx->stored;
+	unsigned int shared = 0;
 
-	for (unsigned int i = 0; i < walk->depth; i++)
-		hash = (hash << 7 | hash >> 57) * 5 + walk->frames[i];
-	return mc_mix(hash, walk->generation);
+	if (stored->chunk != ctx->writer.chunk || stored->generation != innermost(ctx)->generation)
+		return 0;
+	while (shared < depth && shared < stored->depth &&
+	       stored->frames[shared] == (outermost - shared)->pc)
+		shared++;
+	return shared;
 }
 
-static bool has_stack(const struct mc_row_record *row, const struct mc_walk *walk)
+static uint32_t create_row(struct mc_thread_ctx *ctx, enum mc_record_type type, uint32_t tag)
 {
-	return row->fixed.depth == walk->depth && row->fixed.end == walk->end &&
-	       row->fixed.generation == walk->generation &&
-	       !memcmp(row->frames, walk->frames, walk->depth * sizeof(*walk->frames));
-}
-
-static struct mc_row_record *create_row(struct mc_thread_ctx *ctx, uint32_t tag, uint32_t hash)
-{
-	const struct mc_walk *walk = &ctx->walk;
+	unsigned int depth = ctx->path.max_depth - ctx->path.top,
+		     shared = shared_frames(ctx, depth);
 	const char *scope = mc_scope_name(tag);
-	size_t size =
-		sizeof(struct mc_row_record) + walk->depth * sizeof(uintptr_t) + strlen(scope) + 1;
-	struct mc_row_record *row = mc_record_begin(&ctx->writer, MC_RECORD_ROW, size);
-	enum mc_op op = tag & MC_TAG_OP_MASK;
-
-	if (!row)
-		return NULL;
-	row->fixed = (struct mc_row_key){
-		.ctx = ctx->record ? mc_ref_of(ctx->record) : 0,
-		.generation = walk->generation,
-		.op = op,
-		.depth = walk->depth,
-		.end = walk->end,
-		.estimated = mc_is_sampled(op),
-	};
-	for (unsigned int i = 0; i < walk->depth; i++)
-		row->frames[i] = walk->frames[i];
-	mc_copy_text((char *)&row->frames[walk->depth], scope, MC_SCOPE_BYTES);
-	mc_record_publish(&ctx->writer, &row->header, size);
-
-	add_entry(ctx, &ctx->rows, hash, tag, row);
-	if (!(ctx->rows.count & (ctx->rows.count - 1)) && ctx->rows.count > 1)
-		mc_thread_ctx_read_name(ctx);
-	return row;
-}
-
-static struct mc_row_record *row_of_walk(struct mc_thread_ctx *ctx, uint32_t tag)
-{
-	uint32_t hash = hash_walk(&ctx->walk, tag);
-
-	for (struct mc_link *link = mc_index_chain(&ctx->rows, hash); link; link = link->next) {
-		struct entry *entry = mc_index_entry(link, struct entry);
-
-		if (link->hash == hash && entry->key == tag && has_stack(entry->record, &ctx->walk))
-			return entry->record;
-	}
-	return create_row(ctx, tag, hash);
-}
-
-static MC_NOINLINE struct mc_row_record *row_by_walking(struct mc_thread_ctx *ctx, uint32_t tag)
-{
-	int saved_errno = errno;
-	struct mc_own_time own = mc_own_time_begin();
+	size_t fixed = mc_record_fixed_offset(type), scope_size = *scope ? strlen(scope) + 1 : 0;
+	size_t size = fixed + sizeof(struct mc_row_record_key) + scope_size;
+	struct mc_row_record_key *key;
 	struct mc_row_record *row;
 
+	if (size + (depth - shared) * sizeof(uintptr_t) > ctx->writer.room)
+		shared = 0;
+	size += (depth - shared) * sizeof(uintptr_t);
+	row = mc_record_begin(&ctx->writer, type, size);
+	if (!row)
+		return 0;
+	key = (void *)((char *)row + fixed);
+	key->thread = ctx->record ? mc_ref_of(ctx->record) : 0;
+	key->generation = innermost(ctx)->generation;
+	key->shared = shared;
+	key->count = depth - shared;
+	key->op = tag & MC_TAG_OP_MASK;
+	key->end = ctx->path.end;
+	key->estimated = mc_is_sampled(tag & MC_TAG_OP_MASK);
+	key->scoped = !!scope_size;
+	if (scope_size)
+		mc_copy_text((char *)&key->frames[depth - shared], scope, scope_size);
+
+	/* If a signal handler jumps out of this, the next row is stored whole. */
+	ctx->stored.depth = 0;
+	mc_signal_barrier();
+	for (unsigned int i = shared; i < depth; i++)
+		key->frames[i - shared] = ctx->stored.frames[i] = innermost(ctx)[depth - 1 - i].pc;
+	mc_record_publish(&ctx->writer, &row->header, size);
+	ctx->stored.generation = innermost(ctx)->generation;
+	ctx->stored.chunk = ctx->writer.chunk;
+	mc_signal_barrier();
+	ctx->stored.depth = depth;
+	return mc_ref_of(row);
+}
+
+static MC_NOINLINE bool give_row(struct mc_thread_ctx *ctx, struct mc_table_entry *entry,
+				 uint32_t tag, bool full)
+{
+	uint32_t ref = create_row(ctx, full ? MC_RECORD_ROW : MC_RECORD_SMALL_ROW, tag);
+	uint32_t stacks = ctx->rows.count;
+
+	if (ref) {
+		/* If a signal handler jumps out of this, no row is taken for one of the other size.
+		 */
+		entry->value = 0;
+		mc_signal_barrier();
+		entry->state = full ? FULL : 0;
+		mc_signal_barrier();
+		entry->value = ref;
+	}
+	if (stacks > 1 && !(stacks & (stacks - 1)))
+		mc_thread_ctx_read_name(ctx);
+	if (stacks == FEW_STACKS)
+		mc_walker_enlarge(ctx->walker, mc_map_private);
+	return ref;
+}
+
+static MC_NOINLINE void walk_in_full(struct mc_thread_ctx *ctx)
+{
+	struct mc_own_time own = mc_own_time_begin();
+
 	mc_thread_ctx_walk(ctx);
-	row = row_of_walk(ctx, tag);
-	if (row)
-		mc_thread_ctx_remember(ctx, tag, row);
 	mc_own_time_end(own);
+}
+
+static unsigned int follow(struct mc_thread_ctx *ctx)
+{
+	return mc_process.slow_walk ? 0 : mc_path_follow(&ctx->path, ctx->walker, &ctx->frame);
+}
+
+/* Brings the path up to date, and returns the frames that it took, or 0 for a walk in full. */
+static unsigned int update_path(struct mc_thread_ctx *ctx)
+{
+	unsigned int walked = follow(ctx);
+
+	if (likely(walked))
+		return walked;
+	/* Most often, all that the path lacked is a rule that this walk learns. */
+	walk_in_full(ctx);
+	walked = follow(ctx);
+	if (!walked)
+		mc_path_set(&ctx->path, &ctx->walk);
+	return walked;
+}
+
+static MC_NOINLINE void add_layout(struct mc_thread_ctx *ctx, uint32_t tag, void *row, bool walked)
+{
+	if (!walked)
+		walk_in_full(ctx);
+	mc_thread_ctx_remember(ctx, tag, row);
+}
+
+/* Sets *small if the row is, which it may be only if *small was set. */
+static struct mc_row_record *find_by_walking(struct mc_thread_ctx *ctx, uint32_t tag, bool *small)
+{
+	unsigned int walked = update_path(ctx), state;
+	const struct mc_path_frame *frame = innermost(ctx);
+	uint64_t rest = (uint64_t)frame->generation << 32 | (uint64_t)ctx->path.end << 29 | tag;
+	struct mc_table_entry *entry = mc_table_enter(&ctx->rows, &ctx->pool,
+						      mc_fingerprint_add(frame->fingerprint, rest));
+	bool eager = !walked || ctx->rows.count < FEW_STACKS;
+
+	if (!entry)
+		return NULL;
+	*small = *small && !eager && entry->state < FULL - 1;
+	if ((!entry->value || (!*small && entry->state < FULL)) &&
+	    !give_row(ctx, entry, tag, !*small))
+		return NULL;
+	state = entry->state + 1 + (*small ? 0 : walked / FRAMES_PER_STATE);
+	if (eager || state > UINT8_MAX) {
+		add_layout(ctx, tag, mc_record_at(entry->value), !walked);
+		state = FULL;
+	}
+	entry->state = state;
+	return mc_record_at(entry->value);
+}
+
+static inline struct mc_row_record *find(struct mc_thread_ctx *ctx, enum mc_op op, bool *small)
+{
+	uint32_t tag = mc_tag(op);
+	struct mc_layout *layout = mc_layout_find(&ctx->layouts, ctx->frame.pc, ctx->frame.sp, tag);
+	struct mc_row_record *row;
+	int saved_errno;
+
+	if (layout) {
+		*small = false;
+		return layout->value;
+	}
+	saved_errno = errno;
+	row = find_by_walking(ctx, tag, small);
 	errno = saved_errno;
 	return row;
 }
 
 struct mc_row_record *mc_row_find(struct mc_thread_ctx *ctx, enum mc_op op)
 {
-	uint32_t tag = mc_tag(op);
-	struct mc_layout *layout = mc_layout_find(&ctx->layouts, ctx->frame.pc, ctx->frame.sp, tag);
-
-	return layout ? layout->value : row_by_walking(ctx, tag);
+	return find(ctx, op, &(bool){ false });
 }
 
-static MC_COLD struct mc_live_counts *create_releases(struct mc_thread_ctx *ctx, uint32_t row,
-						      uint32_t hash)
+struct mc_row_record *mc_row_count(struct mc_thread_ctx *ctx, enum mc_op op, size_t size)
 {
-	int saved_errno = errno;
-	struct mc_releases *releases;
+	unsigned int bucket = memcaller_size_bucket(size);
+	/* Growth by realloc is told by the identity of its row. */
+	bool small =
+		bucket < MC_SMALL_ROW_BUCKETS && op != MC_OP_realloc && op != MC_OP_reallocarray;
+	struct mc_row_record *row = find(ctx, op, &small);
 
-	releases = mc_record_begin(&ctx->writer, MC_RECORD_RELEASES, sizeof(*releases));
-	if (releases) {
-		releases->fixed.row = row;
-		mc_record_publish(&ctx->writer, &releases->header, sizeof(*releases));
-		add_entry(ctx, &ctx->releases, hash, row, &releases->live);
+	if (!row)
+		return NULL;
+	if (!small) {
+		mc_row_add(row, size);
+		return row;
 	}
-	errno = saved_errno;
-	return releases ? &releases->live : NULL;
+	mc_counters_changing(&row->live.sequence);
+	row->calls++;
+	row->small_sizes[bucket]++;
+	row->bytes += size;
+	mc_counters_changed(&row->live.sequence);
+	return row;
 }
 
 static struct mc_live_counts *find_releases(struct mc_thread_ctx *ctx, uint32_t row)
 {
-	uint32_t hash = mc_mix(0, row);
+	int saved_errno = errno;
+	struct mc_table_entry *entry = mc_table_enter(
+		&ctx->releases, &ctx->pool, mc_fingerprint_add((struct mc_fingerprint){ 0 }, row));
+	struct mc_releases *releases = entry && entry->value ? mc_record_at(entry->value) : NULL;
 
-	for (struct mc_link *link = mc_index_chain(&ctx->releases, hash); link; link = link->next) {
-		struct entry *entry = mc_index_entry(link, struct entry);
-
-		if (entry->key == row)
-			return entry->record;
+	if (entry && !releases &&
+	    (releases = mc_record_begin(&ctx->writer, MC_RECORD_RELEASES, sizeof(*releases)))) {
+		releases->fixed.row = row;
+		mc_record_publish(&ctx->writer, &releases->header, sizeof(*releases));
+		entry->value = mc_ref_of(releases);
 	}
-	return create_releases(ctx, row, hash);
+	errno = saved_errno;
+	return releases ? &releases->live : NULL;
 }
 
 struct mc_live_counts *mc_releases_of(struct mc_thread_ctx *ctx, uint32_t row)

@@ -6,10 +6,13 @@
 #include "runtime/thread-ctx.h"
 #include "runtime/scope.h"
 
-/* The row for the stack that entered the context, or NULL if there is no room. */
+/* The full row for the stack that entered the context, or NULL if there is no room. */
 struct mc_row_record *mc_row_find(struct mc_thread_ctx *ctx, enum mc_op op);
 
-/* The same if it can be had without a call, and otherwise NULL. */
+/* Counts an untimed call for that stack, and returns the row that took it, which may be small. */
+struct mc_row_record *mc_row_count(struct mc_thread_ctx *ctx, enum mc_op op, size_t size);
+
+/* The full row if it can be had without a call, and otherwise NULL. */
 MC_INLINE struct mc_row_record *mc_row_recall(struct mc_thread_ctx *ctx, uintptr_t pc, uintptr_t sp,
 					      enum mc_op op)
 {
@@ -23,9 +26,9 @@ MC_INLINE struct mc_row_record *mc_row_recall(struct mc_thread_ctx *ctx, uintptr
 MC_INLINE void mc_row_add(struct mc_row_record *row, uint64_t size)
 {
 	mc_counters_changing(&row->live.sequence);
-	row->counts.calls++;
-	row->counts.sizes[memcaller_size_bucket(size)]++;
-	row->counts.bytes += size;
+	row->calls++;
+	row->details.sizes[memcaller_size_bucket(size)]++;
+	row->bytes += size;
 	mc_counters_changed(&row->live.sequence);
 }
 

@@ -61,7 +61,8 @@ static struct mc_thread_ctx *create_ctx(void)
 	unsigned int depth = mc_process.settings.depth;
 	size_t slots = MC_ROUND_UP(sizeof(struct mc_thread_ctx), MC_LINE);
 	size_t frames = slots + MC_WALK_SLOTS(depth) * sizeof(struct mc_slot);
-	size_t walker = MC_ROUND_UP(frames + depth * sizeof(uintptr_t), MC_LINE);
+	size_t path = MC_ROUND_UP(frames + 2 * sizeof(uintptr_t) * depth, MC_LINE);
+	size_t walker = MC_ROUND_UP(path + mc_path_size(depth), MC_LINE);
 	char *memory = mc_map_private(walker + mc_walker_size());
 	struct mc_thread_ctx *ctx = (struct mc_thread_ctx *)memory;
 
@@ -70,6 +71,8 @@ static struct mc_thread_ctx *create_ctx(void)
 	ctx->walk.slots = (struct mc_slot *)(memory + slots);
 	ctx->walk.frames = (uintptr_t *)(memory + frames);
 	ctx->walk.max_depth = depth;
+	ctx->stored.frames = ctx->walk.frames + depth;
+	mc_path_init(&ctx->path, memory + path, depth);
 	ctx->walker = mc_walker_init(memory + walker, find_tables, ctx);
 	mc_layout_clear(&ctx->layouts);
 	ctx->epoch = mc_load_acquire(mc_process.epoch);
@@ -177,6 +180,7 @@ static void catch_up(struct mc_thread_ctx *ctx)
 	if (ctx->epoch != epoch) {
 		mc_layout_clear(&ctx->layouts);
 		mc_walker_forget(ctx->walker);
+		mc_path_forget(&ctx->path);
 		ctx->epoch = epoch;
 	}
 }

@@ -12,6 +12,7 @@
 
 #include "runtime/shm.h"
 #include "unwind/layout.h"
+#include "unwind/path.h"
 
 #define MC_FIRST_CONTEXT 1
 #define MC_BLOCK_TABLE_SIZES 16
@@ -40,7 +41,11 @@ struct mc_thread_ctx {
 	bool allocates;
 	struct mc_thread_record *record;
 	struct mc_pool pool;
-	struct mc_index rows, releases;
+	struct mc_table rows, releases; /* the refs of their records */
+	struct mc_stored_stack {
+		uintptr_t *frames; /* outermost first */
+		uint32_t depth, generation, chunk;
+	} stored; /* that of the latest row */
 	void *spare_tables[MC_BLOCK_TABLE_SIZES];
 	uintptr_t known_nestings[MC_KNOWN_NESTINGS];
 	struct mc_recent_releases recent_releases[1 << MC_RECENT_RELEASES_BITS];
@@ -50,6 +55,7 @@ struct mc_thread_ctx {
 	} growing; /* the block that realloc enlarged last */
 	struct mc_walker *walker;
 	struct mc_walk walk;
+	struct mc_path path;
 	char *path_buffer;
 
 	struct mc_layout_cache layouts;

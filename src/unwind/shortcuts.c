@@ -31,11 +31,12 @@ static void make_room(struct mc_shortcuts *shortcuts)
 {
 	struct mc_shortcut *old = shortcuts->table, *end = old + shortcuts->size;
 
-	if (shortcuts->size == MC_MOST_SHORTCUTS) {
-		use_table(shortcuts, old, MC_MOST_SHORTCUTS);
+	if (shortcuts->size == (shortcuts->annex ? 16 : 1) * MC_MOST_SHORTCUTS) {
+		use_table(shortcuts, old, shortcuts->size);
 		return;
 	}
-	use_table(shortcuts, end, 4 * shortcuts->size);
+	use_table(shortcuts, shortcuts->size == MC_MOST_SHORTCUTS ? shortcuts->annex : end,
+		  4 * shortcuts->size);
 	for (; old < end; old++) {
 		if (old->frame) {
 			move(mc_shortcut_place(shortcuts, old->frame), old);

@@ -30,12 +30,15 @@ struct mc_shortcut {
 
 #define MC_FEWEST_SHORTCUTS 128
 #define MC_MOST_SHORTCUTS 8192
+/* Two more sizes, for a walker that is given the memory. */
+#define MC_ANNEX_SHORTCUTS ((4 + 16) * MC_MOST_SHORTCUTS)
 
 struct mc_shortcuts {
 	struct mc_shortcut *table;
 	uint32_t size;
 	uint32_t used;
 	uint32_t largest_size; /* tables beyond this size are still zero */
+	struct mc_shortcut *annex;
 	struct mc_shortcut places[(4 * MC_MOST_SHORTCUTS - MC_FEWEST_SHORTCUTS) / 3];
 };
 
@@ -43,7 +46,7 @@ struct mc_shortcuts {
 static inline struct mc_shortcut *mc_shortcut_place(const struct mc_shortcuts *shortcuts,
 						    uintptr_t frame)
 {
-	for (uint32_t i = (uint32_t)frame * 0x9e3779b1U >> 16;; i++) {
+	for (uint32_t i = (uint32_t)frame * 0x9e3779b1U >> 15;; i++) {
 		struct mc_shortcut *place = &shortcuts->table[i & (shortcuts->size - 1)];
 
 		if (place->frame == frame || !place->frame)

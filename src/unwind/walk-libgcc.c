@@ -42,6 +42,11 @@ struct mc_walker *mc_walker_init(void *memory, mc_find_tables_fn find, void *con
 	return walker;
 }
 
+void mc_walker_enlarge(struct mc_walker *walker, void *(*take)(size_t size))
+{
+	(void)walker, (void)take;
+}
+
 void mc_walker_forget(struct mc_walker *walker)
 {
 	(void)walker;

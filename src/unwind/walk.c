@@ -26,6 +26,12 @@ struct mc_walker *mc_walker_init(void *memory, mc_find_tables_fn find, void *con
 	return walker;
 }
 
+void mc_walker_enlarge(struct mc_walker *walker, void *(*take)(size_t size))
+{
+	if (!walker->shortcuts.annex)
+		walker->shortcuts.annex = take(sizeof(struct mc_shortcut) * MC_ANNEX_SHORTCUTS);
+}
+
 void mc_walker_forget(struct mc_walker *walker)
 {
 	mc_shortcuts_clear(&walker->shortcuts);

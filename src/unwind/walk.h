@@ -67,6 +67,9 @@ size_t mc_walker_size(void);
 /* The memory must be zeroed; little of it is touched until it is needed. */
 struct mc_walker *mc_walker_init(void *memory, mc_find_tables_fn find, void *context);
 
+/* Lets it remember the rules of a large program, with zeroed memory from take() if it needs any. */
+void mc_walker_enlarge(struct mc_walker *walker, void *(*take)(size_t size));
+
 /* Drops what was learned about addresses, after a library was unloaded. */
 void mc_walker_forget(struct mc_walker *walker);
 

@@ -13,15 +13,21 @@
 
 static size_t read_bytes;
 
-void mc_image_emit_totals(struct mc_image *image, const struct memcaller_totals *totals,
-			  bool first_time)
+static void check_row(void *unused, struct mc_image *image, const uint64_t values[MC_ROW_VALUES])
 {
-	(void)image;
-	(void)first_time;
-	g_assert(totals->stack.depth <= MEMCALLER_MAX_DEPTH);
-	g_assert(totals->first_bucket + totals->bucket_count <= MEMCALLER_SIZE_BUCKETS);
-	g_assert(!totals->thread || strlen(totals->thread) < MC_THREAD_NAME_BYTES);
-	read_bytes += strlen(totals->op) + (totals->scope ? strlen(totals->scope) : 0);
+	const struct mc_row_definition *row =
+		mc_rows_definition(&image->rows, values[MC_CHANGES_ROW]);
+	const char *thread = image->rows.strings->pdata[values[MC_CHANGES_THREAD]];
+	uintptr_t frames[MEMCALLER_MAX_DEPTH];
+	uint64_t kept[MC_ROW_VALUES];
+
+	(void)unused;
+	g_assert(!thread || strlen(thread) < MC_THREAD_NAME_BYTES);
+	read_bytes += strlen(image->rows.strings->pdata[row->op]);
+	read_bytes += mc_stacks_get(&image->rows.stacks, row->stack, frames).depth;
+	mc_rows_set(&image->rows, values);
+	g_assert(mc_rows_get(&image->rows, values[MC_CHANGES_ROW], kept));
+	g_assert(!memcmp(kept, values, sizeof(kept)));
 }
 
 /* Each record is a byte each of type, lines and length, then an offset, then that many bytes. */
@@ -60,7 +66,7 @@ static void scribble(struct mc_shm *shm, const uint8_t *data, const uint8_t *end
 static void read_everything(struct mc_shm_reader *reader, bool final)
 {
 	struct mc_history_entry history;
-	struct mc_recorded_image *image;
+	struct mc_image *image;
 	struct mc_exec_entry exec;
 	GHashTableIter iterator;
 	uint64_t lost = 0;
@@ -76,9 +82,9 @@ static void read_everything(struct mc_shm_reader *reader, bool final)
 	g_hash_table_iter_init(&iterator, reader->images);
 	while (g_hash_table_iter_next(&iterator, NULL, (void **)&image)) {
 		image->ended = final;
-		mc_totals_emit(image, false);
-		mc_totals_emit_overflow(image);
-		read_bytes += mc_totals_events(image);
+		mc_totals_read(reader, image, check_row, NULL);
+		mc_totals_read_overflow(reader, image, check_row, NULL);
+		read_bytes += mc_totals_events(reader, image);
 	}
 }
 

@@ -14,6 +14,7 @@
 #include "runtime/scope.h"
 
 #define SHM_BYTES (64 << 20)
+#define MOST_ROWS 32768
 #define WAVES 25
 #define THREADS 4
 #define TURNS 2000
@@ -29,16 +30,26 @@ static uint32_t places[PLACES];
 static struct sums expected, found;
 static struct mc_shm_reader *reader;
 
-void mc_image_emit_totals(struct mc_image *image, const struct memcaller_totals *totals,
-			  bool first_time)
+static uint64_t latest[MOST_ROWS][MC_ROW_VALUES];
+
+static void keep_row(void *unused, struct mc_image *image, const uint64_t values[MC_ROW_VALUES])
 {
-	(void)image;
-	(void)first_time;
-	*(strcmp(totals->kind, "copy") ? &found.allocations : &found.copies) += totals->calls;
-	found.copied += strcmp(totals->kind, "copy") ? 0 : totals->bytes;
-	found.live_blocks += totals->live_blocks;
-	found.live_bytes += totals->live_bytes;
-	found.peak_bytes += totals->peak_bytes;
+	(void)unused, (void)image;
+	g_assert_cmpuint(values[MC_CHANGES_ROW], <, MOST_ROWS);
+	memcpy(latest[values[MC_CHANGES_ROW]], values, sizeof(*latest));
+}
+
+static void add_up(const struct mc_image *image)
+{
+	for (uint32_t id = 1; id <= image->rows.rows->len; id++) {
+		bool copy = mc_rows_definition(&image->rows, id)->kind == MEMCALLER_KIND_COPY;
+
+		*(copy ? &found.copies : &found.allocations) += latest[id][MC_VALUE(CALLS)];
+		found.copied += copy ? latest[id][MC_VALUE(BYTES)] : 0;
+		found.live_blocks += latest[id][MC_VALUE(LIVE_BLOCKS)];
+		found.live_bytes += latest[id][MC_VALUE(LIVE_BYTES)];
+		found.peak_bytes += latest[id][MC_VALUE(PEAK_BYTES)];
+	}
 }
 
 /* From places that share a shadow's word to those that are too sparse for a shadow. */
@@ -118,11 +129,12 @@ static void *work(void *data)
 
 static void check_sums(void)
 {
-	struct mc_recorded_image *image = mc_shm_reader_image(reader, mc_image.id);
+	struct mc_image *image = mc_shm_reader_image(reader, mc_image.id);
 
 	found = (struct sums){ 0 };
 	mc_shm_reader_scan(reader);
-	mc_totals_emit(image, true);
+	mc_totals_read(reader, image, keep_row, NULL);
+	add_up(image);
 	g_assert_false(reader->damaged);
 	g_assert_cmpuint(mc_image.record->warnings, ==, 0);
 	g_assert_cmpuint(found.allocations, ==, expected.allocations);

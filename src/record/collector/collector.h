@@ -1,18 +1,15 @@
 /* SPDX-License-Identifier: MIT */
-/*
- * The collector: everything that records from outside the program. It needs no thread. The
- * launcher calls, in order: create, environ, watch, start_emitting, step (many times), finish.
- */
+/* The collector as an LTTng-UST application: it writes what it has read into the trace. */
 #ifndef MC_RECORD_COLLECTOR_COLLECTOR_H
 #define MC_RECORD_COLLECTOR_COLLECTOR_H
 
-#include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
 #include <sys/resource.h>
 #include <sys/types.h>
+#include <sys/utsname.h>
 
-#include <memcaller/events.h>
+#include "common/warnings.h"
+#include "record/collector/batches.h"
+#include "record/collector/reader.h"
 
 #define MC_DEFAULT_DEPTH 128
 
@@ -23,54 +20,49 @@ struct mc_collector_options {
 	uint32_t kinds;		 /* a bit for each enum memcaller_kind */
 	unsigned int depth;
 	uint64_t sample_bytes; /* 0 for exact counts */
-	uint64_t interval_ns;  /* between totals; 0 for the default */
 	uint64_t shm_bytes;    /* 0 for the default */
+	uint64_t interval_ns;  /* between rounds of totals; 0 for the default */
 	gid_t shm_group;       /* whose members may record too; (gid_t)-1 for none */
 	bool per_call;
 	bool patch_libc;
 	bool private_session; /* else the sessions come and go, and all rows are repeated */
 };
 
-struct mc_collector;
+struct mc_collector {
+	struct mc_collector_options options;
+	struct mc_shm_reader *reader;
+	/* Stands for no process, and ends after all the others. It has the rows of none. */
+	struct mc_image *spare_image;
+	uint64_t start_ns;
+	uint64_t images; /* so far */
+	struct mc_warnings warnings;
 
-struct mc_collector *mc_collector_create(const struct mc_collector_options *options,
-					 GError **error);
+	const struct mc_probes *probes; /* NULL until mc_collector_start() */
+	struct utsname machine;
+	size_t unpaced_bytes;
 
-/* Adds what the runtime reads, apart from LD_PRELOAD. Takes and returns as g_environ_setenv(). */
-char **mc_collector_environ(const struct mc_collector *collector, char **envp);
+	/* The round of one image that is under way. */
+	struct mc_batches batches;
+	GByteArray *unsent; /* if all rows are to be repeated: for each, whether it still must be */
+};
 
-/*
- * Call it between the child's fork and its exec, while the child waits. If the program at path
- * then never reports in, a notice says why. Fails if a kind that was asked for needs privilege.
- */
-bool mc_collector_watch(struct mc_collector *collector, pid_t child, const char *path,
-			GError **error);
-
-/*
- * Loads liblttng-ust, which registers with the daemons that this process's environment names and
- * starts two threads. The program may already be running: until now, counts only accumulate.
- */
-bool mc_collector_start_emitting(struct mc_collector *collector, GError **error);
-
-/* Becomes readable when mc_collector_step() should run early. */
-int mc_collector_fd(const struct mc_collector *collector);
-
-/* Does the work that is due. Returns the milliseconds until there is more. */
-int mc_collector_step(struct mc_collector *collector);
+/* Loads liblttng-ust. Nothing else here but mc_collector_notice() may be called before. */
+bool mc_collector_start(struct mc_collector *collector, GError **error);
 
 /* Tells the report something, once. A lossy notice makes it incomplete. */
 void mc_collector_notice(struct mc_collector *collector, const char *id, bool lossy,
 			 const char *format, ...) G_GNUC_PRINTF(4, 5);
 
-/* Gives what wait4() said of the program. The status is -N after signal N. */
-void mc_collector_reaped(struct mc_collector *collector, int status, const struct rusage *usage);
+void mc_collector_emit_recording(const struct mc_collector *collector, bool ended);
+void mc_collector_emit_notices(const struct mc_collector *collector);
 
-/* Emits the final totals. Processes that still run get a lossy notice. */
-void mc_collector_finish(struct mc_collector *collector);
-
-/* Every notice so far, as struct memcaller_notice pointers. */
-const GPtrArray *mc_collector_notices(const struct mc_collector *collector);
-
-void mc_collector_destroy(struct mc_collector *collector);
+/*
+ * An image's round sends the runtime's rows that have changed, then those that samplers update,
+ * and with "repeat" all the others too. The round of an image that has ended closes it.
+ */
+void mc_collector_begin_round(struct mc_collector *collector, struct mc_image *image, bool repeat);
+void mc_collector_update_row(struct mc_collector *collector, struct mc_image *image,
+			     const uint64_t values[MC_ROW_VALUES]);
+void mc_collector_end_round(struct mc_collector *collector, struct mc_image *image);
 
 #endif /* MC_RECORD_COLLECTOR_COLLECTOR_H */

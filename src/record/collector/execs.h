@@ -3,7 +3,7 @@
 #ifndef MC_RECORD_COLLECTOR_EXECS_H
 #define MC_RECORD_COLLECTOR_EXECS_H
 
-#include "record/collector/reader.h"
+#include "record/collector/collector.h"
 
 struct mc_execs;
 

@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-#include "record/collector/private.h"
+#include "record/collector/image.h"
 #include "common/proc.h"
 
 /* Searching takes at most this share of a CPU. */
@@ -28,7 +28,7 @@ static bool match(GPtrArray *sought, pid_t pid)
 	pid_t own_pid = 0;
 
 	for (guint i = sought->len; i--;) {
-		struct mc_recorded_image *image = sought->pdata[i];
+		struct mc_image *image = sought->pdata[i];
 
 		if (!may_be_one_namespace(namespace, image->identity.pid_namespace))
 			continue;
@@ -56,22 +56,22 @@ static bool search(GPtrArray *sought)
 	return true;
 }
 
-void mc_namespaced_find_ended(struct mc_collector *collector)
+void mc_namespaced_find_ended(GHashTable *images, int64_t *next_search_us)
 {
 	g_autoptr(GPtrArray) sought = g_ptr_array_new();
 	int64_t began_us = g_get_monotonic_time();
-	struct mc_recorded_image *image;
+	struct mc_image *image;
 	GHashTableIter iterator;
 
-	if (!collector->pid_namespace || began_us < collector->next_search_us)
+	if (began_us < *next_search_us)
 		return;
-	g_hash_table_iter_init(&iterator, collector->reader->images);
+	g_hash_table_iter_init(&iterator, images);
 	while (g_hash_table_iter_next(&iterator, NULL, (void **)&image))
-		if (image->process && !image->image.same_pid_namespace && !image->ending &&
+		if (image->process && !image->same_pid_namespace && !image->ending &&
 		    !is_listed(image->listed_pid))
 			g_ptr_array_add(sought, image);
 	if (sought->len && search(sought))
 		for (guint i = 0; i < sought->len; i++)
-			((struct mc_recorded_image *)sought->pdata[i])->ending = true;
-	collector->next_search_us = began_us + SEARCH_SHARE * (g_get_monotonic_time() - began_us);
+			((struct mc_image *)sought->pdata[i])->ending = true;
+	*next_search_us = began_us + SEARCH_SHARE * (g_get_monotonic_time() - began_us);
 }

@@ -9,6 +9,6 @@
 #include "record/collector/reader.h"
 
 /* Sets "ending" in each such image that no process can be. */
-void mc_namespaced_find_ended(struct mc_collector *collector);
+void mc_namespaced_find_ended(GHashTable *images, int64_t *next_search_us);
 
 #endif /* MC_RECORD_COLLECTOR_NAMESPACED_H */

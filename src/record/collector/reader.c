@@ -9,50 +9,32 @@
 #define MAX_STALLS 10
 
 struct chunk_state {
-	struct mc_recorded_image *image;
+	struct mc_image *image;
 	uint32_t read;
 	bool damaged;
+	/* The stack of its latest row, which the next one builds on. */
+	uint32_t node, depth, generation;
+	uint32_t *rows; /* for each line, the index plus 1 of the row that starts there */
 };
 
-static void free_module(void *data)
+static struct chunk_state *chunk_at(const struct mc_shm_reader *reader, uint32_t chunk)
 {
-	struct memcaller_module *module = data;
-
-	g_free((void *)module->path);
-	g_free((void *)module->build_id);
-	g_free(module);
+	return &g_array_index(reader->chunks, struct chunk_state, chunk);
 }
 
-static void free_image(void *data)
+static void clear_chunk(void *data)
 {
-	struct mc_recorded_image *image = data;
-
-	g_ptr_array_unref(image->image.modules);
-	g_array_unref(image->chunks);
-	g_array_unref(image->rows);
-	g_array_unref(image->releases);
-	g_hash_table_unref(image->row_indexes);
-	g_hash_table_unref(image->contexts);
-	g_free(image->path);
-	g_free(image);
+	g_free(((struct chunk_state *)data)->rows);
 }
 
-struct mc_recorded_image *mc_shm_reader_image(struct mc_shm_reader *reader, uint64_t id)
+struct mc_image *mc_shm_reader_image(struct mc_shm_reader *reader, uint64_t id)
 {
-	struct mc_recorded_image *image = g_hash_table_lookup(reader->images, &id);
+	struct mc_image *image = g_hash_table_lookup(reader->images, &id);
 
-	if (image)
-		return image;
-	image = g_new0(struct mc_recorded_image, 1);
-	image->image.id = id;
-	image->image.modules = g_ptr_array_new_with_free_func(free_module);
-	image->reader = reader;
-	image->chunks = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-	image->rows = g_array_new(FALSE, FALSE, sizeof(struct mc_row_state));
-	image->releases = g_array_new(FALSE, FALSE, sizeof(struct mc_releases_state));
-	image->row_indexes = g_hash_table_new(NULL, NULL);
-	image->contexts = g_hash_table_new(NULL, NULL);
-	g_hash_table_insert(reader->images, &image->image.id, image);
+	if (!image) {
+		image = mc_image_create(id);
+		g_hash_table_insert(reader->images, &image->id, image);
+	}
 	return image;
 }
 
@@ -68,7 +50,9 @@ struct mc_shm_reader *mc_shm_reader_attach(void *memory, size_t size,
 	memcpy(&reader->settings, settings, sizeof(*settings));
 	reader->settings.chunk_count = count;
 	reader->chunks = g_array_new(FALSE, TRUE, sizeof(struct chunk_state));
-	reader->images = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_image);
+	g_array_set_clear_func(reader->chunks, clear_chunk);
+	reader->images = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL,
+					       (GDestroyNotify)mc_image_destroy);
 	reader->new_images = g_ptr_array_new();
 
 	reader->shm->magic = MC_SHM_MAGIC;
@@ -85,16 +69,6 @@ void mc_shm_reader_detach(struct mc_shm_reader *reader)
 	g_free(reader);
 }
 
-void mc_image_add_module(struct mc_image *image, const struct memcaller_module *module)
-{
-	struct memcaller_module *copy = g_memdup2(module, sizeof(*module));
-
-	copy->image = image->id;
-	copy->path = g_strdup(module->path);
-	copy->build_id = g_memdup2(module->build_id, module->build_id_size);
-	g_ptr_array_add(image->modules, copy);
-}
-
 static bool text_ends_within(const struct mc_shm_reader *reader, const char *text, size_t size)
 {
 	size_t offset = text - reader->copy.bytes;
@@ -102,78 +76,132 @@ static bool text_ends_within(const struct mc_shm_reader *reader, const char *tex
 	return offset < size && memchr(text, '\0', size - offset);
 }
 
-static bool row_is_whole(const struct mc_shm_reader *reader, size_t size)
+static bool take_process(struct mc_shm_reader *reader, struct mc_image *image, uint32_t ref,
+			 size_t size)
 {
-	const struct mc_row_record *row = &reader->copy.row;
+	const struct mc_process_record *record = &reader->copy.process;
 
-	return size > sizeof(*row) && row->fixed.op < MC_OP_COUNT &&
-	       row->fixed.depth <= MEMCALLER_MAX_DEPTH &&
-	       row->fixed.end <= MEMCALLER_STACK_UNREADABLE &&
-	       text_ends_within(reader, (const char *)&row->frames[row->fixed.depth], size);
+	if (!text_ends_within(reader, record->path, size) || record->fixed.pid <= 0)
+		return false;
+	if (!image->process) {
+		image->process = ref;
+		image->identity = record->fixed;
+		image->path = g_strdup(record->path);
+		g_ptr_array_add(reader->new_images, image);
+	}
+	return true;
 }
 
-static bool copy_is_whole(const struct mc_shm_reader *reader, size_t size, uint64_t image)
+static bool take_module(struct mc_shm_reader *reader, struct mc_image *image, size_t size)
 {
-	const struct mc_module_record *module = &reader->copy.module;
+	const struct mc_module_record *record = &reader->copy.module;
+	struct memcaller_module module = mc_module_payload(&record->fixed, record->path);
 
-	if (mc_record_check(&reader->copy.header, size, image) != reader->copy.header.check)
+	if (!text_ends_within(reader, record->path, size) ||
+	    record->fixed.build_id_size > MC_BUILD_ID_BYTES)
+		return false;
+	mc_image_add_module(image, &module);
+	return true;
+}
+
+/* A scan may meet a thread's rows before its record. */
+static uint32_t thread_index(struct mc_image *image, uint32_t ref)
+{
+	guint index =
+		GPOINTER_TO_UINT(g_hash_table_lookup(image->thread_indexes, GUINT_TO_POINTER(ref)));
+	struct mc_counted_thread thread = { .ref = ref };
+
+	if (!index) {
+		index = g_array_append_val(image->threads, thread)->len;
+		g_hash_table_insert(image->thread_indexes, GUINT_TO_POINTER(ref),
+				    GUINT_TO_POINTER(index));
+	}
+	return index - 1;
+}
+
+static bool take_stack(struct chunk_state *chunk, const struct mc_row_record_key *key)
+{
+	struct mc_stacks *stacks = &chunk->image->rows.stacks;
+
+	if (key->shared > chunk->depth || key->shared + key->count > MEMCALLER_MAX_DEPTH ||
+	    (key->shared && key->generation != chunk->generation) ||
+	    key->end > MEMCALLER_STACK_UNREADABLE)
+		return false;
+	for (; chunk->depth > key->shared; chunk->depth--)
+		chunk->node = stacks->tree.nodes[chunk->node].parent;
+	for (unsigned int i = 0; i < key->count; i++, chunk->depth++) {
+		chunk->node = mc_stacks_add(stacks, chunk->node, key->frames[i], key->generation);
+		if (!chunk->node)
+			return false;
+	}
+	chunk->generation = key->generation;
+	return true;
+}
+
+static bool take_row(struct mc_shm_reader *reader, struct chunk_state *chunk, uint32_t ref,
+		     size_t size)
+{
+	const struct mc_record *header = &reader->copy.header;
+	size_t fixed = mc_record_fixed_offset(header->type);
+	const struct mc_row_record_key *key = (const void *)(reader->copy.bytes + fixed);
+	struct mc_image *image = chunk->image;
+	struct mc_row_definition definition;
+	struct mc_counted_row row;
+	const char *scope;
+
+	if (fixed + sizeof(*key) + key->count * sizeof(*key->frames) > size)
+		return false;
+	scope = key->scoped ? (const char *)&key->frames[key->count] : NULL;
+	if (key->op >= MC_OP_COUNT || (scope && !text_ends_within(reader, scope, size)) ||
+	    !take_stack(chunk, key))
+		return false;
+	if (!image->op_names[key->op])
+		image->op_names[key->op] = mc_rows_string(&image->rows, mc_op_name(key->op));
+	definition = (struct mc_row_definition){ .stack = mc_stack_of(chunk->node, key->end),
+						 .op = image->op_names[key->op],
+						 .scope = mc_rows_string(&image->rows, scope),
+						 .kind = mc_op_kind(key->op) };
+	row = (struct mc_counted_row){ .ref = ref,
+				       .id = mc_rows_add(&image->rows, &definition),
+				       .thread = thread_index(image, key->thread),
+				       .op = key->op,
+				       .small = header->type == MC_RECORD_SMALL_ROW,
+				       .estimated = key->estimated,
+				       .check = header->check };
+	if (!chunk->rows)
+		chunk->rows = g_new0(uint32_t, MC_CHUNK_LINES);
+	chunk->rows[ref % MC_CHUNK_LINES] = g_array_append_val(image->counted_rows, row)->len;
+	return true;
+}
+
+/* Returns false if the record in reader->copy is damaged. */
+static bool take_record(struct mc_shm_reader *reader, struct chunk_state *chunk, uint32_t ref,
+			size_t size)
+{
+	struct mc_counted_releases releases = { .ref = ref };
+	struct mc_image *image = chunk->image;
+	uint32_t thread;
+
+	if (mc_record_check(&reader->copy.header, size, image->id) != reader->copy.header.check)
 		return false;
 	switch (reader->copy.header.type) {
 	case MC_RECORD_PROCESS:
-		return text_ends_within(reader, reader->copy.process.path, size) &&
-		       reader->copy.process.fixed.pid > 0;
+		return take_process(reader, image, ref, size);
 	case MC_RECORD_MODULE:
-		return text_ends_within(reader, module->path, size) &&
-		       module->fixed.build_id_size <= MC_BUILD_ID_BYTES;
+		return take_module(reader, image, size);
 	case MC_RECORD_ROW:
-		return row_is_whole(reader, size);
+	case MC_RECORD_SMALL_ROW:
+		return take_row(reader, chunk, ref, size);
 	case MC_RECORD_THREAD:
+		thread = thread_index(image, ref);
+		g_array_index(image->threads, struct mc_counted_thread, thread).announced = true;
+		return true;
 	case MC_RECORD_RELEASES:
+		releases.row = reader->copy.releases.fixed.row;
+		g_array_append_val(image->releases, releases);
 		return true;
 	default:
 		return false;
-	}
-}
-
-static void take_process(struct mc_shm_reader *reader, struct mc_recorded_image *image,
-			 uint32_t ref)
-{
-	if (image->process)
-		return;
-	image->process = ref;
-	image->identity = reader->copy.process.fixed;
-	image->path = g_strdup(reader->copy.process.path);
-	image->image.pid = image->identity.pid;
-	image->image.start_ns = image->identity.start_ns;
-	g_ptr_array_add(reader->new_images, image);
-}
-
-static void take_record(struct mc_shm_reader *reader, struct mc_recorded_image *image, uint32_t ref,
-			size_t size)
-{
-	struct mc_releases_state releases = { .ref = ref };
-	struct mc_row_state row = { .ref = ref, .size = size };
-	struct memcaller_module module;
-
-	switch (reader->copy.header.type) {
-	case MC_RECORD_PROCESS:
-		take_process(reader, image, ref);
-		break;
-	case MC_RECORD_THREAD:
-		g_hash_table_add(image->contexts, GUINT_TO_POINTER(ref));
-		break;
-	case MC_RECORD_MODULE:
-		module = mc_module_payload(&reader->copy.module.fixed, reader->copy.module.path);
-		mc_image_add_module(&image->image, &module);
-		break;
-	case MC_RECORD_ROW:
-		g_array_append_val(image->rows, row);
-		g_hash_table_insert(image->row_indexes, GUINT_TO_POINTER(ref),
-				    GUINT_TO_POINTER(image->rows->len));
-		break;
-	default:
-		releases.row = reader->copy.releases.fixed.row;
-		g_array_append_val(image->releases, releases);
 	}
 }
 
@@ -192,9 +220,8 @@ static bool read_records(struct mc_shm_reader *reader, uint32_t chunk, struct ch
 		if (!size || size > used - state->read)
 			return false;
 		memcpy(&reader->copy, record, size);
-		if (!copy_is_whole(reader, size, state->image->image.id))
+		if (!take_record(reader, state, ref, size))
 			return false;
-		take_record(reader, state->image, ref, size);
 		state->read += size;
 	}
 	return true;
@@ -202,7 +229,7 @@ static bool read_records(struct mc_shm_reader *reader, uint32_t chunk, struct ch
 
 static void scan_chunk(struct mc_shm_reader *reader, uint32_t chunk)
 {
-	struct chunk_state *state = &g_array_index(reader->chunks, struct chunk_state, chunk);
+	struct chunk_state *state = chunk_at(reader, chunk);
 	const struct mc_chunk *entry = &reader->shm->chunks[chunk];
 	uint32_t used = mc_load_acquire(&entry->used);
 
@@ -241,14 +268,14 @@ void mc_shm_reader_scan(struct mc_shm_reader *reader)
 		mc_store(&shm->search_from, first_free);
 }
 
-void mc_shm_reader_release(struct mc_shm_reader *reader, struct mc_recorded_image *image)
+void mc_shm_reader_release(struct mc_shm_reader *reader, struct mc_image *image)
 {
 	for (guint i = 0; i < image->chunks->len; i++) {
 		uint32_t chunk = g_array_index(image->chunks, uint32_t, i);
-		struct chunk_state *state =
-			&g_array_index(reader->chunks, struct chunk_state, chunk);
+		struct chunk_state *state = chunk_at(reader, chunk);
 		struct mc_chunk *entry = &reader->shm->chunks[chunk];
 
+		clear_chunk(state);
 		/* A damaged entry may have named the wrong image, so its owner could be alive. */
 		*state = (struct chunk_state){ .damaged = state->damaged };
 		if (state->damaged)
@@ -256,7 +283,7 @@ void mc_shm_reader_release(struct mc_shm_reader *reader, struct mc_recorded_imag
 		mc_store(&entry->used, 0);
 		mc_store_release(&entry->claimed, 0);
 	}
-	g_hash_table_remove(reader->images, &image->image.id);
+	g_hash_table_remove(reader->images, &image->id);
 }
 
 void mc_shm_reader_copy_counters(void *copy, const void *counters, size_t size,
@@ -280,36 +307,18 @@ void mc_shm_reader_copy_counters(void *copy, const void *counters, size_t size,
 	}
 }
 
-const struct mc_row_record *mc_shm_reader_row(struct mc_recorded_image *image,
-					      struct mc_row_state *state)
+struct mc_counted_row *mc_shm_reader_row(const struct mc_shm_reader *reader,
+					 const struct mc_image *image, uint32_t ref)
 {
-	struct mc_shm_reader *reader = image->reader;
-	const struct mc_row_record *row = mc_shm_reader_record(reader, state->ref);
-	size_t fixed = offsetof(struct mc_row_record, fixed);
+	uint32_t chunk = ref / MC_CHUNK_LINES -
+			 mc_chunk_offset(reader->settings.chunk_count, 0) / MC_CHUNK_BYTES;
+	const struct chunk_state *state =
+		chunk < reader->chunks->len ? chunk_at(reader, chunk) : NULL;
 
-	mc_shm_reader_copy_counters(&reader->copy, row, fixed, &row->live.sequence);
-	memcpy(reader->copy.bytes + fixed, &row->fixed, state->size - fixed);
-	if (reader->copy.header.type == MC_RECORD_ROW &&
-	    copy_is_whole(reader, state->size, image->image.id))
-		return &reader->copy.row;
-	reader->damaged = state->damaged = true;
-	return NULL;
-}
-
-bool mc_image_row_stack(struct mc_image *public, uint64_t ref, struct memcaller_stack *stack)
-{
-	struct mc_recorded_image *image = (struct mc_recorded_image *)public;
-	guint index = GPOINTER_TO_UINT(
-		g_hash_table_lookup(image->row_indexes, GUINT_TO_POINTER((uint32_t)ref)));
-	const struct mc_row_record *row = NULL;
-
-	if (index && ref <= UINT32_MAX)
-		row = mc_shm_reader_row(
-			image, &g_array_index(image->rows, struct mc_row_state, index - 1));
-	if (row)
-		*stack = (struct memcaller_stack){ row->frames, row->fixed.generation,
-						   row->fixed.depth, row->fixed.end };
-	return row;
+	if (!state || state->image != image || !state->rows || !state->rows[ref % MC_CHUNK_LINES])
+		return NULL;
+	return &g_array_index(image->counted_rows, struct mc_counted_row,
+			      state->rows[ref % MC_CHUNK_LINES] - 1);
 }
 
 struct ring {

@@ -6,49 +6,7 @@
 #ifndef MC_RECORD_COLLECTOR_READER_H
 #define MC_RECORD_COLLECTOR_READER_H
 
-#include "record/collector/observer.h"
-
-struct mc_row_state {
-	uint32_t ref;
-	uint32_t size;
-	uint32_t releases; /* the first of its list, as an index plus 1 */
-	bool emitted, damaged;
-	/* As last emitted. */
-	uint32_t detail;
-	uint64_t fingerprint;
-	uint64_t calls;
-};
-
-struct mc_releases_state {
-	uint32_t ref;
-	uint32_t row;
-	uint32_t next; /* for the same row, as an index plus 1 */
-};
-
-struct mc_recorded_image {
-	struct mc_image image;
-	struct mc_shm_reader *reader;
-	struct mc_collector *collector;
-
-	uint32_t process; /* the ref of its record; 0 until that is read */
-	struct mc_process_identity identity;
-	pid_t listed_pid; /* in another pid namespace: the entry of our /proc that may be it */
-	char *path;
-	GArray *chunks;
-	GArray *rows;		 /* struct mc_row_state */
-	GHashTable *row_indexes; /* by ref, each plus 1 */
-	GArray *releases;	 /* struct mc_releases_state */
-	guint linked_releases;
-	GHashTable *contexts; /* the refs of its context records */
-
-	bool begun;
-	bool ended; /* and everything that it wrote has been read */
-	bool ending;
-	bool described;
-	guint described_modules;
-	uint32_t reported_warnings;
-	uint64_t emitted_rows;
-};
+#include "record/collector/image.h"
 
 struct mc_ring_cursor {
 	uint32_t position;
@@ -63,18 +21,17 @@ struct mc_shm_reader {
 	GPtrArray *new_images; /* whose process records were just read, for the user to empty */
 	struct mc_ring_cursor history, execs;
 	bool damaged;
-	bool overflowed[MC_OP_COUNT];
+	uint32_t overflow_rows[MC_OP_COUNT];
 	union {
 		struct mc_record header;
 		struct mc_process_record process;
 		struct mc_module_record module;
-		struct mc_row_record row;
 		struct mc_releases releases;
 		char bytes[MC_CHUNK_BYTES];
 	} copy;
 };
 
-/* Lays out a zeroed shm with these settings, and as many chunks as fit. */
+/* Lays out a zeroed segment with these settings, and as many chunks as fit. */
 struct mc_shm_reader *mc_shm_reader_attach(void *memory, size_t size,
 					   const struct mc_settings *settings);
 void mc_shm_reader_detach(struct mc_shm_reader *reader);
@@ -83,10 +40,10 @@ void mc_shm_reader_detach(struct mc_shm_reader *reader);
 void mc_shm_reader_scan(struct mc_shm_reader *reader);
 
 /* Makes the image if it is new. */
-struct mc_recorded_image *mc_shm_reader_image(struct mc_shm_reader *reader, uint64_t id);
+struct mc_image *mc_shm_reader_image(struct mc_shm_reader *reader, uint64_t id);
 
 /* Frees the image, and gives its chunks back to the program. */
-void mc_shm_reader_release(struct mc_shm_reader *reader, struct mc_recorded_image *image);
+void mc_shm_reader_release(struct mc_shm_reader *reader, struct mc_image *image);
 
 static inline const void *mc_shm_reader_record(const struct mc_shm_reader *reader, uint32_t ref)
 {
@@ -97,9 +54,9 @@ static inline const void *mc_shm_reader_record(const struct mc_shm_reader *reade
 void mc_shm_reader_copy_counters(void *copy, const void *counters, size_t size,
 				 const uint32_t *sequence);
 
-/* Returns a checked copy, which lasts until the reader's next one, or NULL. */
-const struct mc_row_record *mc_shm_reader_row(struct mc_recorded_image *image,
-					      struct mc_row_state *state);
+/* The image's row whose record is at this ref, or NULL. */
+struct mc_counted_row *mc_shm_reader_row(const struct mc_shm_reader *reader,
+					 const struct mc_image *image, uint32_t ref);
 
 /*
  * Each copies the ring's next entry that comes before the head, and returns false if there is none

@@ -1,139 +1,153 @@
 /* SPDX-License-Identifier: MIT */
+/*
+ * A round glances at one cache line of each row, and reads the rest only if that has changed. A
+ * list of changed rows would spare the glance, but the program would pay for it on every call.
+ */
 #include "record/collector/totals.h"
 
 #include <math.h>
 #include <string.h>
 
+#define PREFETCHED_ROWS 16
+
 struct mean {
 	double ns, calls;
 };
 
-/* What a small call takes, for the rows that happen to have no probe of their own. */
+/* What a small call takes, for the rows that happen to have no timed call of their own. */
 struct typical_times {
 	struct mean by_op[MC_OP_COUNT];
 	struct mean by_size[MC_OP_COUNT][MEMCALLER_SIZE_BUCKETS];
 };
 
-struct pass {
-	struct mc_recorded_image *image;
-	uint32_t epoch;
+struct round {
+	struct mc_shm_reader *reader;
+	struct mc_image *image;
+	const struct mc_process_record *process;
 	bool at_peak; /* more is live now than at the peak that the runtime noted */
 	struct typical_times *typical; /* made when first needed */
 };
 
-static struct mc_row_state *row_at(const struct mc_recorded_image *image, guint index)
+struct live_sum {
+	int64_t bytes, blocks, peak_bytes;
+};
+
+static struct mc_counted_row *row_at(const struct mc_image *image, guint index)
 {
-	return &g_array_index(image->rows, struct mc_row_state, index);
+	return &g_array_index(image->counted_rows, struct mc_counted_row, index);
 }
 
-static struct mc_releases_state *releases_at(const struct mc_recorded_image *image, guint index)
+static struct mc_counted_releases *releases_at(const struct mc_image *image, guint index)
 {
-	return &g_array_index(image->releases, struct mc_releases_state, index);
+	return &g_array_index(image->releases, struct mc_counted_releases, index);
+}
+
+static struct mc_counted_thread *thread_at(const struct mc_image *image, guint index)
+{
+	return &g_array_index(image->threads, struct mc_counted_thread, index);
 }
 
 /* A row is published before any release of it, but a scan may meet them in either order. */
-static void link_releases(struct mc_recorded_image *image)
+static void link_releases(struct mc_shm_reader *reader, struct mc_image *image)
 {
 	for (; image->linked_releases < image->releases->len; image->linked_releases++) {
-		struct mc_releases_state *releases = releases_at(image, image->linked_releases);
-		guint row = GPOINTER_TO_UINT(
-			g_hash_table_lookup(image->row_indexes, GUINT_TO_POINTER(releases->row)));
+		struct mc_counted_releases *releases = releases_at(image, image->linked_releases);
+		struct mc_counted_row *row = mc_shm_reader_row(reader, image, releases->row);
 
 		if (!row && !image->ended)
 			return;
 		if (!row) {
-			image->reader->damaged = true;
+			reader->damaged = true;
 			continue;
 		}
-		releases->next = row_at(image, row - 1)->releases;
-		row_at(image, row - 1)->releases = image->linked_releases + 1;
+		releases->next = row->releases;
+		row->releases = image->linked_releases + 1;
 	}
 }
 
-static void add_live(struct memcaller_totals *totals, const struct pass *pass,
-		     const struct mc_live_counts *shared)
+static void read_thread(const struct round *round, struct mc_counted_thread *thread)
+{
+	const struct mc_thread_record *record = mc_shm_reader_record(round->reader, thread->ref);
+	char name[MC_THREAD_NAME_BYTES] = "";
+
+	if (!thread->announced)
+		return;
+	thread->tid = MAX(mc_load(&record->tid), 0);
+	if (thread->tid)
+		memcpy(name, record->name, sizeof(name) - 1);
+	thread->name = mc_rows_string(&round->image->rows, name);
+}
+
+static void add_live(struct live_sum *sum, uint32_t epoch, const struct mc_live_counts *shared)
 {
 	struct mc_live_counts live;
 
 	mc_shm_reader_copy_counters(&live, shared, sizeof(live), &shared->sequence);
-	totals->live_bytes += live.live_bytes;
-	totals->live_blocks += live.live_blocks;
-	totals->peak_bytes += live.epoch == pass->epoch ? live.peak_bytes : live.live_bytes;
+	sum->bytes += (uint64_t)live.live_bytes;
+	sum->blocks += (uint64_t)live.live_blocks;
+	sum->peak_bytes += (uint64_t)(live.epoch == epoch ? live.peak_bytes : live.live_bytes);
 }
 
-/* Contexts are read one after another, so a running process can seem to have freed too much. */
-static void floor_at_zero(uint64_t *sum)
+static struct live_sum sum_live(const struct round *round, const struct mc_counted_row *row)
 {
-	if ((int64_t)*sum < 0)
-		*sum = 0;
-}
+	const struct mc_row_record *record = mc_shm_reader_record(round->reader, row->ref);
+	struct live_sum sum = { 0 };
+	uint32_t epoch;
 
-static void sum_live(struct memcaller_totals *totals, const struct pass *pass,
-		     const struct mc_row_state *state)
-{
-	const struct mc_shm_reader *reader = pass->image->reader;
-	const struct mc_row_record *row = mc_shm_reader_record(reader, state->ref);
+	if (mc_op_kind(row->op) != MEMCALLER_KIND_HEAP)
+		return sum;
+	epoch = mc_load(&round->process->peak_epoch);
+	for (guint next = row->releases; next; next = releases_at(round->image, next - 1)->next) {
+		const struct mc_releases *releases = mc_shm_reader_record(
+			round->reader, releases_at(round->image, next - 1)->ref);
 
-	for (guint next = state->releases; next; next = releases_at(pass->image, next - 1)->next) {
-		const struct mc_releases *releases =
-			mc_shm_reader_record(reader, releases_at(pass->image, next - 1)->ref);
-
-		add_live(totals, pass, &releases->live);
+		add_live(&sum, epoch, &releases->live);
 	}
-	add_live(totals, pass, &row->live);
-	floor_at_zero(&totals->live_bytes);
-	floor_at_zero(&totals->live_blocks);
-	floor_at_zero(&totals->peak_bytes);
-	if (pass->at_peak)
-		totals->peak_bytes = totals->live_bytes;
-}
-
-static uint32_t peak_epoch(const struct mc_recorded_image *image)
-{
-	const struct mc_process_record *process =
-		mc_shm_reader_record(image->reader, image->process);
-
-	return image->process ? mc_load(&process->peak_epoch) : 0;
+	add_live(&sum, epoch, &record->live);
+	/* Threads are read one after another, so a running process can seem to have freed too much.
+	 */
+	return (struct live_sum){ MAX(sum.bytes, 0), MAX(sum.blocks, 0),
+				  MAX(round->at_peak ? sum.bytes : sum.peak_bytes, 0) };
 }
 
 /* Each thread knows only roughly what the others hold, so they can pass a peak unawares. */
-static bool is_above_peak(struct mc_recorded_image *image)
+static bool is_above_peak(const struct round *round)
 {
-	struct pass pass = { .image = image, .epoch = peak_epoch(image) };
 	uint64_t live = 0, peak = 0;
 
-	for (guint i = 0; i < image->rows->len; i++) {
-		struct memcaller_totals totals = { 0 };
+	for (guint i = 0; i < round->image->counted_rows->len; i++) {
+		const struct mc_counted_row *row = row_at(round->image, i);
+		struct live_sum sum = row->damaged ? (struct live_sum){ 0 } : sum_live(round, row);
 
-		if (!row_at(image, i)->damaged)
-			sum_live(&totals, &pass, row_at(image, i));
-		live += totals.live_bytes;
-		peak += totals.peak_bytes;
+		live += sum.bytes;
+		peak += sum.peak_bytes;
 	}
 	return live > peak;
 }
 
-static unsigned int mean_bucket(const struct mc_row_counts *counts)
+static unsigned int mean_bucket(const struct mc_row_record *record)
 {
-	uint64_t calls = counts->calls;
+	uint64_t calls = *(const volatile uint64_t *)&record->calls;
 
-	return memcaller_size_bucket(calls ? counts->bytes / calls : 0);
+	return memcaller_size_bucket(calls ? record->bytes / calls : 0);
 }
 
-static struct typical_times *measure_typical_times(const struct mc_recorded_image *image)
+static struct typical_times *measure_typical_times(const struct round *round)
 {
 	struct typical_times *typical = g_new0(struct typical_times, 1);
 
-	for (guint i = 0; i < image->rows->len; i++) {
-		const struct mc_row_record *row =
-			mc_shm_reader_record(image->reader, row_at(image, i)->ref);
-		unsigned int op = mc_load(&row->fixed.op) % MC_OP_COUNT;
-		struct mean *means[] = { &typical->by_op[op],
-					 &typical->by_size[op][mean_bucket(&row->counts)] };
+	for (guint i = 0; i < round->image->counted_rows->len; i++) {
+		const struct mc_counted_row *row = row_at(round->image, i);
+		const struct mc_row_record *record = mc_shm_reader_record(round->reader, row->ref);
+		struct mean *means[2];
 
+		if (row->small)
+			continue;
+		means[0] = &typical->by_op[row->op];
+		means[1] = &typical->by_size[row->op][mean_bucket(record)];
 		for (size_t j = 0; j < G_N_ELEMENTS(means); j++) {
-			means[j]->ns += row->counts.probed_ns;
-			means[j]->calls += row->counts.probed_calls;
+			means[j]->ns += record->details.sampled_ns;
+			means[j]->calls += record->details.sampled_calls;
 		}
 	}
 	return typical;
@@ -144,166 +158,147 @@ static uint64_t to_count(double value)
 	return value > 0 ? (uint64_t)MIN(value, (double)(INT64_MAX / 2)) : 0;
 }
 
-static uint64_t estimate_time(struct pass *pass, const struct mc_row_record *row)
+static uint64_t estimate_time(struct round *round, enum mc_op op, const struct mc_row_record *copy)
 {
-	const struct mc_row_counts *counts = &row->counts;
-	struct mean mean = { counts->probed_ns, counts->probed_calls };
+	const struct mc_row_details *details = &copy->details;
+	struct mean mean = { details->sampled_ns, details->sampled_calls };
 
-	if (counts->calls <= counts->timed_calls)
-		return counts->timed_ns;
+	if (copy->calls <= details->timed_calls)
+		return details->timed_ns;
 	if (!mean.calls) {
-		if (!pass->typical)
-			pass->typical = measure_typical_times(pass->image);
-		mean = pass->typical->by_size[row->fixed.op][mean_bucket(counts)];
+		if (!round->typical)
+			round->typical = measure_typical_times(round);
+		mean = round->typical->by_size[op][mean_bucket(copy)];
 		if (!mean.calls)
-			mean = pass->typical->by_op[row->fixed.op];
+			mean = round->typical->by_op[op];
 	}
 	if (!mean.calls)
-		return counts->timed_ns;
-	return counts->timed_ns +
-	       to_count(mean.ns / mean.calls * (double)(counts->calls - counts->timed_calls));
+		return details->timed_ns;
+	return details->timed_ns +
+	       to_count(mean.ns / mean.calls * (double)(copy->calls - details->timed_calls));
+}
+
+/* Gives a small row's counters the form of a full one's. */
+static void copy_row(struct mc_row_record *copy, const struct mc_row_record *record, bool small)
+{
+	uint8_t sizes[MC_SMALL_ROW_BUCKETS];
+
+	mc_shm_reader_copy_counters(
+		copy, record, mc_record_fixed_offset(small ? MC_RECORD_SMALL_ROW : MC_RECORD_ROW),
+		&record->live.sequence);
+	if (!small)
+		return;
+	memcpy(sizes, copy->small_sizes, sizeof(sizes));
+	copy->details = (struct mc_row_details){ 0 };
+	for (unsigned int i = 0; i < MC_SMALL_ROW_BUCKETS; i++)
+		copy->details.sizes[i] = sizes[i];
 }
 
 /*
- * The counters repeat each other, which shows up a scribble. They may differ by the calls made
+ * The counters repeat each other, which shows up a wild write. They may differ by the calls made
  * while they were copied, and by those that were killed, or jumped out of, half way.
  */
-static bool counts_agree(const struct pass *pass, const struct mc_row_state *state,
-			 const struct mc_row_record *row, const struct memcaller_totals *totals)
+static bool counts_agree(const struct round *round, const struct mc_counted_row *row,
+			 const struct mc_row_record *copy, const struct live_sum *live)
 {
-	const struct mc_shm_reader *reader = pass->image->reader;
-	const struct mc_row_record *shared = mc_shm_reader_record(reader, state->ref);
-	const struct mc_row_counts *counts = &row->counts;
-	double least = 0, most = 0, sized = counts->failed, slack, bytes = counts->bytes;
-	const struct mc_process_record *process =
-		mc_shm_reader_record(reader, pass->image->process);
-	uint32_t abandoned = pass->image->process ? mc_load(&process->abandoned_hooks) : 0;
-	uint64_t calls_since;
+	const struct mc_row_record *record = mc_shm_reader_record(round->reader, row->ref);
+	double least = 0, most = 0, sized = copy->details.failed, slack, bytes = copy->bytes;
+	uint32_t abandoned = mc_load(&round->process->abandoned_hooks);
+	uint64_t calls_now;
 
-	mc_shm_reader_copy_counters(&calls_since, &shared->counts.calls, sizeof(calls_since),
-				    &shared->live.sequence);
-	slack = (double)(calls_since - counts->calls) + 2 + abandoned +
-		(row->fixed.estimated ? 2.0 * (double)reader->settings.sample_bytes : 0);
-	for (int i = 0; i < MEMCALLER_SIZE_BUCKETS; i++) {
-		sized += counts->sizes[i];
-		if (counts->sizes[i] && i)
-			least += ldexp((double)counts->sizes[i] - 1, i - 1);
-		most += counts->sizes[i] && i == MEMCALLER_SIZE_BUCKETS - 1
-				? INFINITY
-				: ldexp(counts->sizes[i], i);
+	mc_shm_reader_copy_counters(&calls_now, &record->calls, sizeof(calls_now),
+				    &record->live.sequence);
+	slack = (double)(calls_now - copy->calls) + 2 + abandoned +
+		(row->estimated ? 2.0 * (double)round->reader->settings.sample_bytes : 0);
+	for (unsigned int i = 0; i < (row->small ? MC_SMALL_ROW_BUCKETS : MEMCALLER_SIZE_BUCKETS);
+	     i++) {
+		double calls = copy->details.sizes[i];
+
+		if (!copy->details.sizes[i])
+			continue;
+		sized += calls;
+		least += (calls - 1) * (double)mc_bucket_floor(i);
+		most += i == MEMCALLER_SIZE_BUCKETS - 1 ? INFINITY : calls * (double)(1U << i);
 	}
-	if (counts->calls < state->calls || counts->calls > INT64_MAX ||
-	    fabs(sized - (double)counts->calls) > slack)
+	if (copy->header.check != row->check || copy->calls < row->calls ||
+	    copy->calls > INT64_MAX || fabs(sized - (double)copy->calls) > slack)
 		return false;
-	if (!pass->image->ended || row->fixed.estimated || abandoned)
+	if (!round->image->ended || row->estimated || abandoned)
 		return true;
-	return bytes >= least && (bytes <= most || sized < (double)counts->calls) &&
-	       counts->temporary <= counts->calls && totals->live_bytes <= counts->bytes &&
-	       totals->peak_bytes <= counts->bytes;
+	return bytes >= least && (bytes <= most || sized < (double)copy->calls) &&
+	       copy->temporary <= copy->calls && (uint64_t)live->bytes <= copy->bytes &&
+	       (uint64_t)live->peak_bytes <= copy->bytes;
 }
 
-static void set_thread(struct memcaller_totals *totals, const struct mc_recorded_image *image,
-		       uint32_t ref, char name[MC_THREAD_NAME_BYTES])
+static uint64_t fingerprint_of(const struct mc_row_record *record, const struct live_sum *live,
+			       const struct mc_counted_thread *thread)
 {
-	const struct mc_thread_record *ctx = mc_shm_reader_record(image->reader, ref);
+	uint64_t sum = mc_mix(mc_mix(record->calls, record->bytes), record->temporary);
 
-	if (!g_hash_table_contains(image->contexts, GUINT_TO_POINTER(ref)))
-		return;
-	totals->tid = MAX(mc_load(&ctx->tid), 0);
-	memcpy(name, ctx->name, MC_THREAD_NAME_BYTES);
-	name[totals->tid ? MC_THREAD_NAME_BYTES - 1 : 0] = '\0';
-	totals->thread = name;
+	sum = mc_mix(mc_mix(mc_mix(sum, live->bytes), live->blocks), live->peak_bytes);
+	return mc_mix(sum, (uint64_t)thread->name << 32 | (uint32_t)thread->tid);
 }
 
-static void set_counts(struct memcaller_totals *totals, const struct mc_row_counts *counts)
+/* Returns false if there is nothing new. */
+static bool read_row(struct round *round, struct mc_counted_row *row,
+		     uint64_t values[MC_ROW_VALUES])
 {
-	unsigned int first = 0, end = MEMCALLER_SIZE_BUCKETS;
+	const struct mc_row_record *record = mc_shm_reader_record(round->reader, row->ref);
+	const struct mc_counted_thread *thread = thread_at(round->image, row->thread);
+	struct live_sum live = sum_live(round, row);
+	uint64_t fingerprint = fingerprint_of(record, &live, thread);
+	struct mc_row_record copy;
 
-	while (end && !counts->sizes[end - 1])
-		end--;
-	while (first < end && !counts->sizes[first])
-		first++;
-	totals->sizes = counts->sizes + first;
-	totals->first_bucket = first;
-	totals->bucket_count = end - first;
-	totals->calls = counts->calls;
-	totals->bytes = counts->bytes;
-	totals->bytes_error = to_count(sqrt(counts->bytes_variance));
-	totals->max_ns = counts->max_ns;
-	totals->failed = counts->failed;
-	totals->temporary = counts->temporary;
-	totals->repeats = MIN(counts->repeats, counts->calls);
-}
-
-/* Covers what a glance can miss: a call that was caught half counted, or a context taken over. */
-static uint32_t detail_of(const struct mc_row_record *row, int32_t tid)
-{
-	return mc_checksum(tid, &row->counts, sizeof(row->counts));
-}
-
-/* Reads one cache line of the row. */
-static uint64_t fingerprint_of(const struct mc_row_record *shared,
-			       const struct memcaller_totals *totals)
-{
-	uint64_t counts = mc_mix(mc_mix(shared->counts.calls, 0), shared->counts.temporary);
-
-	return mc_mix(mc_mix(mc_mix(counts, totals->live_bytes), totals->live_blocks),
-		      totals->peak_bytes);
-}
-
-static void emit_row(struct pass *pass, struct mc_row_state *state, bool unchanged_too)
-{
-	struct mc_recorded_image *image = pass->image;
-	const struct mc_row_record *row = mc_shm_reader_record(image->reader, state->ref);
-	struct memcaller_totals totals = { .image = image->image.id, .row = state->ref };
-	char thread[MC_THREAD_NAME_BYTES];
-	uint64_t fingerprint;
-	bool changed;
-
-	sum_live(&totals, pass, state);
-	fingerprint = fingerprint_of(row, &totals);
-	changed = !state->emitted || fingerprint != state->fingerprint;
-	if (!changed && !unchanged_too && !image->ended)
-		return;
-	row = mc_shm_reader_row(image, state);
-	if (!row)
-		return;
-	if (!counts_agree(pass, state, row, &totals)) {
-		image->reader->damaged = state->damaged = true;
-		return;
+	/* A glance can miss a call that was caught half counted, so the last round reads all. */
+	if (fingerprint == row->fingerprint && !round->image->ended)
+		return false;
+	row->fingerprint = fingerprint;
+	copy_row(&copy, record, row->small);
+	if (!counts_agree(round, row, &copy, &live)) {
+		round->reader->damaged = row->damaged = true;
+		return false;
 	}
-	set_thread(&totals, image, row->fixed.ctx, thread);
-	if (!row->counts.calls ||
-	    (!changed && !unchanged_too && state->detail == detail_of(row, totals.tid)))
-		return;
+	row->calls = copy.calls;
 
-	set_counts(&totals, &row->counts);
-	totals.kind = memcaller_kind_name(mc_op_kind(row->fixed.op));
-	totals.op = mc_op_name(row->fixed.op);
-	totals.scope = (const char *)&row->frames[row->fixed.depth];
-	totals.flags = row->fixed.estimated ? MEMCALLER_TOTALS_ESTIMATED : 0;
-	totals.time_ns = estimate_time(pass, row);
-	totals.stack = (struct memcaller_stack){ row->frames, row->fixed.generation,
-						 row->fixed.depth, row->fixed.end };
-	mc_image_emit_totals(&image->image, &totals, !state->emitted);
-	state->emitted = true;
-	state->calls = totals.calls;
-	state->fingerprint = fingerprint;
-	state->detail = detail_of(row, totals.tid);
+	values[MC_CHANGES_ROW] = row->id;
+	values[MC_CHANGES_TID] = thread->tid;
+	values[MC_CHANGES_THREAD] = thread->name;
+	values[MC_CHANGES_FLAGS] = row->estimated ? MEMCALLER_TOTALS_ESTIMATED : 0;
+	values[MC_VALUE(CALLS)] = copy.calls;
+	values[MC_VALUE(BYTES)] = copy.bytes;
+	values[MC_VALUE(BYTES_ERROR)] = to_count(sqrt(copy.details.bytes_variance));
+	values[MC_VALUE(TIME_NS)] = estimate_time(round, row->op, &copy);
+	values[MC_VALUE(MAX_NS)] = copy.details.max_ns;
+	values[MC_VALUE(FAILED)] = copy.details.failed;
+	values[MC_VALUE(TEMPORARY)] = copy.temporary;
+	values[MC_VALUE(REPEATS)] = MIN(copy.details.repeats, copy.calls);
+	values[MC_VALUE(LIVE_BYTES)] = live.bytes;
+	values[MC_VALUE(LIVE_BLOCKS)] = live.blocks;
+	values[MC_VALUE(PEAK_BYTES)] = live.peak_bytes;
+	memcpy(&values[MC_VALUE_SIZES], copy.details.sizes, sizeof(copy.details.sizes));
+	return copy.calls;
 }
 
-void mc_totals_emit(struct mc_recorded_image *image, bool unchanged_too)
+void mc_totals_read(struct mc_shm_reader *reader, struct mc_image *image, mc_row_visitor *visit,
+		    void *context)
 {
-	struct pass pass = { .image = image };
+	static const struct mc_process_record unknown;
+	struct round round = { .reader = reader, .image = image };
+	uint64_t values[MC_ROW_VALUES] = { 0 };
+	guint count = image->counted_rows->len;
 
-	link_releases(image);
-	pass.at_peak = g_hash_table_size(image->contexts) > 1 && is_above_peak(image);
-	for (guint i = 0; i < image->rows->len; i++) {
-		pass.epoch = peak_epoch(image);
-		if (!row_at(image, i)->damaged)
-			emit_row(&pass, row_at(image, i), unchanged_too);
+	round.process = image->process ? mc_shm_reader_record(reader, image->process) : &unknown;
+	link_releases(reader, image);
+	for (guint i = 0; i < image->threads->len; i++)
+		read_thread(&round, thread_at(image, i));
+	round.at_peak = image->threads->len > 1 && is_above_peak(&round);
+	for (guint i = 0; i < count; i++) {
+		__builtin_prefetch(mc_shm_reader_record(
+			reader, row_at(image, MIN(i + PREFETCHED_ROWS, count - 1))->ref));
+		if (!row_at(image, i)->damaged && read_row(&round, row_at(image, i), values))
+			visit(context, image, values);
 	}
-	g_free(pass.typical);
+	g_free(round.typical);
 }
 
 static uint64_t read_sum(const struct mc_shared_sum *sum)
@@ -313,43 +308,42 @@ static uint64_t read_sum(const struct mc_shared_sum *sum)
 	return (uint64_t)high << 32 | mc_load(&sum->low);
 }
 
-void mc_totals_emit_overflow(struct mc_recorded_image *image)
+void mc_totals_read_overflow(struct mc_shm_reader *reader, struct mc_image *image,
+			     mc_row_visitor *visit, void *context)
 {
-	struct mc_shm_reader *reader = image->reader;
-
 	for (unsigned int op = 0; op < MC_OP_COUNT && !reader->damaged; op++) {
+		struct mc_row_definition definition = { .kind = mc_op_kind(op) };
 		bool sampled =
-			reader->settings.sample_bytes && mc_op_kind(op) <= MEMCALLER_KIND_HEAP;
-		struct memcaller_totals totals = {
-			.image = image->image.id,
-			.row = op + 1,
-			.kind = memcaller_kind_name(mc_op_kind(op)),
-			.op = mc_op_name(op),
-			.flags = MEMCALLER_TOTALS_OVERFLOW |
-				 (sampled ? MEMCALLER_TOTALS_ESTIMATED : 0),
-			.calls = read_sum(&reader->shm->overflow[op].calls),
-			.bytes = read_sum(&reader->shm->overflow[op].bytes),
+			reader->settings.sample_bytes && definition.kind <= MEMCALLER_KIND_HEAP;
+		uint64_t values[MC_ROW_VALUES] = {
+			[MC_CHANGES_FLAGS] = MEMCALLER_TOTALS_OVERFLOW |
+					     (sampled ? MEMCALLER_TOTALS_ESTIMATED : 0),
+			[MC_VALUE(CALLS)] = read_sum(&reader->shm->overflow[op].calls),
+			[MC_VALUE(BYTES)] = read_sum(&reader->shm->overflow[op].bytes),
 		};
 
-		if (totals.calls) {
-			mc_image_emit_totals(&image->image, &totals, !reader->overflowed[op]);
-			reader->overflowed[op] = true;
-		}
+		if (!values[MC_VALUE(CALLS)])
+			continue;
+		definition.op = mc_rows_string(&image->rows, mc_op_name(op));
+		if (!reader->overflow_rows[op])
+			reader->overflow_rows[op] = mc_rows_add(&image->rows, &definition);
+		values[MC_CHANGES_ROW] = reader->overflow_rows[op];
+		visit(context, image, values);
 	}
 }
 
-uint64_t mc_totals_events(const struct mc_recorded_image *image)
+uint64_t mc_totals_events(const struct mc_shm_reader *reader, const struct mc_image *image)
 {
-	GHashTableIter iterator;
 	uint64_t sum = 0, events;
-	void *ref;
 
-	g_hash_table_iter_init(&iterator, image->contexts);
-	while (g_hash_table_iter_next(&iterator, &ref, NULL)) {
-		const struct mc_thread_record *ctx =
-			mc_shm_reader_record(image->reader, GPOINTER_TO_UINT(ref));
+	for (guint i = 0; i < image->threads->len; i++) {
+		const struct mc_thread_record *record =
+			mc_shm_reader_record(reader, thread_at(image, i)->ref);
 
-		mc_shm_reader_copy_counters(&events, &ctx->events, sizeof(events), &ctx->sequence);
+		if (!thread_at(image, i)->announced)
+			continue;
+		mc_shm_reader_copy_counters(&events, &record->events, sizeof(events),
+					    &record->sequence);
 		sum += events;
 	}
 	return sum;

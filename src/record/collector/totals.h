@@ -1,17 +1,22 @@
 /* SPDX-License-Identifier: MIT */
-/* Turns an image's rows into totals events. */
+/* Reads the values of the runtime's rows from its counters. */
 #ifndef MC_RECORD_COLLECTOR_TOTALS_H
 #define MC_RECORD_COLLECTOR_TOTALS_H
 
 #include "record/collector/reader.h"
 
-/* Passes each row to mc_image_emit_totals(). */
-void mc_totals_emit(struct mc_recorded_image *image, bool unchanged_too);
+typedef void mc_row_visitor(void *context, struct mc_image *image,
+			    const uint64_t values[MC_ROW_VALUES]);
 
-/* The calls that found no room, as rows of this image. */
-void mc_totals_emit_overflow(struct mc_recorded_image *image);
+/* Visits each row that may have changed. For an image that has ended, that is all of them. */
+void mc_totals_read(struct mc_shm_reader *reader, struct mc_image *image, mc_row_visitor *visit,
+		    void *context);
+
+/* The same for the calls that found no room, as rows of this image. */
+void mc_totals_read_overflow(struct mc_shm_reader *reader, struct mc_image *image,
+			     mc_row_visitor *visit, void *context);
 
 /* How many per-call events the image has fired. */
-uint64_t mc_totals_events(const struct mc_recorded_image *image);
+uint64_t mc_totals_events(const struct mc_shm_reader *reader, const struct mc_image *image);
 
 #endif /* MC_RECORD_COLLECTOR_TOTALS_H */

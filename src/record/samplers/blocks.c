@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "record/samplers/blocks.h"
 
-void mc_blocks_add(struct mc_sampled_process *process, const struct mc_history *record,
+void mc_blocks_add(struct mc_sampled_process *process, const struct mc_history_entry *record,
 		   uint64_t *events_left)
 {
 	bool begins = record->type == MC_HISTORY_ALLOCATED || record->type == MC_HISTORY_MAPPED;
@@ -30,10 +30,10 @@ void mc_blocks_add(struct mc_sampled_process *process, const struct mc_history *
 	g_array_append_val(process->blocks, block);
 }
 
-void mc_blocks_emit(struct mc_sampled_process *process)
+void mc_blocks_emit(struct mc_sampled_process *process, const struct mc_collector *collector)
 {
 	for (unsigned int i = 0; i < process->blocks->len; i++)
-		mc_image_emit_block(process->image,
-				    &g_array_index(process->blocks, struct memcaller_block, i));
+		collector->probes->block(
+			&g_array_index(process->blocks, struct memcaller_block, i));
 	g_array_set_size(process->blocks, 0);
 }

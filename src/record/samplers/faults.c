@@ -31,8 +31,8 @@ struct fault {
 };
 
 struct change {
-	struct mc_history record;
-	const struct memcaller_stack *stack;
+	struct mc_history_entry record;
+	mc_stack_id stack;
 	const struct mc_thread_label *thread;
 };
 
@@ -41,7 +41,7 @@ struct site {
 	struct place {
 		uint64_t ip;
 		uintptr_t caller; /* 0 if unknown */
-		const struct memcaller_stack *owner;
+		mc_stack_id owner;
 		const struct mc_thread_label *thread;
 		uint32_t generation; /* an ip means something else in a later library */
 		uint16_t sp;
@@ -70,7 +70,7 @@ static unsigned int hash_place(const void *data)
 	const struct place *place = data;
 
 	return place->generation * 8191 + place->ip * 31 + place->caller * 7 + place->sp * 131 +
-	       ((uintptr_t)place->owner >> 4) + ((uintptr_t)place->thread >> 2);
+	       place->owner + ((uintptr_t)place->thread >> 2);
 }
 
 static gboolean same_place(const void *left, const void *right)
@@ -103,16 +103,29 @@ void mc_faults_free(struct mc_faults *faults)
 	g_free(faults);
 }
 
+/* Whether a stack is the start of another, and ends only because its copy did. */
+static bool was_cut_from(struct mc_sampled_process *process, mc_stack_id cut_id,
+			 mc_stack_id whole_id)
+{
+	const struct mc_stacks *stacks = mc_sampled_rows_stacks(process->rows);
+	uintptr_t cut_frames[MEMCALLER_MAX_DEPTH], whole_frames[MEMCALLER_MAX_DEPTH];
+	unsigned int depth;
+
+	if (mc_stack_end(cut_id) != MEMCALLER_STACK_UNREADABLE || cut_id == whole_id)
+		return false;
+	depth = mc_stacks_get(stacks, cut_id, cut_frames).depth;
+	return depth < mc_stacks_get(stacks, whole_id, whole_frames).depth &&
+	       !memcmp(cut_frames, whole_frames, depth * sizeof(*cut_frames));
+}
+
 void mc_faults_add_stack(struct mc_sampled_thread *thread, const struct mc_sample *sample,
 			 struct mc_walked walked)
 {
-	const struct memcaller_stack *other = thread->fault_stack.stack;
 	bool same_fault =
 		thread->fault_ip == sample->ip && thread->fault_address == sample->address;
 
 	/* Two events may sample one fault, and one of them copies more of the stack. */
-	if (same_fault && other && walked.stack && other->depth > walked.stack->depth &&
-	    walked.stack->end == MEMCALLER_STACK_UNREADABLE)
+	if (same_fault && was_cut_from(thread->process, walked.stack, thread->fault_stack.stack))
 		return;
 	thread->fault_stack = walked;
 	thread->fault_ip = sample->ip;
@@ -163,7 +176,8 @@ static const struct mc_thread_label *label_of(const struct mc_sampled_process *p
 	return NULL;
 }
 
-void mc_faults_add_history(struct mc_sampled_process *process, const struct mc_history *record)
+void mc_faults_add_history(struct mc_sampled_process *process,
+			   const struct mc_history_entry *record)
 {
 	struct change change = { .record = *record };
 
@@ -263,20 +277,13 @@ static void wait_for_stack(struct mc_faults *faults, struct site *site, const st
 	site->waiting.time_ns += counts->time_ns;
 }
 
-static bool was_cut_from(const struct memcaller_stack *cut, const struct memcaller_stack *whole)
-{
-	return cut && whole && cut->end == MEMCALLER_STACK_UNREADABLE &&
-	       cut->depth < whole->depth &&
-	       !memcmp(cut->frames, whole->frames, cut->depth * sizeof(*cut->frames));
-}
-
 /* Returns false if the site got a longer stack instead: a sparse sample, whose copy is larger. */
 static bool learn_stack(struct mc_sampled_process *process, struct site *site,
 			struct mc_walked walked)
 {
 	struct place place = instruction_of(&site->place);
 	struct site *instruction = find_site(process->faults->instructions, &place);
-	bool as_walked = !was_cut_from(walked.stack, instruction->latest.stack);
+	bool as_walked = !was_cut_from(process, walked.stack, instruction->latest.stack);
 
 	if (as_walked)
 		instruction->latest = walked;
@@ -329,7 +336,7 @@ static void attribute(struct mc_sampled_process *process, const struct fault *fa
 
 static void count_io_faults(struct mc_sampled_process *process, const struct change *change)
 {
-	const struct mc_history *record = &change->record;
+	const struct mc_history_entry *record = &change->record;
 	const uint32_t faults[MC_FAULT_TYPES] = { record->minor_faults, record->major_faults };
 	struct place place = { .owner = mc_sampled_owner(process, record->address).stack,
 			       .thread = change->thread };

@@ -21,7 +21,8 @@ void mc_faults_add_stack(struct mc_sampled_thread *thread, const struct mc_sampl
 			 struct mc_walked walked);
 void mc_faults_add(struct mc_sampled_thread *thread, const struct mc_sample *sample,
 		   enum mc_fault_type type, struct mc_brief_walk brief);
-void mc_faults_add_history(struct mc_sampled_process *process, const struct mc_history *record);
+void mc_faults_add_history(struct mc_sampled_process *process,
+			   const struct mc_history_entry *record);
 
 /* Plays the queues up to a time. Returns true if that emptied them. */
 bool mc_faults_settle(struct mc_sampled_process *process, uint64_t until_ns);

@@ -13,7 +13,7 @@ libcollector_la_SOURCES += \
 	src/record/samplers/kernel-class.c src/record/samplers/kernel-class.h \
 	src/record/samplers/modules.c src/record/samplers/modules.h \
 	src/record/samplers/owners.c src/record/samplers/owners.h \
-	src/record/samplers/perf.c src/record/samplers/perf.h \
+	src/record/samplers/samplers.c src/record/samplers/samplers.h \
 	src/record/samplers/process.c src/record/samplers/process.h \
 	src/record/samplers/record.c src/record/samplers/record.h \
 	src/record/samplers/ring.c src/record/samplers/ring.h \

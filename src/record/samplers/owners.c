@@ -5,14 +5,10 @@
 
 #include "common/regions.h"
 
-/* The cache starts again at this size, since rows come and go with threads. */
-#define MOST_CACHED_ROWS 65536
-
 struct mc_owners {
 	GTree *blocks;
 	GTree *mappings;
 	GTree *ours;
-	GHashTable *row_stacks;
 };
 
 struct mc_owners *mc_owners_new(void)
@@ -22,7 +18,6 @@ struct mc_owners *mc_owners_new(void)
 	owners->blocks = mc_regions_new();
 	owners->mappings = mc_regions_new();
 	owners->ours = mc_regions_new();
-	owners->row_stacks = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
 	return owners;
 }
 
@@ -31,23 +26,19 @@ void mc_owners_free(struct mc_owners *owners)
 	g_tree_unref(owners->blocks);
 	g_tree_unref(owners->mappings);
 	g_tree_unref(owners->ours);
-	g_hash_table_unref(owners->row_stacks);
 	g_free(owners);
 }
 
-const struct memcaller_stack *mc_owners_row_stack(struct mc_sampled_process *process, uint64_t row)
+mc_stack_id mc_owners_row_stack(struct mc_sampled_process *process, uint64_t row)
 {
-	GHashTable *cache = process->owners->row_stacks;
-	const struct memcaller_stack *stored = g_hash_table_lookup(cache, &row);
+	const struct mc_rows *rows = &process->image->rows;
+	uintptr_t frames[MEMCALLER_MAX_DEPTH];
 	struct memcaller_stack stack;
 
-	if (stored || !row || !mc_image_row_stack(process->image, row, &stack) || !stack.depth)
-		return stored;
-	if (g_hash_table_size(cache) >= MOST_CACHED_ROWS)
-		g_hash_table_remove_all(cache);
-	stored = mc_sampled_rows_stack(process->rows, &stack);
-	g_hash_table_insert(cache, g_memdup2(&row, sizeof(row)), (void *)stored);
-	return stored;
+	if (!row)
+		return 0;
+	stack = mc_stacks_get(&rows->stacks, mc_rows_definition(rows, row)->stack, frames);
+	return stack.depth ? mc_sampled_rows_stack(process->rows, &stack) : 0;
 }
 
 static void free_block(struct mc_owners *owners, uint64_t address)
@@ -58,13 +49,13 @@ static void free_block(struct mc_owners *owners, uint64_t address)
 		mc_regions_clear(owners->blocks, block->start, block->end);
 }
 
-void mc_owners_apply(struct mc_owners *owners, const struct mc_history *record,
-		     const struct memcaller_stack *stack)
+void mc_owners_apply(struct mc_owners *owners, const struct mc_history_entry *record,
+		     mc_stack_id stack)
 {
 	struct mc_region region = { .start = record->address,
 				    .end = record->address + record->size,
 				    .since_ns = record->time_ns,
-				    .value = stack };
+				    .value = GUINT_TO_POINTER(stack) };
 	uint64_t page = getpagesize();
 
 	if (record->type != MC_HISTORY_ALLOCATED)
@@ -123,9 +114,14 @@ struct mc_owner mc_sampled_owner(struct mc_sampled_process *process, uint64_t ad
 		until_ns = holder->began_ns;
 		if (!region)
 			continue;
-		owner.stack = region->value;
-		if (owner.stack && holder != process)
-			owner.stack = mc_process_stack(process, owner.stack, region->since_ns);
+		owner.stack = GPOINTER_TO_UINT(region->value);
+		if (owner.stack && holder != process) {
+			uintptr_t frames[MEMCALLER_MAX_DEPTH];
+			struct memcaller_stack stack = mc_stacks_get(
+				mc_sampled_rows_stacks(holder->rows), owner.stack, frames);
+
+			owner.stack = mc_process_stack(process, &stack, region->since_ns);
+		}
 		return owner;
 	}
 	return (struct mc_owner){ 0 };

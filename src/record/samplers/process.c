@@ -221,11 +221,11 @@ static struct mc_sampled_process *find_host(const struct mc_processes *processes
 		struct mc_sampled_process *process = link->data;
 		pid_t pid;
 
-		if (process->image_began_ns || process->began_ns > image->start_ns ||
-		    (process->ended_ns && process->ended_ns < image->start_ns))
+		if (process->image_began_ns || process->began_ns > image->identity.start_ns ||
+		    (process->ended_ns && process->ended_ns < image->identity.start_ns))
 			continue;
 		pid = image->same_pid_namespace ? process->pid : mc_innermost_pid(process->pid);
-		if (pid == image->pid)
+		if (pid == image->identity.pid)
 			return process;
 		if (!pid && !gone_count++)
 			gone = process;
@@ -239,13 +239,13 @@ struct mc_sampled_process *mc_processes_attach(struct mc_processes *processes,
 	struct mc_sampled_process *process = find_host(processes, image);
 
 	if (!process) {
-		process = new_process(processes, 0, image->start_ns, NULL);
-		process->ended_ns = image->start_ns;
+		process = new_process(processes, 0, image->identity.start_ns, NULL);
+		process->ended_ns = image->identity.start_ns;
 	} else if (process->ended_ns) {
 		g_queue_remove(&processes->ended, process);
 	}
 	process->image = image;
-	process->image_began_ns = MAX(image->start_ns, 1);
+	process->image_began_ns = MAX(image->identity.start_ns, 1);
 	return process;
 }
 
@@ -262,9 +262,8 @@ static struct mc_sampled_module *module_of(struct mc_sampled_process *process, u
 	return mc_sampled_modules_find(process->modules, frame - 1);
 }
 
-const struct memcaller_stack *mc_process_stack(struct mc_sampled_process *process,
-					       const struct memcaller_stack *stack,
-					       uint64_t time_ns)
+mc_stack_id mc_process_stack(struct mc_sampled_process *process,
+			     const struct memcaller_stack *stack, uint64_t time_ns)
 {
 	struct memcaller_stack named = { .frames = stack->frames, .end = stack->end };
 
@@ -281,9 +280,8 @@ const struct memcaller_stack *mc_process_stack(struct mc_sampled_process *proces
 	return mc_sampled_rows_stack(process->rows, &named);
 }
 
-const struct memcaller_stack *mc_process_brief_stack(struct mc_sampled_process *process,
-						     uint64_t ip, uintptr_t caller,
-						     uint64_t time_ns)
+mc_stack_id mc_process_brief_stack(struct mc_sampled_process *process, uint64_t ip,
+				   uintptr_t caller, uint64_t time_ns)
 {
 	uintptr_t frames[] = { ip + 1, caller };
 	struct memcaller_stack stack = { .frames = frames,

@@ -12,7 +12,7 @@
 
 /* The outcome of walking a sample. */
 struct mc_walked {
-	const struct memcaller_stack *stack; /* NULL if there was none, or no room for it */
+	mc_stack_id stack; /* 0 if there was none, or no room for it */
 	bool overflow;
 	bool ours; /* the work was memcaller's */
 };
@@ -85,14 +85,12 @@ struct mc_brief_walk mc_processes_walk_briefly(struct mc_processes *processes,
 					       const struct mc_sample *sample);
 
 /* A stack of the process from bare addresses, by the modules that it had at that time. */
-const struct memcaller_stack *mc_process_stack(struct mc_sampled_process *process,
-					       const struct memcaller_stack *stack,
-					       uint64_t time_ns);
+mc_stack_id mc_process_stack(struct mc_sampled_process *process,
+			     const struct memcaller_stack *stack, uint64_t time_ns);
 
 /* The stack of an instruction of which one caller is known, or none. */
-const struct memcaller_stack *mc_process_brief_stack(struct mc_sampled_process *process,
-						     uint64_t ip, uintptr_t caller,
-						     uint64_t time_ns);
+mc_stack_id mc_process_brief_stack(struct mc_sampled_process *process, uint64_t ip,
+				   uintptr_t caller, uint64_t time_ns);
 
 /* NULL for a thread that shares its rows. */
 const struct mc_thread_label *mc_thread_label(struct mc_sampled_thread *thread);

@@ -4,61 +4,33 @@
 #include <math.h>
 #include <string.h>
 
+#include "common/hash.h"
 #include "record/samplers/events.h"
 
-/* The most rows, stacks and texts that a process gets. The rest go to an overflow row. */
+/* The most rows, texts and nodes that a process gets. The rest go to an overflow row. */
 #define MOST_DISTINCT 100000
+#define MOST_NODES (40 * MOST_DISTINCT)
 
 struct row {
 	struct mc_sampled_key key;
 	struct mc_sampled_counts counts;
 	struct mc_sampled_counts emitted;
-	uint64_t number; /* 0 until it is emitted */
-};
-
-struct stored_stack {
-	struct memcaller_stack stack;
-	uintptr_t frames[];
+	uint32_t id; /* 0 until it is emitted */
 };
 
 struct mc_sampled_rows {
 	GHashTable *rows;
-	GHashTable *stacks;
+	struct mc_stacks stacks;
 	GHashTable *texts;
 	struct row *last_added;
 };
 
-static unsigned int mix(unsigned int hash, uintptr_t word)
-{
-	return ((hash ^ (uint64_t)word) * UINT64_C(0x9e3779b97f4a7c15)) >> 32;
-}
-
-static unsigned int hash_stack(const void *data)
-{
-	const struct memcaller_stack *stack = data;
-	unsigned int hash = stack->generation;
-
-	for (unsigned int i = 0; i < stack->depth; i++)
-		hash = mix(hash, stack->frames[i]);
-	return hash;
-}
-
-static gboolean same_stack(const void *left, const void *right)
-{
-	const struct memcaller_stack *a = left, *b = right;
-
-	return a->depth == b->depth && a->end == b->end && a->generation == b->generation &&
-	       !memcmp(a->frames, b->frames, a->depth * sizeof(*a->frames));
-}
-
 static unsigned int hash_key(const void *data)
 {
 	const struct mc_sampled_key *key = data;
-	unsigned int hash = mix(key->kind, (uintptr_t)key->stack);
+	uint64_t hash = mc_hash(key->kind, (uint64_t)key->stack << 32 | key->owner);
 
-	hash = mix(hash, (uintptr_t)key->owner);
-	hash = mix(hash, (uintptr_t)key->thread);
-	return mix(hash, (uintptr_t)key->kernel_stack);
+	return mc_hash_pointer(mc_hash_pointer(hash, key->thread), key->kernel_stack);
 }
 
 static gboolean same_key(const void *left, const void *right)
@@ -75,7 +47,7 @@ struct mc_sampled_rows *mc_sampled_rows_new(void)
 	struct mc_sampled_rows *rows = g_new0(struct mc_sampled_rows, 1);
 
 	rows->rows = g_hash_table_new_full(hash_key, same_key, g_free, NULL);
-	rows->stacks = g_hash_table_new_full(hash_stack, same_stack, g_free, NULL);
+	mc_stacks_init(&rows->stacks);
 	rows->texts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	return rows;
 }
@@ -83,31 +55,19 @@ struct mc_sampled_rows *mc_sampled_rows_new(void)
 void mc_sampled_rows_free(struct mc_sampled_rows *rows)
 {
 	g_hash_table_unref(rows->rows);
-	g_hash_table_unref(rows->stacks);
+	mc_stacks_clear(&rows->stacks);
 	g_hash_table_unref(rows->texts);
 	g_free(rows);
 }
 
-const struct memcaller_stack *mc_sampled_rows_stack(struct mc_sampled_rows *rows,
-						    const struct memcaller_stack *stack)
+struct mc_stacks *mc_sampled_rows_stacks(struct mc_sampled_rows *rows)
 {
-	struct stored_stack *stored = g_hash_table_lookup(rows->stacks, stack);
-	size_t size = stack->depth * sizeof(*stack->frames);
-
-	if (stored)
-		return &stored->stack;
-	if (g_hash_table_size(rows->stacks) >= MOST_DISTINCT)
-		return NULL;
-	stored = g_malloc(sizeof(*stored) + size);
-	stored->stack = *stack;
-	stored->stack.frames = memcpy(stored->frames, stack->frames, size);
-	g_hash_table_add(rows->stacks, stored);
-	return &stored->stack;
+	return &rows->stacks;
 }
 
-unsigned int mc_sampled_rows_stack_count(const struct mc_sampled_rows *rows)
+mc_stack_id mc_sampled_rows_stack(struct mc_sampled_rows *rows, const struct memcaller_stack *stack)
 {
-	return g_hash_table_size(rows->stacks);
+	return rows->stacks.tree.count < MOST_NODES ? mc_stacks_intern(&rows->stacks, stack) : 0;
 }
 
 const char *mc_sampled_rows_text(struct mc_sampled_rows *rows, const char *text)
@@ -186,46 +146,51 @@ static uint64_t standard_error(const struct mc_sampled_counts *counts)
 	return calls * ((double)counts->bytes / (double)counts->calls);
 }
 
-static void emit_row(struct row *row, struct mc_image *image)
+static uint32_t define_row(const struct mc_sampled_rows *rows, const struct mc_sampled_key *key,
+			   struct mc_rows *into)
 {
-	static uint64_t last_number;
-	const struct mc_sampled_key *key = &row->key;
-	bool first_time = !row->number;
-	struct memcaller_totals totals = {
-		.image = image->id,
-		.kind = memcaller_kind_name(key->kind),
-		.op = key->op,
-		.flags = (row->counts.inferred ? MEMCALLER_TOTALS_ESTIMATED : 0) |
-			 (key->overflow ? MEMCALLER_TOTALS_OVERFLOW : 0),
-		.calls = row->counts.calls,
-		.bytes = row->counts.bytes,
-		.bytes_error = standard_error(&row->counts),
-		.time_ns = row->counts.time_ns,
-		.kernel_stack = key->kernel_stack,
+	struct mc_row_definition definition = {
+		.kind = key->kind,
+		.op = mc_rows_string(into, key->op),
+		.kernel_stack = mc_rows_string(into, key->kernel_stack),
+		.stack = mc_stacks_copy(&into->stacks, &rows->stacks, key->stack),
+		.owner = mc_stacks_copy(&into->stacks, &rows->stacks, key->owner),
 	};
 
-	if (first_time)
-		row->number = MC_SAMPLER_ROW | ++last_number;
-	totals.row = row->number;
-	if (key->thread) {
-		totals.tid = key->thread->tid;
-		totals.thread = key->thread->name;
-	}
-	if (key->stack)
-		totals.stack = *key->stack;
-	if (key->owner)
-		totals.owner = *key->owner;
-	mc_image_emit_totals(image, &totals, first_time);
+	return mc_rows_add(into, &definition);
+}
+
+static void emit_row(struct row *row, struct mc_collector *collector, struct mc_image *image)
+{
+	const struct mc_thread_label *thread = row->key.thread;
+	uint64_t values[MC_ROW_VALUES] = {
+		[MC_CHANGES_ROW] = row->id,
+		[MC_CHANGES_TID] = thread ? thread->tid : 0,
+		[MC_CHANGES_THREAD] = thread ? mc_rows_string(&image->rows, thread->name) : 0,
+		[MC_CHANGES_FLAGS] = (row->counts.inferred ? MEMCALLER_TOTALS_ESTIMATED : 0) |
+				     (row->key.overflow ? MEMCALLER_TOTALS_OVERFLOW : 0),
+		[MC_VALUE(CALLS)] = row->counts.calls,
+		[MC_VALUE(BYTES)] = row->counts.bytes,
+		[MC_VALUE(BYTES_ERROR)] = standard_error(&row->counts),
+		[MC_VALUE(TIME_NS)] = row->counts.time_ns,
+	};
+
+	mc_collector_update_row(collector, image, values);
 	row->emitted = row->counts;
 }
 
-void mc_sampled_rows_emit(struct mc_sampled_rows *rows, struct mc_image *image, bool unchanged_too)
+void mc_sampled_rows_emit(struct mc_sampled_rows *rows, struct mc_collector *collector,
+			  struct mc_image *image)
 {
 	GHashTableIter iterator;
 	struct row *row;
 
 	g_hash_table_iter_init(&iterator, rows->rows);
-	while (g_hash_table_iter_next(&iterator, (void **)&row, NULL))
-		if (unchanged_too || row->counts.calls != row->emitted.calls)
-			emit_row(row, image);
+	while (g_hash_table_iter_next(&iterator, (void **)&row, NULL)) {
+		if (row->counts.calls == row->emitted.calls)
+			continue;
+		if (!row->id)
+			row->id = define_row(rows, &row->key, &image->rows);
+		emit_row(row, collector, image);
+	}
 }

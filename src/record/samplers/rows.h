@@ -3,7 +3,7 @@
 #ifndef MC_RECORD_SAMPLERS_ROWS_H
 #define MC_RECORD_SAMPLERS_ROWS_H
 
-#include "record/collector/observer.h"
+#include "record/collector/collector.h"
 
 enum mc_fault_type {
 	MC_FAULT_MINOR,
@@ -20,8 +20,8 @@ struct mc_thread_label {
 struct mc_sampled_key {
 	const char *op;
 	const struct mc_thread_label *thread; /* NULL if threads share the row */
-	const struct memcaller_stack *stack;  /* NULL if it is unknown */
-	const struct memcaller_stack *owner;
+	mc_stack_id stack;		      /* 0 if it is unknown */
+	mc_stack_id owner;
 	const char *kernel_stack;
 	enum memcaller_kind kind;
 	bool overflow;
@@ -39,12 +39,12 @@ struct mc_sampled_rows;
 struct mc_sampled_rows *mc_sampled_rows_new(void);
 void mc_sampled_rows_free(struct mc_sampled_rows *rows);
 
-/* These return the one lasting copy, or NULL if there are too many. */
-const struct memcaller_stack *mc_sampled_rows_stack(struct mc_sampled_rows *rows,
-						    const struct memcaller_stack *stack);
-const char *mc_sampled_rows_text(struct mc_sampled_rows *rows, const char *text);
+struct mc_stacks *mc_sampled_rows_stacks(struct mc_sampled_rows *rows);
 
-unsigned int mc_sampled_rows_stack_count(const struct mc_sampled_rows *rows);
+/* These return the one lasting copy, or none if there are too many. */
+mc_stack_id mc_sampled_rows_stack(struct mc_sampled_rows *rows,
+				  const struct memcaller_stack *stack);
+const char *mc_sampled_rows_text(struct mc_sampled_rows *rows, const char *text);
 
 void mc_sampled_rows_add(struct mc_sampled_rows *rows, const struct mc_sampled_key *key,
 			 const struct mc_sampled_counts *counts);
@@ -53,6 +53,7 @@ void mc_sampled_rows_add(struct mc_sampled_rows *rows, const struct mc_sampled_k
 void mc_sampled_rows_fold(struct mc_sampled_rows *rows, struct mc_sampled_rows *into,
 			  const char *reason);
 
-void mc_sampled_rows_emit(struct mc_sampled_rows *rows, struct mc_image *image, bool unchanged_too);
+void mc_sampled_rows_emit(struct mc_sampled_rows *rows, struct mc_collector *collector,
+			  struct mc_image *image);
 
 #endif /* MC_RECORD_SAMPLERS_ROWS_H */

@@ -23,7 +23,7 @@ struct launch {
 	struct mc_program program;
 	struct mc_trace_folder folder;
 	struct mc_daemon *daemon; /* NULL when the sessions are the operator's */
-	struct mc_collector *collector;
+	struct mc_recorder *recorder;
 	char *command_line;
 	bool began_emitting;
 	GError *emit_error;
@@ -104,16 +104,16 @@ static bool start_program(struct launch *launch, GError **error)
 	settings.trace_dir = launch->daemon && !options->url ? launch->daemon->folder : NULL;
 	settings.library_dir = mc_library_dir();
 	settings.private_session = launch->daemon && options->destination != MC_TO_LIVE_VIEWER;
-	launch->collector = mc_collector_create(&settings, error);
-	if (!launch->collector)
+	launch->recorder = mc_recorder_create(&settings, error);
+	if (!launch->recorder)
 		return false;
-	envp = mc_collector_environ(launch->collector, mc_users_preload_restore(g_get_environ()));
+	envp = mc_recorder_environ(launch->recorder, mc_users_preload_restore(g_get_environ()));
 	if (launch->daemon && settings.per_call)
 		envp = tracer_environ(launch, envp);
 	return mc_program_fork(&launch->program, options->command, envp, settings.per_call,
 			       error) &&
-	       mc_collector_watch(launch->collector, launch->program.pid,
-				  path ?: options->command[0], error) &&
+	       mc_recorder_watch(launch->recorder, launch->program.pid, path ?: options->command[0],
+				 error) &&
 	       mc_program_release(&launch->program, options->wait_children, error);
 }
 
@@ -129,7 +129,7 @@ static void emit_once_ready(struct launch *launch)
 		environ = g_environ_setenv(tracer_environ(launch, g_get_environ()),
 					   "LTTNG_UST_WITHOUT_BADDR_STATEDUMP", "1", true);
 	}
-	mc_collector_start_emitting(launch->collector, &launch->emit_error);
+	mc_recorder_start_emitting(launch->recorder, &launch->emit_error);
 }
 
 static bool is_over(struct launch *launch)
@@ -138,8 +138,8 @@ static bool is_over(struct launch *launch)
 	bool orphans = mc_program_has_orphans(&launch->program);
 
 	if (!running)
-		mc_collector_reaped(launch->collector, launch->program.status,
-				    &launch->program.usage);
+		mc_recorder_reaped(launch->recorder, launch->program.status,
+				   &launch->program.usage);
 	return !running &&
 	       (!orphans || !launch->options->wait_children || mc_signals_interrupted());
 }
@@ -151,12 +151,12 @@ static void follow_program(struct launch *launch)
 			{ .fd = mc_signals_fd(), .events = POLLIN },
 			{ .fd = launch->daemon ? mc_daemon_fd(launch->daemon) : -1,
 			  .events = POLLIN },
-			{ .fd = mc_collector_fd(launch->collector), .events = POLLIN },
+			{ .fd = mc_recorder_fd(launch->recorder), .events = POLLIN },
 		};
 		eventfd_t signals;
 
 		emit_once_ready(launch);
-		poll(sources, G_N_ELEMENTS(sources), mc_collector_step(launch->collector));
+		poll(sources, G_N_ELEMENTS(sources), mc_recorder_step(launch->recorder));
 		if (sources[1].revents)
 			mc_daemon_read(launch->daemon);
 		if (eventfd_read(sources[0].fd, &signals) == 0 && is_over(launch))
@@ -166,13 +166,7 @@ static void follow_program(struct launch *launch)
 
 static void gather_warnings(const struct launch *launch, struct mc_warnings *warnings)
 {
-	const GPtrArray *notices = mc_collector_notices(launch->collector);
-
-	for (unsigned int i = 0; i < notices->len; i++) {
-		const struct memcaller_notice *notice = notices->pdata[i];
-
-		mc_warn(warnings, notice->id, notice->lossy, "%s", notice->message);
-	}
+	mc_warnings_merge(warnings, mc_recorder_warnings(launch->recorder));
 	if (launch->daemon)
 		mc_warnings_merge(warnings, &launch->daemon->warnings);
 }
@@ -184,7 +178,7 @@ static bool finish(struct launch *launch, GError **error)
 	bool has_trace = true;
 
 	emit_once_ready(launch);
-	mc_collector_finish(launch->collector);
+	mc_recorder_finish(launch->recorder);
 	if (launch->daemon)
 		mc_daemon_finish(launch->daemon);
 	if (launch->daemon && launch->folder.claimed)
@@ -234,7 +228,7 @@ int mc_launch(const struct mc_launch_options *options, mc_trace_handler handler,
 	mc_program_clear(&launch.program);
 	if (error)
 		mc_complain("%s", error->message);
-	g_clear_pointer(&launch.collector, mc_collector_destroy);
+	g_clear_pointer(&launch.recorder, mc_recorder_destroy);
 	g_clear_pointer(&launch.daemon, mc_daemon_close);
 	if (!started)
 		mc_trace_folder_discard(&launch.folder);

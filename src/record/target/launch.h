@@ -4,7 +4,7 @@
 #define MC_RECORD_TARGET_LAUNCH_H
 
 #include "common/warnings.h"
-#include "record/collector/collector.h"
+#include "record/recorder.h"
 #include "record/target/program.h"
 
 enum mc_destination {
