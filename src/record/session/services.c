@@ -30,8 +30,8 @@ static volatile sig_atomic_t timed_out;
 static const char *home;
 static pid_t sessiond;
 static pid_t consumer;
-static GThread *consumer_finder;
-static int consumer_expected;
+static GThread *request_watcher;
+static int in_request;
 static int log_pipe[2] = { -1, -1 };
 static GString *log_text;
 static char *failure;
@@ -257,78 +257,6 @@ static void read_log(void)
 	note_limits();
 }
 
-/* The pid behind a health socket, once its thread has served a connection; or 0. */
-static pid_t ask_health_socket(const struct sockaddr_un *address)
-{
-	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-	struct ucred peer = { 0 };
-	char byte;
-
-	if (fd < 0)
-		return 0;
-	if (connect(fd, (const struct sockaddr *)address, sizeof(*address)) == 0 &&
-	    shutdown(fd, SHUT_WR) == 0 && recv(fd, &byte, 1, 0) == 0)
-		getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) });
-	close(fd);
-	return peer.pid;
-}
-
-/* The session daemon would wait for ever for a consumer that couldn't start its threads. */
-static void end_if_limit_met(void)
-{
-	read_log();
-	if (limit_met)
-		kill(-group, SIGKILL);
-}
-
-static void *find_consumer(void *unused G_GNUC_UNUSED)
-{
-	struct sockaddr_un address = { .sun_family = AF_UNIX };
-	bool expected;
-
-	g_snprintf(address.sun_path, sizeof(address.sun_path), "%s/.lttng/ustconsumerd%zu/health",
-		   home, 8 * sizeof(long));
-	do {
-		expected = g_atomic_int_get(&consumer_expected);
-		g_usleep(CONSUMER_POLL_US);
-		consumer = ask_health_socket(&address);
-		end_if_limit_met();
-	} while (!consumer && expected);
-#ifdef CONSUMER_IGNORES_FIRST_SIGINT
-	/*
-	 * Its main thread sleeps for 100 ms while the health thread starts, which is most of a
-	 * short recording. Any signal ends the sleep, and it ignores its first SIGINT by design.
-	 */
-	if (consumer && expected)
-		tgkill(consumer, consumer, SIGINT);
-#endif
-	for (; g_atomic_int_get(&consumer_expected); end_if_limit_met())
-		g_usleep(CONSUMER_POLL_US);
-	return NULL;
-}
-
-void mc_services_expect_consumer(void)
-{
-	g_atomic_int_set(&consumer_expected, true);
-	consumer_finder = g_thread_try_new("mc-keeper", find_consumer, NULL, NULL);
-	if (!consumer_finder) {
-		limit_met = no_threads();
-		end_if_limit_met();
-	}
-}
-
-void mc_services_found_consumer(void)
-{
-	g_atomic_int_set(&consumer_expected, false);
-	if (consumer_finder)
-		g_thread_join(g_steal_pointer(&consumer_finder));
-}
-
-int mc_services_log_fd(void)
-{
-	return log_pipe[0];
-}
-
 static char *describe_write_error(const char *line, int number)
 {
 	g_autofree char *buffer_files = g_build_filename(home, MC_BUFFERS_FOLDER, NULL);
@@ -359,6 +287,86 @@ static char *find_logged_failure(void)
 			return g_strdup("the connection to the relay daemon was lost.");
 	}
 	return NULL;
+}
+
+/* The pid behind a health socket, once its thread has served a connection; or 0. */
+static pid_t ask_health_socket(const struct sockaddr_un *address)
+{
+	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	struct ucred peer = { 0 };
+	char byte;
+
+	if (fd < 0)
+		return 0;
+	if (connect(fd, (const struct sockaddr *)address, sizeof(*address)) == 0 &&
+	    shutdown(fd, SHUT_WR) == 0 && recv(fd, &byte, 1, 0) == 0)
+		getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) });
+	close(fd);
+	return peer.pid;
+}
+
+/* The session daemon would wait for ever for a consumer that can't start its threads, or write. */
+static void end_if_hopeless(void)
+{
+	read_log();
+	if (consumer && !failure)
+		failure = find_logged_failure();
+	if (limit_met || failure)
+		kill(-group, SIGKILL);
+}
+
+static void find_consumer(void)
+{
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	bool expected;
+
+	g_snprintf(address.sun_path, sizeof(address.sun_path), "%s/.lttng/ustconsumerd%zu/health",
+		   home, 8 * sizeof(long));
+	do {
+		expected = g_atomic_int_get(&in_request);
+		g_usleep(CONSUMER_POLL_US);
+		consumer = ask_health_socket(&address);
+		end_if_hopeless();
+	} while (!consumer && expected);
+#ifdef CONSUMER_IGNORES_FIRST_SIGINT
+	/*
+	 * Its main thread sleeps for 100 ms while the health thread starts, which is most of a
+	 * short recording. Any signal ends the sleep, and it ignores its first SIGINT by design.
+	 */
+	if (consumer && expected)
+		tgkill(consumer, consumer, SIGINT);
+#endif
+}
+
+static void *watch_request(void *unused G_GNUC_UNUSED)
+{
+	if (!consumer)
+		find_consumer();
+	for (; g_atomic_int_get(&in_request); end_if_hopeless())
+		g_usleep(CONSUMER_POLL_US);
+	return NULL;
+}
+
+void mc_services_begin_request(void)
+{
+	g_atomic_int_set(&in_request, true);
+	request_watcher = g_thread_try_new("mc-keeper", watch_request, NULL, NULL);
+	if (!request_watcher && !consumer) {
+		limit_met = no_threads();
+		end_if_hopeless();
+	}
+}
+
+void mc_services_end_request(void)
+{
+	g_atomic_int_set(&in_request, false);
+	if (request_watcher)
+		g_thread_join(g_steal_pointer(&request_watcher));
+}
+
+int mc_services_log_fd(void)
+{
+	return log_pipe[0];
 }
 
 static char *describe_death(const char *name)

@@ -16,9 +16,12 @@ void mc_services_deadline(unsigned int seconds);
 pid_t mc_services_spawn(const char *const *command, GError **error);
 bool mc_services_start_sessiond(GError **error);
 
-/* The session daemon starts its consumer during a request, which goes between these two. */
-void mc_services_expect_consumer(void);
-void mc_services_found_consumer(void);
+/*
+ * A request that starts or flushes the session goes between these two. Meanwhile a thread finds the
+ * consumer, and kills the daemons if their log shows that the request would never return.
+ */
+void mc_services_begin_request(void);
+void mc_services_end_request(void);
 
 /* Readable when the daemons have written something for mc_services_failure() to look at. */
 int mc_services_log_fd(void);

@@ -71,9 +71,9 @@ static bool start(struct supervisor *supervisor, const char *home, GError **erro
 	}
 	if (!mc_services_start_sessiond(error))
 		return false;
-	mc_services_expect_consumer();
+	mc_services_begin_request();
 	started = mc_session_start(&supervisor->session, error);
-	mc_services_found_consumer();
+	mc_services_end_request();
 	return started;
 }
 
@@ -135,8 +135,13 @@ static bool watch(struct supervisor *supervisor, GError **error)
 
 static bool flush(struct supervisor *supervisor, GError **error)
 {
+	bool finished;
+
 	mc_services_deadline(MC_LONG_DEADLINE_S);
-	if (!mc_session_finish(&supervisor->session, error) || mc_services_failure())
+	mc_services_begin_request();
+	finished = mc_session_finish(&supervisor->session, error);
+	mc_services_end_request();
+	if (!finished || mc_services_failure())
 		return false;
 	if (supervisor->session.live)
 		mc_relay_drain(&supervisor->relay);
