@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* scribbler SEED BYTE EVERY: counts, awaits input, overwrites one word in EVERY, and counts on. */
-#include "ordeal.h"
+#include "scenario.h"
 
 #include <stdint.h>
 #include <sys/shm.h>

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Threads, signals and other stacks. */
-#include "ordeal.h"
+#include "scenario.h"
 
 #include <setjmp.h>
 #include <sys/time.h>
@@ -190,18 +190,18 @@ static void runs_coroutines(void)
 
 int main(int argc, char **argv)
 {
-	static const struct ordeal ordeals[] = {
-		ORDEAL(exits_under_threads),
-		ORDEAL(outlives_main),
-		ORDEAL(churns_threads),
-		ORDEAL(cancels_threads),
-		ORDEAL(is_interrupted_in_read),
-		ORDEAL(is_interrupted_in_hooks),
-		ORDEAL(uses_a_small_signal_stack),
-		ORDEAL(jumps_out_of_hooks),
-		ORDEAL(runs_coroutines),
+	static const struct scenario scenarios[] = {
+		SCENARIO(exits_under_threads),
+		SCENARIO(outlives_main),
+		SCENARIO(churns_threads),
+		SCENARIO(cancels_threads),
+		SCENARIO(is_interrupted_in_read),
+		SCENARIO(is_interrupted_in_hooks),
+		SCENARIO(uses_a_small_signal_stack),
+		SCENARIO(jumps_out_of_hooks),
+		SCENARIO(runs_coroutines),
 		{ 0 },
 	};
 
-	return run_ordeal(argc, argv, ordeals);
+	return run_scenario(argc, argv, scenarios);
 }

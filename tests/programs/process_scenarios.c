@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Ways for a process to multiply, change and end. */
-#include "ordeal.h"
+#include "scenario.h"
 
 #include <dlfcn.h>
 #include <linux/filter.h>
@@ -182,22 +182,22 @@ static void keeps_errno_and_dlerror(void)
 
 int main(int argc, char **argv)
 {
-	static const struct ordeal ordeals[] = {
-		ORDEAL(is_killed),
-		ORDEAL(crashes),
-		ORDEAL(exits_abruptly),
-		ORDEAL(execs),
-		ORDEAL(forks_under_threads),
-		ORDEAL(forks_without_handlers),
-		ORDEAL(spawns),
-		ORDEAL(becomes_a_daemon),
-		ORDEAL(closes_descriptors),
-		ORDEAL(jails_itself),
-		ORDEAL(limits_its_memory),
-		ORDEAL(enters_a_sandbox),
-		ORDEAL(keeps_errno_and_dlerror),
+	static const struct scenario scenarios[] = {
+		SCENARIO(is_killed),
+		SCENARIO(crashes),
+		SCENARIO(exits_abruptly),
+		SCENARIO(execs),
+		SCENARIO(forks_under_threads),
+		SCENARIO(forks_without_handlers),
+		SCENARIO(spawns),
+		SCENARIO(becomes_a_daemon),
+		SCENARIO(closes_descriptors),
+		SCENARIO(jails_itself),
+		SCENARIO(limits_its_memory),
+		SCENARIO(enters_a_sandbox),
+		SCENARIO(keeps_errno_and_dlerror),
 		{ 0 },
 	};
 
-	return run_ordeal(argc, argv, ordeals);
+	return run_scenario(argc, argv, scenarios);
 }

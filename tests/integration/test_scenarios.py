@@ -9,13 +9,13 @@ import pytest
 from background import Background, eventually
 from toolkit import AS_NOBODY, Report, build, needs, needs_root, pkg_config, profile, record, report, run
 
-ORDEALS = {
-    "process_ordeals.c": """is_killed crashes exits_abruptly execs forks_under_threads forks_without_handlers spawns
+SCENARIOS = {
+    "process_scenarios.c": """is_killed crashes exits_abruptly execs forks_under_threads forks_without_handlers spawns
         becomes_a_daemon closes_descriptors jails_itself limits_its_memory enters_a_sandbox keeps_errno_and_dlerror""",
-    "thread_ordeals.c": """exits_under_threads outlives_main churns_threads cancels_threads is_interrupted_in_read
+    "thread_scenarios.c": """exits_under_threads outlives_main churns_threads cancels_threads is_interrupted_in_read
         is_interrupted_in_hooks uses_a_small_signal_stack jumps_out_of_hooks runs_coroutines""",
 }
-SOURCES = {ordeal: source for source, names in ORDEALS.items() for ordeal in names.split()}
+SOURCES = {scenario: source for source, names in SCENARIOS.items() for scenario in names.split()}
 # docs/guarantees.md lists what LTTng-UST inside the process rules out.
 TOTALS_ONLY = {"jails_itself", "jumps_out_of_hooks"}
 RACY = """forks_under_threads exits_under_threads cancels_threads is_interrupted_in_hooks uses_a_small_signal_stack
@@ -25,15 +25,15 @@ MODES = {"totals": [], "calls": ["--calls"]}
 ROUNDS = int(os.environ.get("MEMCALLER_STRESS_ROUNDS", "3"))
 
 
-def in_modes(ordeals):
-    return [(ordeal, mode) for ordeal in ordeals for mode in MODES if mode == "totals" or ordeal not in TOTALS_ONLY]
+def in_modes(scenarios):
+    return [(scenario, mode) for scenario in scenarios for mode in MODES if mode == "totals" or scenario not in TOTALS_ONLY]
 
 
-def endure(ordeal, mode, rounds=1):
-    if ordeal == "jails_itself" and os.geteuid():
+def run_scenario(scenario, mode, rounds=1):
+    if scenario == "jails_itself" and os.geteuid():
         pytest.skip("needs root")
-    # Lazy binding needs more of a signal stack than the ordeal leaves.
-    command = [build(SOURCES[ordeal], "-Wl,-z,now"), ordeal]
+    # Lazy binding needs more of a signal stack than the scenario leaves.
+    command = [build(SOURCES[scenario], "-Wl,-z,now"), scenario]
     if rounds > 1:
         command = ["sh", "-ec", f'for i in $(seq {rounds}); do "$@"; done', "sh", *command]
     alone = run(*command, status=None)
@@ -47,19 +47,19 @@ def endure(ordeal, mode, rounds=1):
     return result
 
 
-@pytest.mark.parametrize("ordeal, mode", in_modes(SOURCES))
-def test_ordeal(ordeal, mode):
-    result = endure(ordeal, mode)
+@pytest.mark.parametrize("scenario, mode", in_modes(SOURCES))
+def test_scenario(scenario, mode):
+    result = run_scenario(scenario, mode)
     assert result["complete"], result["warnings"]
 
 
-@pytest.mark.parametrize("ordeal, mode", in_modes(RACY))
-def test_stress(ordeal, mode):
-    endure(ordeal, mode, ROUNDS)
+@pytest.mark.parametrize("scenario, mode", in_modes(RACY))
+def test_stress(scenario, mode):
+    run_scenario(scenario, mode, ROUNDS)
 
 
 def test_blocks_of_finished_threads_are_released():
-    assert endure("churns_threads", "totals").sum("live_bytes", "heap", "count_while_exiting") == 0
+    assert run_scenario("churns_threads", "totals").sum("live_bytes", "heap", "count_while_exiting") == 0
 
 
 def test_a_child_that_outlives_the_command_is_reported():
@@ -121,7 +121,7 @@ def test_the_users_own_preload_still_runs_and_its_calls_count_once(mode):
 @pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize("library", ["-llttng-ust", "-llttng-ust-fork", "-llttng-ust-fd", "-lunwind"])
 def test_a_program_that_already_uses_a_tracing_library(library, mode):
-    program = build("process_ordeals.c", "-Wl,--no-as-needed", library, "-llttng-ust" if "lttng" in library else "-lm")
+    program = build("process_scenarios.c", "-Wl,--no-as-needed", library, "-llttng-ust" if "lttng" in library else "-lm")
     assert profile(program, "forks_under_threads", options=MODES[mode]).counts("copy", "counted") == (210, 2100)
 
 
@@ -145,7 +145,7 @@ def test_a_program_that_scribbles_on_the_arena(byte, every):
 
 
 def test_a_full_arena_spills_into_overflow_rows():
-    program = build("thread_ordeals.c")
+    program = build("thread_scenarios.c")
     result = profile(program, "runs_coroutines", options=["--arena-size=32K", "--track=copy"])
     assert not result["complete"] and any("--arena-size" in warning for warning in result["warnings"])
     assert 0 < result.sum("calls", "copy", "counted") < result.sum("calls", "copy", op="memcpy")

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Programs that are hard on a profiler. Each takes the name of an ordeal, and prints what must be
+ * Programs that are hard on a profiler. Each takes the name of a scenario, and prints what must be
  * the same when it is recorded. Its processes tally their calls of counted() in the file "tally".
  */
-#ifndef ORDEAL_H
-#define ORDEAL_H
+#ifndef SCENARIO_H
+#define SCENARIO_H
 
 #define _GNU_SOURCE
 #include <errno.h>
@@ -21,12 +21,12 @@
 
 #include "keep.h"
 
-struct ordeal {
+struct scenario {
 	const char *name;
 	void (*run)(void);
 };
 
-#define ORDEAL(name)        \
+#define SCENARIO(name)      \
 	{                   \
 #name, name \
 	}
@@ -84,7 +84,7 @@ static inline void *allocate_for_ever(void *unused)
 	return unused;
 }
 
-static inline int run_ordeal(int argc, char **argv, const struct ordeal *ordeal)
+static inline int run_scenario(int argc, char **argv, const struct scenario *scenario)
 {
 	int errno_at_start = errno, file = open("tally", O_RDWR | O_CREAT, 0666);
 
@@ -94,11 +94,11 @@ static inline int run_ordeal(int argc, char **argv, const struct ordeal *ordeal)
 	setvbuf(stdout, NULL, _IONBF, 0);
 	printf("errno %d, descriptor %d\n", errno_at_start, file);
 
-	while (ordeal->name && strcmp(ordeal->name, argv[1]) != 0)
-		ordeal++;
-	check(ordeal->name != NULL, argv[1]);
-	ordeal->run();
+	while (scenario->name && strcmp(scenario->name, argv[1]) != 0)
+		scenario++;
+	check(scenario->name != NULL, argv[1]);
+	scenario->run();
 	return 0;
 }
 
-#endif /* ORDEAL_H */
+#endif /* SCENARIO_H */
