@@ -7,48 +7,18 @@ import tempfile
 from pathlib import Path
 
 import shipped
-from measure import OUT, ROUNDS, added, adopt_orphans, cost, folder_bytes, instructions, least_cpu
+from measure import (
+    CALLS, HEAPTRACK, HERE, OUT, PYTHON, ROUNDS, TRACE,
+    added, adopt_orphans, cost, folder_bytes, instructions, least_cpu, load, memcaller, show, stock,
+)
+from scaling import scale
 from toolkit import build, pkg_config, prefix, report
 
-HERE = Path(__file__).resolve().parent
-CALLS = 10_000_000
-TRACE = OUT / "trace"
 SQLITE = ["sqlite3", ":memory:", f".read {HERE}/orders.sql"]
-PYTHON = ["/usr/bin/python3", HERE / "documents.py"]
-HEAPTRACK = ["heaptrack", "-o", OUT / "heaptrack"]
+ONE_BYTE = ["sqlite3", ":memory:", f".read {HERE}/one-byte.sql"]
 DHAT = ["valgrind", "--tool=dhat", "--mode=copy", "--num-callers=64", f"--dhat-out-file={OUT}/dhat"]
 PERF = ["perf", "record", "--no-buildid-cache", "--call-graph=dwarf", "-e", "cpu-clock", "-o", OUT / "perf.data", "--"]
 PACKAGES = "heaptrack valgrind linux-perf sqlite3 clang cmake dpkg-dev libwyhash-dev nlohmann-json3-dev"
-# The stock workflow, with a daemon of its own: stock EVENTS PRELOAD COMMAND...
-STOCK = """
-export LTTNG_HOME=$PWD/out
-lttng-sessiond --no-kernel --quiet &
-trap 'kill $!; wait' EXIT
-for try in $(seq 200); do lttng --no-sessiond list && break; sleep 0.05; done
-lttng --no-sessiond create bench --output out/trace
-lttng enable-channel -u c --subbuf-size=4M --blocking-timeout=10000000
-lttng enable-event -u -c c "$1"; lttng start; preload=$2; shift 2
-LTTNG_UST_ALLOW_BLOCKING=1 LD_PRELOAD=$preload "$@"
-lttng destroy
-"""
-
-
-def stock(events, preload=""):
-    # Root's daemon would be the system's; in a user namespace we are an ordinary user.
-    user = ["unshare", "--map-user=1000", "--map-group=1000"] if os.geteuid() == 0 else []
-    return [*user, "sh", "-ec", STOCK, "stock", events, preload]
-
-
-def memcaller(*options):
-    return ["memcaller", "record", "-o", TRACE, *options, "--"]
-
-
-def load(name, count=CALLS, threads=1):
-    return ["./loads", name, count, threads]
-
-
-def show(what, *columns):
-    print(f"  {what:<34}", *columns, sep="  ", flush=True)
 
 
 def compare(kind, peer_name, peer, workloads):
@@ -66,7 +36,8 @@ def heap():
 
 def copies():
     """Added CPU for copies"""
-    compare("copy", "DHAT", DHAT, {"sqlite3": SQLITE, "python3": PYTHON, "memcpy storm": load("memcpy_storm")})
+    workloads = {"sqlite3": SQLITE, "sqlite3, mostly one byte": ONE_BYTE, "python3": PYTHON, "memcpy storm": load("memcpy_storm")}
+    compare("copy", "DHAT", DHAT, workloads)
 
 
 def overhead():
@@ -83,6 +54,8 @@ def overhead():
     for name, (tool, rounds) in tools.items():
         seconds, plain = added(tool, SQLITE, rounds)
         show(name, f"{seconds / plain:+.0%}")
+    seconds, plain = added(memcaller(), ONE_BYTE, 2 * ROUNDS)
+    show("default, mostly one-byte copies", f"{seconds / plain:+.0%}")
     show("--sample, in instructions", f"{instructions(*SQLITE, under=sampling) / instructions(*SQLITE) - 1:+.1%}")
     assert report(TRACE).rows("heap"), "nothing was sampled"
 
@@ -160,8 +133,8 @@ def threads():
             show(f"{what}, {count} thread(s)", f"{ours:+.0f} ns", f"alone {plain:.0f} ns")
 
 
-def scale():
-    """Scale: added CPU, the program's added memory, the largest process, the trace, and the report"""
+def growth():
+    """Growth: added CPU, the program's added memory, the largest process, the trace, and the report"""
     for name, most in dict(live_blocks=CALLS, stacks=1_000_000, threads=1000, processes=10_000).items():
         for count in (most // 10, most):
             command = load(name, 100 * count, count) if name == "threads" else load(name, count)
@@ -179,7 +152,7 @@ def scale():
 
 
 def main():
-    sections = {each.__name__: each for each in (heap, copies, overhead, reporting, idle, shipping, per_call, threads, scale)}
+    sections = {each.__name__: each for each in (heap, copies, overhead, reporting, idle, shipping, per_call, threads, growth, scale)}
     missing = [tool for tool in ("heaptrack", "valgrind", "perf", "sqlite3", "clang", "cmake", "dpkg-source") if not shutil.which(tool)]
     missing += [header for header in ("wyhash", "nlohmann") if not Path("/usr/include", header).exists()]
     if missing:

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "../programs/keep.h"
@@ -14,6 +15,8 @@
 #define HELD 1024
 #define STORM_LEVELS 16
 #define STORM_STACKS 256
+#define BUSY_STACKS 2500
+#define TICKS_PER_SECOND 5
 
 static long count;
 static pthread_barrier_t everyone;
@@ -117,6 +120,42 @@ static void stacks(void)
 		descend(turn, turn, 20);
 }
 
+static void copy_and_allocate(unsigned long turn)
+{
+	copy(turn);
+	replace_block(turn);
+}
+
+/* Two rows for each count. */
+static void rows(void)
+{
+	action = copy_and_allocate;
+	for (long turn = 0; turn < count; turn++)
+		descend(turn, turn, 20);
+}
+
+/* Runs for COUNT seconds. Stacks and sizes are drawn at random, so no two seconds are alike. */
+static void service(void)
+{
+	long calls = strtol(getenv("CALLS_PER_SECOND") ?: "0", NULL, 10) / TICKS_PER_SECOND;
+	unsigned int seed = 1;
+	struct timespec due;
+
+	action = copy_and_allocate;
+	clock_gettime(CLOCK_MONOTONIC, &due);
+	for (long tick = 0; tick < count * TICKS_PER_SECOND; tick++) {
+		for (long call = 0; call < calls; call++) {
+			unsigned long path = rand_r(&seed) % BUSY_STACKS;
+
+			descend(rand_r(&seed), path, STORM_LEVELS);
+		}
+		due.tv_nsec += 1000000000 / TICKS_PER_SECOND;
+		due.tv_sec += due.tv_nsec / 1000000000;
+		due.tv_nsec %= 1000000000;
+		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL);
+	}
+}
+
 static void threads(void)
 {
 	malloc_storm();
@@ -166,6 +205,8 @@ int main(int argc, char **argv)
 		{ "tight_blocks", tight_blocks },
 		{ "live_blocks", live_blocks },
 		{ "stacks", stacks },
+		{ "rows", rows },
+		{ "service", service },
 		{ "threads", threads },
 		{ "processes", processes },
 	};

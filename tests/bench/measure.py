@@ -12,6 +12,23 @@ from typing import NamedTuple
 PR_SET_CHILD_SUBREAPER = 36
 ROUNDS = int(os.environ.get("ROUNDS", "5"))
 OUT = Path("out")
+HERE = Path(__file__).resolve().parent
+CALLS = 10_000_000
+TRACE = OUT / "trace"
+PYTHON = ["/usr/bin/python3", HERE / "documents.py"]
+HEAPTRACK = ["heaptrack", "-o", OUT / "heaptrack"]
+# The stock workflow, with a daemon of its own: stock EVENTS PRELOAD COMMAND...
+STOCK = """
+export LTTNG_HOME=$PWD/out
+lttng-sessiond --no-kernel --quiet &
+trap 'kill $!; wait' EXIT
+for try in $(seq 200); do lttng --no-sessiond list && break; sleep 0.05; done
+lttng --no-sessiond create bench --output out/trace
+lttng enable-channel -u c --subbuf-size=4M --blocking-timeout=10000000
+lttng enable-event -u -c c "$1"; lttng start; preload=$2; shift 2
+LTTNG_UST_ALLOW_BLOCKING=1 LD_PRELOAD=$preload "$@"
+lttng destroy
+"""
 
 
 class Cost(NamedTuple):
@@ -19,6 +36,24 @@ class Cost(NamedTuple):
     wall: float
     peak_kib: int
     output: str
+
+
+def stock(events, preload=""):
+    # Root's daemon would be the system's; in a user namespace we are an ordinary user.
+    user = ["unshare", "--map-user=1000", "--map-group=1000"] if os.geteuid() == 0 else []
+    return [*user, "sh", "-ec", STOCK, "stock", events, preload]
+
+
+def memcaller(*options):
+    return ["memcaller", "record", "-o", TRACE, *options, "--"]
+
+
+def load(name, count=CALLS, threads=1):
+    return ["./loads", name, count, threads]
+
+
+def show(what, *columns):
+    print(f"  {what:<34}", *columns, sep="  ", flush=True)
 
 
 def adopt_orphans():
