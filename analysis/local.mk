@@ -17,8 +17,6 @@ include analysis/read/traces/local.mk
 include analysis/read/perf-data/local.mk
 include analysis/explain/local.mk
 include analysis/explain/findings/local.mk
-include analysis/report/top/local.mk
 include analysis/report/local.mk
-include analysis/report/text/local.mk
 include analysis/plugin/local.mk
 include analysis/symbols/local.mk

@@ -6,13 +6,12 @@
  * What is a helper is decided once for the whole profile, so that every kind and view agrees. A
  * helper has several callers, and either is named like one or is small and carries much of a kind.
  */
-#include "explain/blame.h"
-
-#include <inttypes.h>
 #include <string.h>
 
-#include "explain/origin.h"
+#include "common/hash.h"
 #include "common/names.h"
+#include "explain/labels.h"
+#include "explain/steps.h"
 
 #define RANK_HIDDEN MC_ORIGIN_RUNTIME
 #define RANK_PINNED (MC_ORIGIN_USER + 1)
@@ -47,26 +46,37 @@ struct function {
 };
 
 struct frame {
-	int rank;
-	struct function *function;
-	const char *place; /* one pointer for all the copies of a source line */
+	struct function *function;    /* NULL for a hidden frame */
+	const struct mc_frame *place; /* one frame stands for all the copies of a source line */
+	uint8_t rank;
+};
+
+struct node {
+	/* The highest rank from here outwards, in a stack that was cut and in a complete one. */
+	uint8_t best[2];
+	/* From here outwards, how many frames are near enough to a blamed one to be its helpers. */
+	uint8_t reach;
+	uint8_t call_reach : 7; /* the same, without sampled rows */
+	uint8_t cut : 1;	/* one of those stacks was cut */
 };
 
 struct blamer {
+	struct mc_profile *profile;
 	const struct mc_options *options;
 	struct frame *frames; /* by id */
+	struct node *nodes;   /* by id */
 	GHashTable *functions;
-	GStringChunk *keys;
-	int highest_rank;
+	struct function all;
 };
 
 static void few_add(struct few *few, const void *member)
 {
-	for (unsigned int i = 0; i < few->count; i++)
+	for (unsigned int i = 0; few->count < MANY && i <= few->count; i++) {
+		if (i == few->count)
+			few->members[few->count++] = member;
 		if (few->members[i] == member)
 			return;
-	if (few->count < MANY)
-		few->members[few->count++] = member;
+	}
 }
 
 static bool is_named_like_helper(const char *function)
@@ -90,131 +100,180 @@ static int rank_of(const struct mc_frame *frame, const struct mc_options *option
 		return RANK_PINNED;
 	if (options->hide && mc_frame_matches(frame, options->hide))
 		return RANK_HIDDEN;
-	return mc_frame_origin(frame);
+	return frame->origin;
 }
 
-static void describe(struct blamer *blamer, const struct mc_frame *frame)
+static guint hash_place(const void *key)
+{
+	const struct mc_frame *frame = key;
+
+	return frame->line ? mc_hash_pointer(frame->line, frame->file)
+			   : mc_hash_pointer(frame->offset << 16, frame->module);
+}
+
+static gboolean same_place(const void *left, const void *right)
+{
+	const struct mc_frame *a = left, *b = right;
+
+	return a->line == b->line &&
+	       (a->line ? a->file == b->file : a->module == b->module && a->offset == b->offset);
+}
+
+static void describe(struct blamer *blamer, GHashTable *places, const struct mc_frame *frame)
 {
 	struct frame *about = &blamer->frames[frame->id];
-	g_autofree char *site = g_strdup_printf("%p %" PRIx64, frame->module, frame->offset);
-	g_autofree char *line = g_strdup_printf("%p:%u", frame->file, frame->line);
-	const char *key = frame->function;
+	const void *key;
 
 	about->rank = rank_of(frame, blamer->options);
-	blamer->highest_rank = MAX(blamer->highest_rank, about->rank);
 	if (about->rank == RANK_HIDDEN)
 		return;
-	about->place = g_string_chunk_insert_const(blamer->keys, frame->line ? line : site);
-	key = key ? key : about->place;
+	about->place = g_hash_table_lookup(places, frame) ?: frame;
+	g_hash_table_add(places, (void *)about->place);
+	key = frame->function ?: (const void *)about->place;
 	about->function = g_hash_table_lookup(blamer->functions, key);
 	if (about->function)
 		return;
 	about->function = g_new0(struct function, 1);
 	about->function->named = frame->function;
 	about->function->named_like_helper = frame->function && is_named_like_helper(key);
-	g_hash_table_insert(blamer->functions, (char *)key, about->function);
+	g_hash_table_insert(blamer->functions, (void *)key, about->function);
 }
 
-static const struct frame *at(const struct blamer *blamer, const struct mc_stack *stack, int32_t i)
+static const struct frame *at(const struct blamer *blamer, uint32_t node)
 {
-	return &blamer->frames[stack->frames[i]->id];
+	return &blamer->frames[mc_node_frame_id(blamer->profile, node)];
 }
 
-/* A stripped program's entry point has no name to tell it by. */
-static int32_t depth_less_entry(const struct mc_stack *stack)
+static void rank_nodes(struct blamer *blamer)
 {
-	int32_t last = (int32_t)stack->depth - 1;
+	for (uint32_t node = 1; node < blamer->profile->tree.count; node++) {
+		const uint8_t *outer = blamer->nodes[mc_node_parent(blamer->profile, node)].best;
+		uint8_t rank = at(blamer, node)->rank, *best = blamer->nodes[node].best;
 
-	return stack->depth - (last > 0 && stack->end == MEMCALLER_STACK_COMPLETE &&
-			       !stack->frames[last]->function &&
-			       mc_frame_is_libc(stack->frames[last - 1]));
-}
-
-static int32_t blame_of(const struct blamer *blamer, const struct mc_stack *stack)
-{
-	int32_t blame = -1, depth = depth_less_entry(stack);
-	int best = RANK_HIDDEN;
-
-	for (int32_t i = 0; i < depth && best < blamer->highest_rank; i++) {
-		if (at(blamer, stack, i)->rank > best) {
-			best = at(blamer, stack, i)->rank;
-			blame = i;
-		}
+		best[false] = MAX(rank, outer[false]);
+		best[true] = mc_is_called_by_entry(blamer->profile, node) ? rank
+									  : MAX(rank, outer[true]);
 	}
-	return blame;
 }
 
-/* The next frame of the same rank, past any recursion, or -1. */
-static int32_t above(const struct blamer *blamer, const struct mc_stack *stack, int32_t position)
+static bool is_complete(struct mc_stack stack)
 {
-	const struct frame *from = at(blamer, stack, position);
+	return stack.end == MEMCALLER_STACK_COMPLETE;
+}
 
-	for (int32_t i = position + 1; i < (int32_t)stack->depth; i++) {
-		const struct frame *frame = at(blamer, stack, i);
+static uint32_t blame_of(const struct blamer *blamer, struct mc_stack stack)
+{
+	uint8_t best = blamer->nodes[stack.node].best[is_complete(stack)];
+	uint32_t node = best == RANK_HIDDEN ? 0 : stack.node;
 
+	while (node && at(blamer, node)->rank != best)
+		node = mc_node_parent(blamer->profile, node);
+	return node;
+}
+
+/* The next node of the same rank, past any recursion, or 0. Counts the frames that it climbs. */
+static uint32_t above(const struct blamer *blamer, uint32_t node, bool complete, int *steps)
+{
+	const struct frame *from = at(blamer, node);
+
+	for (uint32_t parent; (parent = mc_node_parent(blamer->profile, node)); node = parent) {
+		const struct frame *frame = at(blamer, parent);
+
+		++*steps;
 		if (frame->rank == from->rank && frame->function != from->function)
-			return i + 1 < (int32_t)stack->depth || i < depth_less_entry(stack) ? i
-											    : -1;
+			return complete && mc_is_called_by_entry(blamer->profile, node) ? 0
+											: parent;
 	}
-	return -1;
+	return 0;
 }
 
-static int32_t caller_of(const struct blamer *blamer, const struct mc_stack *stack, int32_t blame)
+static uint32_t caller_of(const struct blamer *blamer, struct mc_stack stack, uint32_t blame)
 {
-	int32_t caller = blame, next;
-	int unnamed = 0;
+	uint32_t caller = blame;
+	int unnamed = 0, steps = 0;
 
-	if (blame < 0 || blamer->options->no_split || at(blamer, stack, blame)->rank == RANK_PINNED)
+	if (!blame || blamer->options->no_split || at(blamer, blame)->rank == RANK_PINNED)
 		return blame;
-	for (int32_t i = blame; (next = above(blamer, stack, i)) >= 0; i = next) {
-		const struct function *function = at(blamer, stack, i)->function;
+	for (uint32_t node = blame; node;) {
+		const struct function *function = at(blamer, node)->function;
+		/* What a helper calls is passed over too, though it has just the one caller. */
+		bool passed = function->helper && (node == caller || function->named_like_helper);
 
-		/* A helper's own underlings are passed, though each has just one caller. */
-		if (function->helper && (i == caller || function->named_like_helper))
-			caller = next;
-		else if (!function->named_like_helper &&
-			 (function->named || ++unnamed > LONGEST_UNNAMED_CHAIN))
+		if (!passed && !function->named_like_helper &&
+		    (function->named || ++unnamed > LONGEST_UNNAMED_CHAIN))
 			break;
+		node = above(blamer, node, is_complete(stack), &steps);
+		if (passed && node)
+			caller = node;
 	}
 	return caller;
 }
 
-static void count_callers(struct blamer *blamer, const struct mc_row *row)
+static void blame_rows(struct blamer *blamer)
 {
-	for (int32_t i = row->blame, next; i >= 0 && i < row->blame + DEEPEST_HELPER; i = next) {
-		const struct frame *frame = at(blamer, row->stack, i);
+	for (unsigned int i = 0; i < blamer->profile->rows->len; i++) {
+		struct mc_row *row = mc_profile_row(blamer->profile, i);
+		struct node *node = &blamer->nodes[row->blame = blame_of(blamer, row->stack)];
 
-		next = above(blamer, row->stack, i);
+		node->reach = DEEPEST_HELPER;
+		node->cut |= !is_complete(row->stack);
 		/* A sample can land on any instruction, which says nothing of a function's size. */
 		if (row->kind < MEMCALLER_KIND_FAULT)
-			few_add(&frame->function->places, frame->place);
-		if (next >= 0)
-			few_add(&frame->function->callers, at(blamer, row->stack, next)->place);
+			node->call_reach = DEEPEST_HELPER;
 	}
 }
 
-static void mark_named_helpers(struct blamer *blamer)
+/* A node's id is above its parent's, so its reach is final by the time that it is visited. */
+static void count_callers(struct blamer *blamer)
 {
-	GHashTableIter iterator;
-	struct function *function;
+	for (uint32_t id = blamer->profile->tree.count; --id;) {
+		const struct node *node = &blamer->nodes[id];
+		const struct frame *frame = at(blamer, id);
+		struct node *outer;
+		uint32_t next;
+		int steps = 0;
 
-	g_hash_table_iter_init(&iterator, blamer->functions);
-	while (g_hash_table_iter_next(&iterator, NULL, (void **)&function))
-		function->helper = function->named_like_helper && function->callers.count > 1;
+		if (!node->reach)
+			continue;
+		if (node->call_reach)
+			few_add(&frame->function->places, frame->place);
+		next = above(blamer, id, !node->cut, &steps);
+		if (!next)
+			continue;
+		few_add(&frame->function->callers, at(blamer, next)->place);
+		frame->function->helper =
+			frame->function->named_like_helper && frame->function->callers.count > 1;
+		outer = &blamer->nodes[next];
+		outer->reach = MAX(outer->reach, node->reach - steps);
+		outer->call_reach = MAX(outer->call_reach, node->call_reach - steps);
+		outer->cut |= node->cut;
+	}
 }
 
-static void weigh(struct blamer *blamer, const struct mc_profile *profile, struct function *all)
+static void forget_costs(void *key G_GNUC_UNUSED, void *value, void *data G_GNUC_UNUSED)
 {
-	for (unsigned int i = 0; i < profile->rows->len; i++) {
-		const struct mc_row *row = mc_profile_row(profile, i);
-		int32_t caller = caller_of(blamer, row->stack, row->blame);
+	struct function *function = value;
 
+	memset(function->carried, 0, sizeof(function->carried));
+}
+
+/* Sets the rows' callers by the helpers known so far, and adds up what each caller carries. */
+static void charge_callers(struct blamer *blamer)
+{
+	forget_costs(NULL, &blamer->all, NULL);
+	g_hash_table_foreach(blamer->functions, forget_costs, NULL);
+	for (unsigned int i = 0; i < blamer->profile->rows->len; i++) {
+		struct mc_row *row = mc_profile_row(blamer->profile, i);
+
+		row->caller = caller_of(blamer, row->stack, row->blame);
+		row->owner_caller = caller_of(blamer, row->owner, blame_of(blamer, row->owner));
 		for (size_t cost = 0; cost < G_N_ELEMENTS(costs); cost++) {
-			all->carried[row->kind][cost] += row->metrics[costs[cost]];
-			if (caller >= 0)
-				at(blamer, row->stack, caller)
-					->function->carried[row->kind][cost] +=
-					row->metrics[costs[cost]];
+			double value = row->metrics[costs[cost]];
+
+			blamer->all.carried[row->kind][cost] += value;
+			if (row->caller)
+				at(blamer, row->caller)->function->carried[row->kind][cost] +=
+					value;
 		}
 	}
 }
@@ -228,47 +287,38 @@ static bool carries(const struct function *function, const struct function *all,
 	return false;
 }
 
-static void mark_heavy_helpers(struct blamer *blamer, const struct mc_profile *profile,
-			       const struct round *round)
+/* Returns whether any is new. */
+static bool mark_heavy_helpers(struct blamer *blamer, const struct round *round)
 {
-	struct function all = { 0 }, *function;
+	struct function *function;
 	GHashTableIter iterator;
+	bool marked = false;
 
-	weigh(blamer, profile, &all);
 	g_hash_table_iter_init(&iterator, blamer->functions);
 	while (g_hash_table_iter_next(&iterator, NULL, (void **)&function)) {
-		if (function->callers.count >= round->callers &&
+		if (!function->helper && function->callers.count >= round->callers &&
 		    function->places.count <= SMALL_FUNCTION_PLACES &&
-		    carries(function, &all, round->share))
-			function->helper = true;
-		memset(function->carried, 0, sizeof(function->carried));
+		    carries(function, &blamer->all, round->share))
+			marked = function->helper = true;
 	}
+	return marked;
 }
 
 void mc_blame(struct mc_profile *profile, const struct mc_options *options)
 {
 	g_autofree struct frame *frames = mc_side_table(profile->frames, sizeof(struct frame));
+	g_autofree struct node *nodes = g_new0(struct node, profile->tree.count);
 	g_autoptr(GHashTable) functions = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-	g_autoptr(GStringChunk) keys = g_string_chunk_new(4096);
-	struct blamer blamer = { options, frames, functions, keys, RANK_HIDDEN };
+	g_autoptr(GHashTable) places = g_hash_table_new(hash_place, same_place);
+	struct blamer blamer = { profile, options, frames, nodes, .functions = functions };
 
 	for (unsigned int i = 0; i < profile->frames->len; i++)
-		describe(&blamer, profile->frames->pdata[i]);
-	for (unsigned int i = 0; i < profile->rows->len; i++) {
-		struct mc_row *row = mc_profile_row(profile, i);
-
-		row->blame = blame_of(&blamer, row->stack);
-		count_callers(&blamer, row);
-	}
-	mark_named_helpers(&blamer);
+		describe(&blamer, places, profile->frames->pdata[i]);
+	rank_nodes(&blamer);
+	blame_rows(&blamer);
+	count_callers(&blamer);
+	charge_callers(&blamer);
 	for (size_t i = 0; i < G_N_ELEMENTS(rounds); i++)
-		mark_heavy_helpers(&blamer, profile, &rounds[i]);
-	for (unsigned int i = 0; i < profile->rows->len; i++) {
-		struct mc_row *row = mc_profile_row(profile, i);
-		const struct mc_stack *owner = row->owner;
-
-		row->caller = caller_of(&blamer, row->stack, row->blame);
-		row->owner_caller =
-			owner ? caller_of(&blamer, owner, blame_of(&blamer, owner)) : -1;
-	}
+		if (mark_heavy_helpers(&blamer, &rounds[i]))
+			charge_callers(&blamer);
 }

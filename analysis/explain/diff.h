@@ -3,8 +3,7 @@
 #ifndef MC_EXPLAIN_DIFF_H
 #define MC_EXPLAIN_DIFF_H
 
-#include <stdio.h>
-
+#include "model/fold.h"
 #include "model/options.h"
 
 enum mc_side {
@@ -15,15 +14,16 @@ enum mc_side {
 
 /* A kind, one of its callers, or one of a caller's stacks. */
 struct mc_change {
-	char *name; /* a stack's is its functions, innermost first, one to a line */
+	const struct mc_change *whole;
+	const char *name; /* NULL for a stack */
+	uint32_t stack;	  /* a node of diff->stacks, whose innermost name is the op */
 	uint64_t values[MC_SIDES];
 	bool present[MC_SIDES];
 	bool estimated;
 	bool fails;
-	bool several_lines[MC_SIDES]; /* of its callers, so that none stands for the whole */
-	const struct mc_row *row;     /* the heaviest, from the new profile if it has any */
-	GHashTable *by_name;
-	GPtrArray *parts; /* struct mc_change, the greatest change first */
+	bool several_lines;	  /* in one of the profiles, so that none stands for the whole */
+	const struct mc_row *row; /* the heaviest, from the new profile if it has any */
+	GPtrArray *parts; /* struct mc_change, or NULL for a stack. See mc_change_parts(). */
 };
 
 struct mc_gate {
@@ -37,7 +37,9 @@ struct mc_diff {
 	enum mc_metric metric;
 	struct mc_gate gate;
 	struct mc_change *kinds; /* its parts are the kinds */
-	GPtrArray *warnings;
+	struct mc_warnings warnings;
+	struct mc_string_table names;
+	struct mc_stack_tree stacks; /* its frames are names */
 	bool fails;
 };
 
@@ -47,6 +49,12 @@ bool mc_diff_compare(struct mc_diff *diff, const struct mc_options *options, GEr
 /* Frees the profiles too. */
 void mc_diff_clear(struct mc_diff *diff);
 
+/* Sorts and returns them: those that fail, and then the greatest change first. */
+const GPtrArray *mc_change_parts(const struct mc_diff *diff, const struct mc_change *change);
+
+/* The frame of a caller's heaviest row, or NULL. */
+const struct mc_frame *mc_change_frame(const struct mc_diff *diff, const struct mc_change *change);
+
 /* "grew", "shrank", "appeared", "vanished" or "unchanged". */
 const char *mc_change_status(const struct mc_change *change);
 
@@ -55,8 +63,5 @@ static inline uint64_t mc_change_size(const struct mc_change *change)
 	return MAX(change->values[MC_OLD], change->values[MC_NEW]) -
 	       MIN(change->values[MC_OLD], change->values[MC_NEW]);
 }
-
-void mc_diff_write_text(const struct mc_diff *diff, const struct mc_options *options, FILE *out);
-void mc_diff_write_json(const struct mc_diff *diff, FILE *out);
 
 #endif /* MC_EXPLAIN_DIFF_H */

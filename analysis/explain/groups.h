@@ -22,6 +22,7 @@ enum mc_key {
 	MC_KEY_SNOOP,
 	MC_KEY_TLB,
 	MC_KEY_LOCKED,
+	MC_KEY_ROUTE, /* not for --sort */
 	MC_KEY_COUNT
 };
 
@@ -41,24 +42,44 @@ struct mc_order {
 /* What --sort and --metric ask for. There may be no keys, or no metric. */
 bool mc_order_parse(struct mc_order *order, const struct mc_options *options, GError **error);
 
+/*
+ * What ranks a kind: --metric or the metric in --sort, or else the kind's usual one. Accesses that
+ * have no latency, as with most stores, are ranked by their samples.
+ */
+enum mc_metric mc_metric_for(const struct mc_profile *profile, enum memcaller_kind kind,
+			     const struct mc_options *options);
+
 /* A row's value for a key, for people. The caller frees it. */
-char *mc_key_label(const struct mc_row *row, enum mc_key key, bool full_names);
+char *mc_key_label(const struct mc_profile *profile, const struct mc_row *row, enum mc_key key,
+		   bool full_names);
 
 struct mc_group {
+	const struct mc_profile *profile;
 	char *key;
 	GPtrArray *rows;
-	const struct mc_row *heaviest;
-	uint64_t value; /* of the metric that ranks it */
+	const struct mc_row *heaviest; /* by "metric", and then by mc_row_compare() */
+	const struct mc_row *longest;  /* the one with the longest timed call, or NULL */
+	enum mc_metric metric;
+	uint64_t value; /* what ranks it: at first, the total of "metric" */
 	uint64_t metrics[MC_METRIC_COUNT];
 	uint64_t own_ns;
 	bool estimated;
+	GPtrArray *parts[MC_KEY_COUNT]; /* see mc_group_parts() */
 };
 
 /* Of struct mc_group, the greatest value first. The order must have a metric. */
-GPtrArray *mc_group_rows(const GPtrArray *rows, const struct mc_order *order);
+GPtrArray *mc_group_rows(const struct mc_profile *profile, const GPtrArray *rows,
+			 const struct mc_order *order);
 
-/* All the rows as one group. */
-struct mc_group *mc_group_all(const GPtrArray *rows, enum mc_metric metric);
+/* The same for a group's rows and one key. The group keeps the result for the next time. */
+GPtrArray *mc_group_parts(struct mc_group *group, enum mc_key key, enum mc_metric metric);
+
+/* All the rows as one group, which shares the array. */
+struct mc_group *mc_group_all(const struct mc_profile *profile, GPtrArray *rows,
+			      enum mc_metric metric);
+
+/* The same, but quicker, given the groups that were made of those rows: at least one. */
+struct mc_group *mc_group_sum(GPtrArray *rows, const GPtrArray *groups);
 void mc_group_free(struct mc_group *group);
 
 typedef struct mc_group mc_group_t;
@@ -68,7 +89,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(mc_group_t, mc_group_free)
 void mc_groups_sort(GPtrArray *groups);
 
 /* The route that carries most of the group. *only tells whether every row took it. */
-char *mc_group_route(const struct mc_group *group, enum mc_metric metric, bool *only);
+char *mc_group_route(struct mc_group *group, bool *only);
 
 /* The caller clears the result. */
 struct mc_histogram mc_group_sizes(const struct mc_group *group);

@@ -4,11 +4,54 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "explain/origin.h"
 #include "common/names.h"
 
 #define LONGEST_ROUTE 44
 #define LONGEST_MODULE 24
+
+const char *mc_public_name(const struct mc_frame *frame)
+{
+	static const char *const prefixes[] = { "GI_", "libc_", "IO_", "new_" };
+	/* Versions of a function, and what its tail call leaves on the stack. */
+	static const char *const aliases[][2] = {
+		{ "pthread_create", "pthread_create" },
+		{ "pthread_clockjoin_ex", "pthread_join" },
+		{ "fopen_internal", "fopen" },
+	};
+	const char *name = frame->function;
+
+	if (!name || !mc_frame_is_libc(frame))
+		return name;
+	for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++) {
+		name += strspn(name, "_");
+		if (g_str_has_prefix(name, prefixes[i]))
+			name += strlen(prefixes[i]);
+	}
+	for (size_t i = 0; i < G_N_ELEMENTS(aliases); i++)
+		if (g_str_has_prefix(name, aliases[i][0]))
+			return aliases[i][1];
+	return name;
+}
+
+bool mc_frame_matches(const struct mc_frame *frame, const GRegex *regex)
+{
+	/* So that ^ and $ work on a name as the report shows it. */
+	g_auto(GStrv) shown = mc_short_functions(frame->function ?: "");
+	const char *names[] = { frame->function, frame->file ? mc_file_name(frame->file) : NULL,
+				frame->module ? mc_file_name(frame->module->path) : NULL };
+
+	for (char **name = shown; *name; name++)
+		if (g_regex_match(regex, *name, 0, NULL))
+			return true;
+	for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+		if (names[i] && g_regex_match(regex, names[i], 0, NULL))
+			return true;
+	/* A folder counts only if the pattern asks for one, or "test" would match all of ~/test. */
+	if (!strchr(g_regex_get_pattern(regex), '/'))
+		return false;
+	return (frame->file && g_regex_match(regex, frame->file, 0, NULL)) ||
+	       (frame->module && g_regex_match(regex, frame->module->path, 0, NULL));
+}
 
 /* A Python extension's file, for one, names a whole platform. */
 static char *site_name(const char *module, uint64_t offset)
@@ -56,27 +99,29 @@ char *mc_frame_label(const struct mc_frame *frame)
 	return label_of(frame, frame ? mc_frame_place(frame) : NULL);
 }
 
-const struct mc_frame *mc_frame_at(const struct mc_stack *stack, int32_t position)
+const struct mc_frame *mc_frame_at(const struct mc_profile *profile, struct mc_stack stack,
+				   uint32_t chosen)
 {
-	if (position >= 0)
-		return stack->frames[position];
-	for (uint32_t i = 0; i < stack->depth; i++)
-		if (stack->frames[i]->function && !mc_frame_is_kernel(stack->frames[i]))
-			return stack->frames[i];
-	return stack->depth ? stack->frames[0] : NULL;
+	mc_for_each_node(node, profile, chosen ? 0 : stack.node) {
+		const struct mc_frame *frame = mc_node_frame(profile, node);
+
+		if (frame->function && !mc_frame_is_kernel(frame))
+			return frame;
+	}
+	return mc_node_frame(profile, chosen ?: stack.node);
 }
 
-char *mc_stack_place(const struct mc_stack *stack, int32_t position)
+char *mc_stack_place(const struct mc_profile *profile, struct mc_stack stack, uint32_t chosen)
 {
-	const struct mc_frame *frame = mc_frame_at(stack, position);
+	const struct mc_frame *frame = mc_frame_at(profile, stack, chosen);
 
 	if (frame && (frame->function || frame->file))
 		return mc_frame_place(frame);
-	for (uint32_t i = position + 1; i < stack->depth; i++) {
+	mc_for_each_node(node, profile, chosen ?: stack.node) {
 		g_autofree char *name = NULL;
 
-		frame = stack->frames[i];
-		if (!frame->function || mc_frame_origin(frame) == MC_ORIGIN_RUNTIME)
+		frame = mc_node_frame(profile, node);
+		if (!frame->function || frame->origin == MC_ORIGIN_RUNTIME)
 			continue;
 		name = mc_frame_name(frame, false);
 		return g_strconcat("under ", name, NULL);
@@ -84,37 +129,48 @@ char *mc_stack_place(const struct mc_stack *stack, int32_t position)
 	return g_strdup("");
 }
 
-char *mc_stack_label(const struct mc_stack *stack, int32_t position)
+char *mc_stack_label(const struct mc_profile *profile, struct mc_stack stack, uint32_t chosen)
 {
-	return label_of(mc_frame_at(stack, position), mc_stack_place(stack, position));
+	return label_of(mc_frame_at(profile, stack, chosen),
+			mc_stack_place(profile, stack, chosen));
 }
 
 /* What the runtime was doing with none of the user's code on the stack, or NULL. */
-static const char *occasion_of(const struct mc_stack *stack)
+static const char *occasion_of(const struct mc_profile *profile, struct mc_stack stack)
 {
-	const struct mc_frame *last = stack->frames[stack->depth - 1];
+	const struct mc_frame *last = NULL;
 
-	for (uint32_t i = 0; i < stack->depth; i++) {
-		const char *name = mc_public_name(stack->frames[i]);
+	mc_for_each_node(node, profile, stack.node) {
+		const char *name = mc_public_name(last = mc_node_frame(profile, node));
 
 		if (!g_strcmp0(name, "exit"))
 			return "(process exit)";
 		if (!g_strcmp0(name, "start_thread") || !g_strcmp0(name, "clone3"))
 			return "(thread start or end)";
 	}
-	if (mc_frame_is_libc(last) && g_str_has_prefix(mc_file_name(last->module->path), "ld"))
+	if (last && mc_frame_is_libc(last) &&
+	    g_str_has_prefix(mc_file_name(last->module->path), "ld"))
 		return "(program start-up)";
 	return NULL;
 }
 
-char *mc_caller_name(const struct mc_row *row, bool full)
+char *mc_caller_name(const struct mc_profile *profile, const struct mc_row *row, bool full)
 {
-	if (row->stack->depth && row->blame < 0 && row->kind < MEMCALLER_KIND_KERNEL &&
-	    occasion_of(row->stack))
-		return g_strdup(occasion_of(row->stack));
-	if (row->stack->depth)
-		return mc_frame_name(mc_row_caller(row), full);
-	return g_strdup(row->overflow ? "(no room for the stack)" : "(no stack)");
+	if (!row->stack.node)
+		return g_strdup(row->tags->overflow ? "(no room for the stack)" : "(no stack)");
+	if (!row->blame && row->kind < MEMCALLER_KIND_KERNEL && occasion_of(profile, row->stack))
+		return g_strdup(occasion_of(profile, row->stack));
+	return mc_frame_name(mc_row_caller(profile, row), full);
+}
+
+char *mc_caller_place(const struct mc_profile *profile, const struct mc_row *row, bool with_line)
+{
+	const struct mc_frame *caller = mc_row_caller(profile, row);
+	char *place = mc_stack_place(profile, row->stack, row->caller);
+
+	if (!with_line && caller && caller->file && caller->line && strrchr(place, ':'))
+		*strrchr(place, ':') = '\0';
+	return place;
 }
 
 static void add_step(GPtrArray *steps, char *name)
@@ -126,18 +182,27 @@ static void add_step(GPtrArray *steps, char *name)
 }
 
 /* The helpers, then the one function by which they entered a library. */
-static void add_frames(GPtrArray *steps, const struct mc_row *row)
+static void add_frames(GPtrArray *steps, const struct mc_profile *profile, const struct mc_row *row)
 {
-	for (int32_t i = row->caller - 1; i >= 0; i--) {
-		const struct mc_frame *frame = row->stack->frames[i];
+	const struct mc_frame *site =
+		row->inside ? mc_node_frame(profile, row->inside->stack.node) : NULL;
+	g_autoptr(GArray) nodes = g_array_new(false, false, sizeof(uint32_t));
+
+	for (uint32_t node = row->stack.node; row->caller && node != row->caller;
+	     node = mc_node_parent(profile, node))
+		g_array_append_val(nodes, node);
+	for (unsigned int i = nodes->len; i--;) {
+		uint32_t node = g_array_index(nodes, uint32_t, i);
+		const struct mc_frame *frame = mc_node_frame(profile, node);
 
 		/* The op names a traced call better than the routine that libc chose for it. */
 		if (mc_frame_is_kernel(frame) ||
-		    (row->inside && row->stack->frames[i + 1] == row->inside->stack->frames[0]))
+		    mc_node_frame(profile, mc_node_parent(profile, node)) == site)
 			return;
-		if (frame->function || (i == row->blame && !steps->len))
+		if (frame->function || (node == row->blame && !steps->len))
 			add_step(steps, mc_frame_name(frame, false));
-		if (i < row->blame)
+		/* The further in a node is, the higher its id. */
+		if (node > row->blame)
 			return;
 	}
 }
@@ -158,15 +223,15 @@ static void shorten(GPtrArray *steps)
 		g_ptr_array_insert(steps, 1, g_strdup(".."));
 }
 
-char *mc_row_route(const struct mc_row *row)
+char *mc_row_route(const struct mc_profile *profile, const struct mc_row *row)
 {
 	g_autoptr(GPtrArray) steps = g_ptr_array_new_with_free_func(g_free);
 
-	add_frames(steps, row);
+	add_frames(steps, profile, row);
 	if (row->inside)
-		add_step(steps, g_strdup(row->inside->op ?: "?"));
+		add_step(steps, g_strdup(row->inside->tags->op ?: "?"));
 	if (row->kind < MEMCALLER_KIND_FAULT)
-		add_step(steps, g_strdup(row->op ?: "?"));
+		add_step(steps, g_strdup(row->tags->op ?: "?"));
 	shorten(steps);
 	g_ptr_array_add(steps, NULL);
 	return g_strjoinv(" > ", (char **)steps->pdata);

@@ -5,150 +5,221 @@
  * the rows of the same call site and callers or, where a stack was cut short, off all the rows of
  * that site.
  */
-#include "explain/nesting.h"
-
 #include <string.h>
 
-#include "explain/origin.h"
 #include "common/hash.h"
+#include "explain/steps.h"
 
 #define COMPARED_FRAMES 12
 #define DEEPEST_CALL 16
 
-/* The rows that start with some frames. */
-struct host {
-	const struct mc_frame *const *frames;
-	uint32_t depth;
-	const struct mc_row *row;
+/* The rows of calls that start with some frames. */
+struct calls {
+	const struct mc_row *row; /* the first in the rows' order */
 	double time_ns;
 	double nested_ns;
 };
 
-static bool can_hold(const struct mc_row *outer, const struct mc_row *inner)
-{
-	bool allocates =
-		outer->kind == MEMCALLER_KIND_COPY && outer->op && strstr(outer->op, "dup");
+/* Those that start with one frame. */
+struct site {
+	struct calls calls;
+	uint8_t holds;	/* the kinds that can happen inside one of them, by MC_KIND_BIT() */
+	bool has_paths; /* some row may have happened inside */
+};
 
-	if (inner->kind == MEMCALLER_KIND_MAP)
-		return allocates || outer->kind == MEMCALLER_KIND_HEAP;
-	return inner->kind == MEMCALLER_KIND_HEAP ? allocates : inner->kind >= MEMCALLER_KIND_FAULT;
+/* Those that share their first frames with a row that may have happened inside them. */
+struct path {
+	uint32_t frames[COMPARED_FRAMES]; /* each id plus 1, and 0 past the stack's end */
+	struct calls calls;
+};
+
+struct nester {
+	struct mc_profile *profile;
+	struct site *sites; /* by frame */
+	GHashTable *paths;
+};
+
+static unsigned int kinds_inside(const struct mc_tags *call)
+{
+	unsigned int kinds = MC_ALL_KINDS & ~(MC_KIND_BIT(MEMCALLER_KIND_FAULT) - 1);
+
+	if (call->kind == MEMCALLER_KIND_COPY && call->op && strstr(call->op, "dup"))
+		return kinds | MC_KIND_BIT(MEMCALLER_KIND_HEAP) | MC_KIND_BIT(MEMCALLER_KIND_MAP);
+	return call->kind == MEMCALLER_KIND_HEAP ? kinds | MC_KIND_BIT(MEMCALLER_KIND_MAP) : kinds;
 }
 
-static guint hash_host(const void *key)
+static guint hash_path(const void *key)
 {
-	const struct host *host = key;
 	uint64_t hash = 0;
 
-	for (uint32_t i = 0; i < host->depth; i++)
-		hash = mc_hash_pointer(hash, host->frames[i]);
-	return hash;
+	for (int i = 0; i < COMPARED_FRAMES; i++)
+		hash = hash * 0x10001 + ((const struct path *)key)->frames[i];
+	return mc_hash(0, hash);
 }
 
-static gboolean same_host(const void *first, const void *second)
+static gboolean same_path(const void *a, const void *b)
 {
-	const struct host *a = first, *b = second;
-
-	return a->depth == b->depth && !memcmp(a->frames, b->frames, a->depth * sizeof(void *));
+	return !memcmp(a, b, offsetof(struct path, calls));
 }
 
-static struct host key_at(const struct mc_stack *stack, uint32_t from, uint32_t frames)
+static struct site *site_at(const struct nester *nester, uint32_t node)
 {
-	return (struct host){ .frames = stack->frames + from,
-			      .depth = MIN(frames, stack->depth - from) };
+	return &nester->sites[mc_node_frame_id(nester->profile, node)];
 }
 
-static struct host *find(GHashTable *hosts, const struct mc_stack *stack, uint32_t from,
-			 uint32_t frames)
+static struct calls *path_from(const struct nester *nester, uint32_t node, bool create)
 {
-	struct host key = key_at(stack, from, frames);
+	struct path key = { 0 }, *path;
 
-	return g_hash_table_lookup(hosts, &key);
-}
-
-static void add_host(GHashTable *hosts, const struct mc_row *row, uint32_t frames)
-{
-	struct host key = key_at(row->stack, 0, frames), *host = g_hash_table_lookup(hosts, &key);
-
-	if (!host) {
-		host = g_memdup2(&key, sizeof(key));
-		g_hash_table_add(hosts, host);
+	for (int i = 0; node && i < COMPARED_FRAMES; node = mc_node_parent(nester->profile, node))
+		key.frames[i++] = mc_node_frame_id(nester->profile, node) + 1;
+	path = g_hash_table_lookup(nester->paths, &key);
+	if (!path && create) {
+		path = g_memdup2(&key, sizeof(key));
+		g_hash_table_add(nester->paths, path);
 	}
-	if (!host->row || can_hold(row, host->row))
-		host->row = row;
-	host->time_ns += row->metrics[MC_METRIC_TIME_NS];
+	return path ? &path->calls : NULL;
+}
+
+/* Only the row's kind and op matter, so one with the same tags needn't be compared. */
+static void add_call(const struct mc_profile *profile, struct calls *calls,
+		     const struct mc_row *row)
+{
+	if (!calls->row || (calls->row->tags->key != row->tags->key &&
+			    mc_row_compare(profile, row, calls->row) < 0))
+		calls->row = row;
+	calls->time_ns += row->metrics[MC_METRIC_TIME_NS];
 }
 
 static bool is_call(const struct mc_row *row)
 {
-	return row->kind < MEMCALLER_KIND_FAULT && row->stack->depth;
+	return row->kind < MEMCALLER_KIND_FAULT && row->stack.node;
+}
+
+/* Lists the row's nodes at which it may be inside a call, and returns how many. */
+static unsigned int find_sites(const struct nester *nester, const struct mc_row *row,
+			       uint32_t nodes[DEEPEST_CALL])
+{
+	const struct mc_profile *profile = nester->profile;
+	/* Rows of two kinds of call at one site are pooled there, and neither is in the other. */
+	uint32_t node = is_call(row) ? mc_node_parent(profile, row->stack.node) : row->stack.node;
+	unsigned int count = 0;
+
+	while (node && mc_frame_is_kernel(mc_node_frame(profile, node)))
+		node = mc_node_parent(profile, node);
+	for (int i = 0; node && i < DEEPEST_CALL; i++, node = mc_node_parent(profile, node))
+		if (site_at(nester, node)->holds & MC_KIND_BIT(row->kind))
+			nodes[count++] = node;
+	return count;
 }
 
 /* Because of tail calls, a site may lead to other code as well as to the traced function. */
-static bool is_within_call(const struct mc_row *row, uint32_t position, const struct mc_row *call)
+static bool is_within_call(const struct mc_profile *profile, const struct mc_row *row,
+			   uint32_t site, const struct mc_row *call)
 {
-	if (position && !g_strcmp0(row->stack->frames[position - 1]->function, call->op))
-		return true;
-	for (uint32_t i = 0; i < position; i++)
-		if (mc_frame_origin(row->stack->frames[i]) != MC_ORIGIN_RUNTIME)
-			return false;
-	return true;
+	const struct mc_frame *callee = NULL;
+	bool runtime = true;
+
+	for (uint32_t node = row->stack.node; node != site; node = mc_node_parent(profile, node)) {
+		callee = mc_node_frame(profile, node);
+		runtime &= callee->origin == MC_ORIGIN_RUNTIME;
+	}
+	return runtime || mc_row_is(call, callee->function);
 }
 
-static void place(GHashTable *sites, GHashTable *paths, struct mc_row *row)
+static void place(const struct nester *nester, struct mc_row *row)
 {
-	const struct mc_stack *stack = row->stack;
-	/* Rows of two kinds of call at one site are already pooled in its host. */
-	uint32_t first = is_call(row);
+	uint32_t nodes[DEEPEST_CALL];
+	unsigned int count = find_sites(nester, row, nodes);
 
-	row->inside = NULL;
-	/* The user's own code allocates directly, and most rows are such. */
-	if (row->kind != MEMCALLER_KIND_MAP && row->kind < MEMCALLER_KIND_FAULT &&
-	    (row->kind != MEMCALLER_KIND_HEAP || row->blame == 0))
-		return;
-	while (first < stack->depth && mc_frame_is_kernel(stack->frames[first]))
-		first++;
-	for (uint32_t i = first; i < MIN(stack->depth, first + DEEPEST_CALL); i++) {
-		struct host *site = find(sites, stack, i, 1), *path;
+	for (unsigned int i = 0; i < count && !row->inside; i++) {
+		struct calls *calls = path_from(nester, nodes[i], true);
 
-		if (!site)
+		if (!calls->row)
+			calls = &site_at(nester, nodes[i])->calls;
+		if (!(kinds_inside(calls->row->tags) & MC_KIND_BIT(row->kind)) ||
+		    !is_within_call(nester->profile, row, nodes[i], calls->row))
 			continue;
-		path = find(paths, stack, i, COMPARED_FRAMES) ?: site;
-		if (!can_hold(path->row, row) || !is_within_call(row, i, path->row))
-			continue;
-		row->inside = path->row;
+		row->inside = calls->row;
 		if (row->kind != MEMCALLER_KIND_KERNEL)
-			path->nested_ns += row->metrics[MC_METRIC_TIME_NS];
-		return;
+			calls->nested_ns += row->metrics[MC_METRIC_TIME_NS];
 	}
 }
 
-/* Both times are estimates, so the nested one may well be the greater. */
-static double nested_share(const struct host *host)
+/* Adds up the calls by site, and returns the rows that may be inside one. */
+static GPtrArray *survey(const struct nester *nester)
 {
-	return host->nested_ns < host->time_ns ? host->nested_ns / host->time_ns : 1;
+	const struct mc_profile *profile = nester->profile;
+	g_autofree uint8_t *holds = mc_side_table(profile->tags, sizeof(uint8_t));
+	GPtrArray *inner = g_ptr_array_new();
+
+	for (unsigned int i = 0; i < profile->tags->len; i++)
+		holds[i] = kinds_inside(profile->tags->pdata[i]);
+	for (unsigned int i = 0; i < profile->rows->len; i++) {
+		struct mc_row *row = mc_profile_row(profile, i);
+
+		row->own_ns = row->metrics[MC_METRIC_TIME_NS];
+		if (is_call(row)) {
+			add_call(profile, &site_at(nester, row->stack.node)->calls, row);
+			site_at(nester, row->stack.node)->holds |= holds[row->tags->id];
+		}
+		/* The user's own code allocates directly, and most rows are such. */
+		if (row->kind == MEMCALLER_KIND_MAP || row->kind >= MEMCALLER_KIND_FAULT ||
+		    (row->kind == MEMCALLER_KIND_HEAP && row->blame != row->stack.node))
+			g_ptr_array_add(inner, row);
+	}
+	return inner;
+}
+
+/* Makes the paths that the row may need. Returns whether there are any. */
+static bool open_paths(const struct nester *nester, const struct mc_row *row)
+{
+	uint32_t nodes[DEEPEST_CALL];
+	unsigned int count = find_sites(nester, row, nodes);
+
+	for (unsigned int i = 0; i < count; i++) {
+		site_at(nester, nodes[i])->has_paths = true;
+		path_from(nester, nodes[i], true);
+	}
+	return count;
+}
+
+/* Both times are estimates, so the nested one may well be the greater. */
+static double nested_share(const struct calls *calls)
+{
+	if (!calls)
+		return 0;
+	return calls->nested_ns < calls->time_ns ? calls->nested_ns / calls->time_ns : 1;
 }
 
 void mc_find_nesting(struct mc_profile *profile)
 {
-	g_autoptr(GHashTable) sites = g_hash_table_new_full(hash_host, same_host, g_free, NULL);
-	g_autoptr(GHashTable) paths = g_hash_table_new_full(hash_host, same_host, g_free, NULL);
+	g_autofree struct site *sites = mc_side_table(profile->frames, sizeof(struct site));
+	g_autofree struct calls **path_of = mc_side_table(profile->rows, sizeof(void *));
+	g_autoptr(GHashTable) paths = g_hash_table_new_full(hash_path, same_path, g_free, NULL);
+	struct nester nester = { profile, sites, paths };
+	g_autoptr(GPtrArray) inner = survey(&nester);
 
-	for (unsigned int i = 0; i < profile->rows->len; i++) {
-		if (is_call(mc_profile_row(profile, i))) {
-			add_host(sites, mc_profile_row(profile, i), 1);
-			add_host(paths, mc_profile_row(profile, i), COMPARED_FRAMES);
-		}
+	for (unsigned int i = inner->len; i--;)
+		if (!open_paths(&nester, inner->pdata[i]))
+			g_ptr_array_remove_index_fast(inner, i);
+	for (unsigned int i = 0; inner->len && i < profile->rows->len; i++) {
+		const struct mc_row *row = mc_profile_row(profile, i);
+
+		if (is_call(row) && site_at(&nester, row->stack.node)->has_paths &&
+		    (path_of[i] = path_from(&nester, row->stack.node, false)))
+			add_call(profile, path_of[i], row);
 	}
-	for (unsigned int i = 0; i < profile->rows->len; i++)
-		place(sites, paths, mc_profile_row(profile, i));
-	for (unsigned int i = 0; i < profile->rows->len; i++) {
+	for (unsigned int i = 0; i < inner->len; i++)
+		place(&nester, inner->pdata[i]);
+	for (unsigned int i = 0; inner->len && i < profile->rows->len; i++) {
 		struct mc_row *row = mc_profile_row(profile, i);
-		double share = 0;
+		double share;
 
-		if (is_call(row))
-			share = nested_share(find(sites, row->stack, 0, 1)) +
-				nested_share(find(paths, row->stack, 0, COMPARED_FRAMES));
-		row->own_ns = row->metrics[MC_METRIC_TIME_NS];
+		if (!is_call(row))
+			continue;
+		share = nested_share(&site_at(&nester, row->stack.node)->calls) +
+			nested_share(path_of[i]);
 		if (share > 0)
 			row->own_ns = share < 1 ? (uint64_t)(row->own_ns * (1 - share)) : 0;
 	}

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* A noted copy was over before we heard of it. It is taken to cost what libc's copies do. */
-#include "explain/noted.h"
+#include "explain/steps.h"
 
+#define NOTED_OP "user_copy"
 #define NS_PER_CALL 5.0
 #define NS_PER_BYTE 0.1
 /* Less copying than this says little about the machine's speed. */
@@ -9,7 +10,7 @@
 
 static bool is_noted(const struct mc_row *row)
 {
-	return !g_strcmp0(row->op, "user_copy");
+	return mc_row_is(row, NOTED_OP);
 }
 
 static double nominal_ns(const struct mc_row *row)
@@ -21,7 +22,12 @@ static double nominal_ns(const struct mc_row *row)
 void mc_time_noted_copies(struct mc_profile *profile)
 {
 	double measured = 0, nominal = 0, scale;
+	bool any = false;
 
+	for (unsigned int i = 0; i < profile->tags->len; i++)
+		any |= !g_strcmp0(((const struct mc_tags *)profile->tags->pdata[i])->op, NOTED_OP);
+	if (!any)
+		return;
 	for (unsigned int i = 0; i < profile->rows->len; i++) {
 		const struct mc_row *row = mc_profile_row(profile, i);
 

@@ -7,7 +7,7 @@
 #define MC_MODEL_OPTIONS_H
 
 #include "common/options.h"
-#include "model/profile.h"
+#include "model/rows.h"
 
 /* Nanoseconds after the first event. */
 struct mc_window {

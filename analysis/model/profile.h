@@ -2,9 +2,12 @@
 /*
  * The finished profile, which every report is made from.
  *
- * The profile owns all that it points to. Strings, modules, frames, stacks and threads are
- * interned, so equal ones are one pointer, and each id is an index into the profile's array, good
- * for side tables. Strings come from a trace or a binary and may hold any bytes but NUL.
+ * The profile owns all that it points to. Strings, modules, frames, threads and tags are interned,
+ * so equal ones are one pointer, and each id is an index into the profile's array, good for side
+ * tables. Strings come from a trace or a binary and may hold any bytes but NUL.
+ *
+ * All stacks are in one tree, whose frames are the ids of profile->frames. model/rows.h has the
+ * rows.
  */
 #ifndef MC_MODEL_PROFILE_H
 #define MC_MODEL_PROFILE_H
@@ -13,7 +16,16 @@
 
 #include "common/error.h"
 #include "common/metrics.h"
+#include "common/stack-tree.h"
+#include "common/warnings.h"
 #include "model/timeline.h"
+
+/* From the least to the most likely to be the user's to change. */
+enum mc_origin {
+	MC_ORIGIN_RUNTIME, /* the kernel, libc, allocators, the C++ and Rust libraries */
+	MC_ORIGIN_SYSTEM,  /* whatever else the distribution installed */
+	MC_ORIGIN_USER,
+};
 
 /* A binary. Those with one build id are one module, wherever each host keeps it. */
 struct mc_module {
@@ -25,7 +37,11 @@ struct mc_module {
 	bool own;	     /* one of memcaller's libraries */
 	bool program;	     /* the executable of some process */
 	bool kernel;
+
+	/* The profile sets the rest. */
 	GSList *other_paths; /* of const char *: where else the same build was loaded from */
+	bool libc;	     /* glibc or its loader */
+	uint8_t origin;	     /* enum mc_origin */
 	uint32_t id;
 };
 
@@ -35,23 +51,35 @@ struct mc_site {
 	uint64_t offset;
 };
 
+enum mc_frame_type {
+	MC_FRAME_NATIVE,
+	MC_FRAME_KERNEL, /* every frame of a kernel module gets this type */
+	MC_FRAME_PYTHON,
+	MC_FRAME_GENERATED, /* by a JIT compiler */
+};
+
 struct mc_frame {
 	const char *function;		/* demangled, or NULL */
 	const char *file;		/* or NULL */
 	const struct mc_module *module; /* or NULL, and then offset is the address */
 	uint64_t offset;		/* inside the call instruction, as addr2line takes it */
 	uint32_t line;			/* or 0 */
-	bool inlined; /* into the next frame, which has the same module and offset */
+	bool inlined;	/* into the next frame, which has the same module and offset */
+	uint8_t type;	/* enum mc_frame_type */
+	uint8_t origin; /* enum mc_origin; the profile sets it */
 	uint32_t id;
 };
 
+/* The kernel's frames are the innermost, and the user's are their ancestors. */
 struct mc_stack {
-	uint32_t id;
-	uint32_t hash;
-	uint32_t depth; /* 0 where the trace has no callers, and in overflow rows */
-	uint8_t end;	/* enum memcaller_stack_end */
-	const struct mc_frame *frames[]; /* innermost first: the kernel's, then the user's */
+	uint32_t node : 29; /* 0 where the trace has no callers, and in overflow rows */
+	uint32_t end : 3;   /* enum memcaller_stack_end */
 };
+
+static inline bool mc_same_stack(struct mc_stack a, struct mc_stack b)
+{
+	return a.node == b.node && a.end == b.end;
+}
 
 /* One program in one process: an image of docs/trace-format.md. Unknown strings are NULL. */
 struct mc_process {
@@ -79,42 +107,34 @@ struct mc_thread {
 #define MC_SPLIT_PROCESS 0x2
 #define MC_SPLIT_THREAD 0x4
 
-struct mc_row {
-	/* The key, down to "estimated". Strings are interned, and NULL if they don't apply. */
-	enum memcaller_kind kind;
+/* All that tells rows apart but their stacks. Many rows share one. NULL is "doesn't apply". */
+struct mc_tags {
 	const char *op;
 	const char *scope;
-	const struct mc_stack *stack; /* never NULL */
-	const struct mc_stack *owner; /* faults and accesses: who allocated the memory, or NULL */
-	const char *level;	      /* these six are for accesses */
+	const char *level; /* these five and "locked" are for accesses */
 	const char *snoop;
 	const char *tlb;
 	const char *data_symbol; /* with no owner: the variable, or else the address */
 	const char *data_object; /* the file or the kind of mapping that the data is in */
-	bool locked;
-	bool overflow; /* calls whose stacks found no room */
-	bool estimated;
 
-	/* Each is NULL where several share the row, which profile->split prevents. */
+	/* Each is NULL where several share a row, which profile->split prevents. */
 	const char *host;
 	const struct mc_process *process;
 	const struct mc_thread *thread;
 
-	uint64_t metrics[MC_METRIC_COUNT];
-	uint64_t piled_bytes; /* the most that it held in several large blocks at once, if known */
-	struct mc_histogram sizes;
+	uint8_t kind; /* enum memcaller_kind */
+	bool locked;
+	bool overflow; /* calls whose stacks found no room */
+	bool estimated;
 
-	int32_t blame;	      /* a position in stack->frames, or -1 */
-	int32_t caller;	      /* the same, or further up where the blame falls on a shared helper */
-	int32_t owner_caller; /* likewise in owner->frames */
-	const struct mc_row *inside; /* a row of the traced call during which this one happened */
-	uint64_t own_ns;	     /* its time, less that of the rows inside it */
-	uint32_t id;		     /* the order of creation; unlike other ids, not an index */
+	/* The profile sets the rest. */
+	uint32_t id;
+	const struct mc_tags *key; /* the same, less what profile->split doesn't keep apart */
 };
 
 struct mc_finding {
 	const char *id;
-	const struct mc_stack *stack;
+	struct mc_stack stack;
 	const char *why;
 	const char *advice; /* "try" in JSON */
 	enum memcaller_kind kind;
@@ -124,7 +144,7 @@ struct mc_finding {
 /* From start_ns until end_ns, both CLOCK_MONOTONIC, the memory was the owner's. */
 struct mc_block {
 	const struct mc_process *process;
-	const struct mc_stack *owner;
+	struct mc_stack owner;
 	uint64_t address;
 	uint64_t size;
 	uint64_t start_ns;
@@ -140,15 +160,17 @@ struct mc_heap_peak {
 
 struct mc_profile {
 	GPtrArray *rows; /* struct mc_row; unique. A filter may take rows out: they stay valid. */
-	GPtrArray *other_rows; /* those that --kind and --op took out */
+	GPtrArray *rows_of[MEMCALLER_KIND_COUNT]; /* the same by kind, once they are explained */
+	GPtrArray *other_rows;			  /* those that --kind and --op took out */
 	GPtrArray *modules;
 	GPtrArray *frames;
-	GPtrArray *stacks;
+	struct mc_stack_tree tree;
 	GPtrArray *processes;
 	GPtrArray *threads;
-	GArray *findings;    /* struct mc_finding, with interned strings */
-	GArray *blocks;	     /* struct mc_block, by start_ns; kept only for --perf-data */
-	GPtrArray *warnings; /* const char * */
+	GPtrArray *tags;
+	GArray *findings; /* struct mc_finding, with interned strings */
+	GArray *blocks;	  /* struct mc_block, by start_ns; kept only for --perf-data */
+	struct mc_warnings warnings;
 
 	bool complete; /* nothing was lost */
 	bool exact;    /* not sampled */
@@ -168,6 +190,7 @@ struct mc_profile {
 	struct mc_heap_peak peak;
 
 	struct mc_interned *interned;
+	struct mc_row_store *store;
 };
 
 struct mc_profile *mc_profile_new(unsigned int split);
@@ -183,9 +206,10 @@ const char *mc_profile_string(struct mc_profile *profile, const char *text);
 const struct mc_module *mc_profile_module(struct mc_profile *profile, const struct mc_module *like);
 const struct mc_frame *mc_profile_frame(struct mc_profile *profile, const struct mc_frame *like);
 const struct mc_thread *mc_profile_thread(struct mc_profile *profile, const struct mc_thread *like);
-const struct mc_stack *mc_profile_stack(struct mc_profile *profile,
-					const struct mc_frame *const *frames, uint32_t depth,
-					enum memcaller_stack_end end);
+const struct mc_tags *mc_profile_tags(struct mc_profile *profile, const struct mc_tags *like);
+
+/* Whether the profile has the same build as this module of another profile. */
+bool mc_profile_has_build(const struct mc_profile *profile, const struct mc_module *module);
 
 /* The frame of a kernel function, in the module "[kernel]". With no name, it is an address. */
 const struct mc_frame *mc_profile_kernel_frame(struct mc_profile *profile, const char *function,
@@ -194,33 +218,66 @@ const struct mc_frame *mc_profile_kernel_frame(struct mc_profile *profile, const
 /* A new process, all zero but for its id. */
 struct mc_process *mc_profile_add_process(struct mc_profile *profile);
 
-/* Adds the counts of "more", whose strings must be interned, to the row with its key. */
-struct mc_row *mc_profile_add_row(struct mc_profile *profile, const struct mc_row *more);
-
-/* Zeroes every row and takes it out of profile->rows, until its key is added again. */
-void mc_profile_reset_rows(struct mc_profile *profile);
-
-/* By kind, then the most bytes and calls first, then by key: the same for any order of input. */
-void mc_profile_sort_rows(struct mc_profile *profile);
-
-/* A warning is a sentence with the cause and the remedy. Repeats are dropped. */
-void mc_profile_warn(struct mc_profile *profile, const char *format, ...) G_GNUC_PRINTF(2, 3);
-
-/* Warns, and marks the profile incomplete. */
-#define mc_profile_lose(profile, ...) \
-	((profile)->complete = false, mc_profile_warn(profile, __VA_ARGS__))
+/*
+ * A warning is a sentence with the cause and the remedy, and docs/json.md lists the ids. Repeats
+ * are dropped. A lossy one marks the profile incomplete.
+ */
+void mc_profile_warn(struct mc_profile *profile, const char *id, bool lossy, const char *format,
+		     ...) G_GNUC_PRINTF(4, 5);
+void mc_profile_add_warnings(struct mc_profile *profile, const struct mc_warnings *warnings);
 
 /* A zeroed entry for each of the profile's frames, modules or the like, by id. Free it. */
 void *mc_side_table(const GPtrArray *items, size_t entry_size);
 
-static inline struct mc_row *mc_profile_row(const struct mc_profile *profile, unsigned int index)
+static inline struct mc_finding *mc_profile_finding(const struct mc_profile *profile,
+						    unsigned int index)
 {
-	return g_ptr_array_index(profile->rows, index);
+	return &g_array_index(profile->findings, struct mc_finding, index);
 }
 
 static inline bool mc_frame_is_kernel(const struct mc_frame *frame)
 {
-	return frame->module && frame->module->kernel;
+	return frame->type == MC_FRAME_KERNEL;
 }
+
+static inline bool mc_frame_is_libc(const struct mc_frame *frame)
+{
+	return frame->module && frame->module->libc;
+}
+
+/* The node for this frame called from the parent, which is 0 for an outermost frame. */
+static inline uint32_t mc_profile_child(struct mc_profile *profile, uint32_t parent,
+					const struct mc_frame *frame)
+{
+	return mc_stack_tree_child(&profile->tree, parent, frame->id);
+}
+
+/* The same for several frames, which are innermost first. */
+uint32_t mc_profile_descend(struct mc_profile *profile, uint32_t parent,
+			    const struct mc_frame *const *frames, size_t count);
+
+static inline uint32_t mc_node_parent(const struct mc_profile *profile, uint32_t node)
+{
+	return profile->tree.nodes[node].parent;
+}
+
+/* The id of the node's frame. The node must not be 0. */
+static inline uint32_t mc_node_frame_id(const struct mc_profile *profile, uint32_t node)
+{
+	return profile->tree.nodes[node].frame;
+}
+
+/* NULL for node 0. */
+static inline const struct mc_frame *mc_node_frame(const struct mc_profile *profile, uint32_t node)
+{
+	return node ? profile->frames->pdata[mc_node_frame_id(profile, node)] : NULL;
+}
+
+/* From "first" out to the outermost caller. */
+#define mc_for_each_node(node, profile, first) \
+	for (uint32_t node = (first); node; node = mc_node_parent(profile, node))
+
+/* Replaces the array's contents with the stack's frames, innermost first. */
+void mc_stack_frames(const struct mc_profile *profile, uint32_t node, GPtrArray *frames);
 
 #endif /* MC_MODEL_PROFILE_H */

@@ -9,9 +9,10 @@ BT_PLUGIN_MODULE();
 #pragma GCC visibility pop
 
 #include "common/names.h"
+#include "explain/explain.h"
 #include "plugin/spelling.h"
 #include "read/reader.h"
-#include "report/pipeline.h"
+#include "report/report.h"
 
 struct sink {
 	struct mc_options *options;
@@ -101,7 +102,7 @@ static bool configure(struct sink *sink, const bt_value *values, GError **error)
 	struct parameters parameters = { sink->options = mc_options_new(), error };
 
 	if (bt_value_map_foreach_entry_const(values, take_parameter, &parameters) ||
-	    !mc_pipeline_check(sink->options, stdout, error))
+	    !mc_report_check(sink->options, stdout, error))
 		return false;
 	sink->options->reword = mc_spell_as_parameters;
 	sink->reader = mc_reader_new(sink->options);
@@ -160,10 +161,10 @@ static bool report(struct sink *sink, GError **error)
 {
 	g_autoptr(mc_profile_t) profile = mc_reader_finish(sink->reader, error);
 
-	if (!profile || !mc_pipeline_analyse(profile, sink->options, error))
+	if (!profile || !mc_explain(profile, sink->options, error))
 		return false;
 	mc_spell_profile(profile);
-	return mc_pipeline_write(profile, sink->options, stdout, error);
+	return mc_report_write(profile, sink->options, stdout, error);
 }
 
 static bt_component_class_sink_consume_method_status consume(bt_self_component_sink *self)
@@ -190,7 +191,7 @@ static void finalize(bt_self_component_sink *self)
 	g_autoptr(GError) error = NULL;
 
 	if (sink->owes_report && mc_aggregator_has_events(mc_reader_aggregator(sink->reader))) {
-		mc_aggregator_warn(mc_reader_aggregator(sink->reader), true,
+		mc_aggregator_warn(mc_reader_aggregator(sink->reader), "interrupted", true,
 				   "Reading was interrupted, so later events are missing.");
 		if (!report(sink, &error)) {
 			g_autofree char *text = mc_printable(error->message);

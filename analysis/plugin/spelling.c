@@ -54,12 +54,16 @@ static const char *spelled(struct mc_profile *profile, const char *text)
 
 void mc_spell_profile(struct mc_profile *profile)
 {
+	struct mc_warnings warnings = profile->warnings;
+
 	profile->span_note = spelled(profile, profile->span_note);
-	for (unsigned int i = 0; i < profile->warnings->len; i++)
-		profile->warnings->pdata[i] = (char *)spelled(profile, profile->warnings->pdata[i]);
+	profile->warnings = (struct mc_warnings){ 0 };
+	for (unsigned int i = 0; i < warnings.count; i++)
+		mc_warn(&profile->warnings, warnings.items[i].id, warnings.items[i].lossy, "%s",
+			spelled(profile, warnings.items[i].text) ?: "");
+	mc_warnings_clear(&warnings);
 	for (unsigned int i = 0; i < profile->findings->len; i++) {
-		struct mc_finding *finding =
-			&g_array_index(profile->findings, struct mc_finding, i);
+		struct mc_finding *finding = mc_profile_finding(profile, i);
 
 		finding->advice = spelled(profile, finding->advice);
 	}

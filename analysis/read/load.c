@@ -65,7 +65,7 @@ static void note_failure(struct load *load, const struct mc_trace *trace, const 
 	const struct mc_folder *first = trace->folders->pdata[0];
 	bool undecodable = g_error_matches(failure, MC_GRAPH_ERROR, 0);
 
-	mc_aggregator_warn(mc_reader_aggregator(load->reader), true,
+	mc_aggregator_warn(mc_reader_aggregator(load->reader), "damaged-trace", true,
 			   "%s could not be read to its end: %s.", first->path, failure->message);
 	if ((undecodable && first->faulted) || load->damaged++)
 		return;
@@ -108,7 +108,7 @@ static bool read_traces(struct mc_reader *reader, const struct mc_traces *found,
 	if (isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb"))
 		load.progress_due_us = g_get_monotonic_time() + PROGRESS_DELAY_US;
 	for (unsigned int i = 0; i < found->losses->len; i++)
-		mc_aggregator_warn(mc_reader_aggregator(reader), true, "%s",
+		mc_aggregator_warn(mc_reader_aggregator(reader), "damaged-trace", true, "%s",
 				   (char *)found->losses->pdata[i]);
 	for (unsigned int i = 0; i < found->traces->len; i++) {
 		if (i)
@@ -168,7 +168,7 @@ struct mc_profile *mc_read_traces(const char *const *paths, const struct mc_opti
 	profile = load(paths, &with_accesses, error);
 	if (profile && more)
 		mc_profile_warn(
-			profile,
+			profile, "more-accesses", false,
 			"Only the accesses in %s are shown. Report each trace by itself for the others.",
 			first);
 	return profile;

@@ -71,7 +71,8 @@ void mc_namer_warn(struct mc_namer *namer)
 	const GPtrArray *warnings = mc_symbolizer_warnings(namer->symbolizer);
 
 	for (unsigned int i = 0; i < warnings->len; i++)
-		mc_profile_warn(namer->profile, "%s", (const char *)warnings->pdata[i]);
+		mc_profile_warn(namer->profile, "missing-symbols", false, "%s",
+				(const char *)warnings->pdata[i]);
 }
 
 /* Hosts keep one build in different places. Take one that this machine has too. */
@@ -144,8 +145,8 @@ static struct named_site *name_site(struct mc_namer *namer, const struct mc_site
 	return named;
 }
 
-const struct mc_stack *mc_namer_stack(struct mc_namer *namer, const struct mc_site *sites,
-				      size_t count, enum memcaller_stack_end end)
+struct mc_stack mc_namer_stack(struct mc_namer *namer, const struct mc_site *sites, size_t count,
+			       enum memcaller_stack_end end)
 {
 	size_t depth = 0;
 
@@ -161,5 +162,6 @@ const struct mc_stack *mc_namer_stack(struct mc_namer *namer, const struct mc_si
 		for (size_t i = 0; i < (*recent)->count; i++)
 			namer->frames[depth++] = (*recent)->frames[i];
 	}
-	return mc_profile_stack(namer->profile, namer->frames, depth, end);
+	return (struct mc_stack){ mc_profile_descend(namer->profile, 0, namer->frames, depth),
+				  end };
 }

@@ -20,7 +20,7 @@ void mc_namer_warn(struct mc_namer *namer);
 struct mc_binary *mc_namer_binary(struct mc_namer *namer, const struct mc_module *module);
 
 /* Sites are innermost first. Inlined frames are added, and memcaller's own are dropped. */
-const struct mc_stack *mc_namer_stack(struct mc_namer *namer, const struct mc_site *sites,
-				      size_t count, enum memcaller_stack_end end);
+struct mc_stack mc_namer_stack(struct mc_namer *namer, const struct mc_site *sites, size_t count,
+			       enum memcaller_stack_end end);
 
 #endif /* MC_READ_NAMING_H */

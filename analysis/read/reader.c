@@ -94,7 +94,8 @@ void mc_reader_add_folder(struct mc_reader *reader, const char *folder)
 	mc_namer_add_trace(reader->namer, folder);
 	notices = mc_notices_for(folder);
 	for (unsigned int i = 0; i < notices.count; i++)
-		mc_aggregator_warn(reader->books.aggregator, true, "%s", notices.items[i].text);
+		mc_aggregator_warn(reader->books.aggregator, notices.items[i].id, true, "%s",
+				   notices.items[i].text);
 }
 
 static const char *environment_text(struct mc_reader *reader, const bt_trace *trace,
@@ -213,8 +214,8 @@ static const struct binding *bind(struct mc_reader *reader, const bt_event *even
 					misfit->message, MEMCALLER_TRACE_FORMAT);
 			return NULL;
 		}
-		mc_aggregator_warn(reader->books.aggregator, true, "Some events are left out: %s.",
-				   misfit->message);
+		mc_aggregator_warn(reader->books.aggregator, "unreadable-events", true,
+				   "Some events are left out: %s.", misfit->message);
 		binding.layout.type = NULL;
 	}
 	binding.trace = describe_trace(reader, bt_stream_borrow_trace_const(stream));
@@ -415,8 +416,8 @@ void mc_reader_next_trace(struct mc_reader *reader)
 	mc_aggregator_next_trace(reader->books.aggregator);
 }
 
-static const struct mc_stack *name_stack(void *namer, const struct mc_site *sites, size_t count,
-					 enum memcaller_stack_end end)
+static struct mc_stack name_stack(void *namer, const struct mc_site *sites, size_t count,
+				  enum memcaller_stack_end end)
 {
 	return mc_namer_stack(namer, sites, count, end);
 }
@@ -425,7 +426,7 @@ static void publish(struct mc_reader *reader, bool running)
 {
 	mc_aggregator_publish(reader->books.aggregator, name_stack, reader->namer, running);
 	if (reader->bad_events)
-		mc_profile_lose(reader->profile,
+		mc_profile_warn(reader->profile, "damaged-events", true,
 				"The trace is damaged: %s event%s with values out of range %s left "
 				"out (first: %s).",
 				mc_count(reader->bad_events).text, mc_plural(reader->bad_events),
@@ -441,7 +442,7 @@ static bool add_accesses(struct mc_reader *reader, GError **error)
 		return false;
 	if (options->perf_data && (options->window.from_ns || options->window.to_ns != INT64_MAX))
 		mc_profile_warn(
-			reader->profile,
+			reader->profile, "accesses-whole-run", false,
 			"--time doesn't apply to accesses, which are those of the whole run.");
 	mc_namer_warn(reader->namer);
 	return true;

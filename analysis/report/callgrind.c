@@ -20,9 +20,9 @@ struct function {
 	const char *names[SERIES_COUNT];
 	/* Its struct cost, in the order of creation. */
 	GPtrArray *costs;
-	/* The same function one level deeper in a recursion, and how deep the current stack is. */
+	/* The same function one level deeper in a recursion. */
 	struct function *deeper;
-	unsigned int active;
+	unsigned int level;
 };
 
 /* What a line spends in a callee, or with none, by calling the traced function. */
@@ -30,19 +30,22 @@ struct cost {
 	struct function *caller;
 	struct function *callee;
 	uint32_t line;
+	uint32_t id;
 	uint64_t calls;
 	uint64_t values[];
 };
 
 struct graph {
+	const struct mc_profile *profile;
 	const GArray *columns;
 	GStringChunk *strings;
 	GPtrArray *functions;
 	GHashTable *by_names;
-	GPtrArray *by_frame;
-	GHashTable *costs;
+	struct function **by_frame;
+	GPtrArray *costs; /* by id */
+	GHashTable *by_call;
+	struct mc_fold calls; /* each node's cost: that of the call which leads to it */
 	GHashTable *numbers[SERIES_COUNT];
-	struct function *root;
 };
 
 static guint hash_function(const void *key)
@@ -82,14 +85,14 @@ static void free_function(void *function)
 static struct function *get_function(struct graph *graph, const char *object, const char *source,
 				     const char *name)
 {
-	struct function like = { 0 }, *function;
+	struct function like = { .level = 1 }, *function;
 
 	like.names[OBJECT] = g_string_chunk_insert_const(graph->strings, object);
 	like.names[SOURCE] = g_string_chunk_insert_const(graph->strings, source);
 	like.names[FUNCTION] = g_string_chunk_insert_const(graph->strings, name);
 	function = g_hash_table_lookup(graph->by_names, &like);
 	if (!function) {
-		like.costs = g_ptr_array_new_with_free_func(g_free);
+		like.costs = g_ptr_array_new();
 		function = g_memdup2(&like, sizeof(like));
 		g_hash_table_add(graph->by_names, function);
 		g_ptr_array_add(graph->functions, function);
@@ -99,7 +102,7 @@ static struct function *get_function(struct graph *graph, const char *object, co
 
 static struct function *function_of(struct graph *graph, const struct mc_frame *frame)
 {
-	void **function = &graph->by_frame->pdata[frame->id];
+	struct function **function = &graph->by_frame[frame->id];
 
 	if (!*function) {
 		const char *path = frame->module ? frame->module->path : NULL;
@@ -112,71 +115,102 @@ static struct function *function_of(struct graph *graph, const struct mc_frame *
 	return *function;
 }
 
-/* Readers would count a recursion's cost once for each level, so each is a function: f, f'2, ... */
-static struct function *enter(struct graph *graph, struct function *outermost)
+static struct cost *get_cost(struct graph *graph, struct cost like)
 {
-	struct function *function = outermost;
-
-	for (unsigned int level = 2; level <= outermost->active + 1; level++) {
-		if (!function->deeper) {
-			g_autofree char *name =
-				g_strdup_printf("%s'%u", outermost->names[FUNCTION], level);
-
-			function->deeper = get_function(graph, outermost->names[OBJECT],
-							outermost->names[SOURCE], name);
-		}
-		function = function->deeper;
-	}
-	outermost->active++;
-	return function;
-}
-
-static void add_values(const GArray *columns, const struct mc_row *row, uint64_t *values)
-{
-	for (unsigned int i = 0; i < columns->len; i++)
-		values[i] = mc_saturating_add(
-			values[i],
-			mc_column_value(&g_array_index(columns, struct mc_column, i), row));
-}
-
-static void charge(struct graph *graph, const struct cost *like, const struct mc_row *row)
-{
-	struct cost *cost = g_hash_table_lookup(graph->costs, like);
+	struct cost *cost = g_hash_table_lookup(graph->by_call, &like);
 
 	if (!cost) {
 		cost = g_malloc0(sizeof(*cost) + graph->columns->len * sizeof(*cost->values));
-		*cost = *like;
-		g_hash_table_add(graph->costs, cost);
-		g_ptr_array_add(cost->caller->costs, cost);
+		*cost = like;
+		cost->id = graph->costs->len;
+		g_hash_table_add(graph->by_call, cost);
+		g_ptr_array_add(graph->costs, cost);
+		if (cost->caller)
+			g_ptr_array_add(cost->caller->costs, cost);
 	}
-	cost->calls = mc_saturating_add(cost->calls, row->metrics[MC_METRIC_CALLS]);
-	add_values(graph->columns, row, cost->values);
+	return cost;
 }
 
-static void descend(struct graph *graph, struct cost *step, struct function *callee, uint32_t line,
-		    const struct mc_row *row)
+static struct cost *call_to(struct graph *graph, uint32_t node)
 {
-	step->callee = callee;
-	charge(graph, step, row);
-	*step = (struct cost){ .caller = callee, .line = line };
+	uint32_t id = mc_fold_node(&graph->calls, node);
+
+	return graph->costs->pdata[id];
 }
 
-/* All stacks hang from one root, since readers take a called function's total from its callers. */
+/* Readers would count a recursion's cost once for each level, so each is a function: f, f'2, ... */
+static struct function *enter(struct graph *graph, uint32_t node)
+{
+	const struct mc_profile *profile = graph->profile;
+	struct function *function = function_of(graph, mc_node_frame(profile, node)), *outer;
+
+	do
+		node = mc_node_parent(profile, node);
+	while (node && graph->by_frame[mc_node_frame_id(profile, node)] != function);
+	if (!node)
+		return function;
+	outer = call_to(graph, node)->callee;
+	if (!outer->deeper) {
+		g_autofree char *name =
+			g_strdup_printf("%s'%u", function->names[FUNCTION], outer->level + 1);
+
+		outer->deeper =
+			get_function(graph, function->names[OBJECT], function->names[SOURCE], name);
+		outer->deeper->level = outer->level + 1;
+	}
+	return outer->deeper;
+}
+
+static uint32_t line_at(const struct graph *graph, uint32_t node)
+{
+	return node ? mc_node_frame(graph->profile, node)->line : 0;
+}
+
+static uint32_t add_call(void *data, uint32_t outer, uint32_t node)
+{
+	struct graph *graph = data;
+	struct cost call = { ((struct cost *)graph->costs->pdata[outer])->callee,
+			     enter(graph, node),
+			     .line = line_at(graph, mc_node_parent(graph->profile, node)) };
+
+	return get_cost(graph, call)->id;
+}
+
+/* A kind's columns lie together, from "first" to before "end". */
+static void charge(const struct graph *graph, struct cost *cost, const struct mc_row *row,
+		   unsigned int first, unsigned int end)
+{
+	const struct mc_column *columns = (const struct mc_column *)graph->columns->data;
+
+	cost->calls = mc_saturating_add(cost->calls, row->metrics[MC_METRIC_CALLS]);
+	for (unsigned int i = first; i < end; i++)
+		cost->values[i] =
+			mc_saturating_add(cost->values[i], row->metrics[columns[i].metric]);
+}
+
 static void add_row(struct graph *graph, const struct mc_row *row)
 {
-	const struct mc_stack *stack = row->stack;
-	struct cost step = { .caller = graph->root };
+	const struct mc_column *columns = (const struct mc_column *)graph->columns->data;
+	struct cost *all = call_to(graph, 0), *last = call_to(graph, row->stack.node);
+	unsigned int first = 0, end = graph->columns->len;
 
-	if (!stack->depth)
-		descend(graph, &step,
-			get_function(graph, UNKNOWN, UNKNOWN, mc_export_no_stack_name(row)), 0,
-			row);
-	for (uint32_t i = stack->depth; i--;)
-		descend(graph, &step, enter(graph, function_of(graph, stack->frames[i])),
-			stack->frames[i]->line, row);
-	charge(graph, &step, row);
-	for (uint32_t i = 0; i < stack->depth; i++)
-		function_of(graph, stack->frames[i])->active = 0;
+	while (columns[first].kind != row->kind)
+		first++;
+	while (columns[end - 1].kind != row->kind)
+		end--;
+	if (!row->stack.node) {
+		last = get_cost(
+			graph, (struct cost){ all->callee, .callee = get_function(
+								   graph, UNKNOWN, UNKNOWN,
+								   mc_export_no_stack_name(row)) });
+		charge(graph, last, row, first, end);
+	}
+	mc_for_each_node(node, graph->profile, row->stack.node)
+		charge(graph, call_to(graph, node), row, first, end);
+	last = get_cost(graph, (struct cost){ last->callee, NULL,
+					      .line = line_at(graph, row->stack.node) });
+	charge(graph, last, row, first, end);
+	charge(graph, all, row, first, end);
 }
 
 static void print_names(struct graph *graph, const struct function *function, bool called,
@@ -226,11 +260,11 @@ static void print_function(struct graph *graph, const struct function *function,
 	}
 }
 
-static void print_header(const struct mc_profile *profile, const GArray *columns, FILE *out)
+static void print_header(const struct mc_profile *profile, const GArray *columns,
+			 const uint64_t *totals, FILE *out)
 {
 	g_autoptr(GPtrArray) remarks = mc_export_remarks(profile);
 	g_autofree char *command = mc_printable(profile->command ?: "unknown");
-	uint64_t *totals = g_new0(uint64_t, columns->len);
 
 	fprintf(out, "# callgrind format\nversion: 1\ncreator: " PACKAGE_STRING "\ncmd: %s\n",
 		command);
@@ -243,33 +277,36 @@ static void print_header(const struct mc_profile *profile, const GArray *columns
 
 		fprintf(out, " %s", name);
 	}
-	for (unsigned int i = 0; i < profile->rows->len; i++)
-		add_values(columns, mc_profile_row(profile, i), totals);
 	fputs("\nsummary:", out);
 	print_values(totals, columns->len, out);
-	g_free(totals);
 }
 
 static void init_graph(struct graph *graph, const struct mc_profile *profile, const GArray *columns)
 {
+	graph->profile = profile;
 	graph->columns = columns;
 	graph->strings = g_string_chunk_new(65536);
 	graph->functions = g_ptr_array_new_with_free_func(free_function);
 	graph->by_names = g_hash_table_new(hash_function, same_function);
-	graph->by_frame = g_ptr_array_new();
-	g_ptr_array_set_size(graph->by_frame, profile->frames->len);
-	graph->costs = g_hash_table_new(hash_cost, same_cost);
+	graph->by_frame = mc_side_table(profile->frames, sizeof(void *));
+	graph->costs = g_ptr_array_new_with_free_func(g_free);
+	graph->by_call = g_hash_table_new(hash_cost, same_cost);
+	graph->calls = (struct mc_fold){ profile, .step = add_call, .data = graph };
 	for (int series = 0; series < SERIES_COUNT; series++)
 		graph->numbers[series] = g_hash_table_new(NULL, NULL);
-	graph->root = get_function(graph, UNKNOWN, UNKNOWN, "[all]");
+	/* All stacks hang from one root, since readers take a function's total from its callers. */
+	get_cost(graph,
+		 (struct cost){ NULL, .callee = get_function(graph, UNKNOWN, UNKNOWN, "[all]") });
 }
 
 static void clear_graph(struct graph *graph)
 {
 	for (int series = 0; series < SERIES_COUNT; series++)
 		g_hash_table_unref(graph->numbers[series]);
-	g_hash_table_unref(graph->costs);
-	g_ptr_array_unref(graph->by_frame);
+	g_free(graph->calls.known);
+	g_hash_table_unref(graph->by_call);
+	g_ptr_array_unref(graph->costs);
+	g_free(graph->by_frame);
 	g_hash_table_unref(graph->by_names);
 	g_ptr_array_unref(graph->functions);
 	g_string_chunk_free(graph->strings);
@@ -287,7 +324,7 @@ bool mc_write_callgrind(const struct mc_profile *profile, const struct mc_option
 	for (unsigned int i = 0; i < profile->rows->len; i++)
 		if (mc_export_wants(columns, mc_profile_row(profile, i)))
 			add_row(&graph, mc_profile_row(profile, i));
-	print_header(profile, columns, out);
+	print_header(profile, columns, call_to(&graph, 0)->values, out);
 	for (unsigned int i = 0; i < graph.functions->len; i++)
 		print_function(&graph, graph.functions->pdata[i], out);
 	clear_graph(&graph);

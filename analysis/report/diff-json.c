@@ -1,82 +1,94 @@
 // SPDX-License-Identifier: MIT
-#include "report/json.h"
+/* Written as it goes, since the stacks' names can come to far more than both profiles. */
+#include <inttypes.h>
 
-#include "explain/labels.h"
-#include "explain/diff.h"
+#include "common/printable.h"
+#include "report/formats.h"
+#include "report/json.h"
 
 #define DIFF_FORMAT 1
 
-static struct json_object *strings(char *const *texts, unsigned int count)
-{
-	struct json_object *array = json_object_new_array();
+struct writer {
+	const struct mc_diff *diff;
+	GPtrArray *names; /* by id, as JSON */
+	GString *text;
+	FILE *out;
+};
 
-	for (unsigned int i = 0; i < count; i++)
-		json_object_array_add(array, mc_json_string(texts[i]));
-	return array;
+static const char *boolean(bool value)
+{
+	return value ? "true" : "false";
 }
 
-static struct json_object *change_object(const struct mc_change *change, const char *key,
-					 struct json_object *name)
+static void put_values(const struct mc_change *change, FILE *out)
 {
-	struct json_object *object = json_object_new_object();
-
-	mc_json_add(object, key, name);
-	mc_json_add(object, "status", mc_json_string(mc_change_status(change)));
-	mc_json_add(object, "old", json_object_new_uint64(change->values[MC_OLD]));
-	mc_json_add(object, "new", json_object_new_uint64(change->values[MC_NEW]));
-	mc_json_add(object, "estimated", json_object_new_boolean(change->estimated));
-	return object;
+	fprintf(out, ",\"status\":\"%s\",\"old\":%" PRIu64 ",\"new\":%" PRIu64 ",\"estimated\":%s",
+		mc_change_status(change), change->values[MC_OLD], change->values[MC_NEW],
+		boolean(change->estimated));
 }
 
-static struct json_object *parts(const struct mc_change *whole,
-				 struct json_object *(*convert)(const struct mc_change *))
+static void put_stack(struct writer *writer, const struct mc_change *stack)
 {
-	struct json_object *array = json_object_new_array();
+	const struct mc_stack_node *nodes = writer->diff->stacks.nodes;
 
-	for (unsigned int i = 0; i < whole->parts->len; i++)
-		json_object_array_add(array, convert(whole->parts->pdata[i]));
-	return array;
+	g_string_assign(writer->text, "{\"stack\":[");
+	for (uint32_t node = stack->stack; node; node = nodes[node].parent) {
+		g_string_append(writer->text, writer->names->pdata[nodes[node].frame]);
+		g_string_append_c(writer->text, nodes[node].parent ? ',' : ']');
+	}
+	fputs(writer->text->str, writer->out);
+	put_values(stack, writer->out);
 }
 
-static struct json_object *stack_object(const struct mc_change *stack)
+/* Each writer of a part leaves its object open. */
+static void put_parts(struct writer *writer, const char *key, const struct mc_change *whole,
+		      void (*put)(struct writer *, const struct mc_change *))
 {
-	g_auto(GStrv) names = g_strsplit(stack->name, "\n", 0);
+	const GPtrArray *parts = mc_change_parts(writer->diff, whole);
 
-	return change_object(stack, "stack", strings(names, g_strv_length(names)));
+	fprintf(writer->out, ",\"%s\":[", key);
+	for (unsigned int i = 0; i < parts->len; i++) {
+		put(writer, parts->pdata[i]);
+		fputs(i + 1 < parts->len ? "}," : "}", writer->out);
+	}
+	fputc(']', writer->out);
 }
 
-static struct json_object *caller_object(const struct mc_change *caller)
+static void put_caller(struct writer *writer, const struct mc_change *caller)
 {
-	struct json_object *object = change_object(caller, "caller", mc_json_string(caller->name));
-	const struct mc_frame *frame = mc_row_caller(caller->row);
+	const struct mc_frame *frame = mc_change_frame(writer->diff, caller);
 
-	mc_json_add(object, "failed", json_object_new_boolean(caller->fails));
-	mc_json_add(object, "frame", frame ? mc_json_frame(frame) : NULL);
-	mc_json_add(object, "stacks", parts(caller, stack_object));
-	return object;
+	mc_json_put("{\"caller\":", mc_json_string(caller->name), writer->out);
+	put_values(caller, writer->out);
+	fprintf(writer->out, ",\"failed\":%s", boolean(caller->fails));
+	mc_json_put(",\"frame\":", frame ? mc_json_frame(frame) : NULL, writer->out);
+	put_parts(writer, "stacks", caller, put_stack);
 }
 
-static struct json_object *kind_object(const struct mc_change *kind)
+static void put_kind(struct writer *writer, const struct mc_change *kind)
 {
-	struct json_object *object = change_object(kind, "kind", mc_json_string(kind->name));
-
-	mc_json_add(object, "failed", json_object_new_boolean(kind->fails));
-	mc_json_add(object, "callers", parts(kind, caller_object));
-	return object;
+	fprintf(writer->out, "{\"kind\":\"%s\"", kind->name);
+	put_values(kind, writer->out);
+	fprintf(writer->out, ",\"failed\":%s", boolean(kind->fails));
+	put_parts(writer, "callers", kind, put_caller);
 }
 
-void mc_diff_write_json(const struct mc_diff *diff, FILE *out)
+void mc_diff_write_json(const struct mc_diff *diff, const struct mc_options *options G_GNUC_UNUSED,
+			FILE *out)
 {
-	struct json_object *object = json_object_new_object();
-	bool complete = diff->profiles[MC_OLD]->complete && diff->profiles[MC_NEW]->complete;
+	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GString) text = g_string_new(NULL);
 
-	mc_json_add(object, "format", json_object_new_int(DIFF_FORMAT));
-	mc_json_add(object, "metric", mc_json_string(mc_metrics[diff->metric].name));
-	mc_json_add(object, "complete", json_object_new_boolean(complete));
-	mc_json_add(object, "failed", json_object_new_boolean(diff->fails));
-	mc_json_add(object, "warnings",
-		    strings((char **)diff->warnings->pdata, diff->warnings->len));
-	mc_json_add(object, "kinds", parts(diff->kinds, kind_object));
-	mc_json_put(object, out);
-	fputc('\n', out);
+	for (unsigned int id = 0; id < diff->names.strings->len; id++) {
+		g_autofree char *name = mc_printable(mc_string_at(&diff->names, id));
+
+		g_ptr_array_add(names, mc_json_text(mc_json_string(name)));
+	}
+	fprintf(out, "{\"format\":%d,\"metric\":\"%s\",\"complete\":%s,\"failed\":%s", DIFF_FORMAT,
+		mc_metrics[diff->metric].name,
+		boolean(diff->profiles[MC_OLD]->complete && diff->profiles[MC_NEW]->complete),
+		boolean(diff->fails));
+	mc_json_put_warnings(&diff->warnings, out);
+	put_parts(&(struct writer){ diff, names, text, out }, "kinds", diff->kinds, put_kind);
+	fputs("}\n", out);
 }

@@ -29,7 +29,6 @@ static void add_kind(GArray *columns, enum memcaller_kind kind, int only_metric)
 GArray *mc_export_columns(const struct mc_profile *profile, const struct mc_options *options,
 			  GError **error)
 {
-	unsigned int kinds = 0;
 	GArray *columns;
 
 	if (options->metric >= 0 && !adds_up(options->metric)) {
@@ -38,11 +37,9 @@ GArray *mc_export_columns(const struct mc_profile *profile, const struct mc_opti
 			mc_metrics[options->metric].name, options->format);
 		return NULL;
 	}
-	for (unsigned int i = 0; i < profile->rows->len; i++)
-		kinds |= MC_KIND_BIT(mc_profile_row(profile, i)->kind);
 	columns = g_array_new(false, false, sizeof(struct mc_column));
 	for (int kind = 0; kind < MEMCALLER_KIND_COUNT; kind++)
-		if (kinds & MC_KIND_BIT(kind))
+		if (profile->rows_of[kind]->len)
 			add_kind(columns, kind, options->metric);
 	/* Readers refuse a file with no column. */
 	for (int kind = 0; !columns->len; kind++)
@@ -71,14 +68,14 @@ char *mc_export_frame_name(const struct mc_frame *frame)
 	if (frame->function)
 		return mc_printable(frame->function);
 	place = g_strdup_printf("%s%s0x%" PRIx64,
-				frame->module ? mc_file_name(frame->module->path ?: "") : "",
+				frame->module ? mc_file_name(frame->module->path) : "",
 				frame->module ? "+" : "", frame->offset);
 	return mc_printable(place);
 }
 
 const char *mc_export_no_stack_name(const struct mc_row *row)
 {
-	return row->overflow ? "[no room for the stack]" : "[no stack]";
+	return row->tags->overflow ? "[no room for the stack]" : "[no stack]";
 }
 
 GPtrArray *mc_export_remarks(const struct mc_profile *profile)
@@ -100,4 +97,17 @@ GPtrArray *mc_export_remarks(const struct mc_profile *profile)
 	if (profile->span_note)
 		g_ptr_array_add(remarks, mc_printable(profile->span_note));
 	return remarks;
+}
+
+void mc_append_number(GString *text, const char *before, uint64_t number)
+{
+	char digits[20], *first = digits + sizeof(digits);
+
+	do
+		*--first = '0' + number % 10;
+	while (number /= 10);
+	while (*before)
+		g_string_append_c(text, *before++);
+	while (first < digits + sizeof(digits))
+		g_string_append_c(text, *first++);
 }

@@ -38,4 +38,7 @@ const char *mc_export_no_stack_name(const struct mc_row *row);
 /* Printable sentences on how far the numbers can be trusted. */
 GPtrArray *mc_export_remarks(const struct mc_profile *profile);
 
+/* As "%s%llu" would, in a fraction of the time. */
+void mc_append_number(GString *text, const char *before, uint64_t number);
+
 #endif /* MC_REPORT_EXPORT_H */

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "report/export.h"
 #include "report/formats.h"
 
 #define JSON_FORMAT 1
@@ -18,6 +19,12 @@ struct writer {
 		uint8_t length; /* 0 until the frame is used */
 		char text[11];	/* ends with a comma */
 	} * numbers;
+	/* Rows are most of a report, so their text is put together with no object for each. */
+	GString *text;
+	struct tags_text {
+		char *start;
+		char *end; /* an object, whose members end the row */
+	} * by_tags;
 };
 
 struct json_object *mc_json_string(const char *text)
@@ -37,19 +44,45 @@ void mc_json_add(struct json_object *object, const char *key, struct json_object
 				  JSON_C_OBJECT_ADD_KEY_IS_NEW | JSON_C_OBJECT_KEY_IS_CONSTANT);
 }
 
-void mc_json_put(struct json_object *value, FILE *out)
+char *mc_json_text(struct json_object *value)
 {
 	const char *text = json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE);
+	GString *safe = g_string_new(NULL);
 	const char *mark;
 
 	/* JSON lets DEL and the C1 controls through, but a terminal would act on them. */
 	while ((mark = strpbrk(text, "\x7f\xc2"))) {
-		fwrite(text, 1, mark - text, out);
-		fprintf(out, "\\u%04x", g_utf8_get_char(mark));
+		g_string_append_len(safe, text, mark - text);
+		g_string_append_printf(safe, "\\u%04x", g_utf8_get_char(mark));
 		text = g_utf8_next_char(mark);
 	}
-	fputs(text, out);
+	g_string_append(safe, text);
 	json_object_put(value);
+	return g_string_free(safe, false);
+}
+
+void mc_json_put(const char *before, struct json_object *value, FILE *out)
+{
+	g_autofree char *text = mc_json_text(value);
+
+	fprintf(out, "%s%s", before, text);
+}
+
+void mc_json_put_warnings(const struct mc_warnings *warnings, FILE *out)
+{
+	fputs(",\n\"warnings\":[", out);
+	for (unsigned int i = 0; i < warnings->count; i++)
+		mc_json_put(i ? ",\n" : "\n", mc_json_string(warnings->items[i].text), out);
+	fputs("],\n\"diagnostics\":[", out);
+	for (unsigned int i = 0; i < warnings->count; i++) {
+		struct json_object *object = json_object_new_object();
+
+		mc_json_add(object, "id", mc_json_string(warnings->items[i].id));
+		mc_json_add(object, "lossy", json_object_new_boolean(warnings->items[i].lossy));
+		mc_json_add(object, "text", mc_json_string(warnings->items[i].text));
+		mc_json_put(i ? ",\n" : "\n", object, out);
+	}
+	fputc(']', out);
 }
 
 static void add_number(struct json_object *object, const char *key, uint64_t value)
@@ -83,118 +116,143 @@ struct json_object *mc_json_frame(const struct mc_frame *frame)
 	return object;
 }
 
-static const struct frame_number *number_of(struct writer *writer, const struct mc_frame *frame)
+static const struct frame_number *number_of(struct writer *writer, uint32_t node)
 {
-	struct frame_number *number = &writer->numbers[frame->id];
+	struct frame_number *number = &writer->numbers[mc_node_frame_id(writer->profile, node)];
 
 	if (!number->length) {
 		number->value = writer->frames->len;
 		number->length =
 			g_snprintf(number->text, sizeof(number->text), "%u,", number->value);
-		g_ptr_array_add(writer->frames, (void *)frame);
+		g_ptr_array_add(writer->frames, (void *)mc_node_frame(writer->profile, node));
 	}
 	return number;
 }
 
-/* Stacks are most of a report, so their text is put together without an object per element. */
-static struct json_object *stack_value(struct writer *writer, const struct mc_stack *stack)
+static void append_stack(struct writer *writer, const char *before, struct mc_stack stack)
 {
-	struct json_object *array = json_object_new_array_ext(1);
-	uint32_t depth = stack ? stack->depth : 0;
-	char *text = g_malloc(depth * sizeof(writer->numbers->text) + sizeof("[]")), *end = text;
+	GString *text = g_string_append_c(g_string_append(writer->text, before), '[');
+	size_t end = text->len;
 
-	*end++ = '[';
-	for (uint32_t i = 0; i < depth; i++) {
-		const struct frame_number *number = number_of(writer, stack->frames[i]);
+	mc_for_each_node(node, writer->profile, stack.node) {
+		const struct frame_number *number = number_of(writer, node);
 
-		memcpy(end, number->text, sizeof(number->text));
+		if (end + sizeof(number->text) > text->len)
+			g_string_set_size(text, 2 * end + sizeof(number->text));
+		memcpy(text->str + end, number->text, sizeof(number->text));
 		end += number->length;
 	}
-	memcpy(end - (depth > 0), "]", sizeof("]"));
-	json_object_set_serializer(array, json_object_userdata_to_json_string, text,
-				   json_object_free_userdata);
-	return array;
+	g_string_append_c(g_string_truncate(text, end - (stack.node != 0)), ']');
 }
 
-static void add_sizes(struct json_object *object, const struct mc_histogram *sizes)
+static void append_frame(struct writer *writer, const char *before, uint32_t node)
 {
-	struct json_object *pairs = json_object_new_array_ext(sizes->length);
-
-	for (unsigned int i = 0; i < sizes->length; i++) {
-		struct json_object *pair;
-
-		if (!sizes->counts[i])
-			continue;
-		pair = json_object_new_array_ext(2);
-		json_object_array_add(pair,
-				      json_object_new_uint64(mc_bucket_floor(sizes->first + i)));
-		json_object_array_add(pair, json_object_new_uint64(sizes->counts[i]));
-		json_object_array_add(pairs, pair);
-	}
-	mc_json_add(object, "sizes", pairs);
+	if (node)
+		mc_append_number(writer->text, before, number_of(writer, node)->value);
+	else
+		g_string_append(g_string_append(writer->text, before), "null");
 }
 
-static void add_origin(struct json_object *object, const struct mc_row *row, unsigned int split)
+static void append_counts(struct writer *writer, const struct mc_row *row)
 {
-	if (split)
-		add_if_known(object, "host", row->host);
-	if (split & (MC_SPLIT_PROCESS | MC_SPLIT_THREAD) && row->process) {
-		add_number(object, "process", row->process->id);
-		mc_json_add(object, "pid", json_object_new_int(row->process->pid));
-	}
-	if (split & MC_SPLIT_THREAD && row->thread) {
-		mc_json_add(object, "tid", json_object_new_int(row->thread->tid));
-		add_if_known(object, "thread", row->thread->name);
-	}
-}
+#define KEY(id, name, ...) ",\"" #name "\":",
+	static const char *const keys[] = { MEMCALLER_METRICS(KEY) };
+	struct mc_histogram sizes = mc_row_sizes(writer->profile, row);
+	const char *before = ",\"sizes\":[[";
 
-static struct json_object *frame_value(struct writer *writer, const struct mc_stack *stack,
-				       int32_t position)
-{
-	if (position < 0)
-		return NULL;
-	return json_object_new_int64(number_of(writer, stack->frames[position])->value);
-}
-
-static struct json_object *row_value(struct writer *writer, const struct mc_row *row)
-{
-	static const char *const cuts[] = { NULL, "depth", "no-rule", "no-module", "unreadable" };
-	struct json_object *object = json_object_new_object();
-
-	mc_json_add(object, "kind", mc_json_string(memcaller_kind_name(row->kind)));
-	mc_json_add(object, "op", mc_json_string(row->op));
-	mc_json_add(object, "stack", stack_value(writer, row->stack));
-	mc_json_add(object, "blame", frame_value(writer, row->stack, row->blame));
-	mc_json_add(object, "caller", frame_value(writer, row->stack, row->caller));
 	for (int metric = 0; metric < MC_METRIC_COUNT; metric++) {
 		if (metric <= MC_METRIC_MAX_NS ||
 		    mc_metrics[metric].kinds & MC_KIND_BIT(row->kind) ||
-		    (metric == MC_METRIC_BYTES_ERROR && row->estimated))
-			add_number(object, mc_metrics[metric].name, row->metrics[metric]);
+		    (mc_metrics[metric].combine == MC_COMBINE_QUADRATURE && row->estimated))
+			mc_append_number(writer->text, keys[metric], row->metrics[metric]);
 	}
-	if (row->sizes.length)
-		add_sizes(object, &row->sizes);
-	if (row->kind == MEMCALLER_KIND_FAULT || row->kind == MEMCALLER_KIND_ACCESS)
-		mc_json_add(object, "owner", stack_value(writer, row->owner));
-	if (row->kind == MEMCALLER_KIND_ACCESS) {
-		mc_json_add(object, "level", mc_json_string(row->level));
-		mc_json_add(object, "snoop", mc_json_string(row->snoop));
-		mc_json_add(object, "tlb", mc_json_string(row->tlb));
-		mc_json_add(object, "locked", json_object_new_boolean(row->locked));
-		mc_json_add(object, "data_symbol", mc_json_string(row->data_symbol));
-		mc_json_add(object, "data_object", mc_json_string(row->data_object));
+	for (unsigned int i = 0; i < sizes.length; i++) {
+		if (!sizes.counts[i])
+			continue;
+		mc_append_number(writer->text, before, mc_bucket_floor(sizes.first + i));
+		mc_append_number(writer->text, ",", sizes.counts[i]);
+		before = "],[";
 	}
-	add_if_known(object, "scope", row->scope);
-	add_if_known(object, "cut", cuts[MIN(row->stack->end, G_N_ELEMENTS(cuts) - 1)]);
-	add_if_true(object, "estimated", row->estimated);
-	add_if_true(object, "overflow", row->overflow);
-	add_origin(object, row, writer->profile->split);
+	if (sizes.length)
+		g_string_append(writer->text, "]]");
+}
+
+static struct json_object *last_members(const struct mc_tags *tags, unsigned int split)
+{
+	struct json_object *object = json_object_new_object();
+
+	if (tags->kind == MEMCALLER_KIND_ACCESS) {
+		mc_json_add(object, "level", mc_json_string(tags->level));
+		mc_json_add(object, "snoop", mc_json_string(tags->snoop));
+		mc_json_add(object, "tlb", mc_json_string(tags->tlb));
+		mc_json_add(object, "locked", json_object_new_boolean(tags->locked));
+		mc_json_add(object, "data_symbol", mc_json_string(tags->data_symbol));
+		mc_json_add(object, "data_object", mc_json_string(tags->data_object));
+	}
+	add_if_known(object, "scope", tags->scope);
+	add_if_true(object, "estimated", tags->estimated);
+	add_if_true(object, "overflow", tags->overflow);
+	if (split)
+		add_if_known(object, "host", tags->host);
+	if (split & (MC_SPLIT_PROCESS | MC_SPLIT_THREAD) && tags->process) {
+		add_number(object, "process", tags->process->id);
+		mc_json_add(object, "pid", json_object_new_int(tags->process->pid));
+	}
+	if (split & MC_SPLIT_THREAD && tags->thread) {
+		mc_json_add(object, "tid", json_object_new_int(tags->thread->tid));
+		add_if_known(object, "thread", tags->thread->name);
+	}
 	return object;
 }
 
-static struct json_object *row_at(struct writer *writer, unsigned int index)
+static const struct tags_text *text_of(struct writer *writer, const struct mc_tags *tags)
 {
-	return row_value(writer, mc_profile_row(writer->profile, index));
+	struct tags_text *text = &writer->by_tags[tags->id];
+
+	if (!text->start) {
+		g_autofree char *op = mc_json_text(mc_json_string(tags->op));
+
+		text->start = g_strdup_printf("{\"kind\":\"%s\",\"op\":%s,\"stack\":",
+					      memcaller_kind_name(tags->kind), op);
+		text->end = mc_json_text(last_members(tags, writer->profile->split));
+	}
+	return text;
+}
+
+static void append_row(struct writer *writer, const struct mc_row *row)
+{
+	static const char *const cuts[] = { NULL, "depth", "no-rule", "no-module", "unreadable" };
+	const struct tags_text *tags = text_of(writer, row->tags->key);
+
+	append_stack(writer, tags->start, row->stack);
+	append_frame(writer, ",\"blame\":", row->blame);
+	append_frame(writer, ",\"caller\":", row->caller);
+	append_counts(writer, row);
+	if (row->kind == MEMCALLER_KIND_FAULT || row->kind == MEMCALLER_KIND_ACCESS)
+		append_stack(writer, ",\"owner\":", row->owner);
+	if (row->stack.end)
+		g_string_append_printf(writer->text, ",\"cut\":\"%s\"",
+				       cuts[MIN(row->stack.end, G_N_ELEMENTS(cuts) - 1)]);
+	if (strcmp(tags->end, "{}") != 0)
+		g_string_append_c(writer->text, ',');
+	g_string_append(writer->text, tags->end + 1);
+}
+
+static void put_rows(struct writer *writer)
+{
+	g_autoptr(GPtrArray) rows = mc_sorted_rows(writer->profile);
+
+	fputs(",\n\"rows\":[", writer->out);
+	for (unsigned int i = 0; i < rows->len && !ferror(writer->out); i++) {
+		g_string_assign(writer->text, i ? ",\n" : "\n");
+		append_row(writer, rows->pdata[i]);
+		fwrite(writer->text->str, 1, writer->text->len, writer->out);
+	}
+	fputc(']', writer->out);
+	for (unsigned int i = 0; i < writer->profile->tags->len; i++) {
+		g_free(writer->by_tags[i].start);
+		g_free(writer->by_tags[i].end);
+	}
 }
 
 static struct json_object *frame_at(struct writer *writer, unsigned int index)
@@ -202,20 +260,16 @@ static struct json_object *frame_at(struct writer *writer, unsigned int index)
 	return mc_json_frame(writer->frames->pdata[index]);
 }
 
-static struct json_object *warning_at(struct writer *writer, unsigned int index)
-{
-	return mc_json_string(writer->profile->warnings->pdata[index]);
-}
-
 static struct json_object *finding_at(struct writer *writer, unsigned int index)
 {
-	const struct mc_finding *finding =
-		&g_array_index(writer->profile->findings, struct mc_finding, index);
-	struct json_object *object = json_object_new_object();
+	const struct mc_finding *finding = mc_profile_finding(writer->profile, index);
+	struct json_object *object = json_object_new_object(), *stack = json_object_new_array();
 
+	mc_for_each_node(node, writer->profile, finding->stack.node)
+		json_object_array_add(stack, json_object_new_int64(number_of(writer, node)->value));
 	mc_json_add(object, "id", mc_json_string(finding->id));
 	mc_json_add(object, "kind", mc_json_string(memcaller_kind_name(finding->kind)));
-	mc_json_add(object, "stack", stack_value(writer, finding->stack));
+	mc_json_add(object, "stack", stack);
 	mc_json_add(object, "why", mc_json_string(finding->why));
 	mc_json_add(object, "try", mc_json_string(finding->advice));
 	return object;
@@ -255,17 +309,15 @@ static struct json_object *bucket_at(struct writer *writer, unsigned int index)
 static void put_member(struct writer *writer, const char *key, struct json_object *value)
 {
 	fprintf(writer->out, ",\n\"%s\":", key);
-	mc_json_put(value, writer->out);
+	mc_json_put("", value, writer->out);
 }
 
 static void put_list(struct writer *writer, const char *key, unsigned int length,
 		     struct json_object *(*element_at)(struct writer *, unsigned int))
 {
 	fprintf(writer->out, ",\n\"%s\":[", key);
-	for (unsigned int i = 0; i < length && !ferror(writer->out); i++) {
-		fputs(i ? ",\n" : "\n", writer->out);
-		mc_json_put(element_at(writer, i), writer->out);
-	}
+	for (unsigned int i = 0; i < length && !ferror(writer->out); i++)
+		mc_json_put(i ? ",\n" : "\n", element_at(writer, i), writer->out);
 	fputc(']', writer->out);
 }
 
@@ -283,9 +335,11 @@ static struct json_object *span_value(const struct mc_profile *profile)
 bool mc_write_json(const struct mc_profile *profile, const struct mc_options *options G_GNUC_UNUSED,
 		   FILE *out, GError **error G_GNUC_UNUSED)
 {
-	struct frame_number *numbers = g_new0(struct frame_number, profile->frames->len);
+	g_autofree struct frame_number *numbers = mc_side_table(profile->frames, sizeof(*numbers));
+	g_autofree struct tags_text *by_tags = mc_side_table(profile->tags, sizeof(*by_tags));
+	g_autoptr(GString) text = g_string_new(NULL);
 	g_autoptr(GPtrArray) frames = g_ptr_array_new();
-	struct writer writer = { profile, out, frames, numbers };
+	struct writer writer = { profile, out, frames, numbers, text, by_tags };
 
 	fprintf(out, "{\"format\":%d", JSON_FORMAT);
 	put_member(&writer, "complete", json_object_new_boolean(profile->complete));
@@ -294,13 +348,12 @@ bool mc_write_json(const struct mc_profile *profile, const struct mc_options *op
 	put_member(&writer, "sample_bytes", json_object_new_uint64(profile->sample_bytes));
 	put_member(&writer, "command", mc_json_string(profile->command));
 	put_member(&writer, "span", span_value(profile));
-	put_list(&writer, "warnings", profile->warnings->len, warning_at);
+	mc_json_put_warnings(&profile->warnings, out);
 	put_list(&writer, "processes", profile->processes->len, process_at);
-	put_list(&writer, "rows", profile->rows->len, row_at);
+	put_rows(&writer);
 	put_list(&writer, "findings", profile->findings->len, finding_at);
 	put_list(&writer, "frames", frames->len, frame_at);
 	put_list(&writer, "timeline", profile->timeline.length, bucket_at);
 	fputs("}\n", out);
-	g_free(numbers);
 	return true;
 }

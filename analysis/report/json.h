@@ -16,7 +16,11 @@ struct json_object *mc_json_frame(const struct mc_frame *frame);
 /* The key must be a constant, and new to the object. Takes the value. */
 void mc_json_add(struct json_object *object, const char *key, struct json_object *value);
 
-/* Writes the value on one line, with no control character, and releases it. */
-void mc_json_put(struct json_object *value, FILE *out);
+/* The value on one line, with no control character, for g_free(). Releases the value. */
+char *mc_json_text(struct json_object *value);
+void mc_json_put(const char *before, struct json_object *value, FILE *out);
+
+/* The members "warnings" and "diagnostics", each after a comma. */
+void mc_json_put_warnings(const struct mc_warnings *warnings, FILE *out);
 
 #endif /* MC_REPORT_JSON_H */

@@ -1,14 +1,29 @@
 # SPDX-License-Identifier: MIT
 
-libanalysis_la_SOURCES += analysis/report/formats.c analysis/report/formats.h
-libanalysis_la_SOURCES += analysis/report/json.c analysis/report/json.h
-ANALYSIS_CFLAGS += $(JSON_C_CFLAGS)
-ANALYSIS_LIBS += $(JSON_C_LIBS)
-libanalysis_la_SOURCES += analysis/report/file.c analysis/report/file.h
 libanalysis_la_SOURCES += \
+	analysis/report/callgrind.c \
 	analysis/report/diff-json.c \
-	analysis/report/pipeline.c analysis/report/pipeline.h \
-	analysis/report/table.c analysis/report/table.h \
+	analysis/report/export.c analysis/report/export.h \
+	analysis/report/file.c analysis/report/file.h \
+	analysis/report/folded.c \
+	analysis/report/formats.h \
+	analysis/report/json.c analysis/report/json.h \
+	analysis/report/pprof.c \
+	analysis/report/report.c analysis/report/report.h \
 	analysis/report/terminal.c analysis/report/terminal.h
-include analysis/report/exports.mk
-libanalysis_la_SOURCES += analysis/report/kernel-phrases.c analysis/report/kernel-phrases.h
+ANALYSIS_CFLAGS += $(JSON_C_CFLAGS) $(PROTOBUF_C_CFLAGS)
+ANALYSIS_LIBS += $(JSON_C_LIBS) $(PROTOBUF_C_LIBS)
+
+PPROF_CODEC = analysis/report/pprof.pb-c.c analysis/report/pprof.pb-c.h
+nodist_libanalysis_la_SOURCES = $(PPROF_CODEC)
+BUILT_SOURCES += $(PPROF_CODEC)
+CLEANFILES += $(PPROF_CODEC)
+EXTRA_DIST += analysis/report/pprof.proto
+
+# A pattern rule makes all its targets in one run.
+%.pb-c.c %.pb-c.h: %.proto
+	$(AM_V_GEN)$(PROTOC_C) --proto_path=$(srcdir) --c_out=. $(srcdir)/$*.proto
+
+include analysis/report/page/local.mk
+include analysis/report/text/local.mk
+include analysis/report/top/local.mk

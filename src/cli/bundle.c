@@ -7,7 +7,7 @@
 #include "common/units.h"
 #include "read/naming.h"
 #include "read/watch.h"
-#include "report/pipeline.h"
+#include "report/report.h"
 #include "symbols/symbols.h"
 
 #define EXIT_MISSING 1
@@ -71,7 +71,7 @@ static int bundle_trace(void *data)
 	struct mc_namer *namer;
 	bool done = true, missing = false;
 
-	if (!mc_pipeline_check(options, stdout, &error) ||
+	if (!mc_report_check(options, stdout, &error) ||
 	    !(profile = mc_load_profile((const char *[]){ trace, NULL }, options, &error))) {
 		mc_complain("%s", error->message);
 		return EXIT_ERROR;
@@ -84,8 +84,8 @@ static int bundle_trace(void *data)
 			done = bundle_module(namer, profile->modules->pdata[id],
 					     addresses->pdata[id], trace, &missing, &error);
 	mc_namer_free(namer);
-	for (unsigned int i = 0; i < profile->warnings->len; i++)
-		mc_complain("warning: %s", (char *)profile->warnings->pdata[i]);
+	for (unsigned int i = 0; i < profile->warnings.count; i++)
+		mc_complain("warning: %s", profile->warnings.items[i].text);
 	if (error)
 		mc_complain("%s", error->message);
 	return error ? EXIT_ERROR : missing ? EXIT_MISSING : 0;

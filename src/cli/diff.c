@@ -5,9 +5,9 @@
 #include "cli/commands.h"
 #include "explain/diff.h"
 #include "report/file.h"
-#include "report/html.h"
+#include "report/formats.h"
 #include "read/watch.h"
-#include "report/pipeline.h"
+#include "report/report.h"
 
 #define EXIT_GREW 1
 #define EXIT_ERROR 2
@@ -67,7 +67,7 @@ static bool check_request(const struct request *request, struct mc_gate *gate, G
 			       request->format);
 	return parse_percent(request->fail_over, &gate->percent, error) &&
 	       parse_floor(request, &gate->floor, error) &&
-	       mc_pipeline_check(request->options, stdout, error);
+	       mc_report_check(request->options, stdout, error);
 }
 
 static bool load(struct mc_diff *diff, enum mc_side side, const struct request *request,
@@ -79,8 +79,8 @@ static bool load(struct mc_diff *diff, enum mc_side side, const struct request *
 	diff->profiles[side] = profile;
 	if (!profile || profile->complete || request->allow_incomplete)
 		return profile;
-	for (unsigned int i = 0; i < profile->warnings->len; i++)
-		mc_complain("%s: %s", diff->paths[side], (char *)profile->warnings->pdata[i]);
+	for (unsigned int i = 0; i < profile->warnings.count; i++)
+		mc_complain("%s: %s", diff->paths[side], profile->warnings.items[i].text);
 	return mc_fail(
 		error,
 		"%s is incomplete, so a difference might be false: record it again, or pass --allow-incomplete",
@@ -90,18 +90,16 @@ static bool load(struct mc_diff *diff, enum mc_side side, const struct request *
 static bool write_diff(const struct mc_diff *diff, const struct request *request, GError **error)
 {
 	struct mc_output output;
-	bool written = true;
 
 	if (!mc_output_open(&output, request->options->output, stdout, error))
 		return false;
 	if (!g_strcmp0(request->format, "html"))
-		written = mc_write_html_diff(output.stream, diff->profiles[MC_OLD],
-					     diff->profiles[MC_NEW], request->options, error);
+		mc_diff_write_html(diff, request->options, output.stream);
 	else if (!g_strcmp0(request->format, "json"))
-		mc_diff_write_json(diff, output.stream);
+		mc_diff_write_json(diff, request->options, output.stream);
 	else
 		mc_diff_write_text(diff, request->options, output.stream);
-	return mc_output_close(&output, written, error);
+	return mc_output_close(&output, true, error);
 }
 
 static int compare(void *data)

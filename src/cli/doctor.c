@@ -12,7 +12,7 @@
 #include "unwind/arch.h"
 
 #ifdef HAVE_ANALYSIS
-#include "report/pipeline.h"
+#include "report/report.h"
 #endif
 
 #define EXIT_USAGE 2

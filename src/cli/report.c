@@ -3,7 +3,7 @@
 
 #include "cli/commands.h"
 #include "read/watch.h"
-#include "report/pipeline.h"
+#include "report/report.h"
 
 #define EXIT_ERROR 2
 
@@ -17,7 +17,7 @@ static int report(void *data)
 	const struct request *request = data;
 	g_autoptr(GError) error = NULL;
 
-	if (mc_pipeline_check(request->options, stdout, &error) &&
+	if (mc_report_check(request->options, stdout, &error) &&
 	    mc_report(request->paths, request->options, stdout, &error))
 		return 0;
 	mc_complain("%s", error->message);

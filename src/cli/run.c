@@ -6,7 +6,7 @@
 #include "cli/record.h"
 #include "record/target/signals.h"
 #include "read/watch.h"
-#include "report/pipeline.h"
+#include "report/report.h"
 
 /* As head does, or a pager that was quit. */
 static bool reader_has_left(int fd)
@@ -60,7 +60,7 @@ int mc_cmd_run(int argc, char **argv)
 	if (!mc_record_parse(context, &request, argc, argv))
 		return MC_EXIT_OWN_FAILURE;
 	/* A bad report option must not cost the user a whole run. */
-	if (!mc_pipeline_check(options, stderr, &error)) {
+	if (!mc_report_check(options, stderr, &error)) {
 		mc_complain("%s", error->message);
 		return MC_EXIT_OWN_FAILURE;
 	}

@@ -12,7 +12,8 @@
 #include "record/target/program.h"
 #include "record/target/signals.h"
 #include "read/load.h"
-#include "report/pipeline.h"
+#include "explain/explain.h"
+#include "report/report.h"
 #include "report/top/screen.h"
 
 #define EXIT_ERROR 2
@@ -51,7 +52,7 @@ static bool refresh_screen(struct mc_screen *screen, struct mc_live *live, struc
 {
 	struct mc_profile *profile = mc_live_profile(live, error);
 
-	if (!profile || !mc_pipeline_analyse(profile, options, error))
+	if (!profile || !mc_explain(profile, options, error))
 		return false;
 	if (profile->rows->len || ended) {
 		mc_rates_update(rates, profile, g_get_monotonic_time(), ended);
@@ -244,7 +245,7 @@ int mc_cmd_top(int argc, char **argv)
 	if (command ? !*command : argc != 2 || !strstr(argv[1], "://"))
 		mc_fail(&error,
 			"name what to watch: memcaller top -- COMMAND, or memcaller top net://HOST/host/TARGET/SESSION");
-	else if (mc_pipeline_check(options, stdout, &error))
+	else if (mc_report_check(options, stdout, &error))
 		status = command ? top_of_command(argv + 1, command, options, &error)
 				 : top_of_url(argv[1], options, &error);
 	if (error)

@@ -24,6 +24,13 @@
 
 const struct mc_metric_info mc_metrics[MC_METRIC_COUNT] = { MEMCALLER_METRICS(INFO) };
 
+const char *const mc_unit_names[] = {
+	[MC_UNIT_COUNT] = "count",
+	[MC_UNIT_BYTES] = "bytes",
+	[MC_UNIT_NS] = "nanoseconds",
+	[MC_UNIT_CYCLES] = "cycles",
+};
+
 int mc_metric_find(const char *name)
 {
 	for (int metric = 0; metric < MC_METRIC_COUNT; metric++) {
@@ -44,7 +51,7 @@ int mc_kind_find(const char *name)
 	return -1;
 }
 
-uint64_t mc_metric_combine(enum mc_metric metric, uint64_t a, uint64_t b)
+static inline uint64_t combine(enum mc_metric metric, uint64_t a, uint64_t b)
 {
 	double root;
 
@@ -56,10 +63,18 @@ uint64_t mc_metric_combine(enum mc_metric metric, uint64_t a, uint64_t b)
 	return root < 0x1p64 ? (uint64_t)root : UINT64_MAX;
 }
 
+uint64_t mc_metric_combine(enum mc_metric metric, uint64_t a, uint64_t b)
+{
+	return combine(metric, a, b);
+}
+
 void mc_metrics_add(uint64_t total[MC_METRIC_COUNT], const uint64_t more[MC_METRIC_COUNT])
 {
-	for (int metric = 0; metric < MC_METRIC_COUNT; metric++)
-		total[metric] = mc_metric_combine(metric, total[metric], more[metric]);
+	/* Unrolled, so that the compiler knows how each one combines. */
+#define ADD(id, ...)            \
+	total[MC_METRIC_##id] = \
+		combine(MC_METRIC_##id, total[MC_METRIC_##id], more[MC_METRIC_##id]);
+	MEMCALLER_METRICS(ADD)
 }
 
 static void widen(struct mc_histogram *histogram, unsigned int bucket)

@@ -24,6 +24,9 @@ enum mc_unit {
 	MC_UNIT_CYCLES,
 };
 
+/* As pprof spells them. */
+extern const char *const mc_unit_names[];
+
 enum mc_combine {
 	MC_COMBINE_SUM,
 	MC_COMBINE_MAX,

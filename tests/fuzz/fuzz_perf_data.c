@@ -18,12 +18,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		const struct mc_perf_record *record =
 			&g_array_index(file->records, struct mc_perf_record, i);
 		struct mc_perf_sample sample;
-		struct mc_row row;
+		struct mc_tags tags;
 
 		mc_mappings_play(&mappings, record);
 		if (record->type != PERF_RECORD_SAMPLE || !mc_perf_sample_parse(&sample, record))
 			continue;
-		mc_describe_access(profile, &row, sample.data_source);
+		mc_describe_access(profile, &tags, sample.data_source);
 		mc_profile_string(profile, mc_mappings_task(&mappings, sample.pid)->task.command);
 	}
 	mc_mappings_clear(&mappings);

@@ -252,6 +252,7 @@ def test_babeltrace_takes_the_options_as_parameters():
     trace = one_row().own("totals", row=2, kind="fill", calls=1).write()
     ours = report(trace, "--kind=copy", "--top=3")
     ours["warnings"] = [warning.replace(" --", " -p ") for warning in ours["warnings"]]
+    ours["diagnostics"] = [{"id": "missing-symbols", "lossy": False, "text": text} for text in ours["warnings"]]
     assert Report(babeltrace(trace, 'format=json,kind="copy",top=3').stdout) == ours and len(ours["rows"]) == 1
     flagged = run("memcaller", "report", trace, "--width=999").stdout
     assert babeltrace(trace, "format=text,width=999").stdout == re.sub("--(sysroot|debug-path)", r"-p \1", flagged)

@@ -1,17 +1,19 @@
 /* SPDX-License-Identifier: MIT */
-/* A finding is a file that defines a diagnosis, a declaration here and a row in findings.c. */
+/* A finding is a file in local.mk that defines a diagnosis: small-io.c has mc_small_io. */
 #ifndef MC_EXPLAIN_FINDINGS_DIAGNOSIS_H
 #define MC_EXPLAIN_FINDINGS_DIAGNOSIS_H
 
 #include <string.h>
 
-#include "explain/groups.h"
 #include "common/units.h"
+#include "explain/groups.h"
+#include "explain/labels.h"
+#include "model/fold.h"
 
 /* One caller under suspicion. */
 struct mc_case {
 	const struct mc_profile *profile;
-	const GPtrArray *suppressed;
+	struct mc_fold *suppressed; /* whether --suppressions names a frame of a stack; or NULL */
 	const struct mc_group *everyone; /* all the rows that concern the diagnosis */
 	const struct mc_group *group;	 /* this caller's */
 	unsigned int rank;		 /* 0 for the greatest caller */
@@ -34,19 +36,12 @@ struct mc_diagnosis {
 	bool (*diagnose)(struct mc_case *suspect);
 };
 
-extern const struct mc_diagnosis mc_arena_growth, mc_thread_stack_churn, mc_fresh_buffers,
-	mc_small_io, mc_realloc_growth, mc_temporary_allocations, mc_never_freed;
-
 /* True if the runtime made the call from inside malloc, free or their kin. */
-bool mc_row_in_allocator(const struct mc_row *row);
+bool mc_row_in_allocator(const struct mc_profile *profile, const struct mc_row *row);
 
 /* True if the runtime made the call from inside this function of libc. */
-bool mc_row_in_libc(const struct mc_row *row, const char *function);
-
-static inline bool mc_row_is(const struct mc_row *row, const char *op)
-{
-	return row->op && !strcmp(row->op, op);
-}
+bool mc_row_in_libc(const struct mc_profile *profile, const struct mc_row *row,
+		    const char *function);
 
 static inline bool mc_row_is_realloc(const struct mc_row *row)
 {

@@ -1,34 +1,37 @@
 // SPDX-License-Identifier: MIT
-#include "explain/findings/findings.h"
-
-#include "explain/labels.h"
-#include "explain/origin.h"
+#include "analysis/explain/findings/list.h"
 #include "explain/findings/diagnosis.h"
 #include "explain/findings/suppressions.h"
+#include "explain/steps.h"
 
 #define MOST_OF_ONE_SORT 10
 
-static const struct mc_diagnosis *const diagnoses[] = {
-	&mc_arena_growth,   &mc_thread_stack_churn,    &mc_fresh_buffers, &mc_small_io,
-	&mc_realloc_growth, &mc_temporary_allocations, &mc_never_freed,
-};
+#define DECLARE(name) extern const struct mc_diagnosis name;
+#define ADDRESS(name) &name,
 
-bool mc_row_in_libc(const struct mc_row *row, const char *function)
+MC_DIAGNOSES(DECLARE)
+static const struct mc_diagnosis *const diagnoses[] = { MC_DIAGNOSES(ADDRESS) };
+
+bool mc_row_in_libc(const struct mc_profile *profile, const struct mc_row *row,
+		    const char *function)
 {
-	for (uint32_t i = 0; i < row->stack->depth && mc_frame_is_libc(row->stack->frames[i]); i++)
-		if (!g_strcmp0(mc_public_name(row->stack->frames[i]), function))
+	mc_for_each_node(node, profile, row->stack.node) {
+		if (!mc_frame_is_libc(mc_node_frame(profile, node)))
+			break;
+		if (!g_strcmp0(mc_public_name(mc_node_frame(profile, node)), function))
 			return true;
+	}
 	return false;
 }
 
-bool mc_row_in_allocator(const struct mc_row *row)
+bool mc_row_in_allocator(const struct mc_profile *profile, const struct mc_row *row)
 {
 	static const char *const entries[] = { "malloc",	"calloc",	 "realloc",
 					       "free",		"cfree",	 "memalign",
 					       "aligned_alloc", "posix_memalign" };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(entries); i++)
-		if (mc_row_in_libc(row, entries[i]))
+		if (mc_row_in_libc(profile, row, entries[i]))
 			return true;
 	/* In a stripped libc, a tail call leaves no frame with a name. */
 	return row->inside && row->inside->kind == MEMCALLER_KIND_HEAP;
@@ -39,8 +42,8 @@ static bool try_caller(struct mc_profile *profile, const struct mc_diagnosis *di
 {
 	const struct mc_row *row = group->heaviest;
 	bool owner = diagnosis->key == MC_KEY_OWNER;
-	g_autofree char *caller = owner ? mc_stack_label(row->owner, row->owner_caller)
-					: mc_stack_label(row->stack, row->caller);
+	g_autofree char *caller = owner ? mc_stack_label(profile, row->owner, row->owner_caller)
+					: mc_stack_label(profile, row->stack, row->caller);
 	g_autoptr(GString) why = g_string_new(NULL), advice = g_string_new(NULL);
 	struct mc_finding finding = { .id = diagnosis->id, .kind = diagnosis->kind };
 
@@ -61,23 +64,24 @@ static bool try_caller(struct mc_profile *profile, const struct mc_diagnosis *di
 }
 
 static void apply(struct mc_profile *profile, const struct mc_diagnosis *diagnosis,
-		  const GPtrArray *suppressed)
+		  struct mc_fold *suppressed)
 {
 	struct mc_case suspect = { .profile = profile, .suppressed = suppressed };
+	const GPtrArray *all = profile->rows_of[diagnosis->kind];
 	g_autoptr(GPtrArray) rows = g_ptr_array_new(), groups = NULL;
 	g_autoptr(mc_group_t) everyone = NULL;
 	unsigned int found = 0;
 
-	for (unsigned int i = 0; i < profile->rows->len; i++) {
-		struct mc_row *row = mc_profile_row(profile, i);
+	for (unsigned int i = 0; i < all->len; i++) {
+		struct mc_row *row = all->pdata[i];
 
-		if (row->kind == diagnosis->kind && row->stack->depth &&
-		    (!diagnosis->concerns || diagnosis->concerns(&suspect, row)))
+		if (row->stack.node && (!diagnosis->concerns || diagnosis->concerns(&suspect, row)))
 			g_ptr_array_add(rows, row);
 	}
-	everyone = mc_group_all(rows, diagnosis->metric);
-	suspect.everyone = everyone;
-	groups = mc_group_rows(rows, MC_ORDER(diagnosis->metric, diagnosis->key));
+	if (!rows->len)
+		return;
+	groups = mc_group_rows(profile, rows, MC_ORDER(diagnosis->metric, diagnosis->key));
+	suspect.everyone = everyone = mc_group_sum(rows, groups);
 	for (; suspect.rank < groups->len && found < MOST_OF_ONE_SORT; suspect.rank++)
 		found += try_caller(profile, diagnosis, suspect, groups->pdata[suspect.rank]);
 }
@@ -89,21 +93,30 @@ static int compare_findings(const void *first, const void *second)
 	return (a->time_ns < b->time_ns) - (a->time_ns > b->time_ns);
 }
 
-bool mc_findings_check(const struct mc_options *options, GError **error)
-{
-	g_autoptr(GPtrArray) suppressed = mc_suppressions_load(options->suppressions, error);
+struct suppressor {
+	const struct mc_profile *profile;
+	const GPtrArray *patterns;
+	uint8_t *verdicts; /* by frame: whether it is named, plus 1 */
+};
 
-	return suppressed;
+static uint32_t add_suppression(void *data, uint32_t suppressed, uint32_t node)
+{
+	const struct suppressor *suppressor = data;
+	const struct mc_frame *frame = mc_node_frame(suppressor->profile, node);
+
+	if (!suppressor->verdicts[frame->id])
+		suppressor->verdicts[frame->id] = mc_is_suppressed(suppressor->patterns, frame) + 1;
+	return suppressed | (suppressor->verdicts[frame->id] - 1);
 }
 
-bool mc_find(struct mc_profile *profile, const struct mc_options *options, GError **error)
+void mc_diagnose(struct mc_profile *profile, const GPtrArray *suppressed)
 {
-	g_autoptr(GPtrArray) suppressed = mc_suppressions_load(options->suppressions, error);
+	g_autofree uint8_t *verdicts = mc_side_table(profile->frames, sizeof(uint8_t));
+	struct mc_fold fold = { profile, .step = add_suppression,
+				.data = &(struct suppressor){ profile, suppressed, verdicts } };
 
-	if (!suppressed)
-		return false;
 	for (size_t i = 0; i < G_N_ELEMENTS(diagnoses); i++)
-		apply(profile, diagnoses[i], suppressed);
+		apply(profile, diagnoses[i], suppressed->len ? &fold : NULL);
 	g_array_sort(profile->findings, compare_findings);
-	return true;
+	g_free(fold.known);
 }

@@ -12,48 +12,52 @@
 
 static bool concerns(const struct mc_case *suspect G_GNUC_UNUSED, const struct mc_row *row)
 {
-	return row->owner && row->owner->depth && mc_row_is(row, "minor");
+	return row->owner.node && mc_row_is(row, "minor");
 }
 
 /* The rows that allocated the memory which the faults touched. */
 static struct mc_group *allocations_of(const struct mc_case *suspect)
 {
+	const GPtrArray *heap = suspect->profile->rows_of[MEMCALLER_KIND_HEAP];
 	g_autoptr(GHashTable) owners = g_hash_table_new(NULL, NULL);
 	g_autoptr(GPtrArray) rows = g_ptr_array_new();
 
-	for (unsigned int i = 0; i < suspect->group->rows->len; i++)
-		g_hash_table_add(owners,
-				 (void *)((struct mc_row *)suspect->group->rows->pdata[i])->owner);
-	for (unsigned int i = 0; i < suspect->profile->rows->len; i++) {
-		struct mc_row *row = mc_profile_row(suspect->profile, i);
+	for (unsigned int i = 0; i < suspect->group->rows->len; i++) {
+		const struct mc_row *fault = suspect->group->rows->pdata[i];
 
-		if (row->kind == MEMCALLER_KIND_HEAP && !mc_row_is_realloc(row) &&
-		    g_hash_table_contains(owners, row->stack))
+		g_hash_table_add(owners, GUINT_TO_POINTER(fault->owner.node));
+	}
+	for (unsigned int i = 0; i < heap->len; i++) {
+		struct mc_row *row = heap->pdata[i];
+
+		if (g_hash_table_contains(owners, GUINT_TO_POINTER(row->stack.node)) &&
+		    !mc_row_is_realloc(row))
 			g_ptr_array_add(rows, row);
 	}
-	return mc_group_all(rows, MC_METRIC_CALLS);
+	return mc_group_all(suspect->profile, rows, MC_METRIC_CALLS);
 }
 
 /* Buffers that are in use together can't be one buffer. */
 static uint64_t most_held(const struct mc_group *buffers)
 {
-	uint64_t piled = 0;
+	uint64_t held = 0;
 
 	for (unsigned int i = 0; i < buffers->rows->len; i++)
-		piled += ((const struct mc_row *)buffers->rows->pdata[i])->piled_bytes;
-	return MAX(piled, MAX(buffers->metrics[MC_METRIC_PEAK_BYTES],
-			      buffers->metrics[MC_METRIC_LIVE_BYTES]));
+		held += mc_row_held(buffers->profile, buffers->rows->pdata[i]);
+	return MAX(held, MAX(buffers->metrics[MC_METRIC_PEAK_BYTES],
+			     buffers->metrics[MC_METRIC_LIVE_BYTES]));
 }
 
 /* What glibc's malloc mapped and gave back. Another allocator would ignore its settings. */
 static uint64_t bytes_through_glibc(const struct mc_profile *profile)
 {
+	const GPtrArray *maps = profile->rows_of[MEMCALLER_KIND_MAP];
 	uint64_t bytes = 0;
 
-	for (unsigned int i = 0; i < profile->rows->len; i++) {
-		const struct mc_row *row = mc_profile_row(profile, i);
+	for (unsigned int i = 0; i < maps->len; i++) {
+		const struct mc_row *row = maps->pdata[i];
 
-		if (row->kind == MEMCALLER_KIND_MAP && mc_row_in_glibc_malloc(row))
+		if (mc_row_in_glibc_malloc(profile, row))
 			bytes = mc_saturating_add(bytes, row->metrics[MC_METRIC_BYTES]);
 	}
 	return bytes;
@@ -62,7 +66,7 @@ static uint64_t bytes_through_glibc(const struct mc_profile *profile)
 static void advise(struct mc_case *suspect, const struct mc_group *buffers, uint64_t size,
 		   uint64_t held)
 {
-	const struct mc_thread *thread = buffers->heaviest->thread;
+	const struct mc_thread *thread = buffers->heaviest->tags->thread;
 	bool first_thread = thread && thread->process && thread->tid == thread->process->pid;
 	struct mc_histogram sizes = mc_group_sizes(buffers);
 	uint64_t limit = mc_histogram_limit(&sizes);

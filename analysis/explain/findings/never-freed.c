@@ -3,9 +3,7 @@
  * Blocks that were live at their process's own exit: a leak or a cache. A table that is made once
  * and kept is no cause for alarm.
  */
-#include "explain/origin.h"
 #include "explain/findings/diagnosis.h"
-#include "explain/findings/suppressions.h"
 
 #define FEWEST_BLOCKS 8
 #define FEWEST_BYTES (64 << 10)
@@ -13,8 +11,8 @@
 
 static bool has_exited(const struct mc_profile *profile, const struct mc_row *row)
 {
-	if (row->process)
-		return row->process->exited;
+	if (row->tags->process)
+		return row->tags->process->exited;
 	for (unsigned int i = 0; i < profile->processes->len; i++)
 		if (!((const struct mc_process *)profile->processes->pdata[i])->exited)
 			return false;
@@ -29,7 +27,7 @@ static bool has_word(const char *name, const char *const *words)
 	return false;
 }
 
-static bool belongs_to_runtime(const struct mc_row *row)
+static bool belongs_to_runtime(const struct mc_profile *profile, const struct mc_row *row)
 {
 	/* The functions of libc whose result the caller must release. */
 	static const char *const handing_over[] = {
@@ -48,10 +46,16 @@ static bool belongs_to_runtime(const struct mc_row *row)
 	};
 	static const char *const keeping[] = { "std::locale", "std::ios_base", "__cxa_", "GOMP_",
 					       NULL };
-	const struct mc_frame *entry = mc_runtime_entry(row->stack);
+	const struct mc_frame *entry =
+		NULL; /* by which the stack entered the runtime for the last time */
 
-	if (row->blame < 0)
+	if (!row->blame)
 		return true;
+	mc_for_each_node(node, profile, row->stack.node) {
+		if (mc_node_frame(profile, node)->origin != MC_ORIGIN_RUNTIME)
+			break;
+		entry = mc_node_frame(profile, node);
+	}
 	if (entry && mc_frame_is_libc(entry))
 		return !has_word(entry->function, handing_over);
 	return entry && has_word(entry->function, keeping);
@@ -60,17 +64,17 @@ static bool belongs_to_runtime(const struct mc_row *row)
 static bool concerns(const struct mc_case *suspect, const struct mc_row *row)
 {
 	return row->metrics[MC_METRIC_LIVE_BYTES] && !mc_row_is(row, "pool_alloc") &&
-	       has_exited(suspect->profile, row) && !belongs_to_runtime(row) &&
-	       !mc_is_suppressed(suspect->suppressed, row->stack);
+	       has_exited(suspect->profile, row) && !belongs_to_runtime(suspect->profile, row) &&
+	       !(suspect->suppressed && mc_fold_node(suspect->suppressed, row->stack.node));
 }
 
 static bool diagnose(struct mc_case *suspect)
 {
 	const struct mc_group *group = suspect->group;
 	uint64_t blocks = group->metrics[MC_METRIC_LIVE_BLOCKS];
-	const struct mc_frame *blamed = group->heaviest->stack->frames[group->heaviest->blame];
+	const struct mc_frame *blamed = mc_node_frame(suspect->profile, group->heaviest->blame);
 	/* Installed tools commonly leave their data for the exit to release. */
-	bool suspicious = blocks >= FEWEST_BLOCKS && mc_frame_origin(blamed) == MC_ORIGIN_USER;
+	bool suspicious = blocks >= FEWEST_BLOCKS && blamed->origin == MC_ORIGIN_USER;
 
 	if (group->value < (suspicious ? FEWEST_BYTES : BYTES_THAT_ALWAYS_MATTER))
 		return false;

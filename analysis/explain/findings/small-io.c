@@ -5,13 +5,13 @@
 #define FEWEST_CALLS 10000
 #define SMALL 512
 
-static const char *remedy_for(const struct mc_row *row)
+static const char *remedy_for(const char *op)
 {
-	if (row->op && strstr(row->op, "read"))
+	if (strstr(op, "read"))
 		return "read larger blocks and parse them in memory, or use stdio with a buffer";
-	if (row->op && g_str_has_prefix(row->op, "recv"))
+	if (g_str_has_prefix(op, "recv"))
 		return "receive into a larger buffer, or take several messages with recvmmsg";
-	if (row->op && g_str_has_prefix(row->op, "send"))
+	if (g_str_has_prefix(op, "send"))
 		return "gather the data before sending, or send several messages with sendmmsg";
 	return "gather the data in a buffer (stdio, without flushing each piece) or use writev";
 }
@@ -32,8 +32,8 @@ static bool diagnose(struct mc_case *suspect)
 			"%s made %s%s %s system calls of under %d bytes: entering the kernel "
 			"costs more than copying so little",
 			suspect->caller, suspect->about, mc_count(small).text,
-			group->heaviest->op ?: "I/O", SMALL);
-	g_string_assign(suspect->advice, remedy_for(group->heaviest));
+			group->heaviest->tags->op ?: "I/O", SMALL);
+	g_string_assign(suspect->advice, remedy_for(group->heaviest->tags->op ?: ""));
 	return true;
 }
 

@@ -122,19 +122,13 @@ static bool matches_any(const GPtrArray *patterns, const char *name)
 	return false;
 }
 
-bool mc_is_suppressed(const GPtrArray *suppressed, const struct mc_stack *stack)
+bool mc_is_suppressed(const GPtrArray *patterns, const struct mc_frame *frame)
 {
-	for (uint32_t i = 0; suppressed->len && i < stack->depth; i++) {
-		const struct mc_frame *frame = stack->frames[i];
-		g_auto(GStrv) bare = mc_short_functions(frame->function ?: "");
+	g_auto(GStrv) bare = mc_short_functions(frame->function ?: "");
 
-		for (char **name = bare; *name; name++)
-			if (matches_any(suppressed, *name))
-				return true;
-		if (matches_any(suppressed, frame->function) ||
-		    matches_any(suppressed, frame->file) ||
-		    matches_any(suppressed, frame->module ? frame->module->path : NULL))
+	for (char **name = bare; *name; name++)
+		if (matches_any(patterns, *name))
 			return true;
-	}
-	return false;
+	return matches_any(patterns, frame->function) || matches_any(patterns, frame->file) ||
+	       matches_any(patterns, frame->module ? frame->module->path : NULL);
 }

@@ -8,6 +8,6 @@
 /* The paths end with NULL, or are NULL. The result holds GPatternSpec. */
 GPtrArray *mc_suppressions_load(char *const *paths, GError **error);
 
-bool mc_is_suppressed(const GPtrArray *suppressed, const struct mc_stack *stack);
+bool mc_is_suppressed(const GPtrArray *patterns, const struct mc_frame *frame);
 
 #endif /* MC_EXPLAIN_FINDINGS_SUPPRESSIONS_H */

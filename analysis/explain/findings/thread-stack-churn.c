@@ -1,16 +1,15 @@
 // SPDX-License-Identifier: MIT
 /* glibc keeps 40 MiB of finished threads' stacks. Past that, it maps and unmaps one each time. */
-#include "explain/origin.h"
 #include "explain/findings/diagnosis.h"
 
 #define FEWEST_STACKS 200
 /* A pool that is started once replaces none of its stacks, and one that is restarted, half. */
 #define SHARE_REPLACED 0.6
 
-static bool concerns(const struct mc_case *suspect G_GNUC_UNUSED, const struct mc_row *row)
+static bool concerns(const struct mc_case *suspect, const struct mc_row *row)
 {
-	return mc_row_is(row, "mmap") && mc_row_in_libc(row, "pthread_create") &&
-	       !mc_row_in_allocator(row);
+	return mc_row_is(row, "mmap") && mc_row_in_libc(suspect->profile, row, "pthread_create") &&
+	       !mc_row_in_allocator(suspect->profile, row);
 }
 
 static bool diagnose(struct mc_case *suspect)

@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 
-#include "explain/origin.h"
 #include "explain/findings/diagnosis.h"
 
 /* glibc's mmap threshold starts at the first, and follows freed blocks up to the second. */
@@ -13,21 +12,23 @@
 /* Clearing or copying this much costs no more than a page fault or an mprotect. */
 #define BYTES_PER_CALL 8192
 
-bool mc_row_in_glibc_malloc(const struct mc_row *row)
+bool mc_row_in_glibc_malloc(const struct mc_profile *profile, const struct mc_row *row)
 {
-	return row->stack->depth && mc_frame_is_libc(row->stack->frames[0]) &&
-	       mc_row_in_allocator(row);
+	return row->stack.node && mc_frame_is_libc(mc_node_frame(profile, row->stack.node)) &&
+	       mc_row_in_allocator(profile, row);
 }
 
 bool mc_thresholds_pay(const struct mc_profile *profile, uint64_t saved_calls)
 {
+	const GPtrArray *heap = profile->rows_of[MEMCALLER_KIND_HEAP];
 	double at_risk = 0;
 
-	for (unsigned int i = 0; i < profile->rows->len; i++) {
-		const struct mc_row *row = mc_profile_row(profile, i);
+	for (unsigned int i = 0; i < heap->len; i++) {
+		const struct mc_row *row = heap->pdata[i];
+		struct mc_histogram sizes = mc_row_sizes(profile, row);
 
 		if ((mc_row_is(row, "calloc") || mc_row_is_realloc(row)) &&
-		    mc_histogram_limit(&row->sizes) > LOWEST_THRESHOLD)
+		    mc_histogram_limit(&sizes) > LOWEST_THRESHOLD)
 			at_risk += row->metrics[MC_METRIC_BYTES];
 	}
 	return profile->kinds & MC_KIND_BIT(MEMCALLER_KIND_HEAP) &&

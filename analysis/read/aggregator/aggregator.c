@@ -191,7 +191,7 @@ void mc_aggregator_notice(struct mc_aggregator *aggregator, const struct memcall
 					      "sandboxed", "tracer-forbidden", "late",
 					      NULL };
 
-	mc_aggregator_warn(aggregator, notice->lossy, "%s", notice->message);
+	mc_aggregator_warn(aggregator, notice->id, notice->lossy, "%s", notice->message);
 	aggregator->settled->unseen |= g_strv_contains(unseen, notice->id);
 }
 
@@ -241,7 +241,8 @@ struct mc_discards *mc_aggregator_discards(struct mc_aggregator *aggregator, enu
 	return &aggregator->sources[source].discards;
 }
 
-void mc_aggregator_warn(struct mc_aggregator *aggregator, bool lossy, const char *format, ...)
+void mc_aggregator_warn(struct mc_aggregator *aggregator, const char *id, bool lossy,
+			const char *format, ...)
 {
 	g_autofree char *text = NULL;
 	va_list arguments;
@@ -249,8 +250,7 @@ void mc_aggregator_warn(struct mc_aggregator *aggregator, bool lossy, const char
 	va_start(arguments, format);
 	text = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
-	mc_profile_warn(aggregator->settled, "%s", text);
-	aggregator->settled->complete &= !lossy;
+	mc_profile_warn(aggregator->settled, id, lossy, "%s", text);
 }
 
 bool mc_aggregator_has_events(const struct mc_aggregator *aggregator)

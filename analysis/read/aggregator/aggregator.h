@@ -133,8 +133,8 @@ struct mc_discards {
 struct mc_discards *mc_aggregator_discards(struct mc_aggregator *aggregator, enum mc_source source);
 
 /* A warning for every profile to be published. A lossy one makes it incomplete. */
-void mc_aggregator_warn(struct mc_aggregator *aggregator, bool lossy, const char *format, ...)
-	G_GNUC_PRINTF(3, 4);
+void mc_aggregator_warn(struct mc_aggregator *aggregator, const char *id, bool lossy,
+			const char *format, ...) G_GNUC_PRINTF(4, 5);
 
 /* Whether any event has been of use. */
 bool mc_aggregator_has_events(const struct mc_aggregator *aggregator);
@@ -142,8 +142,8 @@ bool mc_aggregator_has_events(const struct mc_aggregator *aggregator);
 /* Call it between traces. Processes that are over are added up, and their own rows freed. */
 void mc_aggregator_next_trace(struct mc_aggregator *aggregator);
 
-typedef const struct mc_stack *mc_stack_namer(void *namer, const struct mc_site *sites,
-					      size_t count, enum memcaller_stack_end end);
+typedef struct mc_stack mc_stack_namer(void *namer, const struct mc_site *sites, size_t count,
+				       enum memcaller_stack_end end);
 
 /*
  * Replaces the profile's rows, warnings, span and timeline with the state so far. While "running",

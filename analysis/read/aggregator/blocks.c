@@ -69,7 +69,7 @@ static void play(struct open_blocks *open, const struct mc_aggregator_image *ima
 	uint64_t end = mc_saturating_add(event->address, event->size);
 	const struct mc_region *freed = mc_regions_find(open->heap, event->address);
 
-	if (entry && entry->stack->named) {
+	if (entry && entry->stack->is_named) {
 		GTree *layer = entry->kind == MEMCALLER_KIND_MAP ? open->mappings : open->heap;
 
 		release(open, layer, event->address, end, event->time_ns);

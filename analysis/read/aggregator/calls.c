@@ -113,7 +113,7 @@ bool mc_claim_missed_calls(const struct mc_claim *claim)
 
 void mc_warn_of_missed_calls(struct mc_profile *profile)
 {
-	mc_profile_lose(profile,
+	mc_profile_warn(profile, "overlapping-sessions", true,
 			"Two sessions recorded one process's calls over different spans. So that "
 			"none counts twice, some are left out: report on each session alone.");
 }

@@ -105,12 +105,13 @@ static void report_discards(struct mc_profile *profile, const struct mc_discards
 
 	if (counted) {
 		profile->lost_events = mc_saturating_add(profile->lost_events, discards->events);
-		mc_profile_lose(profile, "LTTng lost %s event%s when its buffers were full. %s",
+		mc_profile_warn(profile, "lost-events", true,
+				"LTTng lost %s event%s when its buffers were full. %s",
 				mc_count(discards->events).text, mc_plural(discards->events),
 				remedy);
 	} else if (discards->events || discards->uncounted) {
-		mc_profile_lose(profile, "LTTng lost events when its buffers were full. %s",
-				remedy);
+		mc_profile_warn(profile, "lost-events", true,
+				"LTTng lost events when its buffers were full. %s", remedy);
 	}
 }
 
@@ -122,8 +123,8 @@ static void report_overwritten(struct mc_profile *profile, const struct mc_disca
 		mc_saturating_add(discards->packets, any_calls ? discards->earlier_packets : 0);
 
 	if (packets)
-		mc_profile_lose(
-			profile,
+		mc_profile_warn(
+			profile, "lost-packets", true,
 			"%s packet%s of events were overwritten, or lie in a chunk that wasn't "
 			"given. Give the channel more room, or record totals with 'memcaller exec'.",
 			mc_count(packets).text, mc_plural(packets));
@@ -149,9 +150,11 @@ static void report_recordings(struct mc_aggregator *aggregator)
 		}
 	}
 	if (cut)
-		mc_profile_lose(profile, "The trace stops before its recording does.");
+		mc_profile_warn(profile, "cut-recording", true,
+				"The trace stops before its recording does.");
 	if (processes)
-		mc_profile_lose(profile, "%s recorded process%s missing from the trace.",
+		mc_profile_warn(profile, "missing-processes", true,
+				"%s recorded process%s missing from the trace.",
 				mc_count(processes).text, processes == 1 ? " is" : "es are");
 }
 
@@ -160,39 +163,43 @@ static void report_gaps(struct mc_profile *profile, const struct gaps *gaps, boo
 	profile->lost_events =
 		MAX(profile->lost_events, mc_saturating_add(gaps->rows, gaps->calls));
 	if (gaps->rows)
-		mc_profile_lose(profile, "The trace lacks %s row%s of totals that were sent to it.",
+		mc_profile_warn(profile, "missing-rows", true,
+				"The trace lacks %s row%s of totals that were sent to it.",
 				mc_count(gaps->rows).text, mc_plural(gaps->rows));
 	if (gaps->bad_batches)
-		mc_profile_lose(
-			profile,
+		mc_profile_warn(
+			profile, "damaged-batches", true,
 			"The trace is damaged: in %s place%s, batches of totals are missing or "
 			"can't be used, so some counts are left out.",
 			mc_count(gaps->bad_batches).text, mc_plural(gaps->bad_batches));
 	if (gaps->calls)
-		mc_profile_lose(profile, "The trace lacks %s call%s that were sent to it.",
+		mc_profile_warn(profile, "missing-calls", true,
+				"The trace lacks %s call%s that were sent to it.",
 				mc_count(gaps->calls).text, mc_plural(gaps->calls));
 	if (gaps->filtered_calls)
-		mc_profile_lose(
-			profile,
+		mc_profile_warn(
+			profile, "absent-calls", true,
 			"The trace lacks %s call%s: filtered out, lost, or made outside its "
 			"span. Live bytes may be too high.",
 			mc_count(gaps->filtered_calls).text, mc_plural(gaps->filtered_calls));
 	if (gaps->filtered)
 		mc_profile_warn(
-			profile,
+			profile, "filtered", false,
 			"The session has a filter, so only the calls that passed it are counted.");
 	if (gaps->no_frees)
-		mc_profile_warn(profile, "The session doesn't record memcaller:free, so live bytes "
-					 "and the peak are unknown. Enable 'memcaller:*'.");
+		mc_profile_warn(profile, "no-frees", false,
+				"The session doesn't record memcaller:free, so live bytes "
+				"and the peak are unknown. Enable 'memcaller:*'.");
 	profile->unseen |= gaps->filtered || gaps->no_frees;
 	if (running)
 		return;
 	if (gaps->cut_short)
-		mc_profile_lose(profile, "The trace lacks the last counts of %s process%s.",
+		mc_profile_warn(profile, "missing-end", true,
+				"The trace lacks the last counts of %s process%s.",
 				mc_count(gaps->cut_short).text, gaps->cut_short == 1 ? "" : "es");
 	if (gaps->undescribed || gaps->quiet_rows)
-		mc_profile_lose(
-			profile,
+		mc_profile_warn(
+			profile, "missing-start", true,
 			"The trace has only rows that changed during it. All rows are repeated "
 			"every few seconds: take a longer trace, or add the chunk before it.");
 }
@@ -260,7 +267,8 @@ static void publish_span(struct mc_aggregator *aggregator, const struct gaps *ga
 	if (aggregator->window.from_ns || (aggregator->window.has_start && gaps->predating))
 		profile->begin_ns = MAX(span.first_ns, aggregator->window_ns.first_ns);
 	if (profile->begin_ns > profile->end_ns) {
-		mc_profile_warn(profile, "--time starts after the last event, which is at %.3f s.",
+		mc_profile_warn(profile, "empty-window", false,
+				"--time starts after the last event, which is at %.3f s.",
 				(span.last_ns - span.first_ns) / 1e9);
 		profile->begin_ns = profile->end_ns;
 	}
@@ -280,7 +288,7 @@ static void report_rows(struct mc_profile *profile)
 
 		profile->kinds |= MC_KIND_BIT(row->kind);
 		profile->exact &= !row->estimated || row->kind > MEMCALLER_KIND_IO;
-		if (row->overflow) {
+		if (row->tags->overflow) {
 			uint64_t *sum =
 				row->kind > MEMCALLER_KIND_IO ? &sampled_overflow : &overflow;
 
@@ -288,13 +296,13 @@ static void report_rows(struct mc_profile *profile)
 		}
 	}
 	if (sampled_overflow)
-		mc_profile_lose(
-			profile,
+		mc_profile_warn(
+			profile, "sampler-overflow", true,
 			"%s page faults or kernel samples have no stack, since a process had "
 			"more distinct ones than the samplers keep. Record with a smaller --depth.",
 			mc_count(sampled_overflow).text);
 	if (overflow)
-		mc_profile_lose(profile,
+		mc_profile_warn(profile, "shm-overflow", true,
 				"%s call%s have no stack, for want of room. Record with a larger "
 				"--arena-size.",
 				mc_count(overflow).text, mc_plural(overflow));
@@ -314,7 +322,7 @@ void mc_coverage_publish(struct mc_aggregator *aggregator, bool running)
 			report_discards(profile, &aggregator->sources[source].discards);
 		else if (aggregator->sources[source].span.set)
 			mc_profile_warn(
-				profile,
+				profile, "foreign-repeats", false,
 				"Kernel and libc-wrapper events are left out, since they repeat "
 				"memcaller's. Report on their folder alone to see them.");
 	}

@@ -28,7 +28,8 @@ struct mc_raw_stack {
 	uint32_t hash;
 	uint32_t users;	     /* the entries that point here */
 	uint32_t named_with; /* how many mappings the image had when "named" was set */
-	const struct mc_stack *named;
+	struct mc_stack named;
+	bool is_named;
 	struct mc_entry *recent; /* where the latest call from this stack was counted */
 	uint64_t frames[];
 };
@@ -228,10 +229,10 @@ void mc_totals_begin_round(struct mc_aggregator *aggregator, struct mc_aggregato
 void mc_totals_update(struct mc_aggregator *aggregator, struct mc_aggregator_image *image,
 		      struct mc_entry *entry, const uint64_t *metrics);
 void mc_totals_flush_round(struct mc_aggregator *aggregator, struct mc_aggregator_image *image);
-/* Takes off what came before the window. The caller clears row->sizes. */
+/* Takes off what came before the window. The caller clears the sizes. */
 void mc_totals_in_window(const struct mc_aggregator *aggregator,
 			 const struct mc_aggregator_image *image, const struct mc_entry *entry,
-			 struct mc_row *row);
+			 uint64_t *metrics, struct mc_histogram *sizes);
 
 /* publish.c */
 /* Adds the image's entries to aggregator->settled and frees them, unless more may come. */

@@ -16,8 +16,8 @@ struct publisher {
 };
 
 /* An mc_stack_namer whose frames are no more than sites. */
-static const struct mc_stack *keep_sites(void *settled, const struct mc_site *sites, size_t count,
-					 enum memcaller_stack_end end)
+static struct mc_stack keep_sites(void *settled, const struct mc_site *sites, size_t count,
+				  enum memcaller_stack_end end)
 {
 	const struct mc_frame *frames[MEMCALLER_MAX_DEPTH];
 
@@ -25,28 +25,29 @@ static const struct mc_stack *keep_sites(void *settled, const struct mc_site *si
 		frames[i] =
 			mc_profile_frame(settled, &(struct mc_frame){ .module = sites[i].module,
 								      .offset = sites[i].offset });
-	return mc_profile_stack(settled, frames, count, end);
+	return (struct mc_stack){ mc_profile_descend(settled, 0, frames, count), end };
 }
 
-static const struct mc_stack *
-name_raw(struct publisher *publisher, struct mc_aggregator_image *image, struct mc_raw_stack *stack)
+static struct mc_stack name_raw(struct publisher *publisher, struct mc_aggregator_image *image,
+				struct mc_raw_stack *stack)
 {
 	struct mc_site sites[MEMCALLER_MAX_DEPTH];
 
 	if (!stack)
-		return NULL;
-	if (!stack->named || stack->named_with != image->distinct_mappings) {
+		return (struct mc_stack){ 0 };
+	if (!stack->is_named || stack->named_with != image->distinct_mappings) {
 		mc_image_locate(image, &stack->addresses, sites);
 		stack->named = publisher->name(publisher->namer, sites, stack->addresses.depth,
 					       stack->addresses.end);
+		stack->is_named = true;
 		stack->named_with = image->distinct_mappings;
 	}
 	return stack->named;
 }
 
 /* Kernel frames are known by name alone, so they are the same in both profiles. */
-static const struct mc_stack *under_kernel(struct publisher *publisher, const char *names,
-					   const struct mc_stack *user)
+static struct mc_stack under_kernel(struct publisher *publisher, const char *names,
+				    struct mc_stack user)
 {
 	g_auto(GStrv) functions = g_strsplit(names, "\n", 0);
 	g_autoptr(GPtrArray) frames = g_ptr_array_new();
@@ -54,14 +55,12 @@ static const struct mc_stack *under_kernel(struct publisher *publisher, const ch
 	for (char **function = functions; *function && frames->len < MEMCALLER_MAX_DEPTH;
 	     function++) {
 		if (**function)
-			g_ptr_array_add(frames,
-					(void *)mc_profile_kernel_frame(
-						publisher->aggregator->profile, *function, 0));
+			g_ptr_array_add(frames, (void *)mc_profile_kernel_frame(publisher->into,
+										*function, 0));
 	}
-	for (uint32_t i = 0; i < user->depth; i++)
-		g_ptr_array_add(frames, (void *)user->frames[i]);
-	return mc_profile_stack(publisher->into, (const struct mc_frame **)frames->pdata,
-				frames->len, user->end);
+	user.node = mc_profile_descend(publisher->into, user.node,
+				       (const struct mc_frame **)frames->pdata, frames->len);
+	return user;
 }
 
 static void publish_entry(void *data, struct mc_aggregator_image *image, struct mc_entry *entry)
@@ -70,35 +69,43 @@ static void publish_entry(void *data, struct mc_aggregator_image *image, struct 
 	struct mc_aggregator *aggregator = publisher->aggregator;
 	const struct mc_process *process = mc_image_process(aggregator, image);
 	struct mc_thread thread = { .process = process, .name = entry->thread, .tid = entry->tid };
-	struct mc_row row = {
+	struct mc_tags tags = {
 		.kind = entry->kind,
-		.op = entry->op ?: mc_profile_string(aggregator->profile, "unknown"),
+		.op = entry->op ?: "unknown",
 		.scope = entry->scope,
-		.stack = name_raw(publisher, image, entry->stack),
-		.owner = name_raw(publisher, image, entry->owner),
 		.overflow = entry->flags & MEMCALLER_TOTALS_OVERFLOW,
 		.estimated = entry->flags & MEMCALLER_TOTALS_ESTIMATED,
 		.host = process->host,
 	};
+	struct mc_stack stack = name_raw(publisher, image, entry->stack);
+	struct mc_stack owner = name_raw(publisher, image, entry->owner);
+	struct mc_profile *into = publisher->into;
+	uint64_t metrics[MC_METRIC_COUNT];
+	struct mc_histogram sizes = { 0 };
 
 	if (!image->spare) {
-		row.process = process;
-		row.thread = mc_profile_thread(aggregator->profile, &thread);
+		tags.process = process;
+		tags.thread = mc_profile_thread(aggregator->profile, &thread);
 	}
 	if (!entry->row)
 		mc_calls_settle_peak(image->calls, entry);
-	memcpy(row.metrics, entry->metrics, sizeof(row.metrics));
+	memcpy(metrics, entry->metrics, sizeof(metrics));
 	/* A filter hides the allocations that came between a block's and its free. */
 	if (!entry->row && image->filtered)
-		row.metrics[MC_METRIC_TEMPORARY] = 0;
-	mc_totals_in_window(aggregator, image, entry, &row);
+		metrics[MC_METRIC_TEMPORARY] = 0;
+	mc_totals_in_window(aggregator, image, entry, metrics, &sizes);
 	if (entry->kernel_stack)
-		row.stack = under_kernel(publisher, entry->kernel_stack, row.stack);
-	row.piled_bytes = mc_piles_highest(&image->piles, entry->row);
-	if (row.metrics[MC_METRIC_CALLS] || row.metrics[MC_METRIC_BYTES] ||
-	    row.metrics[MC_METRIC_LIVE_BYTES] || row.metrics[MC_METRIC_TEMPORARY])
-		mc_profile_add_row(publisher->into, &row);
-	mc_histogram_clear(&row.sizes);
+		stack = under_kernel(publisher, entry->kernel_stack, stack);
+	if (metrics[MC_METRIC_CALLS] || metrics[MC_METRIC_BYTES] || metrics[MC_METRIC_LIVE_BYTES] ||
+	    metrics[MC_METRIC_TEMPORARY]) {
+		struct mc_row *row =
+			mc_profile_row_for(into, mc_profile_tags(into, &tags), stack, owner);
+
+		mc_metrics_add(row->metrics, metrics);
+		mc_row_add_sizes(into, row, &sizes);
+		mc_row_add_held(into, row, mc_piles_highest(&image->piles, entry->row));
+	}
+	mc_histogram_clear(&sizes);
 }
 
 /* The last time, the rows take the place of the entries in memory. */
@@ -127,7 +134,7 @@ static bool is_over(const struct mc_aggregator *aggregator, struct mc_aggregator
 	g_hash_table_iter_init(&stacks, image->stacks);
 	while (g_hash_table_iter_next(&stacks, &stack, NULL)) {
 		/* A live view may have named it, for the other profile. */
-		((struct mc_raw_stack *)stack)->named = NULL;
+		((struct mc_raw_stack *)stack)->is_named = false;
 		if (!mc_image_locate(image, stack, sites))
 			return false;
 	}
@@ -160,17 +167,16 @@ void mc_aggregator_next_trace(struct mc_aggregator *aggregator)
 	aggregator->trace++;
 }
 
-static const struct mc_stack *name_settled(struct publisher *publisher,
-					   const struct mc_stack *stack)
+static struct mc_stack name_settled(struct publisher *publisher, struct mc_stack stack)
 {
 	struct mc_site sites[MEMCALLER_MAX_DEPTH] = { 0 };
 	g_autoptr(GString) kernel = NULL;
 	size_t count = 0;
 
-	if (!stack)
-		return NULL;
-	for (uint32_t i = 0; i < stack->depth; i++) {
-		const struct mc_frame *frame = stack->frames[i];
+	if (!stack.node)
+		return stack;
+	mc_for_each_node(node, publisher->aggregator->settled, stack.node) {
+		const struct mc_frame *frame = mc_node_frame(publisher->aggregator->settled, node);
 
 		if (!frame->function) {
 			sites[count++] = (struct mc_site){ frame->module, frame->offset };
@@ -179,7 +185,7 @@ static const struct mc_stack *name_settled(struct publisher *publisher,
 		kernel = kernel ?: g_string_new(NULL);
 		g_string_append_printf(kernel, "%s\n", frame->function);
 	}
-	stack = publisher->name(publisher->namer, sites, count, stack->end);
+	stack = publisher->name(publisher->namer, sites, count, stack.end);
 	return kernel ? under_kernel(publisher, kernel->str, stack) : stack;
 }
 
@@ -190,14 +196,17 @@ static void publish_settled(struct publisher *publisher)
 
 	profile->complete = settled->complete;
 	profile->unseen = settled->unseen;
-	for (unsigned int i = 0; i < settled->warnings->len; i++)
-		mc_profile_warn(profile, "%s", (const char *)settled->warnings->pdata[i]);
+	mc_profile_add_warnings(profile, &settled->warnings);
 	for (unsigned int i = 0; i < settled->rows->len; i++) {
-		struct mc_row row = *mc_profile_row(settled, i);
+		const struct mc_row *more = mc_profile_row(settled, i);
+		struct mc_histogram sizes = mc_row_sizes(settled, more);
+		struct mc_row *row = mc_profile_row_for(
+			profile, mc_profile_tags(profile, more->tags),
+			name_settled(publisher, more->stack), name_settled(publisher, more->owner));
 
-		row.stack = name_settled(publisher, row.stack);
-		row.owner = name_settled(publisher, row.owner);
-		mc_profile_add_row(profile, &row);
+		mc_metrics_add(row->metrics, more->metrics);
+		mc_row_add_sizes(profile, row, &sizes);
+		mc_row_add_held(profile, row, mc_row_held(settled, more));
 	}
 }
 
@@ -228,7 +237,7 @@ void mc_aggregator_publish(struct mc_aggregator *aggregator, mc_stack_namer *nam
 	struct publisher publisher = { aggregator, profile, name, namer };
 
 	mc_profile_reset_rows(profile);
-	g_ptr_array_set_size(profile->warnings, 0);
+	mc_warnings_clear(&profile->warnings);
 	g_array_set_size(profile->findings, 0);
 	g_array_set_size(profile->blocks, 0);
 	publish_settled(&publisher);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Where stacks fall short, and why. */
-#include "explain/origin.h"
 #include "read/aggregator/image.h"
 #include "common/names.h"
 #include "common/units.h"
@@ -32,20 +31,21 @@ static bool is_c_source(const char *file)
  * Code that was compiled without tables stops a walk as soon as it gets there. The assembly that
  * starts a fiber or leaves a language's runtime has compiled code below it, or beside it.
  */
-static void weigh_gap(struct module_gaps *by_module, const struct mc_stack *stack, double count)
+static void weigh_gap(struct module_gaps *by_module, const struct mc_profile *profile,
+		      const struct mc_row *row)
 {
-	const struct mc_frame *last = stack->frames[stack->depth - 1];
-	bool first_met = stack->end == MEMCALLER_STACK_NO_RULE;
+	const struct mc_frame *last = NULL;
+	double count = row->metrics[MC_METRIC_CALLS];
+	bool first_met = true;
 
-	for (uint32_t i = 0; i + 1 < stack->depth; i++) {
-		const struct mc_frame *frame = stack->frames[i];
-
-		if (frame->inlined || !frame->module)
+	mc_for_each_node(node, profile, row->stack.node) {
+		last = mc_node_frame(profile, node);
+		if (last->inlined || !last->module || !mc_node_parent(profile, node))
 			continue;
-		by_module[frame->module->id].has_rules = true;
-		first_met = first_met && mc_frame_origin(frame) == MC_ORIGIN_RUNTIME;
+		by_module[last->module->id].has_rules = true;
+		first_met = first_met && last->origin == MC_ORIGIN_RUNTIME;
 	}
-	if (!last->module || stack->end != MEMCALLER_STACK_NO_RULE)
+	if (!last || !last->module || row->stack.end != MEMCALLER_STACK_NO_RULE)
 		return;
 	by_module[last->module->id].calls += count;
 	if (first_met && !last->file)
@@ -54,18 +54,16 @@ static void weigh_gap(struct module_gaps *by_module, const struct mc_stack *stac
 		by_module[last->module->id].in_c += count;
 }
 
-static void weigh_stack(struct short_stacks *calls, const struct mc_row *row)
+static void weigh_stack(struct short_stacks *calls, const struct mc_profile *profile,
+			const struct mc_row *row)
 {
-	const struct mc_stack *stack = row->stack;
-	const struct mc_frame *last = stack->depth ? stack->frames[stack->depth - 1] : NULL;
+	uint32_t node = row->stack.node;
 	double count = row->metrics[MC_METRIC_CALLS];
 
 	calls->all += count;
-	calls->by_end[stack->end] += count;
-	if (last)
-		weigh_gap(calls->by_module, stack, count);
-	if (last && !stack->frames[0]->module &&
-	    (stack->depth > 1 || stack->end != MEMCALLER_STACK_NO_MODULE))
+	calls->by_end[row->stack.end] += count;
+	if (node && !mc_node_frame(profile, node)->module &&
+	    (mc_node_parent(profile, node) || row->stack.end != MEMCALLER_STACK_NO_MODULE))
 		calls->without_modules += count;
 }
 
@@ -74,6 +72,10 @@ static void warn_of_missing_rules(struct mc_profile *profile, const struct short
 	struct module_gaps worst = { 0 };
 	const char *name = "code";
 
+	for (unsigned int i = 0; i < profile->rows->len; i++) {
+		if (mc_profile_row(profile, i)->kind <= MEMCALLER_KIND_IO)
+			weigh_gap(calls->by_module, profile, mc_profile_row(profile, i));
+	}
 	for (unsigned int id = 0; id < profile->modules->len; id++) {
 		if (calls->by_module[id].calls <= worst.calls)
 			continue;
@@ -81,7 +83,7 @@ static void warn_of_missing_rules(struct mc_profile *profile, const struct short
 		name = mc_file_name(((const struct mc_module *)profile->modules->pdata[id])->path);
 	}
 	mc_profile_warn(
-		profile,
+		profile, "cut-no-rule", false,
 		"%s of calls have stacks cut short, most in %s, which has no unwind tables there%s",
 		mc_percent(calls->by_end[MEMCALLER_STACK_NO_RULE], calls->all).text, name,
 		worst.in_c + (worst.has_rules ? 0 : worst.sourceless) > worst.calls / 10
@@ -99,7 +101,7 @@ void mc_warn_of_short_stacks(struct mc_profile *profile)
 	/* The stacks of samples are copies of a fixed size, and often short by design. */
 	for (unsigned int i = 0; i < profile->rows->len; i++) {
 		if (mc_profile_row(profile, i)->kind <= MEMCALLER_KIND_IO)
-			weigh_stack(&calls, mc_profile_row(profile, i));
+			weigh_stack(&calls, profile, mc_profile_row(profile, i));
 	}
 	least = calls.all * SHORT_SHARE;
 	if (by_end[MEMCALLER_STACK_NO_RULE] > least)
@@ -107,7 +109,7 @@ void mc_warn_of_short_stacks(struct mc_profile *profile)
 	g_free(calls.by_module);
 	if (by_end[MEMCALLER_STACK_DEPTH_LIMIT] > least)
 		mc_profile_warn(
-			profile,
+			profile, "cut-depth", false,
 			"%s of calls have stacks cut short at the depth limit. %s, up to %d.",
 			mc_percent(by_end[MEMCALLER_STACK_DEPTH_LIMIT], calls.all).text,
 			profile->command
@@ -116,19 +118,19 @@ void mc_warn_of_short_stacks(struct mc_profile *profile)
 			MEMCALLER_MAX_DEPTH);
 	if (by_end[MEMCALLER_STACK_NO_MODULE] > least)
 		mc_profile_warn(
-			profile,
+			profile, "cut-no-module", false,
 			"%s of calls have stacks cut short in code that is in no file, such as "
 			"a JIT compiler's.",
 			mc_percent(by_end[MEMCALLER_STACK_NO_MODULE], calls.all).text);
 	if (by_end[MEMCALLER_STACK_UNREADABLE] > least)
 		mc_profile_warn(
-			profile,
+			profile, "cut-unreadable", false,
 			"%s of calls have stacks cut short where they lead off the thread's "
 			"stack, as a coroutine's do.",
 			mc_percent(by_end[MEMCALLER_STACK_UNREADABLE], calls.all).text);
 	if (calls.without_modules > least)
 		mc_profile_warn(
-			profile,
+			profile, "missing-modules", false,
 			"%s of calls come from addresses whose modules aren't in the trace. Enable "
 			"all of 'memcaller:*' (for the libc wrapper, 'lttng_ust_statedump:*' and "
 			"'lttng_ust_lib:*'), and add the session's earlier chunks.",

@@ -140,7 +140,7 @@ static bool has_history(const struct mc_aggregator *aggregator,
 
 void mc_totals_in_window(const struct mc_aggregator *aggregator,
 			 const struct mc_aggregator_image *image, const struct mc_entry *entry,
-			 struct mc_row *row)
+			 uint64_t *metrics, struct mc_histogram *sizes)
 {
 	static const enum mc_metric counters[] = { MC_METRIC_CALLS,	MC_METRIC_BYTES,
 						   MC_METRIC_TIME_NS,	MC_METRIC_FAILED,
@@ -149,21 +149,20 @@ void mc_totals_in_window(const struct mc_aggregator *aggregator,
 	double error = entry->metrics[MC_METRIC_BYTES_ERROR], error_before;
 
 	if (!has_history(aggregator, image, before)) {
-		mc_histogram_merge(&row->sizes, &entry->sizes);
+		mc_histogram_merge(sizes, &entry->sizes);
 		return;
 	}
 	for (size_t i = 0; i < G_N_ELEMENTS(counters); i++)
-		row->metrics[counters[i]] = growth(before->metrics, entry->metrics, counters[i]);
+		metrics[counters[i]] = growth(before->metrics, entry->metrics, counters[i]);
 	/* The longest call is known to be the window's only if it broke the record there. */
 	if (!growth(before->metrics, entry->metrics, MC_METRIC_MAX_NS))
-		row->metrics[MC_METRIC_MAX_NS] = 0;
+		metrics[MC_METRIC_MAX_NS] = 0;
 	error_before = before->metrics[MC_METRIC_BYTES_ERROR];
-	row->metrics[MC_METRIC_BYTES_ERROR] =
-		sqrt(fdim(error * error, error_before * error_before));
+	metrics[MC_METRIC_BYTES_ERROR] = sqrt(fdim(error * error, error_before * error_before));
 	for (unsigned int bucket = 0; bucket < MEMCALLER_SIZE_BUCKETS; bucket++) {
 		uint64_t now = mc_histogram_get(&entry->sizes, bucket);
 
-		mc_histogram_add(&row->sizes, bucket,
+		mc_histogram_add(sizes, bucket,
 				 now - MIN(mc_histogram_get(&before->sizes, bucket), now));
 	}
 }

@@ -170,7 +170,7 @@ static void end_call(struct mc_books *books, struct thread *thread, const uint64
 		call.size = result && !g_str_has_suffix(call.op, "mmsg") ? *result : 0;
 	books->kernel->unreturned |= !result && call.kind == MEMCALLER_KIND_IO;
 	if (g_str_has_suffix(call.op, "mmsg"))
-		mc_aggregator_warn(books->aggregator, false,
+		mc_aggregator_warn(books->aggregator, "kernel-no-bytes", false,
 				   "A kernel trace doesn't say how many bytes %s moved.", call.op);
 	mc_aggregator_call(books->aggregator, image_of(books, leader), &call);
 }
@@ -432,12 +432,12 @@ void mc_kernel_finish(struct mc_books *books)
 	}
 	if (state->unreturned && !state->returned)
 		mc_aggregator_warn(
-			books->aggregator, true,
+			books->aggregator, "kernel-no-returns", true,
 			"The kernel trace lacks the system calls' returns, and so the bytes "
 			"that they moved. Record with 'lttng enable-event -k --syscall'.");
 	if (state->paired_by_cpu && !state->scheduled)
 		mc_aggregator_warn(
-			books->aggregator, true,
+			books->aggregator, "kernel-no-threads", true,
 			"The kernel trace doesn't say which thread runs, so a system call that "
 			"waited may lack its bytes or have another's. Record with "
 			"'lttng add-context -k -t tid -t pid', or enable sched_switch.");

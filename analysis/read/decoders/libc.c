@@ -68,13 +68,13 @@ static void warn_of_missing_contexts(struct mc_books *books, const struct mc_eve
 
 	if (!mc_event_has(event, IP) && !state->said_no_ip)
 		mc_aggregator_warn(
-			books->aggregator, false,
+			books->aggregator, "foreign-no-callers", false,
 			"The libc wrapper's events have no callers. Record with "
 			"'lttng add-context -u -t ip -t vpid -t vtid' and the "
 			"'lttng_ust_statedump:*' events, or with memcaller for whole stacks.");
 	if (!pid_of(event) && !state->said_no_pid)
 		mc_aggregator_warn(
-			books->aggregator, false,
+			books->aggregator, "foreign-no-pid", false,
 			"The libc wrapper's events don't say their process, so all count as "
 			"one. Record with 'lttng add-context -u -t vpid'.");
 	state->said_no_ip |= !mc_event_has(event, IP);

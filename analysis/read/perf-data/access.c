@@ -24,7 +24,7 @@ struct reader {
 	uint64_t damaged;
 };
 
-static void set_thread(struct reader *reader, struct mc_row *row, struct mc_mapped_task *task,
+static void set_thread(struct reader *reader, struct mc_tags *tags, struct mc_mapped_task *task,
 		       int32_t tid)
 {
 	struct mc_profile *profile = reader->places.profile;
@@ -38,12 +38,14 @@ static void set_thread(struct reader *reader, struct mc_row *row, struct mc_mapp
 		task->process->path = mc_profile_string(profile, task->task.command);
 		task->process->ended = true;
 	}
-	row->process = thread.process = task->process;
-	row->thread = mc_profile_thread(profile, &thread);
+	tags->process = thread.process = task->process;
+	tags->thread = mc_profile_thread(profile, &thread);
 }
 
-static void set_data(struct reader *reader, struct mc_row *row, struct mc_mapped_task *task,
-		     const struct mc_perf_sample *sample, bool monotonic)
+/* Returns the owner. */
+static struct mc_stack set_data(struct reader *reader, struct mc_tags *tags,
+				struct mc_mapped_task *task, const struct mc_perf_sample *sample,
+				bool monotonic)
 {
 	struct mc_profile *profile = reader->places.profile;
 	const struct mc_block *block =
@@ -53,23 +55,27 @@ static void set_data(struct reader *reader, struct mc_row *row, struct mc_mapped
 		*variable = mc_places_variable(&reader->places, task, sample->address, &object);
 	char address[24];
 
-	row->data_object = mc_profile_string(profile, object);
-	row->data_symbol = mc_profile_string(profile, variable);
+	tags->data_object = mc_profile_string(profile, object);
+	tags->data_symbol = mc_profile_string(profile, variable);
 	reader->on_another_clock += !monotonic;
 	if (block && !variable) {
-		row->owner = block->owner;
 		reader->joined++;
-	} else if (!variable && sample->address) {
-		g_snprintf(address, sizeof(address), "%#" PRIx64, sample->address);
-		row->data_symbol = mc_profile_string(profile, address);
+		return block->owner;
 	}
+	if (!variable && sample->address) {
+		g_snprintf(address, sizeof(address), "%#" PRIx64, sample->address);
+		tags->data_symbol = mc_profile_string(profile, address);
+	}
+	return (struct mc_stack){ 0 };
 }
 
 static void add_sample(struct reader *reader, const struct mc_perf_record *record)
 {
 	struct mc_profile *profile = reader->places.profile;
 	bool in_kernel = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
-	struct mc_row row = { .kind = MEMCALLER_KIND_ACCESS, .metrics[MC_METRIC_CALLS] = 1 };
+	struct mc_tags tags = { .kind = MEMCALLER_KIND_ACCESS };
+	uint64_t metrics[MC_METRIC_COUNT] = { [MC_METRIC_CALLS] = 1 };
+	struct mc_stack stack, owner;
 	struct mc_perf_sample sample;
 	struct mc_mapped_task *task;
 
@@ -78,15 +84,17 @@ static void add_sample(struct reader *reader, const struct mc_perf_record *recor
 		return;
 	}
 	task = mc_mappings_task(&reader->places.mappings, sample.pid);
-	row.stack = mc_places_stack(&reader->places, task, &sample, in_kernel);
-	if (!row.stack)
+	stack = mc_places_stack(&reader->places, task, &sample, in_kernel);
+	if (!stack.node)
 		return;
-	row.metrics[MC_METRIC_WEIGHT] = sample.weight;
-	mc_describe_access(profile, &row, sample.data_source);
-	set_data(reader, &row, task, &sample, record->event->monotonic);
+	metrics[MC_METRIC_WEIGHT] = sample.weight;
+	mc_describe_access(profile, &tags, sample.data_source);
+	owner = set_data(reader, &tags, task, &sample, record->event->monotonic);
 	if (profile->split)
-		set_thread(reader, &row, task, sample.tid);
-	mc_profile_add_row(profile, &row);
+		set_thread(reader, &tags, task, sample.tid);
+	mc_metrics_add(
+		mc_profile_row_for(profile, mc_profile_tags(profile, &tags), stack, owner)->metrics,
+		metrics);
 	reader->samples++;
 }
 
@@ -114,33 +122,34 @@ static void warn(const struct reader *reader, const char *path)
 	uint64_t lost = MAX(reader->lost, reader->lost_in_all);
 
 	if (reader->places.file->cut || reader->damaged)
-		mc_profile_lose(
-			profile,
+		mc_profile_warn(
+			profile, "accesses-damaged", true,
 			"%s is cut or damaged, so some accesses are missing. Record it again, "
 			"and let perf finish.",
 			path);
 	if (lost)
-		mc_profile_lose(profile,
+		mc_profile_warn(profile, "accesses-lost", true,
 				"perf lost %" PRIu64
 				" samples. Give it larger buffers with -m, or a "
 				"longer period with -c.",
 				lost);
 	if (reader->places.file->hardware_trace)
-		mc_profile_lose(profile,
+		mc_profile_warn(profile, "accesses-undecoded", true,
 				"%s holds a hardware trace, such as Arm SPE's, that only perf can "
 				"decode. Convert it with: perf inject --itrace=M -i FILE -o NEW",
 				path);
 	else if (!reader->samples)
-		mc_profile_warn(profile, "%s has no samples. Record for longer.", path);
+		mc_profile_warn(profile, "accesses-empty", false,
+				"%s has no samples. Record for longer.", path);
 	if (!profile->blocks->len || reader->joined || !reader->samples)
 		return;
 	if (reader->on_another_clock)
-		mc_profile_warn(profile,
+		mc_profile_warn(profile, "accesses-other-clock", false,
 				"No access has an owner, because %s is not on the trace's clock. "
 				"Record it with -k mono (perf mem record -- -k mono).",
 				path);
 	else
-		mc_profile_warn(profile,
+		mc_profile_warn(profile, "accesses-no-owner", false,
 				"No access in %s falls in a block of the trace. Record both in one "
 				"run, with memcaller record --accesses.",
 				path);

@@ -79,11 +79,11 @@ static const char *op_of(uint64_t source)
 	return HAS(source, OP, LOAD) ? "load" : "access";
 }
 
-void mc_describe_access(struct mc_profile *profile, struct mc_row *row, uint64_t data_source)
+void mc_describe_access(struct mc_profile *profile, struct mc_tags *tags, uint64_t data_source)
 {
-	row->op = mc_profile_string(profile, op_of(data_source));
-	row->level = level_of(profile, data_source);
-	row->snoop = mc_profile_string(profile, snoop_of(data_source));
-	row->tlb = tlb_of(profile, data_source);
-	row->locked = HAS(data_source, LOCK, LOCKED);
+	tags->op = mc_profile_string(profile, op_of(data_source));
+	tags->level = level_of(profile, data_source);
+	tags->snoop = mc_profile_string(profile, snoop_of(data_source));
+	tags->tlb = tlb_of(profile, data_source);
+	tags->locked = HAS(data_source, LOCK, LOCKED);
 }

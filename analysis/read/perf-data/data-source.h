@@ -6,6 +6,6 @@
 #include "model/profile.h"
 
 /* Sets the row's op, level, snoop, tlb and locked. What the hardware didn't tell is NULL. */
-void mc_describe_access(struct mc_profile *profile, struct mc_row *row, uint64_t data_source);
+void mc_describe_access(struct mc_profile *profile, struct mc_tags *tags, uint64_t data_source);
 
 #endif /* MC_READ_PERF_DATA_DATA_SOURCE_H */

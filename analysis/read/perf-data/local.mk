@@ -6,8 +6,7 @@ libanalysis_la_SOURCES += \
 	analysis/read/perf-data/join.c analysis/read/perf-data/join.h \
 	analysis/read/perf-data/mappings.c analysis/read/perf-data/mappings.h \
 	analysis/read/perf-data/perf-file.c analysis/read/perf-data/perf-file.h \
-	analysis/read/perf-data/places.c analysis/read/perf-data/places.h \
-	analysis/report/text/accesses.c
+	analysis/read/perf-data/places.c analysis/read/perf-data/places.h
 libanalysis_la_LIBADD += libcommon.la
 ANALYSIS_CFLAGS += $(COMPRESSION_CFLAGS)
 EXTRA_DIST += tests/fuzz/fuzz_perf_data.c tests/perf_data.py

@@ -134,10 +134,10 @@ static void add_user_frames(struct mc_places *places, const struct mc_mapped_tas
 
 	if (code && code->has_bias) {
 		struct mc_site site = { code->module, address - code->bias };
-		const struct mc_stack *named = mc_namer_stack(places->namer, &site, 1, 0);
+		struct mc_stack named = mc_namer_stack(places->namer, &site, 1, 0);
 
-		for (uint32_t i = 0; i < named->depth; i++)
-			g_ptr_array_add(frames, (void *)named->frames[i]);
+		mc_for_each_node(node, places->profile, named.node)
+			g_ptr_array_add(frames, (void *)mc_node_frame(places->profile, node));
 		return;
 	}
 	if (code) {
@@ -179,17 +179,18 @@ static void add_callers(struct mc_places *places, const struct mc_mapped_task *t
 	}
 }
 
-const struct mc_stack *mc_places_stack(struct mc_places *places, struct mc_mapped_task *task,
-				       const struct mc_perf_sample *sample, bool in_kernel)
+struct mc_stack mc_places_stack(struct mc_places *places, struct mc_mapped_task *task,
+				const struct mc_perf_sample *sample, bool in_kernel)
 {
 	g_autoptr(GPtrArray) frames = g_ptr_array_new();
 
 	add_frames(places, task, sample->ip, in_kernel, frames);
-	if (!frames->len)
-		return NULL;
-	add_callers(places, task, sample->chain, frames);
-	return mc_profile_stack(places->profile, (const struct mc_frame *const *)frames->pdata,
-				frames->len, MEMCALLER_STACK_COMPLETE);
+	if (frames->len)
+		add_callers(places, task, sample->chain, frames);
+	return (struct mc_stack){ .node = mc_profile_descend(
+					  places->profile, 0,
+					  (const struct mc_frame *const *)frames->pdata,
+					  frames->len) };
 }
 
 static const char *variable_in(struct mc_places *places, const struct mc_perf_mapping *code,
@@ -233,7 +234,7 @@ void mc_places_finish(struct mc_places *places)
 
 	if (paths)
 		mc_profile_warn(
-			places->profile,
+			places->profile, "missing-symbols", false,
 			"No names for the accesses in %s%s: the recorded build is not here. "
 			"Give its place with --sysroot or --debug-path.",
 			(char *)paths->data, others ? more : "");

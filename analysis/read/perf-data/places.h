@@ -23,9 +23,9 @@ struct mc_places {
 /* Warns of the files that were missing, and frees what was loaded. */
 void mc_places_finish(struct mc_places *places);
 
-/* The sampled instruction and any callers that perf saved. NULL if the code is memcaller's. */
-const struct mc_stack *mc_places_stack(struct mc_places *places, struct mc_mapped_task *task,
-				       const struct mc_perf_sample *sample, bool in_kernel);
+/* The sampled instruction and any callers that perf saved. Empty if the code is memcaller's. */
+struct mc_stack mc_places_stack(struct mc_places *places, struct mc_mapped_task *task,
+				const struct mc_perf_sample *sample, bool in_kernel);
 
 /* The variable at an address, and the file or kind of mapping it is in. Each may be NULL. */
 const char *mc_places_variable(struct mc_places *places, struct mc_mapped_task *task,

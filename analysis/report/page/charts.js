@@ -88,7 +88,7 @@ function drawSizes(rows, subject) {
 
 /** @param {Timeline} timeline */
 function drawTimelines({ stepNs, heap, copied }) {
-  const after = (/** @type {number} */ steps) => inUnits(steps * stepNs, "ns");
+  const after = (/** @type {number} */ steps) => inUnits(steps * stepNs, "nanoseconds");
   const ticks = ["start", after(heap.length / 2), after(heap.length)];
   drawChart(part("#heap-size"), {
     title: "Heap size",

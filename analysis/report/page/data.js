@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
-// The profile, as html.c and html-stacks.c write it. These scripts share one scope.
+// The profile, as page.c and rows.c write it. These scripts share one scope.
 "use strict";
 
 /**
- * @typedef {"count" | "bytes" | "ns" | "cycles"} Unit
+ * @typedef {"count" | "bytes" | "nanoseconds" | "cycles"} Unit
  * @typedef {{name: string, title: string, unit: Unit, adds: boolean, kinds: number}} MetricData
  *   `kinds` has a bit for each kind that has the metric.
  * @typedef {{id: string, why: string, advice: string, stack: string[]}} Finding
@@ -11,8 +11,10 @@
  * @typedef {{command: string, complete: boolean, remarks: string[], warnings: string[],
  *   findings: Finding[], timeline: Timeline}} Recording
  * @typedef {[kind: number, op: number, call: number, caller: number, detail: number,
- *   estimated: number, old: number, ownNs: number, values: number[], firstBucket: number,
- *   sizes: number[]]} RowData
+ *   estimated: number, old: number, ownNs: number, firstBucket: number, sizes: number[],
+ *   values: number[]]} RowData
+ * @typedef {{name: string, place: string, ns: number, share: number, kind: string,
+ *   caller: number}} Ranked
  *
  * @typedef {object} Data
  * @property {MetricData[]} metrics
@@ -20,6 +22,7 @@
  * @property {Recording} recording
  * @property {Recording | null} oldRecording
  * @property {RowData[]} rows Trailing zeroes are left out of `values`.
+ * @property {Ranked[]} ranking The functions of the text report's TIME.
  * @property {number[]} calls Pairs of a parent call and a frame. Call 0 is the root.
  * @property {[name: number, fullName: number, place: number, origin: number][]} frames
  * @property {string[]} strings
@@ -135,7 +138,7 @@ function rowsByKind() {
   /** @type {Map<string, Frame>} */
   const ops = new Map();
   for (const row of data.rows) {
-    const [kind, op, call, caller, detail, estimated, old, ownNs, values, firstBucket, sizes] = row;
+    const [kind, op, call, caller, detail, estimated, old, ownNs, firstBucket, sizes, values] = row;
     const name = data.strings[op];
     rows[kind].push({
       op: ensure(ops, name, () => ({ name, fullName: name, place: "", origin: ORIGIN_OPERATION })),

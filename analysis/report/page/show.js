@@ -17,7 +17,7 @@ function scaled(value, step, units) {
 /** @param {number} value @param {Unit} unit */
 function inUnits(value, unit) {
   if (unit === "bytes") return scaled(value, 1024, ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"]);
-  if (unit === "ns") return scaled(value, 1000, ["ns", "µs", "ms", "s"]);
+  if (unit === "nanoseconds") return scaled(value, 1000, ["ns", "µs", "ms", "s"]);
   return value.toLocaleString("en-US") + (unit === "cycles" ? " cycles" : "");
 }
 
@@ -27,7 +27,7 @@ function inUnits(value, unit) {
  * @param {Metric} metric
  */
 function amountText(value, metric, estimated = false) {
-  return (value && (estimated || metric.unit === "ns") ? "~" : "") + inUnits(value, metric.unit);
+  return (value && (estimated || metric.unit === "nanoseconds") ? "~" : "") + inUnits(value, metric.unit);
 }
 
 /** @param {number} part @param {number} whole */

@@ -58,24 +58,18 @@ function ownTime(rows) {
 
 /** @param {Kind[]} kinds @param {(kind: Kind, caller: Frame) => void} choose */
 function drawRanking(kinds, choose) {
-  const entries = kinds
-    .flatMap((kind) =>
-      groupByCaller(kind.rows).map(({ frame, rows }) => ({ kind, frame, time: ownTime(rows) })),
-    )
-    .filter(({ time }) => time)
-    .sort((one, other) => other.time - one.time);
-  const whole = sum(entries, ({ time }) => time);
-  part("#ranking").hidden = !entries.length;
-  for (const { kind, frame, time } of entries.slice(0, RANKED_CALLERS)) {
-    const label = [element("span", "code", frame.name), " ", element("span", "quiet", frame.place)];
+  part("#ranking").hidden = !data.ranking.length;
+  for (const { name, place, ns, share, kind: kindName, caller } of data.ranking) {
+    const kind = kinds.find((each) => each.name === kindName) ?? kinds[0];
+    const label = [element("span", "code", name), " ", element("span", "quiet", place)];
     part("#ranking ol").append(
       element(
         "li",
         "",
-        shareBar(time, whole),
-        element("span", "number", `~${inUnits(time, "ns")}`),
+        shareBar(share, 1),
+        element("span", "number", `~${inUnits(ns, "nanoseconds")}`),
         element("span", "", kind.title),
-        button("bare", () => choose(kind, frame), ...label),
+        button("bare", () => choose(kind, stackFrames[caller]), ...label),
       ),
     );
   }

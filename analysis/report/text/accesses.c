@@ -28,7 +28,7 @@ static bool tells_something(const struct mc_section *section, enum mc_key key)
 {
 	for (unsigned int i = 0; i < section->groups->len; i++) {
 		const struct mc_group *group = section->groups->pdata[i];
-		g_autofree char *label = mc_key_label(group->heaviest, key, false);
+		g_autofree char *label = mc_key_label(group->profile, group->heaviest, key, false);
 
 		if (key == MC_KEY_OP ? g_strcmp0(label, "access") != 0 : *label != '\0')
 			return true;
@@ -71,14 +71,14 @@ static struct mc_table *new_table(const struct shape *shape)
 static void add_cell(struct mc_table *table, const struct mc_view *view, const struct mc_row *row,
 		     enum mc_key key)
 {
-	g_autofree char *label = mc_key_label(row, key, view->options->full_names);
+	g_autofree char *label = mc_key_label(view->profile, row, key, view->options->full_names);
 
 	if (key <= MC_KEY_FUNCTION)
 		mc_add_caller(table, view, row, key == MC_KEY_LINE);
-	else if (key == MC_KEY_OWNER && row->owner)
+	else if (key == MC_KEY_OWNER && row->owner.node)
 		mc_table_addf(table, MC_NAME, "from %s", label);
 	else if (key == MC_KEY_LOCKED)
-		mc_table_add(table, MC_PLAIN, row->locked ? "yes" : "no");
+		mc_table_add(table, MC_PLAIN, row->tags->locked ? "yes" : "no");
 	else if (key == MC_KEY_MODULE)
 		mc_table_add(table, MC_PLAIN, mc_file_name(label));
 	else

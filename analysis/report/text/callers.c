@@ -71,13 +71,14 @@ static void add_numbers(struct mc_table *table, const struct mc_view *view,
 }
 
 /* Leaves out what the toucher's own columns already say. */
-static char *describe_owner(const struct mc_row *row)
+static char *describe_owner(const struct mc_view *view, const struct mc_row *row)
 {
-	const struct mc_frame *owner = mc_row_owner(row), *toucher = mc_row_caller(row);
+	const struct mc_frame *owner = mc_row_owner(view->profile, row),
+			      *toucher = mc_row_caller(view->profile, row);
 	g_autofree char *name = NULL;
 
 	if (!owner || !toucher || owner->module != toucher->module || owner->file != toucher->file)
-		return mc_key_label(row, MC_KEY_OWNER, false);
+		return mc_key_label(view->profile, row, MC_KEY_OWNER, false);
 	if (owner == toucher || (owner->function && owner->function == toucher->function &&
 				 owner->line == toucher->line))
 		return g_strdup("same");
@@ -86,12 +87,11 @@ static char *describe_owner(const struct mc_row *row)
 }
 
 /* Who allocated most of the memory that a caller touched. */
-static void add_owner(struct mc_table *table, const struct mc_group *group)
+static void add_owner(struct mc_table *table, const struct mc_view *view, struct mc_group *group)
 {
-	g_autoptr(GPtrArray) owners =
-		mc_group_rows(group->rows, MC_ORDER(MC_METRIC_CALLS, MC_KEY_OWNER));
-	const struct mc_group *most = owners->pdata[0];
-	g_autofree char *owner = describe_owner(most->heaviest);
+	const struct mc_group *most =
+		mc_group_parts(group, MC_KEY_OWNER, MC_METRIC_CALLS)->pdata[0];
+	g_autofree char *owner = describe_owner(view, most->heaviest);
 
 	if (*owner)
 		mc_table_addf(table, MC_PLAIN, "owner: %s%s", owner,
@@ -105,7 +105,8 @@ static void add_labels(struct mc_table *table, const struct mc_view *view,
 {
 	for (unsigned int i = 0; i < order->key_count; i++) {
 		enum mc_key key = order->keys[i];
-		g_autofree char *label = mc_key_label(row, key, view->options->full_names);
+		g_autofree char *label =
+			mc_key_label(view->profile, row, key, view->options->full_names);
 
 		if (key <= MC_KEY_FUNCTION)
 			mc_add_caller(table, view, row, key == MC_KEY_LINE);
@@ -115,10 +116,9 @@ static void add_labels(struct mc_table *table, const struct mc_view *view,
 }
 
 /* NULL if it would only repeat the op. */
-static char *describe_route(const struct mc_section *section, const struct mc_group *group,
-			    bool *only)
+static char *describe_route(const struct mc_section *section, struct mc_group *group, bool *only)
 {
-	g_autofree char *route = mc_group_route(group, section->order.metric, only);
+	g_autofree char *route = mc_group_route(group, only);
 
 	/* A mapping's op has a column of its own. */
 	if (section->kind == MEMCALLER_KIND_MAP &&
@@ -210,14 +210,14 @@ void mc_write_callers(const struct mc_view *view, const struct mc_section *secti
 	bool routes_told = write_head(view, section, listed);
 
 	for (unsigned int i = 0; i < listed; i++) {
-		const struct mc_group *group = section->groups->pdata[i];
+		struct mc_group *group = section->groups->pdata[i];
 		bool only;
 		g_autofree char *route = routes_told ? NULL : describe_route(section, group, &only);
 
 		add_numbers(table, view, section, group);
 		add_labels(table, view, &section->order, group->heaviest);
 		if (section->kind == MEMCALLER_KIND_FAULT && names_callers(&section->order))
-			add_owner(table, group);
+			add_owner(table, view, group);
 		else
 			mc_table_add(table, MC_PLAIN, NULL);
 		if (route)

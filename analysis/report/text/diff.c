@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: MIT
-#include <string.h>
-
 #include "explain/labels.h"
-#include "explain/origin.h"
-#include "explain/diff.h"
 #include "common/names.h"
+#include "report/formats.h"
 #include "report/text/view.h"
 
 #define USUAL_ENTRIES 10
@@ -30,26 +27,26 @@ static char *percent_of(const struct mc_change *change)
 }
 
 /* The nearest callers in the stack that changed most. */
-static char *context_of(const struct mc_change *caller)
+static char *context_of(const struct mc_diff *diff, const struct mc_change *caller)
 {
-	g_auto(GStrv) names =
-		g_strsplit(((struct mc_change *)caller->parts->pdata[0])->name, "\n", 0);
+	const struct mc_change *stack = mc_change_parts(diff, caller)->pdata[0];
+	const struct mc_stack_node *nodes = diff->stacks.nodes;
 	GString *text = g_string_new(NULL);
-	char **name = names;
+	uint32_t node = stack->stack;
 
-	while (*name && strcmp(*name++, caller->name) != 0)
-		;
-	for (int i = 0; name[i] && i < CALLERS_OF_STACK; i++)
-		g_string_append_printf(text, "%s%s", i ? " < " : "from ", name[i]);
+	while (node && mc_string_at(&diff->names, nodes[node].frame) != caller->name)
+		node = nodes[node].parent;
+	for (int i = 0; (node = nodes[node].parent) && i < CALLERS_OF_STACK; i++)
+		g_string_append_printf(text, "%s%s", i ? " < " : "from ",
+				       mc_string_at(&diff->names, nodes[node].frame));
 	return g_string_free(text, FALSE);
 }
 
-static char *place_of(const struct mc_change *caller)
+static char *place_of(const struct mc_diff *diff, const struct mc_change *caller)
 {
-	const struct mc_frame *frame = mc_row_caller(caller->row);
+	const struct mc_frame *frame = mc_change_frame(diff, caller);
 
-	if (frame && frame->file && !mc_frame_is_libc(frame) &&
-	    (caller->several_lines[MC_OLD] || caller->several_lines[MC_NEW]))
+	if (frame && frame->file && !mc_frame_is_libc(frame) && caller->several_lines)
 		return g_strdup(mc_file_name(frame->file));
 	return frame ? mc_frame_place(frame) : NULL;
 }
@@ -58,8 +55,8 @@ static void add_caller(struct mc_table *table, const struct mc_diff *diff,
 		       const struct mc_change *caller)
 {
 	enum mc_style style = *sign_of(caller) == '+' ? MC_BAD : MC_GOOD;
-	g_autofree char *percent = percent_of(caller), *context = context_of(caller);
-	g_autofree char *place = place_of(caller);
+	g_autofree char *percent = percent_of(caller), *context = context_of(diff, caller);
+	g_autofree char *place = place_of(diff, caller);
 
 	mc_table_add(table, MC_BAD, caller->fails ? "FAIL" : NULL);
 	mc_table_add(table, style, mc_change_status(caller));
@@ -77,6 +74,7 @@ static void write_kind(const struct mc_terminal *terminal, const struct mc_diff 
 {
 	g_autoptr(mc_table) table = mc_table_new("llrrleeo");
 	g_autofree char *percent = percent_of(kind), *title = g_strconcat(kind->name, "  ", NULL);
+	const GPtrArray *callers = mc_change_parts(diff, kind);
 	unsigned int changed = 0, shown = 0;
 
 	if (mc_change_size(kind))
@@ -87,8 +85,8 @@ static void write_kind(const struct mc_terminal *terminal, const struct mc_diff 
 	else
 		mc_paragraph(terminal, MC_BOLD, title, "unchanged at %s",
 			     amount(diff, kind, kind->values[MC_NEW]).text);
-	for (unsigned int i = 0; i < kind->parts->len; i++) {
-		const struct mc_change *caller = kind->parts->pdata[i];
+	for (unsigned int i = 0; i < callers->len; i++) {
+		const struct mc_change *caller = callers->pdata[i];
 
 		if (mc_change_size(caller) && (++changed <= entries || caller->fails)) {
 			add_caller(table, diff, caller);
@@ -104,21 +102,21 @@ static void write_kind(const struct mc_terminal *terminal, const struct mc_diff 
 void mc_diff_write_text(const struct mc_diff *diff, const struct mc_options *options, FILE *out)
 {
 	struct mc_terminal terminal = mc_terminal_for(out, options->width, options->color);
+	const GPtrArray *kinds = mc_change_parts(diff, diff->kinds);
 	unsigned int entries = options->top < 0 ? USUAL_ENTRIES : options->top ?: INT_MAX;
 
 	mc_paragraph(&terminal, MC_BOLD, "memcaller: ", "%s, from %s to %s",
 		     mc_metrics[diff->metric].title, diff->paths[MC_OLD], diff->paths[MC_NEW]);
 	fputc('\n', out);
-	for (unsigned int i = 0; i < diff->kinds->parts->len; i++)
-		write_kind(&terminal, diff, diff->kinds->parts->pdata[i], entries);
-	if (!diff->kinds->parts->len)
+	for (unsigned int i = 0; i < kinds->len; i++)
+		write_kind(&terminal, diff, kinds->pdata[i], entries);
+	if (!kinds->len)
 		mc_paragraph(&terminal, MC_PLAIN, "",
 			     "Neither trace has calls that match the options.");
-	if (diff->warnings->len || diff->gate.percent >= 0)
+	if (diff->warnings.count || diff->gate.percent >= 0)
 		fputc('\n', out);
-	for (unsigned int i = 0; i < diff->warnings->len; i++)
-		mc_paragraph(&terminal, MC_NOTE, "Warning: ", "%s",
-			     (char *)diff->warnings->pdata[i]);
+	for (unsigned int i = 0; i < diff->warnings.count; i++)
+		mc_paragraph(&terminal, MC_NOTE, "Warning: ", "%s", diff->warnings.items[i].text);
 	if (diff->gate.percent >= 0)
 		mc_paragraph(&terminal, diff->fails ? MC_BAD : MC_GOOD,
 			     diff->fails ? "FAILED: " : "Passed: ",

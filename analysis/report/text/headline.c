@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "explain/labels.h"
-#include "explain/origin.h"
 #include "report/text/view.h"
 
 #define OPS_SHOWN 3
@@ -40,19 +39,18 @@ static void append_traffic(GString *text, const struct mc_group *all, const char
 
 static void append_longest(GString *text, const struct mc_group *all)
 {
-	g_autoptr(mc_group_t) longest = mc_group_all(all->rows, MC_METRIC_MAX_NS);
-	g_autofree char *name = mc_caller_name(longest->heaviest, false);
+	uint64_t longest = all->metrics[MC_METRIC_MAX_NS];
+	g_autofree char *name = longest ? mc_caller_name(all->profile, all->longest, false) : NULL;
 
-	if (longest->value && all->metrics[MC_METRIC_CALLS] > 1)
+	if (longest && all->metrics[MC_METRIC_CALLS] > 1)
 		g_string_append_printf(
-			text, "; longest timed call %s%s, by %s", mc_duration(longest->value).text,
-			longest->value > all->metrics[MC_METRIC_TIME_NS] ? " with its waiting" : "",
-			name);
+			text, "; longest timed call %s%s, by %s", mc_duration(longest).text,
+			longest > all->metrics[MC_METRIC_TIME_NS] ? " with its waiting" : "", name);
 }
 
-static void append_ops(GString *text, const struct mc_group *all, const char *noun)
+static void append_ops(GString *text, struct mc_group *all, const char *noun)
 {
-	g_autoptr(GPtrArray) ops = mc_group_rows(all->rows, MC_ORDER(MC_METRIC_CALLS, MC_KEY_OP));
+	const GPtrArray *ops = mc_group_parts(all, MC_KEY_OP, MC_METRIC_CALLS);
 	uint64_t calls = all->metrics[MC_METRIC_CALLS];
 
 	g_string_append_printf(text, "%s %s%s (", mc_count(calls).text, noun, mc_plural(calls));
@@ -60,7 +58,7 @@ static void append_ops(GString *text, const struct mc_group *all, const char *no
 		const struct mc_group *op = ops->pdata[i];
 
 		g_string_append_printf(text, "%s%s %s", i ? ", " : "", mc_count(op->value).text,
-				       op->heaviest->op ?: "?");
+				       op->heaviest->tags->op ?: "?");
 	}
 	g_string_append(text, ops->len > OPS_SHOWN ? ", ..)" : ")");
 	append_time(text, all);
@@ -73,9 +71,9 @@ static void append_directness(GString *text, const struct mc_group *all)
 	for (unsigned int i = 0; i < all->rows->len; i++) {
 		const struct mc_row *row = all->rows->pdata[i];
 
-		if (!row->stack->depth)
+		if (!row->stack.node)
 			return;
-		if (!mc_frame_is_libc(row->stack->frames[0]) && !row->inside)
+		if (!mc_frame_is_libc(mc_node_frame(all->profile, row->stack.node)) && !row->inside)
 			direct += row->metrics[MC_METRIC_CALLS];
 	}
 	if (direct < all->metrics[MC_METRIC_CALLS])
@@ -127,7 +125,7 @@ void mc_write_headline(const struct mc_view *view, const struct mc_section *sect
 		       const char *remark)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
-	const struct mc_group *all = section->all;
+	struct mc_group *all = section->all;
 
 	switch (section->kind) {
 	case MEMCALLER_KIND_HEAP:
@@ -176,10 +174,11 @@ void mc_write_brief(const struct mc_view *view, const struct mc_section *section
 		g_string_append(text, " (copy_user_*)");
 	for (unsigned int i = 0; i < MIN(callers->len, BRIEF_CALLERS); i++) {
 		const struct mc_group *caller = callers->pdata[i];
-		g_autofree char *name = mc_caller_name(caller->heaviest, false), *item = NULL;
+		g_autofree char *name = mc_caller_name(view->profile, caller->heaviest, false),
+				*item = NULL;
 
 		item = g_strdup_printf("%s %s%s%s %.0f%%", i ? "," : ":", name, by_op ? " " : "",
-				       by_op ? caller->heaviest->op ?: "?" : "",
+				       by_op ? caller->heaviest->tags->op ?: "?" : "",
 				       100.0 * caller->value / MAX(section->all->value, 1));
 		if (i && (!mc_view_lists(view, caller->value, section->all->value) ||
 			  strlen(title) + text->len + strlen(item) > (view->terminal.width ?: 100)))

@@ -44,14 +44,16 @@ static void write_histogram(const struct mc_view *view, const struct mc_group *g
 	mc_histogram_clear(&sizes);
 }
 
-static char *title_of(const struct mc_order *order, const struct mc_row *row)
+static char *title_of(const struct mc_view *view, const struct mc_order *order,
+		      const struct mc_row *row)
 {
 	GString *title = g_string_new(NULL);
 
 	for (unsigned int i = 0; i < order->key_count; i++) {
-		g_autofree char *label = order->keys[i] == MC_KEY_LINE
-						 ? mc_frame_label(mc_row_caller(row))
-						 : mc_key_label(row, order->keys[i], false);
+		g_autofree char *label =
+			order->keys[i] == MC_KEY_LINE
+				? mc_frame_label(mc_row_caller(view->profile, row))
+				: mc_key_label(view->profile, row, order->keys[i], false);
 
 		g_string_append_printf(title, "%s%s", i ? " " : "", label);
 	}
@@ -67,7 +69,7 @@ void mc_write_histograms(const struct mc_view *view, const struct mc_section *se
 		write_histogram(view, section->all, "all calls");
 	for (unsigned int i = 0; i < MIN(section->groups->len, view->entries); i++) {
 		const struct mc_group *group = section->groups->pdata[i];
-		g_autofree char *title = title_of(&section->order, group->heaviest);
+		g_autofree char *title = title_of(view, &section->order, group->heaviest);
 
 		if (mc_view_lists(view, group->value, section->all->value))
 			write_histogram(view, group, title);

@@ -1,42 +1,51 @@
 // SPDX-License-Identifier: MIT
 /* --children: each function's cost with and without the functions that it calls. */
+#include <stdlib.h>
 #include <string.h>
 
-#include "report/text/view.h"
+#include "report/text/functions.h"
 
-struct cost {
+struct function {
 	const char *name;
-	uint64_t inclusive;
-	uint64_t self;
-	bool estimated;
-	const struct mc_row *last_row; /* so that recursion counts a row once */
+	struct mc_cost inclusive;
+	struct mc_cost self;
+	uint32_t last_stack; /* so that recursion counts a stack once */
 };
 
-static void add_frame(GHashTable *costs, const char *name, const struct mc_row *row, bool innermost,
-		      enum mc_metric metric)
+static int compare_functions(const void *first, const void *second)
 {
-	struct cost *cost = g_hash_table_lookup(costs, name);
+	const struct function *a = first, *b = second;
 
-	if (!cost) {
-		cost = g_new0(struct cost, 1);
-		cost->name = name;
-		g_hash_table_insert(costs, (char *)name, cost);
-	}
-	if (innermost)
-		cost->self = mc_metric_combine(metric, cost->self, row->metrics[metric]);
-	if (cost->last_row != row)
-		cost->inclusive = mc_metric_combine(metric, cost->inclusive, row->metrics[metric]);
-	cost->last_row = row;
-	cost->estimated |= row->estimated;
+	if (a->inclusive.value != b->inclusive.value)
+		return a->inclusive.value > b->inclusive.value ? -1 : 1;
+	if (a->self.value != b->self.value)
+		return a->self.value > b->self.value ? -1 : 1;
+	return strcmp(a->name, b->name);
 }
 
-static int compare_costs(const void *first, const void *second)
+/* One for each name, the costliest first. */
+static struct function *rank(const struct mc_function_tree *functions, enum mc_metric metric)
 {
-	const struct cost *a = first, *b = second;
+	const struct mc_stack_node *nodes = functions->tree.nodes;
+	const GPtrArray *names = functions->names.strings;
+	struct function *all = mc_side_table(names, sizeof(*all));
 
-	if (a->inclusive != b->inclusive)
-		return a->inclusive > b->inclusive ? -1 : 1;
-	return a->self == b->self ? strcmp(a->name, b->name) : a->self > b->self ? -1 : 1;
+	for (unsigned int i = 0; i < names->len; i++)
+		all[i].name = names->pdata[i];
+	for (uint32_t stack = 1; stack < functions->tree.count; stack++) {
+		struct mc_cost cost = functions->self[stack];
+
+		mc_cost_add(&all[nodes[stack].frame].self, cost, metric);
+		for (uint32_t node = cost.present ? stack : 0; node; node = nodes[node].parent) {
+			struct function *function = &all[nodes[node].frame];
+
+			if (function->last_stack != stack)
+				mc_cost_add(&function->inclusive, cost, metric);
+			function->last_stack = stack;
+		}
+	}
+	qsort(all, names->len, sizeof(*all), compare_functions);
+	return all;
 }
 
 static void add_cells(struct mc_table *table, const struct mc_section *section, uint64_t value,
@@ -54,35 +63,25 @@ void mc_write_inclusive(const struct mc_view *view, const struct mc_section *sec
 {
 	const char *headings[] = { "", "inclusive", "", "self",
 				   mc_metrics[section->order.metric].title };
-	g_autoptr(GHashTable) costs = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-	g_autofree const char **names = mc_view_frame_names(view);
 	g_autoptr(mc_table) table = mc_table_new("rrrre");
-	g_autoptr(GList) ranked = NULL;
-	unsigned int room = view->entries;
+	g_autofree struct function *ranked = NULL;
+	struct mc_function_tree functions;
 
-	for (unsigned int i = 0; i < section->all->rows->len; i++) {
-		const struct mc_row *row = section->all->rows->pdata[i];
-		uint32_t first, end;
-
-		mc_row_span(row, &first, &end);
-		if (first == end)
-			add_frame(costs, "(no stack)", row, true, section->order.metric);
-		for (uint32_t at = first; at < end; at++)
-			add_frame(costs, names[row->stack->frames[at]->id], row, at == first,
-				  section->order.metric);
-	}
+	mc_function_tree_init(&functions, view, section);
+	ranked = rank(&functions, section->order.metric);
 	for (size_t i = 0; i < G_N_ELEMENTS(headings); i++)
 		mc_table_add(table, MC_DIM, headings[i]);
-	ranked = g_list_sort(g_hash_table_get_values(costs), compare_costs);
-	for (GList *each = ranked; each && room--; each = each->next) {
-		const struct cost *cost = each->data;
+	for (unsigned int i = 0; i < MIN(functions.names.strings->len, view->entries); i++) {
+		struct mc_cost inclusive = ranked[i].inclusive;
 
-		if (!mc_view_lists(view, cost->inclusive, section->all->value))
-			break;
-		add_cells(table, section, cost->inclusive, cost->estimated);
-		add_cells(table, section, cost->self, cost->estimated);
-		mc_table_add(table, MC_NAME, cost->name);
+		if (!inclusive.present ||
+		    !mc_view_lists(view, inclusive.value, section->all->value))
+			continue;
+		add_cells(table, section, inclusive.value, inclusive.estimated);
+		add_cells(table, section, ranked[i].self.value, inclusive.estimated);
+		mc_table_add(table, MC_NAME, ranked[i].name);
 	}
+	mc_function_tree_clear(&functions);
 	mc_write_headline(view, section, NULL);
 	mc_table_print(table, &view->terminal);
 }

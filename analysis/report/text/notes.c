@@ -6,6 +6,21 @@
 #define LONGEST_COMMAND 60
 #define USUAL_KINDS (MC_KIND_BIT(MEMCALLER_KIND_KERNEL) - 1)
 
+void mc_view_survey(struct mc_view *view)
+{
+	uint64_t calls = 0, unnamed = 0;
+
+	for (unsigned int i = 0; i < view->profile->rows->len; i++) {
+		const struct mc_row *row = mc_profile_row(view->profile, i);
+
+		view->any_estimated |= row->estimated;
+		calls += row->metrics[MC_METRIC_CALLS];
+		if (row->caller && !mc_node_frame(view->profile, row->caller)->function)
+			unnamed += row->metrics[MC_METRIC_CALLS];
+	}
+	view->lacks_names = unnamed > calls / 10;
+}
+
 void mc_write_subject(const struct mc_view *view)
 {
 	const struct mc_profile *profile = view->profile;
@@ -40,15 +55,15 @@ void mc_write_subject(const struct mc_view *view)
 
 static void write_warnings(const struct mc_view *view, unsigned int most)
 {
-	const GPtrArray *warnings = view->profile->warnings;
+	const struct mc_warnings *warnings = &view->profile->warnings;
 	/* Any of them may be the one that says what was lost. */
 	bool whole = view->profile->complete && !view->profile->unseen;
-	unsigned int shown = whole ? MIN(most, warnings->len) : warnings->len;
+	unsigned int shown = whole ? MIN(most, warnings->count) : warnings->count;
 
 	for (unsigned int i = 0; i < shown; i++)
 		mc_paragraph(&view->terminal, view->profile->complete ? MC_NOTE : MC_BAD,
-			     "Warning: ", "%s%s", (const char *)warnings->pdata[i],
-			     i + 1 == shown && shown < warnings->len
+			     "Warning: ", "%s%s", warnings->items[i].text,
+			     i + 1 == shown && shown < warnings->count
 				     ? " (--top 5 shows more warnings)"
 				     : "");
 }
@@ -57,16 +72,13 @@ static void append_accuracy(GString *text, const struct mc_view *view)
 {
 	const struct mc_profile *profile = view->profile;
 	unsigned int shown = profile->kinds & (view->options->kinds ?: ~0U);
-	bool estimated = false;
 
-	for (unsigned int i = 0; i < profile->rows->len; i++)
-		estimated |= mc_profile_row(profile, i)->estimated;
 	if (!profile->exact)
 		g_string_append_printf(text, "Sampled every %s: times and ~ are estimates",
 				       mc_size(profile->sample_bytes).text);
 	else if (shown == MC_KIND_BIT(MEMCALLER_KIND_ACCESS))
 		g_string_append(text, "These are perf's samples, not every access");
-	else if (estimated)
+	else if (view->any_estimated)
 		g_string_append(text, "Times and ~ (sampled stacks) are estimates, the rest exact");
 	else
 		g_string_append(text, profile->complete ? "Counts are exact, times estimated"
@@ -103,20 +115,6 @@ static void append_unseen(GString *text, const struct mc_profile *profile, bool 
 		g_string_append_printf(text, " Not visible:%s.", unseen->str + 1);
 }
 
-static bool lacks_names(const struct mc_profile *profile)
-{
-	uint64_t calls = 0, unnamed = 0;
-
-	for (unsigned int i = 0; i < profile->rows->len; i++) {
-		const struct mc_row *row = mc_profile_row(profile, i);
-
-		calls += row->metrics[MC_METRIC_CALLS];
-		if (row->caller >= 0 && !row->stack->frames[row->caller]->function)
-			unnamed += row->metrics[MC_METRIC_CALLS];
-	}
-	return unnamed > calls / 10;
-}
-
 void mc_write_caveats(const struct mc_view *view, unsigned int most_warnings)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
@@ -124,7 +122,7 @@ void mc_write_caveats(const struct mc_view *view, unsigned int most_warnings)
 	write_warnings(view, most_warnings);
 	append_accuracy(text, view);
 	append_unseen(text, view->profile, view->compact);
-	if (!view->compact && lacks_names(view->profile))
+	if (!view->compact && view->lacks_names)
 		g_string_append(
 			text,
 			" FILE+0x.. is stripped code: its -dbgsym package or --debug-path names it.");

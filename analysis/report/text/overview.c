@@ -1,45 +1,21 @@
 // SPDX-License-Identifier: MIT
 /* The opening lines: all kinds together, by time, with nested costs counted once. */
-#include "explain/select.h"
+#include "explain/labels.h"
+#include "explain/ranking.h"
 #include "report/text/view.h"
 
-/* Kernel samples measure again the time of system calls and faults. */
-#define TIMED_KINDS (MC_KIND_BIT(MEMCALLER_KIND_KERNEL) - 1)
 #define CALLERS_SHOWN 3
 #define PARTS_SHOWN 3
 #define SMALLEST_PART 0.02
 
-static GPtrArray *group_by_own_time(const GPtrArray *rows, const struct mc_order *order)
+static char *describe_parts(struct mc_group *caller)
 {
-	GPtrArray *groups = mc_group_rows(rows, order);
-
-	for (unsigned int i = 0; i < groups->len; i++) {
-		struct mc_group *group = groups->pdata[i];
-
-		group->value = group->own_ns;
-	}
-	mc_groups_sort(groups);
-	return groups;
-}
-
-GPtrArray *mc_rank_by_time(const struct mc_view *view)
-{
-	g_autoptr(GPtrArray) rows = mc_rows_of(view->profile, TIMED_KINDS);
-	struct mc_order order = *MC_ORDER(MC_METRIC_TIME_NS, MC_KEY_FUNCTION);
-
-	order.full_names = view->options->full_names;
-	return group_by_own_time(rows, &order);
-}
-
-static char *describe_parts(const struct mc_group *caller)
-{
-	g_autoptr(GPtrArray) parts =
-		group_by_own_time(caller->rows, MC_ORDER(MC_METRIC_TIME_NS, MC_KEY_OP));
+	const GPtrArray *parts = mc_ranked_parts(caller, MC_KEY_OP);
 	GString *text = g_string_new(NULL);
 
 	for (unsigned int i = 0; i < MIN(parts->len, PARTS_SHOWN); i++) {
 		const struct mc_group *part = parts->pdata[i];
-		const char *name = part->heaviest->op ?: "?";
+		const char *name = part->heaviest->tags->op ?: "?";
 
 		if (part->value < SMALLEST_PART * caller->value)
 			break;
@@ -60,14 +36,14 @@ static uint64_t write_kinds(const struct mc_view *view, const struct mc_section 
 	uint64_t whole = 0;
 
 	for (unsigned int i = 0; i < count; i++)
-		if (TIMED_KINDS & MC_KIND_BIT(sections[i].kind))
+		if (MC_RANKED_KINDS & MC_KIND_BIT(sections[i].kind))
 			whole = mc_saturating_add(whole, sections[i].all->own_ns);
 	if (!whole)
 		return 0;
 	for (unsigned int i = 0; i < count; i++) {
 		double percent = 100.0 * sections[i].all->own_ns / whole;
 
-		if (TIMED_KINDS & MC_KIND_BIT(sections[i].kind) && percent > 0.5)
+		if (MC_RANKED_KINDS & MC_KIND_BIT(sections[i].kind) && percent > 0.5)
 			g_string_append_printf(text, "%s%s %.0f%%", text->len ? ", " : "",
 					       nouns[sections[i].kind], percent);
 	}
@@ -84,14 +60,17 @@ void mc_write_overview(const struct mc_view *view, const struct mc_section *sect
 	uint64_t whole = write_kinds(view, sections, count);
 
 	for (unsigned int i = 0; whole && i < MIN(callers->len, CALLERS_SHOWN); i++) {
-		const struct mc_group *caller = callers->pdata[i];
-		g_autofree char *parts = describe_parts(caller);
+		struct mc_group *caller = callers->pdata[i];
+		g_autofree char *parts = describe_parts(caller), *place = mc_ranked_place(caller);
+		g_autofree char *name =
+			mc_caller_name(view->profile, caller->heaviest, view->options->full_names);
 
 		if (!mc_view_lists(view, caller->value, whole))
 			break;
 		mc_table_add(table, MC_BOLD, mc_percent(caller->value, whole).text);
 		mc_table_add(table, MC_PLAIN, mc_duration(caller->value).text);
-		mc_add_caller(table, view, caller->heaviest, true);
+		mc_table_add(table, MC_NAME, name);
+		mc_table_add(table, MC_PLAIN, place);
 		mc_table_add(table, MC_PLAIN, parts);
 	}
 	mc_table_print(table, &view->terminal);

@@ -52,19 +52,20 @@ static struct reservation *reservation_of(struct owners *owners, const struct mc
 	return *known;
 }
 
-static void add_row(struct owners *owners, const struct mc_row *row)
+static void add_row(struct owners *owners, const struct mc_profile *profile,
+		    const struct mc_row *row)
 {
-	bool mapped = row->kind == MEMCALLER_KIND_MAP && !g_strcmp0(row->op, "mmap");
+	bool mapped = row->kind == MEMCALLER_KIND_MAP && mc_row_is(row, "mmap");
 	uint64_t bytes = row->metrics[MC_METRIC_BYTES];
 	struct reservation *reservation;
 
-	if (row->kind == MEMCALLER_KIND_FAULT && mc_row_owner(row)) {
-		reservation = reservation_of(owners, mc_row_owner(row));
+	if (row->kind == MEMCALLER_KIND_FAULT && mc_row_owner(profile, row)) {
+		reservation = reservation_of(owners, mc_row_owner(profile, row));
 		reservation->touched += bytes;
 		reservation->faults += row->metrics[MC_METRIC_CALLS];
 		reservation->estimated |= row->estimated;
-	} else if (row->stack->depth && (mapped || row->kind == MEMCALLER_KIND_HEAP)) {
-		reservation = reservation_of(owners, mc_row_caller(row));
+	} else if (row->stack.node && (mapped || row->kind == MEMCALLER_KIND_HEAP)) {
+		reservation = reservation_of(owners, mc_row_caller(profile, row));
 		reservation->reserved += mapped && row->inside ? 0 : bytes;
 		reservation->fresh += mapped && row->inside ? bytes : 0;
 		reservation->direct += mapped && !row->inside ? bytes : 0;
@@ -86,20 +87,22 @@ struct fault_tally {
 	bool covers_system_calls;
 };
 
-static bool stands_for(const struct mc_row *row, const char *reason)
+static bool stands_for(const struct mc_profile *profile, const struct mc_row *row,
+		       const char *reason)
 {
-	return row->stack->depth == 1 && !g_strcmp0(row->stack->frames[0]->function, reason);
+	return row->stack.node && !mc_node_parent(profile, row->stack.node) &&
+	       !g_strcmp0(mc_node_frame(profile, row->stack.node)->function, reason);
 }
 
 static void tally_faults(struct fault_tally *tally, const struct mc_profile *profile,
 			 const struct mc_row *row)
 {
 	uint64_t faults = row->metrics[MC_METRIC_CALLS];
-	bool in_kernel = stands_for(row, MC_OTHER_SYSTEM_CALLS);
+	bool in_kernel = stands_for(profile, row, MC_OTHER_SYSTEM_CALLS);
 
-	if (row->owner) {
+	if (row->owner.node) {
 		tally->owned_bytes += row->metrics[MC_METRIC_BYTES];
-	} else if (in_kernel || !row->stack->depth || stands_for(row, MC_LOST_SAMPLES)) {
+	} else if (in_kernel || !row->stack.node || stands_for(profile, row, MC_LOST_SAMPLES)) {
 		if (in_kernel)
 			faults -= MIN(faults, (uint64_t)EXEC_FAULTS * profile->processes->len);
 		tally->untraced_bytes += row->metrics[MC_METRIC_BYTES];
@@ -115,14 +118,16 @@ GPtrArray *mc_reservations(const struct mc_profile *profile)
 	g_autofree struct reservation **by_frame =
 		mc_side_table(profile->frames, sizeof(struct reservation *));
 	struct owners owners = { known, by_frame, all };
-	const GPtrArray *lists[] = { profile->rows, profile->other_rows };
+	const GPtrArray *lists[] = { profile->rows_of[MEMCALLER_KIND_HEAP],
+				     profile->rows_of[MEMCALLER_KIND_MAP],
+				     profile->rows_of[MEMCALLER_KIND_FAULT], profile->other_rows };
 	struct fault_tally tally = { 0 };
 
 	for (size_t list = 0; list < G_N_ELEMENTS(lists); list++) {
 		for (unsigned int i = 0; i < lists[list]->len; i++) {
 			const struct mc_row *row = lists[list]->pdata[i];
 
-			add_row(&owners, row);
+			add_row(&owners, profile, row);
 			if (row->kind == MEMCALLER_KIND_FAULT)
 				tally_faults(&tally, profile, row);
 		}
@@ -152,7 +157,8 @@ void mc_drop_untouched(struct mc_section *heap, const GPtrArray *reservations)
 
 		for (unsigned int j = heap->groups->len; is_untouched(reservation) && j--;) {
 			const struct mc_group *group = heap->groups->pdata[j];
-			g_autofree char *label = mc_frame_label(mc_row_caller(group->heaviest));
+			g_autofree char *label =
+				mc_frame_label(mc_row_caller(group->profile, group->heaviest));
 
 			if (strcmp(label, reservation->owner) != 0)
 				continue;

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "explain/origin.h"
+#include "explain/labels.h"
 #include "report/text/view.h"
 
 #define CONTEXT_LINES 3
@@ -29,26 +29,40 @@ static int compare_lines(const void *first, const void *second, void *unused G_G
 	return (a->number > b->number) - (a->number < b->number);
 }
 
-static void add_row(GTree *lines, const bool *matches, const struct mc_row *row,
-		    enum mc_metric metric)
+/* Each frame's line, if --list matches it. The tree owns them. */
+static struct line **match_lines(const struct mc_view *view, GTree *all)
+{
+	const GPtrArray *frames = view->profile->frames;
+	struct line **lines = mc_side_table(frames, sizeof(void *));
+
+	for (unsigned int i = 0; i < frames->len; i++) {
+		const struct mc_frame *frame = frames->pdata[i];
+		struct line key = { frame->file, frame->line, .module = frame->module };
+
+		if (!frame->file || !frame->line || !mc_frame_matches(frame, view->options->list))
+			continue;
+		lines[i] = g_tree_lookup(all, &key);
+		if (!lines[i]) {
+			lines[i] = g_memdup2(&key, sizeof(key));
+			g_tree_insert(all, lines[i], lines[i]);
+		}
+	}
+	return lines;
+}
+
+static void add_row(GTree *costly, struct line **lines, const struct mc_profile *profile,
+		    const struct mc_row *row, enum mc_metric metric)
 {
 	uint64_t value = row->metrics[metric];
 
-	for (uint32_t i = 0; value && i < row->stack->depth; i++) {
-		const struct mc_frame *frame = row->stack->frames[i];
-		struct line key = { .file = frame->file,
-				    .number = frame->line,
-				    .module = frame->module },
-			    *line;
+	mc_for_each_node(node, profile, value ? row->stack.node : 0) {
+		struct line *line = lines[mc_node_frame_id(profile, node)];
 
-		if (!matches[frame->id])
+		if (!line)
 			continue;
-		line = g_tree_lookup(lines, &key);
-		if (!line) {
-			line = g_memdup2(&key, sizeof(key));
-			g_tree_insert(lines, line, line);
-		}
-		if ((int32_t)i == MAX(row->blame, 0))
+		if (!line->last_row)
+			g_tree_insert(costly, line, line);
+		if (node == (row->blame ?: row->stack.node))
 			line->self = mc_metric_combine(metric, line->self, value);
 		if (line->last_row != row)
 			line->inclusive = mc_metric_combine(metric, line->inclusive, value);
@@ -188,18 +202,13 @@ static GTreeNode *write_file(const struct mc_view *view, GTreeNode *node, enum m
 
 void mc_write_source(const struct mc_view *view, const struct mc_section *section)
 {
-	const GPtrArray *frames = view->profile->frames;
-	g_autoptr(GTree) lines = g_tree_new_full(compare_lines, NULL, g_free, NULL);
-	g_autofree bool *matches = mc_side_table(frames, sizeof(bool));
+	g_autoptr(GTree) all = g_tree_new_full(compare_lines, NULL, g_free, NULL);
+	g_autoptr(GTree) lines = g_tree_new_with_data(compare_lines, NULL);
+	g_autofree struct line **by_frame = match_lines(view, all);
 
-	for (unsigned int i = 0; i < frames->len; i++) {
-		const struct mc_frame *frame = frames->pdata[i];
-
-		matches[i] =
-			frame->file && frame->line && mc_frame_matches(frame, view->options->list);
-	}
 	for (unsigned int i = 0; i < section->all->rows->len; i++)
-		add_row(lines, matches, section->all->rows->pdata[i], section->order.metric);
+		add_row(lines, by_frame, view->profile, section->all->rows->pdata[i],
+			section->order.metric);
 	if (!g_tree_nnodes(lines))
 		return;
 	mc_view_gap(view);

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* The text report: what goes on the screen, and in what order. */
-#include "report/text/text.h"
-
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 
-#include "explain/origin.h"
+#include "explain/labels.h"
+#include "explain/ranking.h"
 #include "report/formats.h"
 #include "report/text/reserved.h"
 
@@ -66,16 +65,11 @@ bool mc_text_check(const struct mc_options *options, GError **error)
 	return true;
 }
 
-static const struct mc_finding *finding_at(const struct mc_profile *profile, unsigned int index)
-{
-	return &g_array_index(profile->findings, struct mc_finding, index);
-}
-
 static unsigned int first_of_its_sort(const struct mc_profile *profile, unsigned int index)
 {
 	unsigned int first = 0;
 
-	while (finding_at(profile, first)->id != finding_at(profile, index)->id)
+	while (mc_profile_finding(profile, first)->id != mc_profile_finding(profile, index)->id)
 		first++;
 	return first;
 }
@@ -102,7 +96,8 @@ static double worth_of(const struct report *report, const struct mc_section *sec
 		return 4;
 	if (main_job && section->all->metrics[MC_METRIC_CALLS] >= MANY_CALLS)
 		worth += 0.2;
-	return worth + (profile->findings->len && finding_at(profile, 0)->kind == section->kind);
+	return worth +
+	       (profile->findings->len && mc_profile_finding(profile, 0)->kind == section->kind);
 }
 
 static int compare_sections(const void *first, const void *second)
@@ -121,23 +116,21 @@ static void prepare(struct report *report)
 	const struct mc_options *options = report->view.options;
 	double all_ns = 0;
 
-	report->by_time = mc_rank_by_time(&report->view);
+	mc_view_survey(&report->view);
 	report->reservations = mc_reservations(report->view.profile);
 	for (enum memcaller_kind kind = 0; kind < MEMCALLER_KIND_COUNT; kind++) {
 		struct mc_section section;
 
-		mc_section_init(&section, &report->view, kind);
-		if (!section.all->rows->len ||
-		    !(mc_metrics[section.order.metric].kinds & MC_KIND_BIT(kind))) {
-			mc_section_clear(&section);
+		if (!mc_section_init(&section, &report->view, kind))
 			continue;
-		}
 		if (kind == MEMCALLER_KIND_HEAP && !options->sort && options->metric < 0 &&
 		    !count_views(options))
 			mc_drop_untouched(&section, report->reservations);
 		all_ns += kind < MEMCALLER_KIND_KERNEL ? section.all->own_ns : 0;
 		report->sections[report->section_count++] = section;
 	}
+	if (report->section_count > 1 && !count_views(options))
+		report->by_time = mc_rank_by_time(report->view.profile, options);
 	qsort(report->sections, report->section_count, sizeof(*report->sections), compare_sections);
 	for (unsigned int i = 0; i < report->section_count; i++)
 		report->worth[report->sections[i].kind] =
@@ -153,7 +146,7 @@ static bool is_among(const struct report *report, enum memcaller_kind kind, unsi
 	unsigned int worthier = 0;
 
 	for (unsigned int i = 0; i < profile->findings->len; i++)
-		matters |= finding_at(profile, i)->kind == kind;
+		matters |= mc_profile_finding(profile, i)->kind == kind;
 	for (enum memcaller_kind other = 0; other < MEMCALLER_KIND_COUNT; other++)
 		worthier += report->worth[other] > report->worth[kind] ||
 			    (report->worth[other] == report->worth[kind] && other < kind);
@@ -169,7 +162,7 @@ static bool is_shown(const struct report *report, enum memcaller_kind kind,
 static void write_findings(const struct mc_view *view, enum memcaller_kind kind, unsigned int most)
 {
 	for (unsigned int i = 0; i < view->profile->findings->len; i++) {
-		const struct mc_finding *finding = finding_at(view->profile, i);
+		const struct mc_finding *finding = mc_profile_finding(view->profile, i);
 
 		if (finding->kind != kind || !is_explained(view->profile, i, most))
 			continue;
@@ -217,7 +210,7 @@ static void write_leftovers(const struct report *report, const struct detail *de
 		bool shown = is_shown(report, kind, detail);
 
 		for (unsigned int j = 0; j < profile->findings->len; j++) {
-			const struct mc_finding *finding = finding_at(profile, j);
+			const struct mc_finding *finding = mc_profile_finding(profile, j);
 
 			if (finding->kind == kind && !strstr(found->str, finding->id) &&
 			    !(shown && is_explained(profile, j, detail->findings)))
@@ -272,11 +265,11 @@ static void write_report(struct report *report, const struct detail *detail)
 	view->entries = detail->entries;
 	view->compact = detail->compact;
 	mc_write_subject(view);
-	if (report->section_count > 1 && !count_views(view->options))
+	if (report->by_time)
 		mc_write_overview(view, report->sections, report->section_count, report->by_time);
 	if (!report->section_count)
 		mc_paragraph(&view->terminal, MC_PLAIN, "", "No calls were recorded%s.",
-			     view->profile->stacks->len ? " that match the options" : "");
+			     view->profile->tags->len ? " that match the options" : "");
 	for (unsigned int i = 0; i < report->section_count; i++) {
 		if (count_views(view->options))
 			write_view(view, &report->sections[i]);
@@ -369,7 +362,7 @@ bool mc_write_text(const struct mc_profile *profile, const struct mc_options *op
 	write_report(&report, &detail);
 	for (unsigned int i = 0; i < report.section_count; i++)
 		mc_section_clear(&report.sections[i]);
-	g_ptr_array_unref(report.by_time);
+	g_clear_pointer(&report.by_time, g_ptr_array_unref);
 	g_ptr_array_unref(report.reservations);
 	return true;
 }

@@ -1,19 +1,26 @@
 // SPDX-License-Identifier: MIT
-/* --call-graph: "caller" runs down from main, and "callee" up from the blamed functions. */
+/*
+ * --call-graph: "caller" runs down from main, and "callee" up from the blamed functions. A branch
+ * gets its children only when it is listed, so the work follows what is shown.
+ */
 #include <string.h>
 
-#include "explain/labels.h"
-#include "report/text/view.h"
+#include "report/text/functions.h"
 
 #define USUAL_WIDTH 110
 #define NUMBERS_WIDTH 34
 
-struct node {
-	const char *name;
-	uint64_t total;
+/* A node of the function tree that a branch stands for, and the node whose cost it brings. */
+struct member {
+	uint32_t node;
+	uint32_t source;
+};
+
+struct branch {
+	const char *name; /* NULL for the root */
+	struct mc_cost total;
 	uint64_t self;
-	bool estimated;
-	GHashTable *children; /* by name */
+	GArray *members;
 };
 
 struct tree {
@@ -22,142 +29,156 @@ struct tree {
 	enum mc_metric metric;
 	uint64_t whole;
 	bool downwards;
+	struct mc_function_tree functions;
+	struct mc_cost *totals; /* downwards: each node's, with all below it */
+	struct mc_node_links *links;
+	struct branch **by_name; /* while a branch's children are being found */
 };
 
-static void free_node(void *data)
+static void free_branch(void *branch)
 {
-	struct node *node = data;
-
-	g_clear_pointer(&node->children, g_hash_table_unref);
-	g_free(node);
+	g_array_unref(((struct branch *)branch)->members);
+	g_free(branch);
 }
 
-static struct node *descend(struct node *node, const char *name, const struct mc_row *row,
-			    enum mc_metric metric)
+static void join(const struct tree *tree, GPtrArray *children, struct member member)
 {
-	struct node *child;
+	uint32_t name = tree->functions.tree.nodes[member.node].frame;
+	const struct mc_cost *self = &tree->functions.self[member.source];
+	struct branch **child = &tree->by_name[name];
 
-	if (!node->children)
-		node->children = g_hash_table_new_full(NULL, NULL, NULL, free_node);
-	child = g_hash_table_lookup(node->children, name);
-	if (!child) {
-		child = g_new0(struct node, 1);
-		child->name = name;
-		g_hash_table_insert(node->children, (char *)name, child);
+	if (!member.node || !(tree->downwards ? &tree->totals[member.node] : self)->present)
+		return;
+	if (!*child) {
+		*child = g_new0(struct branch, 1);
+		(*child)->name = mc_string_at(&tree->functions.names, name);
+		(*child)->members = g_array_new(false, false, sizeof(member));
+		g_ptr_array_add(children, *child);
 	}
-	child->total = mc_metric_combine(metric, child->total, row->metrics[metric]);
-	child->estimated |= row->estimated;
-	return child;
+	g_array_append_val((*child)->members, member);
+	mc_cost_add(&(*child)->total, tree->downwards ? tree->totals[member.node] : *self,
+		    tree->metric);
+	if (member.node == member.source)
+		(*child)->self = mc_metric_combine(tree->metric, (*child)->self, self->value);
 }
 
-static void add_row(struct node *node, const struct mc_row *row, const char **names, bool downwards,
-		    enum mc_metric metric)
+static int compare_branches(const void *first, const void *second)
 {
-	uint32_t first, end;
+	const struct branch *a = *(void *const *)first, *b = *(void *const *)second;
 
-	mc_row_span(row, &first, &end);
-	if (first == end)
-		node = descend(node, "(no stack)", row, metric);
-	for (uint32_t i = first; i < end; i++) {
-		uint32_t position = downwards ? end - 1 - (i - first) : i;
-		const char *name = names[row->stack->frames[position]->id];
+	if (a->total.value != b->total.value)
+		return a->total.value > b->total.value ? -1 : 1;
+	return strcmp(a->name, b->name);
+}
 
-		/* A function that calls itself is listed once. */
-		if (name != node->name)
-			node = descend(node, name, row, metric);
-		if (position == first)
-			node->self = mc_metric_combine(metric, node->self, row->metrics[metric]);
+/* The costliest first. */
+static GPtrArray *children_of(const struct tree *tree, const struct branch *branch)
+{
+	const struct mc_stack_node *nodes = tree->functions.tree.nodes;
+	GPtrArray *children = g_ptr_array_new_with_free_func(free_branch);
+	const struct member *members = (const struct member *)branch->members->data;
+
+	if (tree->downwards)
+		for (uint32_t node = tree->links[members->node].first_child; node;
+		     node = tree->links[node].next_sibling)
+			join(tree, children, (struct member){ node, node });
+	else if (!branch->name)
+		for (uint32_t node = 1; node < tree->functions.tree.count; node++)
+			join(tree, children, (struct member){ node, node });
+	else
+		for (unsigned int i = 0; i < branch->members->len; i++)
+			join(tree, children,
+			     (struct member){ nodes[members[i].node].parent, members[i].source });
+	for (unsigned int i = 0; i < children->len; i++) {
+		members =
+			(const struct member *)((struct branch *)children->pdata[i])->members->data;
+		tree->by_name[nodes[members->node].frame] = NULL;
 	}
+	g_ptr_array_sort(children, compare_branches);
+	return children;
 }
 
-static int compare_nodes(const void *first, const void *second)
-{
-	const struct node *a = first, *b = second;
-
-	return a->total == b->total ? strcmp(a->name, b->name) : a->total > b->total ? -1 : 1;
-}
-
-static GList *listed_children(const struct tree *tree, const struct node *node)
-{
-	g_autoptr(GList) all = node->children ? g_hash_table_get_values(node->children) : NULL;
-	GList *listed = NULL;
-	unsigned int room = tree->view->entries;
-
-	all = g_list_sort(all, compare_nodes);
-	for (GList *each = all; each && room--; each = each->next)
-		if (mc_view_lists(tree->view, ((struct node *)each->data)->total, tree->whole))
-			listed = g_list_prepend(listed, each->data);
-	return g_list_reverse(listed);
-}
-
-/* The node's one child, if that has all of its cost. */
-static const struct node *heir_of(const struct node *node)
-{
-	const struct node *child;
-	GHashTableIter children;
-
-	if (!node->children || g_hash_table_size(node->children) != 1)
-		return NULL;
-	g_hash_table_iter_init(&children, node->children);
-	g_hash_table_iter_next(&children, NULL, (void **)&child);
-	return child->total == node->total && !child->self && !node->self ? child : NULL;
-}
-
-/* Functions that only pass a cost on share a line. Returns the last of them. */
-static const struct node *add_line(const struct tree *tree, const struct node *node,
-				   const char *indent, const char *branch)
+/* Functions that only pass a cost on share a line. Returns the children of the last of them. */
+static GPtrArray *add_line(const struct tree *tree, const struct branch *branch, const char *indent,
+			   const char *fork)
 {
 	size_t room = MAX(tree->view->terminal.width ?: USUAL_WIDTH, NUMBERS_WIDTH) - NUMBERS_WIDTH;
-	g_autoptr(GString) text = g_string_new(NULL);
-	const struct node *heir;
 	bool adds_up = mc_metrics[tree->metric].combine == MC_COMBINE_SUM;
+	struct mc_cost total = branch->total;
+	g_autoptr(GString) text = g_string_new(NULL);
+	GPtrArray *children = children_of(tree, branch);
 
 	mc_table_add(tree->table, MC_BOLD,
-		     adds_up ? mc_percent(node->total, tree->whole).text : "");
+		     adds_up ? mc_percent(total.value, tree->whole).text : "");
 	mc_table_add(tree->table, MC_PLAIN,
-		     mc_amount(tree->metric, node->total, node->estimated).text);
+		     mc_amount(tree->metric, total.value, total.estimated).text);
 	mc_table_add(tree->table, MC_PLAIN,
-		     node->self ? mc_amount(tree->metric, node->self, node->estimated).text : "");
-	g_string_printf(text, "%s%s%s", indent, branch, node->name);
-	for (; (heir = heir_of(node)) && text->len + strlen(" > ") + strlen(heir->name) <= room;
-	     node = heir)
+		     branch->self ? mc_amount(tree->metric, branch->self, total.estimated).text
+				  : "");
+	g_string_printf(text, "%s%s%s", indent, fork, branch->name);
+	while (children->len == 1 && !branch->self) {
+		const struct branch *heir = children->pdata[0];
+		g_autoptr(GPtrArray) passed = NULL;
+
+		if (heir->total.value != total.value || heir->self ||
+		    text->len + strlen(" > ") + strlen(heir->name) > room)
+			break;
 		g_string_append_printf(text, " %c %s", tree->downwards ? '>' : '<', heir->name);
+		passed = children;
+		children = children_of(tree, passed->pdata[0]);
+	}
 	mc_table_add(tree->table, MC_NAME, text->str);
-	return node;
+	return children;
 }
 
-/* As in perf, only a fork indents, so that deep stacks stay on the screen. */
-static void add_children(const struct tree *tree, const struct node *node, const char *indent)
+/* As in perf, only a fork indents, so that deep stacks stay on the screen. Frees the branches. */
+static void add_branches(const struct tree *tree, GPtrArray *branches, const char *indent,
+			 bool roots)
 {
-	g_autoptr(GList) children = listed_children(tree, node);
+	unsigned int listed = 0;
 
-	for (GList *each = children; each; each = each->next) {
-		bool forks = children->next || !node->name;
-		const char *rail = each->next && node->name ? "|  " : "   ";
-		g_autofree char *deeper = g_strconcat(indent, forks ? rail : "", NULL);
-		const char *branch = forks && node->name ? "+- " : "";
+	while (listed < MIN(branches->len, tree->view->entries) &&
+	       mc_view_lists(tree->view, ((struct branch *)branches->pdata[listed])->total.value,
+			     tree->whole))
+		listed++;
+	for (unsigned int i = 0; i < listed; i++) {
+		const char *rail = i + 1 < listed && !roots ? "|  " : "   ";
+		g_autofree char *deeper =
+			g_strconcat(indent, listed > 1 || roots ? rail : "", NULL);
+		const char *fork = listed > 1 && !roots ? "+- " : "";
 
-		add_children(tree, add_line(tree, each->data, indent, branch), deeper);
+		add_branches(tree, add_line(tree, branches->pdata[i], indent, fork), deeper, false);
 	}
+	g_ptr_array_unref(branches);
 }
 
 void mc_write_tree(const struct mc_view *view, const struct mc_section *section)
 {
 	g_autoptr(mc_table) table = mc_table_new("rrre");
-	g_autofree const char **names = mc_view_frame_names(view);
+	g_autoptr(GArray) origin =
+		g_array_set_size(g_array_new(false, true, sizeof(struct member)), 1);
 	bool downwards = !strcmp(view->options->call_graph, "caller");
-	struct tree tree = { view, table, section->order.metric, section->all->value, downwards };
-	struct node *root = g_new0(struct node, 1);
+	struct tree tree = { view, table, section->order.metric, section->all->value,
+			     .downwards = downwards };
+	const struct mc_stack_tree *nodes = &tree.functions.tree;
 
-	for (unsigned int i = 0; i < section->all->rows->len; i++)
-		add_row(root, section->all->rows->pdata[i], names, downwards, tree.metric);
+	mc_function_tree_init(&tree.functions, view, section);
+	tree.by_name = mc_side_table(tree.functions.names.strings, sizeof(void *));
+	tree.links = mc_link_children(nodes);
+	tree.totals = g_memdup2(tree.functions.self, nodes->count * sizeof(*tree.totals));
+	for (uint32_t node = nodes->count; --node;)
+		mc_cost_add(&tree.totals[nodes->nodes[node].parent], tree.totals[node],
+			    tree.metric);
 	mc_table_add(table, MC_DIM, NULL);
 	mc_table_add(table, MC_DIM, "inclusive");
 	mc_table_add(table, MC_DIM, "self");
 	mc_table_addf(table, MC_DIM, "%s; under each function is what %s",
 		      mc_metrics[tree.metric].title, downwards ? "it calls" : "calls it");
-	add_children(&tree, root, "");
-	free_node(root);
+	add_branches(&tree, children_of(&tree, &(struct branch){ .members = origin }), "", true);
 	mc_write_headline(view, section, NULL);
 	mc_table_print(table, &view->terminal);
+	mc_function_tree_clear(&tree.functions);
+	g_free(tree.by_name);
+	g_free(tree.links);
+	g_free(tree.totals);
 }

@@ -2,20 +2,20 @@
 #include "report/text/view.h"
 
 #include "explain/labels.h"
-#include "explain/origin.h"
-#include "explain/select.h"
 
 #define USUAL_PERCENT_LIMIT 0.5
 
-void mc_section_init(struct mc_section *section, const struct mc_view *view,
+bool mc_section_init(struct mc_section *section, const struct mc_view *view,
 		     enum memcaller_kind kind)
 {
-	g_autoptr(GPtrArray) rows = mc_rows_of(view->profile, MC_KIND_BIT(kind));
+	GPtrArray *rows = view->profile->rows_of[kind];
 	struct mc_order *order = &section->order;
 
 	section->kind = kind;
 	mc_order_parse(order, view->options, NULL);
-	order->metric = mc_metric_in(view->profile, kind, view->options);
+	order->metric = mc_metric_for(view->profile, kind, view->options);
+	if (!rows->len || !(mc_metrics[order->metric].kinds & MC_KIND_BIT(kind)))
+		return false;
 	if (!order->key_count && kind == MEMCALLER_KIND_ACCESS)
 		*order = *MC_ORDER(order->metric, MC_KEY_OP, MC_KEY_LEVEL, MC_KEY_LINE,
 				   MC_KEY_MODULE, MC_KEY_OWNER, MC_KEY_SNOOP, MC_KEY_TLB,
@@ -26,8 +26,9 @@ void mc_section_init(struct mc_section *section, const struct mc_view *view,
 			order->keys[order->key_count++] = MC_KEY_OP;
 	}
 	order->full_names = view->options->full_names;
-	section->all = mc_group_all(rows, order->metric);
-	section->groups = mc_group_rows(rows, order);
+	section->groups = mc_group_rows(view->profile, rows, order);
+	section->all = mc_group_sum(rows, section->groups);
+	return true;
 }
 
 void mc_section_clear(struct mc_section *section)
@@ -65,38 +66,9 @@ void mc_view_gap(const struct mc_view *view)
 void mc_add_caller(struct mc_table *table, const struct mc_view *view, const struct mc_row *row,
 		   bool with_line)
 {
-	const struct mc_frame *caller = mc_row_caller(row);
-	g_autofree char *name = mc_caller_name(row, view->options->full_names);
-	g_autofree char *place = mc_stack_place(row->stack, row->caller);
+	g_autofree char *name = mc_caller_name(view->profile, row, view->options->full_names);
+	g_autofree char *place = mc_caller_place(view->profile, row, with_line);
 
-	if (!with_line && caller && caller->file && caller->line && strrchr(place, ':'))
-		*strrchr(place, ':') = '\0';
 	mc_table_add(table, MC_NAME, name);
 	mc_table_add(table, MC_PLAIN, place);
-}
-
-void mc_row_span(const struct mc_row *row, uint32_t *first, uint32_t *end)
-{
-	*first = row->kind == MEMCALLER_KIND_KERNEL ? 0 : MAX(row->blame, 0);
-	*end = row->stack->depth;
-	/* An unnamed last frame above the runtime is a stripped program's entry point. */
-	if (*end > *first + 2 && !row->stack->frames[*end - 1]->function &&
-	    mc_frame_is_libc(row->stack->frames[*end - 2]))
-		--*end;
-	while (row->blame >= 0 && *end > (uint32_t)row->blame + 1 &&
-	       mc_frame_origin(row->stack->frames[*end - 1]) == MC_ORIGIN_RUNTIME)
-		--*end;
-}
-
-const char **mc_view_frame_names(const struct mc_view *view)
-{
-	const GPtrArray *frames = view->profile->frames;
-	const char **names = mc_side_table(frames, sizeof(const char *));
-
-	for (unsigned int i = 0; i < frames->len; i++) {
-		g_autofree char *name = mc_frame_name(frames->pdata[i], view->options->full_names);
-
-		names[i] = g_intern_string(name);
-	}
-	return names;
 }

@@ -4,7 +4,7 @@
 #define MC_REPORT_TEXT_VIEW_H
 
 #include "explain/groups.h"
-#include "report/table.h"
+#include "report/text/table.h"
 #include "common/units.h"
 
 struct mc_view {
@@ -13,6 +13,8 @@ struct mc_view {
 	struct mc_terminal terminal;
 	unsigned int entries; /* the most that a list may show */
 	bool compact;	      /* no blank lines or remainders */
+	bool any_estimated;   /* mc_view_survey() sets these two */
+	bool lacks_names;
 };
 
 /* One kind's rows, ranked. */
@@ -23,7 +25,8 @@ struct mc_section {
 	GPtrArray *groups;
 };
 
-void mc_section_init(struct mc_section *section, const struct mc_view *view,
+/* False, with nothing to clear, if the kind has no rows or lacks the metric. */
+bool mc_section_init(struct mc_section *section, const struct mc_view *view,
 		     enum memcaller_kind kind);
 void mc_section_clear(struct mc_section *section);
 
@@ -44,6 +47,7 @@ void mc_write_headline(const struct mc_view *view, const struct mc_section *sect
 		       const char *remark);
 
 /* The report's first lines, and its last. */
+void mc_view_survey(struct mc_view *view);
 void mc_write_subject(const struct mc_view *view);
 void mc_write_caveats(const struct mc_view *view, unsigned int most_warnings);
 
@@ -51,7 +55,6 @@ void mc_write_caveats(const struct mc_view *view, unsigned int most_warnings);
 void mc_write_brief(const struct mc_view *view, const struct mc_section *section);
 
 /* All kinds together, by time. Both lists are in that order: see mc_rank_by_time(). */
-GPtrArray *mc_rank_by_time(const struct mc_view *view);
 void mc_write_overview(const struct mc_view *view, const struct mc_section *sections,
 		       unsigned int count, const GPtrArray *callers);
 
@@ -66,11 +69,5 @@ void mc_write_source(const struct mc_view *view, const struct mc_section *sectio
 /* Explains the kernel's most sampled call chains. */
 void mc_write_kernel_chains(const struct mc_view *view, const struct mc_section *section,
 			    unsigned int count);
-
-/* The frames from *first to before *end are the program's; the rest is libraries and start-up. */
-void mc_row_span(const struct mc_row *row, uint32_t *first, uint32_t *end);
-
-/* Each frame's name by its id, so that equal names are one pointer. Valid for ever. */
-const char **mc_view_frame_names(const struct mc_view *view);
 
 #endif /* MC_REPORT_TEXT_VIEW_H */

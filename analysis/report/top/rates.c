@@ -67,7 +67,6 @@ void mc_rates_update(struct mc_rates *rates, const struct mc_profile *profile, i
 					  : 0;
 			*value = seconds > 0 ? MIN(*value / seconds + 0.5, 1e19) : 0;
 		}
-		rate.row.sizes = (struct mc_histogram){ 0 };
 		g_array_append_val(rates->rates, rate);
 	}
 	g_queue_push_tail(&rates->readings, read_profile(profile, now_us));

@@ -3,7 +3,7 @@
 #ifndef MC_REPORT_TOP_RATES_H
 #define MC_REPORT_TOP_RATES_H
 
-#include "model/profile.h"
+#include "model/rows.h"
 
 /* A copy of a row whose calls, bytes and time are per second. */
 struct mc_rate {

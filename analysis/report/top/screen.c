@@ -81,7 +81,7 @@ static void rank(struct mc_screen *screen)
 	}
 	g_clear_pointer(&screen->callers, g_ptr_array_unref);
 	order.full_names = screen->view.options->full_names;
-	screen->callers = mc_group_rows(rows, &order);
+	screen->callers = mc_group_rows(screen->view.profile, rows, &order);
 	g_ptr_array_sort_with_data(screen->callers, compare_callers, &screen->sort);
 	screen->selected = 0;
 	for (unsigned int i = 0; i < screen->callers->len; i++)
@@ -138,7 +138,7 @@ static void add_caller(struct mc_table *table, const struct mc_screen *screen,
 {
 	enum mc_metric total =
 		screen->kind == MEMCALLER_KIND_KERNEL ? MC_METRIC_CALLS : MC_METRIC_BYTES;
-	g_autofree char *route = mc_row_route(caller->heaviest);
+	g_autofree char *route = mc_row_route(caller->profile, caller->heaviest);
 
 	for (enum column column = 0; column < BY_TOTAL; column++)
 		mc_table_add(table, MC_PLAIN,
@@ -177,19 +177,24 @@ static void draw_stack(struct mc_screen *screen)
 	const struct mc_group *caller = screen->callers->pdata[screen->selected];
 	const struct mc_row *row = caller->heaviest;
 	g_autoptr(mc_table) table = mc_table_new("lee");
+	unsigned int depth = 0;
 
-	screen->first_line =
-		MIN(screen->first_line, MAX(row->stack->depth, body_lines()) - body_lines());
+	mc_for_each_node(node, caller->profile, row->stack.node)
+		depth++;
+	screen->first_line = MIN(screen->first_line, MAX(depth, body_lines()) - body_lines());
 	mc_table_add(table, MC_PLAIN, NULL);
-	mc_table_addf(table, MC_PLAIN, "%s, called from", row->op ?: "?");
+	mc_table_addf(table, MC_PLAIN, "%s, called from", row->tags->op ?: "?");
 	mc_table_addf(table, MC_PLAIN, "(busiest of %u stack%s)", caller->rows->len,
 		      mc_plural(caller->rows->len));
-	for (uint32_t i = screen->first_line; i < row->stack->depth; i++) {
-		g_autofree char *name =
-			mc_frame_name(row->stack->frames[i], screen->view.options->full_names);
-		g_autofree char *place = mc_frame_place(row->stack->frames[i]);
+	depth = 0;
+	mc_for_each_node(node, caller->profile, row->stack.node) {
+		const struct mc_frame *frame = mc_node_frame(caller->profile, node);
+		g_autofree char *name = mc_frame_name(frame, screen->view.options->full_names);
+		g_autofree char *place = mc_frame_place(frame);
 
-		mc_table_add(table, MC_PLAIN, (int32_t)i == row->caller ? ">" : " ");
+		if (depth++ < screen->first_line)
+			continue;
+		mc_table_add(table, MC_PLAIN, node == row->caller ? ">" : " ");
 		mc_table_add(table, MC_PLAIN, name);
 		mc_table_add(table, MC_PLAIN, place);
 	}

@@ -22,7 +22,7 @@ libcollector_la_LIBADD += libcommon.la libunwinder.la -lm
 
 check_PROGRAMS += tests/unit/test_kernel_class
 tests_unit_test_kernel_class_SOURCES = tests/unit/test_kernel_class.c \
-	src/record/samplers/kernel-class.c src/common/kallsyms.c analysis/report/kernel-phrases.c
+	src/record/samplers/kernel-class.c src/common/kallsyms.c analysis/report/text/kernel-phrases.c
 tests_unit_test_kernel_class_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(SANITIZE)
 tests_unit_test_kernel_class_LDADD = libbase.la $(GLIB_LIBS)
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "report/table.h"
+#include "report/text/table.h"
 
 #include <string.h>
 

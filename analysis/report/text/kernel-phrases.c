@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "report/kernel-phrases.h"
+#include "report/text/kernel-phrases.h"
 
 #include <fnmatch.h>
 #include <glib.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Aligned columns that fit the terminal. */
-#ifndef MC_REPORT_TABLE_H
-#define MC_REPORT_TABLE_H
+#ifndef MC_REPORT_TEXT_TABLE_H
+#define MC_REPORT_TEXT_TABLE_H
 
 #include "report/terminal.h"
 
@@ -27,4 +27,4 @@ void mc_table_print(const struct mc_table *table, const struct mc_terminal *term
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(mc_table, mc_table_free)
 
-#endif /* MC_REPORT_TABLE_H */
+#endif /* MC_REPORT_TEXT_TABLE_H */

@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: MIT
+/* The order of rows, which depends on what they say and not on the order of the input. */
+#include "model/rows.h"
+
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+static int order_strings(const char *a, const char *b)
+{
+	return a == b ? 0 : g_strcmp0(a, b);
+}
+
+static int order_modules(const struct mc_module *a, const struct mc_module *b)
+{
+	if (a == b || !a || !b)
+		return ORDER(!!a, !!b);
+	return order_strings(a->build_id, b->build_id) ?: order_strings(a->path, b->path);
+}
+
+static int order_frames(const struct mc_frame *a, const struct mc_frame *b)
+{
+	int order = order_modules(a->module, b->module) ?: ORDER(a->offset, b->offset);
+
+	return order ?: order_strings(a->function, b->function);
+}
+
+static int order_stacks(const struct mc_profile *profile, struct mc_stack a, struct mc_stack b)
+{
+	uint32_t x = a.node, y = b.node;
+
+	for (; x && y && x != y; x = mc_node_parent(profile, x), y = mc_node_parent(profile, y)) {
+		int order = 0;
+
+		if (mc_node_frame_id(profile, x) != mc_node_frame_id(profile, y))
+			order = order_frames(mc_node_frame(profile, x), mc_node_frame(profile, y));
+		if (order)
+			return order;
+	}
+	return ORDER(!!x, !!y) ?: ORDER(a.end, b.end);
+}
+
+/* The tags that matter only where the stacks and owners are the same. */
+static int order_details(const struct mc_tags *a, const struct mc_tags *b)
+{
+	int order = order_strings(a->level, b->level);
+
+	order = order ?: order_strings(a->snoop, b->snoop);
+	order = order ?: order_strings(a->tlb, b->tlb);
+	order = order ?: order_strings(a->data_symbol, b->data_symbol);
+	order = order ?: order_strings(a->data_object, b->data_object);
+	order = order ?: ORDER(a->locked, b->locked);
+	order = order ?: ORDER(a->estimated, b->estimated);
+	order = order ?: ORDER(a->overflow, b->overflow);
+	order = order ?: order_strings(a->host, b->host);
+	if (!order && a->process && b->process)
+		order = ORDER(a->process->pid, b->process->pid);
+	if (!order && a->thread && b->thread)
+		order = ORDER(a->thread->tid, b->thread->tid);
+	return order;
+}
+
+int mc_row_compare(const struct mc_profile *profile, const struct mc_row *a, const struct mc_row *b)
+{
+	int order = ORDER(a->kind, b->kind);
+
+	order = order ?: ORDER(b->metrics[MC_METRIC_BYTES], a->metrics[MC_METRIC_BYTES]);
+	order = order ?: ORDER(b->metrics[MC_METRIC_CALLS], a->metrics[MC_METRIC_CALLS]);
+	order = order ?: order_strings(a->tags->op, b->tags->op);
+	order = order ?: order_stacks(profile, a->stack, b->stack);
+	order = order ?: order_strings(a->tags->scope, b->tags->scope);
+	order = order ?: order_stacks(profile, a->owner, b->owner);
+	order = order ?: order_details(a->tags, b->tags);
+	return order ?: ORDER(a->id, b->id);
+}
+
+static int order_rows(const void *a, const void *b, void *profile)
+{
+	return mc_row_compare(profile, *(void *const *)a, *(void *const *)b);
+}
+
+GPtrArray *mc_sorted_rows(const struct mc_profile *profile)
+{
+	GPtrArray *rows = g_ptr_array_copy(profile->rows, NULL, NULL);
+
+	g_ptr_array_sort_with_data(rows, order_rows, (void *)profile);
+	return rows;
+}

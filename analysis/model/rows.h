@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: MIT */
+/* A profile's rows: one for each distinct key of tags, stack and owner. A row never moves. */
+#ifndef MC_MODEL_ROWS_H
+#define MC_MODEL_ROWS_H
+
+#include "model/profile.h"
+
+struct mc_row {
+	const struct mc_tags *tags;
+	struct mc_stack stack;
+	struct mc_stack owner; /* faults and accesses: who allocated the memory, or node 0 */
+	uint8_t kind;	       /* these two repeat the tags' */
+	bool estimated;
+	bool listed;	 /* it has been added since the rows were last reset */
+	uint32_t id;	 /* the order of creation */
+	uint32_t packed; /* see mc_row_sizes() and mc_row_held() */
+
+	/* explain/ sets these. Each node is on the row's stack, or 0. */
+	uint32_t blame;
+	uint32_t caller; /* the same, or further up where the blame falls on a shared helper */
+	uint32_t owner_caller;	     /* likewise on the owner's stack */
+	const struct mc_row *inside; /* a row of the traced call during which this one happened */
+	uint64_t own_ns;	     /* its time, less that of the rows inside it */
+
+	uint64_t metrics[MC_METRIC_COUNT];
+};
+
+/* The row with this key, which starts with no counts. Add to its metrics with mc_metrics_add(). */
+struct mc_row *mc_profile_row_for(struct mc_profile *profile, const struct mc_tags *tags,
+				  struct mc_stack stack, struct mc_stack owner);
+
+void mc_row_add_size(struct mc_profile *profile, struct mc_row *row, unsigned int bucket,
+		     uint64_t calls);
+void mc_row_add_sizes(struct mc_profile *profile, struct mc_row *row,
+		      const struct mc_histogram *sizes);
+
+/* A view, which lasts until the row changes or the caller's block ends. Don't clear it. */
+#define mc_row_sizes(profile, row) mc_row_unpack_sizes(profile, row, &(uint64_t){ 0 })
+struct mc_histogram mc_row_unpack_sizes(const struct mc_profile *profile, const struct mc_row *row,
+					uint64_t *room);
+
+/* The most bytes that the row held in several large blocks at once, or 0 if that isn't known. */
+uint64_t mc_row_held(const struct mc_profile *profile, const struct mc_row *row);
+void mc_row_add_held(struct mc_profile *profile, struct mc_row *row, uint64_t bytes);
+
+/* Takes every row out of profile->rows. One that is asked for again has its id, and no counts. */
+void mc_profile_reset_rows(struct mc_profile *profile);
+
+/* By kind, then the most bytes and calls first, then by key: the same for any order of input. */
+int mc_row_compare(const struct mc_profile *profile, const struct mc_row *a,
+		   const struct mc_row *b);
+
+/* By a metric, and where that is equal, by that order. */
+static inline bool mc_row_outweighs(const struct mc_profile *profile, const struct mc_row *a,
+				    const struct mc_row *b, enum mc_metric metric)
+{
+	if (a->metrics[metric] != b->metrics[metric])
+		return a->metrics[metric] > b->metrics[metric];
+	return mc_row_compare(profile, a, b) < 0;
+}
+
+/* A copy of profile->rows in that order. */
+GPtrArray *mc_sorted_rows(const struct mc_profile *profile);
+
+static inline struct mc_row *mc_profile_row(const struct mc_profile *profile, unsigned int index)
+{
+	return g_ptr_array_index(profile->rows, index);
+}
+
+static inline bool mc_row_is(const struct mc_row *row, const char *op)
+{
+	return !g_strcmp0(row->tags->op, op);
+}
+
+#endif /* MC_MODEL_ROWS_H */
