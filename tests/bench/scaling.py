@@ -2,16 +2,16 @@
 
 from pathlib import Path
 
-from measure import HEAPTRACK, HERE, OUT, PYTHON, TRACE, cost, folder_bytes, load, memcaller, show, stock
+from measure import HEAPTRACK, HERE, OUT, PYTHON, ROUNDS, TRACE, cost, folder_bytes, load, memcaller, show, stock
 
-ROUNDS = 3
+FEW_ROUNDS = min(ROUNDS, 3)
 DAY = 86400
 BUSY_STACKS = 2500  # each has a copy row and a heap row
 
 
 def best(*commands, keep=False):
     """The cheapest run of each command, over rounds that interleave them. The last one's files stay."""
-    runs = [[cost(*command, keep=keep) for command in commands] for _ in range(ROUNDS)]
+    runs = [[cost(*command, keep=keep) for command in commands] for _ in range(FEW_ROUNDS)]
     return [min(each) for each in zip(*runs)]
 
 
