@@ -27,7 +27,8 @@ pkgconfig_DATA =
 dist_man_MANS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = CHANGELOG.md LICENSE README.md examples quickstart .ci/run .clang-format .clang-tidy ruff.toml
+EXTRA_DIST = CHANGELOG.md CONTRIBUTING.md LICENSE README.md examples quickstart \
+	.ci/run .clang-format .clang-tidy ruff.toml
 PHONY =
 
 include tracepoints/local.mk

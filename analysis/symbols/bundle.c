@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "common/error.h"
 #include "model/gzip.h"
 
 #define FIRST_LINE "memcaller names 1\n"
@@ -123,8 +124,7 @@ bool mc_bundled_names_read(struct mc_bundled_names *names, const char *path, GEr
 		return false;
 	text = mc_gunzip(packed, size);
 	if (!text || !g_str_has_prefix(text, FIRST_LINE)) {
-		g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_INVAL,
-			    "%s is damaged, or from a later memcaller", path);
+		mc_fail(error, "%s is damaged, or from a later memcaller", path);
 		return false;
 	}
 	parse(names, text + strlen(FIRST_LINE));

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "common/error.h"
 #include "symbols/bundle.h"
 #include "symbols/debug-info.h"
 #include "symbols/demangle.h"
@@ -320,8 +321,7 @@ bool mc_binary_bundle(struct mc_binary *binary, const GArray *addresses, const c
 		}
 	}
 	if (any && mkdir(folder, 0777) && errno != EEXIST) {
-		g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(errno),
-			    "cannot create %s: %s", folder, g_strerror(errno));
+		mc_fail(error, "cannot create %s: %s", folder, g_strerror(errno));
 		return false;
 	}
 	return !any || mc_bundled_names_write(binary->bundled, path, error);

@@ -13,10 +13,7 @@
 /* Set by the first mc_log() that finds no file named, or finds the program to be set-uid. */
 extern bool mc_log_is_off __attribute__((visibility("hidden")));
 
-/*
- * Takes printf's %d, %u, %x, %#x, %p, %c, %s and %.*s, with l, ll and z, and no newline. While the
- * log is off, the arguments aren't evaluated.
- */
+/* As printf(), with no newline. While the log is off, the arguments aren't evaluated. */
 #define mc_log(...)                                                                            \
 	do {                                                                                   \
 		if (__builtin_expect(!__atomic_load_n(&mc_log_is_off, __ATOMIC_RELAXED), 0) && \

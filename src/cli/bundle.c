@@ -11,7 +11,6 @@
 #include "symbols/symbols.h"
 
 #define EXIT_MISSING 1
-#define EXIT_ERROR 2
 
 static const char *const naming_options[] = { "sysroot", "debug-path", "perf-data", NULL };
 

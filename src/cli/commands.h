@@ -6,7 +6,10 @@
 #ifndef MC_CLI_COMMANDS_H
 #define MC_CLI_COMMANDS_H
 
-#include "common/error.h"
+#include "common/options.h"
+
+/* For bad usage or a failure, in the commands that run no program. */
+#define EXIT_ERROR 2
 
 int mc_cmd_diff(int argc, char **argv);
 int mc_cmd_doctor(int argc, char **argv);
@@ -16,11 +19,5 @@ int mc_cmd_report(int argc, char **argv);
 int mc_cmd_run(int argc, char **argv);
 int mc_cmd_bundle(int argc, char **argv);
 int mc_cmd_top(int argc, char **argv);
-
-/*
- * Parses the options out of argv, and complains about a bad one. The context's usage line then
- * reads "memcaller COMMAND". What is left is the command's name and its operands.
- */
-bool mc_parse_options(GOptionContext *context, int *argc, char ***argv);
 
 #endif /* MC_CLI_COMMANDS_H */

@@ -10,7 +10,6 @@
 #include "report/report.h"
 
 #define EXIT_GREW 1
-#define EXIT_ERROR 2
 
 static const char *const report_options[] = {
 	"output", "kind",     "metric",	 "top",	 "focus",      "ignore", "op",	  "hide",

@@ -15,7 +15,6 @@
 #include "report/report.h"
 #endif
 
-#define EXIT_USAGE 2
 #define LINE_WIDTH 100
 #define INDENT 21
 #define TRIAL_OPTION "be-recorded"
@@ -212,10 +211,10 @@ int mc_cmd_doctor(int argc, char **argv)
 				     "Exits 1 if nothing can be recorded.");
 	g_option_context_add_main_entries(context, entries, NULL);
 	if (!mc_parse_options(context, &argc, &argv))
-		return EXIT_USAGE;
+		return EXIT_ERROR;
 	if (argc > 1) {
 		mc_complain("doctor takes no arguments, and '%s' is one.", argv[1]);
-		return EXIT_USAGE;
+		return EXIT_ERROR;
 	}
 	return be_recorded || examine() ? 0 : 1;
 }

@@ -9,7 +9,6 @@
 #include <fcntl.h>
 #include <glib.h>
 #include <poll.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -17,6 +16,7 @@
 #include <unistd.h>
 
 #include "common/units.h"
+#include "record/system.h"
 
 #define TAIL_BYTES ((size_t)1 << 20)
 
@@ -98,10 +98,8 @@ static G_NORETURN void hold(void)
 static void become_holder(int input, int terminal, int requests)
 {
 	int kept[] = { [INPUT] = input, [TERMINAL] = terminal, [REQUESTS] = requests };
-	sigset_t all;
 
-	sigfillset(&all);
-	sigprocmask(SIG_SETMASK, &all, NULL);
+	mc_block_signals(true);
 	prctl(PR_SET_NAME, "mc-output");
 	for (int fd = 0; fd < DESCRIPTORS; fd++)
 		kept[fd] = fcntl(kept[fd], F_DUPFD, DESCRIPTORS);

@@ -2,7 +2,7 @@
 
 bin_PROGRAMS += memcaller
 memcaller_SOURCES = \
-	src/cli/commands.c src/cli/commands.h \
+	src/cli/commands.h \
 	src/cli/doctor.c \
 	src/cli/main.c \
 	src/cli/record.c src/cli/record.h

@@ -7,8 +7,6 @@
 #include "cli/commands.h"
 #include "record/target/signals.h"
 
-#define EXIT_USAGE 2
-
 struct command {
 	const char *name;
 	int (*run)(int argc, char **argv);
@@ -66,7 +64,7 @@ static int dispatch(int argc, char **argv)
 		    "full installation.\nSee 'memcaller --help'.",
 		    argv[0]);
 #endif
-	return EXIT_USAGE;
+	return EXIT_ERROR;
 }
 
 int main(int argc, char **argv)
@@ -78,7 +76,7 @@ int main(int argc, char **argv)
 		g_setenv(MC_LOG_VARIABLE, mc_log_path(), true);
 	if (argc < 2) {
 		print_usage(stderr);
-		return EXIT_USAGE;
+		return EXIT_ERROR;
 	}
 	if (strcmp(argv[1], "help") == 0 && argc > 2)
 		return dispatch(2, (char *[]){ argv[2], "--help", NULL });

@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
-#include "common/options.h"
 
 #define KIND(name) (1U << MEMCALLER_KIND_##name)
 #define DEFAULT_KINDS (KIND(COPY) | KIND(FILL) | KIND(HEAP) | KIND(MAP) | KIND(IO) | KIND(FAULT))

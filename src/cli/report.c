@@ -5,8 +5,6 @@
 #include "read/watch.h"
 #include "report/report.h"
 
-#define EXIT_ERROR 2
-
 struct request {
 	const char *const *paths;
 	const struct mc_options *options;

@@ -16,7 +16,6 @@
 #include "report/report.h"
 #include "report/top/screen.h"
 
-#define EXIT_ERROR 2
 #define READ_BUDGET_MS 100
 #define IDLE_MS 100
 #define REFRESH_US (G_USEC_PER_SEC / 2)

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/error.h"
+
 /* kallsyms has no sizes. Code this far past a symbol belongs to something that it doesn't list. */
 #define LARGEST_FUNCTION (128 << 10)
 
@@ -55,10 +57,10 @@ struct mc_kallsyms *mc_kallsyms_load(const char *path, GError **error)
 		g_array_sort(symbols->sorted, by_address);
 		return symbols;
 	}
-	g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_ACCES,
-		    "%s shows no addresses. Run as root or with CAP_SYSLOG, or have root run: "
-		    "sysctl kernel.kptr_restrict=0 kernel.perf_event_paranoid=1",
-		    path);
+	mc_fail(error,
+		"%s shows no addresses. Run as root or with CAP_SYSLOG, or have root run: "
+		"sysctl kernel.kptr_restrict=0 kernel.perf_event_paranoid=1",
+		path);
 	mc_kallsyms_free(symbols);
 	return NULL;
 }

@@ -90,6 +90,30 @@ void mc_replace_with_null(int fd)
 	}
 }
 
+void mc_block_signals(bool all)
+{
+	sigset_t signals;
+
+	sigfillset(&signals);
+	sigprocmask(all ? SIG_BLOCK : SIG_UNBLOCK, &signals, NULL);
+}
+
+rlim_t mc_limit(int resource)
+{
+	struct rlimit limit;
+
+	return getrlimit(resource, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
+}
+
+void mc_set_limit(int resource, rlim_t wanted)
+{
+	struct rlimit limit;
+
+	if (getrlimit(resource, &limit) == 0)
+		setrlimit(resource,
+			  &(struct rlimit){ MIN(wanted, limit.rlim_max), limit.rlim_max });
+}
+
 static void rename_process(const char *name)
 {
 	g_autofree char *words = NULL;
@@ -107,10 +131,8 @@ static void rename_process(const char *name)
 void mc_become_helper(const char *name, int kept_fd)
 {
 	g_autoptr(GArray) descriptors = mc_list_descriptors();
-	sigset_t all;
 
-	sigfillset(&all);
-	sigprocmask(SIG_SETMASK, &all, NULL);
+	mc_block_signals(true);
 	for (unsigned int i = 0; i < descriptors->len; i++) {
 		int fd = g_array_index(descriptors, int, i);
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import shipped
 from measure import (
-    CALLS, HEAPTRACK, HERE, OUT, PYTHON, ROUNDS, TRACE,
+    CALLS, HEAPTRACK, HERE, OUT, PERF, PYTHON, ROUNDS, TRACE,
     added, adopt_orphans, cost, folder_bytes, instructions, least_cpu, load, memcaller, show, stock,
 )
 from scaling import scale
@@ -17,7 +17,6 @@ from toolkit import build, pkg_config, prefix, report
 SQLITE = ["sqlite3", ":memory:", f".read {HERE}/orders.sql"]
 ONE_BYTE = ["sqlite3", ":memory:", f".read {HERE}/one-byte.sql"]
 DHAT = ["valgrind", "--tool=dhat", "--mode=copy", "--num-callers=64", f"--dhat-out-file={OUT}/dhat"]
-PERF = ["perf", "record", "--no-buildid-cache", "--call-graph=dwarf", "-e", "cpu-clock", "-o", OUT / "perf.data", "--"]
 PACKAGES = "heaptrack valgrind linux-perf sqlite3 clang cmake dpkg-dev libwyhash-dev nlohmann-json3-dev"
 
 

@@ -16,7 +16,9 @@ HERE = Path(__file__).resolve().parent
 CALLS = 10_000_000
 TRACE = OUT / "trace"
 PYTHON = ["/usr/bin/python3", HERE / "documents.py"]
-HEAPTRACK = ["heaptrack", "-o", OUT / "heaptrack"]
+# Given a compiler, heaptrack 1.4 takes all of the machine's memory.
+HEAPTRACK = ["prlimit", f"--as={4 << 30}", "heaptrack", "-o", OUT / "heaptrack"]
+PERF = ["perf", "record", "--no-buildid-cache", "--call-graph=dwarf", "-e", "cpu-clock", "-o", OUT / "perf.data", "--"]
 # The stock workflow, with a daemon of its own: stock EVENTS PRELOAD COMMAND...
 STOCK = """
 export LTTNG_HOME=$PWD/out

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from measure import HEAPTRACK, HERE, OUT, PYTHON, ROUNDS, TRACE, cost, folder_bytes, load, memcaller, show, stock
+from measure import HEAPTRACK, HERE, OUT, PERF, PYTHON, ROUNDS, TRACE, cost, folder_bytes, load, memcaller, show, stock
 
 FEW_ROUNDS = min(ROUNDS, 3)
 DAY = 86400
@@ -24,34 +24,32 @@ def beside_heaptrack(size):
     return f"trace {size / 1e6:.2f} MB, {size / theirs:.2f} of heaptrack's {theirs / 1e6:.2f} MB"
 
 
-def beside_itself(what, command, under_heaptrack=None):
-    """The default recording, and its text report, against the command's own CPU time."""
+def beside_perf(what, command):
+    """The default recording, its text report and perf's recording, against the command's own CPU time."""
     plain, traced = best(command, [*memcaller(), *command])
     (read,) = best(["memcaller", "report", TRACE], keep=True)
     size = folder_bytes(TRACE)
-    if under_heaptrack:
-        cost(*under_heaptrack)
+    perf, theirs = cost(*PERF, *command), (OUT / "perf.data").stat().st_size
     show(
         what,
         f"plain {plain.cpu:.2f} s",
-        f"recording {traced.cpu / plain.cpu - 1:+.0%}",
+        f"recording {traced.cpu / plain.cpu - 1:+.0%} (perf {perf.cpu / plain.cpu - 1:+.0%})",
         f"report {read.cpu / plain.cpu:.2f}x, {read.peak_kib / 1024:.0f} MiB",
-        beside_heaptrack(size) if under_heaptrack else f"trace {size / 1e6:.2f} MB",
+        f"trace {size / 1e6:.2f} MB, {size / theirs:.3f} of perf's",
     )
 
 
 def compilers():
-    for aisles in 1, 10:
-        flags = ["-O2", "-std=c++17", f"-DAISLES={aisles}", "-S", "-o", OUT / "warehouse.s", HERE / "warehouse.cc"]
-        # heaptrack follows no child, and g++ compiles in one.
-        beside_itself(f"g++ -O2, {aisles} of 10 parts", ["g++", *flags], ["g++", "-wrapper", ",".join(map(str, HEAPTRACK)), *flags])
-        beside_itself(f"clang++ -O2, {aisles} of 10 parts", ["clang++", *flags], [*HEAPTRACK, "clang++", *flags])
+    for compiler in "g++", "clang++":
+        for aisles in 1, 10:
+            flags = ["-O2", "-std=c++17", f"-DAISLES={aisles}", "-c", "-o", OUT / "warehouse.o"]
+            beside_perf(f"{compiler} -O2, {aisles} of 10 parts", [compiler, *flags, HERE / "warehouse.cc"])
 
 
 def short_processes():
     Path("Makefile").write_text("out/%.o:\n\techo 'int f$*(int n) { return n * $*; }' | gcc -O2 -c -xc -o $@ -\n")
     for files in 20, 200:
-        beside_itself(f"make, {files} files of one line", ["make", "-s", *(f"out/{n}.o" for n in range(files))])
+        beside_perf(f"make, {files} files of one line", ["make", "-s", *(f"out/{n}.o" for n in range(files))])
 
 
 def python_heap():
@@ -102,6 +100,6 @@ def million_rows():
 
 
 def scale():
-    """Large programs and long runs. heaptrack's files have the heap alone"""
+    """Large programs and long runs. perf samples with DWARF stacks; heaptrack has the heap alone"""
     for part in compilers, short_processes, python_heap, service, million_rows:
         part()

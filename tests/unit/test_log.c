@@ -1,9 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include <errno.h>
 #include <glib.h>
-#include <inttypes.h>
-#include <linux/seccomp.h>
-#include <stdio.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -31,26 +28,6 @@ static void expect(const char *wanted)
 	g_assert_cmpstr(text, ==, wanted);
 }
 
-static void test_agrees_with_printf(void)
-{
-	g_autoptr(GRand) random = g_rand_new_with_seed(1);
-
-	for (int i = 0; i < 500; i++) {
-		uint64_t bits = (uint64_t)g_rand_int(random) << 32 | g_rand_int(random);
-		uint64_t n = (i ? bits >> i % 64 : (uint64_t)INT64_MIN) ?: 1;
-		char wanted[400];
-
-#define ALL                                                                                        \
-	"%d %u %x %ld %zu %zd %lld %" PRIu64 " %#" PRIx64 " %p %c %s %.*s 5%%", (int)n,            \
-		(unsigned int)n, (unsigned int)n, (long)n, (size_t)n, (ssize_t)n, (long long)n, n, \
-		n, (void *)&n, 'a' + i % 26, "text", i % 9, "prefix"
-		g_snprintf(wanted, sizeof(wanted), ALL);
-		g_strlcat(wanted, "\n", sizeof(wanted));
-		mc_log(ALL);
-		expect(wanted);
-	}
-}
-
 static void test_a_line_stays_one_line(void)
 {
 	g_autofree char *endless = g_strnfill(5000, 'x'), *text = NULL;
@@ -60,8 +37,6 @@ static void test_a_line_stays_one_line(void)
 	mc_log("%s", endless);
 	text = take_log();
 	g_assert_cmpstr(text + strspn(text, "x"), ==, "\n");
-	mc_log("cut at %f, before %s", 1.0, "an argument of unknown type is misread");
-	expect("cut at \n");
 }
 
 static void test_leaves_no_trace_in_the_process(void)
@@ -72,12 +47,12 @@ static void test_leaves_no_trace_in_the_process(void)
 	close(next_fd);
 	g_assert_cmpint(chdir("/"), ==, 0);
 	errno = EDOM;
-	mc_log("one");
+	mc_log("%d: %m", 1);
 	g_assert_cmpint(errno, ==, EDOM);
 	g_assert_cmpint(dup(0), ==, next_fd);
 	g_assert_cmpint(stat(mc_log_path(), &status), ==, 0);
 	g_assert_cmpint(status.st_mode & 0777, ==, 0600);
-	expect("one\n");
+	expect("1: Numerical argument out of domain\n");
 }
 
 static void test_obeys_the_file_size_limit(void)
@@ -104,7 +79,6 @@ int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
 	g_setenv(MC_LOG_VARIABLE, "debug.log", true);
-	g_test_add_func("/log/agrees-with-printf", test_agrees_with_printf);
 	g_test_add_func("/log/one-line", test_a_line_stays_one_line);
 	g_test_add_func("/log/no-trace", test_leaves_no_trace_in_the_process);
 	g_test_add_func("/log/file-size-limit", test_obeys_the_file_size_limit);

@@ -24,7 +24,7 @@ check_PROGRAMS += tests/unit/test_kernel_class
 tests_unit_test_kernel_class_SOURCES = tests/unit/test_kernel_class.c \
 	src/record/samplers/kernel-class.c src/common/kallsyms.c analysis/report/text/kernel-phrases.c
 tests_unit_test_kernel_class_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(SANITIZE)
-tests_unit_test_kernel_class_LDADD = libbase.la $(GLIB_LIBS)
+tests_unit_test_kernel_class_LDADD = libcommon.la $(GLIB_LIBS)
 
 check_PROGRAMS += tests/unit/test_throttle
 tests_unit_test_throttle_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS)

@@ -13,7 +13,6 @@
 #include <unistd.h>
 
 #include "record/session/supervisor.h"
-#include "record/session/relay.h"
 #include "record/session/wait-pages.h"
 #include "record/system.h"
 
@@ -27,10 +26,12 @@ static bool check_installed(const char *program, GError **error)
 	       mc_fail(error, "%s isn't in PATH. On Debian: apt-get install lttng-tools", program);
 }
 
-static bool check_shared_memory(GError **error)
+static bool check_needs(const struct mc_daemon_options *options, GError **error)
 {
-	return access("/dev/shm", W_OK) == 0 ||
-	       mc_fail(error, "LTTng needs a writable /dev/shm, such as a tmpfs: %m");
+	if (access("/dev/shm", W_OK) != 0)
+		return mc_fail(error, "LTTng needs a writable /dev/shm, such as a tmpfs: %m");
+	return check_installed("lttng-sessiond", error) &&
+	       (!options->live || check_installed("lttng-relayd", error));
 }
 
 static bool make_home(struct mc_daemon *daemon, const struct mc_daemon_options *options,
@@ -88,9 +89,8 @@ struct mc_daemon *mc_daemon_start(const struct mc_daemon_options *options, GErro
 	struct mc_daemon *daemon = g_new0(struct mc_daemon, 1);
 
 	daemon->socket = -1;
-	if (check_installed("lttng-sessiond", error) && check_shared_memory(error) &&
-	    (!options->live || check_installed("lttng-relayd", error)) &&
-	    make_home(daemon, options, error) && start_supervisor(daemon, options, error))
+	if (check_needs(options, error) && make_home(daemon, options, error) &&
+	    start_supervisor(daemon, options, error))
 		return daemon;
 	mc_daemon_close(daemon);
 	return NULL;
@@ -165,11 +165,6 @@ bool mc_daemon_wait_ready(struct mc_daemon *daemon, GError **error)
 	while (daemon->state == MC_DAEMON_STARTING)
 		mc_daemon_read(daemon);
 	return daemon->was_ready || mc_daemon_explain(daemon, error);
-}
-
-void mc_daemon_wait_for_viewer(const struct mc_daemon *daemon)
-{
-	mc_relay_wait_for_viewer(daemon->live_url);
 }
 
 void mc_daemon_finish(struct mc_daemon *daemon)

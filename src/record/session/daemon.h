@@ -48,9 +48,6 @@ bool mc_daemon_wait_ready(struct mc_daemon *daemon, GError **error);
 /* Sets the error to why there is no trace. Returns false. */
 bool mc_daemon_explain(const struct mc_daemon *daemon, GError **error);
 
-/* Gives a viewer of the live session a moment to connect. */
-void mc_daemon_wait_for_viewer(const struct mc_daemon *daemon);
-
 /* Returns when nothing more will be written to the trace. */
 void mc_daemon_finish(struct mc_daemon *daemon);
 

@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -65,40 +64,24 @@ static void set_environment(void)
 	g_setenv("LTTNG_SESSIOND_DEFAULT_TRACE_FORMAT", "ctf-1.8", true);
 }
 
-/* The daemons close every possible descriptor as they start, and a limit can be a billion. */
-static void limit_descriptors(unsigned int processes)
+static bool is_limited(int resource)
 {
-	rlim_t needed = 256 + DESCRIPTORS_PER_CPU * sysconf(_SC_NPROCESSORS_CONF) +
-			DESCRIPTORS_PER_PROCESS * processes;
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-		limit.rlim_cur = MIN(limit.rlim_max, needed);
-		setrlimit(RLIMIT_NOFILE, &limit);
-	}
+	return mc_limit(resource) != RLIM_INFINITY;
 }
 
-/* Under ulimit -v, their threads would reserve 8 MiB of stack and 64 MiB of heap each. */
-static void spare_address_space(void)
+static void set_limits(unsigned int processes)
 {
-	struct rlimit space, stack;
-
-	if (getrlimit(RLIMIT_AS, &space) || space.rlim_cur == RLIM_INFINITY ||
-	    getrlimit(RLIMIT_STACK, &stack))
-		return;
-	g_setenv("MALLOC_ARENA_MAX", "1", true);
-	stack.rlim_cur = MIN(stack.rlim_cur, LTTNG_STACK_BYTES);
-	setrlimit(RLIMIT_STACK, &stack);
-}
-
-/* A soft limit is meant for the program. */
-static void lift_limit(int resource)
-{
-	struct rlimit limit;
-
-	if (getrlimit(resource, &limit) == 0) {
-		limit.rlim_cur = limit.rlim_max;
-		setrlimit(resource, &limit);
+	/* The daemons close every possible descriptor as they start, and a limit can be a billion.
+	 */
+	mc_set_limit(RLIMIT_NOFILE, 256 + DESCRIPTORS_PER_CPU * sysconf(_SC_NPROCESSORS_CONF) +
+					    DESCRIPTORS_PER_PROCESS * processes);
+	/* A soft limit is meant for the program. */
+	mc_set_limit(RLIMIT_NPROC, RLIM_INFINITY);
+	mc_set_limit(RLIMIT_AS, RLIM_INFINITY);
+	/* Their threads would reserve 8 MiB of stack and 64 MiB of heap each. */
+	if (is_limited(RLIMIT_AS)) {
+		g_setenv("MALLOC_ARENA_MAX", "1", true);
+		mc_set_limit(RLIMIT_STACK, MIN(mc_limit(RLIMIT_STACK), LTTNG_STACK_BYTES));
 	}
 }
 
@@ -110,10 +93,7 @@ bool mc_services_init(const char *home_folder, unsigned int processes, GError **
 	home = home_folder;
 	log_text = g_string_new(NULL);
 	set_environment();
-	limit_descriptors(processes);
-	lift_limit(RLIMIT_NPROC);
-	lift_limit(RLIMIT_AS);
-	spare_address_space();
+	set_limits(processes);
 	sigaction(SIGALRM, &deadline, NULL);
 	sigemptyset(&alarm_only);
 	sigaddset(&alarm_only, SIGALRM);
@@ -132,14 +112,12 @@ void mc_services_deadline(unsigned int seconds)
 static G_NORETURN void exec_service(const char *const *command)
 {
 	int null = open("/dev/null", O_RDWR | O_CLOEXEC);
-	sigset_t none;
 
 	setpgid(0, group);
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	for (int number = 1; number < NSIG; number++)
 		signal(number, number == SIGXFSZ ? SIG_IGN : SIG_DFL);
-	sigemptyset(&none);
-	sigprocmask(SIG_SETMASK, &none, NULL);
+	mc_block_signals(false);
 	dup2(null, STDIN_FILENO);
 	dup2(null, STDOUT_FILENO);
 	dup2(log_pipe[1], STDERR_FILENO);
@@ -210,13 +188,6 @@ bool mc_services_start_sessiond(GError **error)
 	return true;
 }
 
-static bool is_limited(int resource)
-{
-	struct rlimit limit;
-
-	return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
-}
-
 static const char *no_threads(void)
 {
 	if (is_limited(RLIMIT_AS))
@@ -236,27 +207,6 @@ static const char *limit_in_line(const char *line)
 	return spawning && strstr(line, strerror(EAGAIN)) ? no_threads() : NULL;
 }
 
-static void note_limits(void)
-{
-	g_auto(GStrv) lines = g_strsplit(log_text->str, "\n", 0);
-
-	for (char **line = lines; *line && !limit_met; line++)
-		limit_met = limit_in_line(*line);
-}
-
-static void read_log(void)
-{
-	char text[KEPT_LOG_SIZE];
-
-	if (log_text->len > KEPT_LOG_SIZE)
-		g_string_erase(log_text, 0, (gssize)log_text->len - KEPT_LOG_SIZE);
-	for (ssize_t size; (size = read(log_pipe[0], text, sizeof(text))) > 0;) {
-		mc_log("the daemons said: %.*s", (int)size, text);
-		g_string_append_len(log_text, text, size);
-	}
-	note_limits();
-}
-
 static char *describe_write_error(const char *line, int number)
 {
 	g_autofree char *buffer_files = g_build_filename(home, MC_BUFFERS_FOLDER, NULL);
@@ -273,20 +223,35 @@ static char *describe_write_error(const char *line, int number)
 }
 
 /* A consumer that can't write drops the stream and carries on: only its log tells. */
-static char *find_logged_failure(void)
+static char *failure_in_line(const char *line)
 {
 	static const int write_errors[] = { ENOSPC, EDQUOT, EFBIG, EROFS, EIO };
-	g_auto(GStrv) lines = g_strsplit(log_text->str, "\n", 0);
 
-	for (char **line = lines; *line; line++) {
-		for (size_t i = 0; i < G_N_ELEMENTS(write_errors); i++) {
-			if (strstr(*line, strerror(write_errors[i])))
-				return describe_write_error(*line, write_errors[i]);
-		}
-		if (strcasestr(*line, "Cleaning up relayd"))
-			return g_strdup("the connection to the relay daemon was lost.");
+	for (size_t i = 0; i < G_N_ELEMENTS(write_errors); i++) {
+		if (strstr(line, strerror(write_errors[i])))
+			return describe_write_error(line, write_errors[i]);
 	}
+	if (strcasestr(line, "Cleaning up relayd"))
+		return g_strdup("the connection to the relay daemon was lost.");
 	return NULL;
+}
+
+static void read_log(void)
+{
+	g_auto(GStrv) lines = NULL;
+	char text[KEPT_LOG_SIZE];
+
+	if (log_text->len > KEPT_LOG_SIZE)
+		g_string_erase(log_text, 0, (gssize)log_text->len - KEPT_LOG_SIZE);
+	for (ssize_t size; (size = read(log_pipe[0], text, sizeof(text))) > 0;) {
+		mc_log("the daemons said: %.*s", (int)size, text);
+		g_string_append_len(log_text, text, size);
+	}
+	lines = g_strsplit(log_text->str, "\n", 0);
+	for (char **line = lines; *line; line++) {
+		limit_met = limit_met ?: limit_in_line(*line);
+		failure = failure ?: failure_in_line(*line);
+	}
 }
 
 /* The pid behind a health socket, once its thread has served a connection; or 0. */
@@ -309,9 +274,7 @@ static pid_t ask_health_socket(const struct sockaddr_un *address)
 static void end_if_hopeless(void)
 {
 	read_log();
-	if (consumer && !failure)
-		failure = find_logged_failure();
-	if (limit_met || failure)
+	if (limit_met || (consumer && failure))
 		kill(-group, SIGKILL);
 }
 
@@ -394,7 +357,6 @@ const char *mc_services_failure(void)
 	if (failure || !log_text)
 		return failure;
 	read_log();
-	failure = find_logged_failure();
 	if (!failure && timed_out)
 		failure = g_strdup("LTTng's daemons stopped answering.");
 	if (!failure && has_ended(sessiond))

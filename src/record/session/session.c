@@ -10,7 +10,6 @@
 #include <lttng/lttng.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/log.h"
@@ -93,11 +92,9 @@ static bool plan_buffers(const struct mc_session_options *session, struct mc_buf
 	g_autofree char *files = g_build_filename(session->home, MC_BUFFERS_FOLDER, NULL);
 	struct mc_buffer_limits limits = { .page_size = sysconf(_SC_PAGESIZE),
 					   .cpus = sysconf(_SC_NPROCESSORS_CONF),
-					   .shm_room = mc_free_room("/dev/shm") };
-	struct rlimit file_size = { .rlim_cur = RLIM_INFINITY };
+					   .shm_room = mc_free_room("/dev/shm"),
+					   .file_size = mc_limit(RLIMIT_FSIZE) };
 
-	getrlimit(RLIMIT_FSIZE, &file_size);
-	limits.file_size = file_size.rlim_cur;
 	if (!mc_buffers_plan(&limits, session->per_call, sizes))
 		return mc_fail(error,
 			       "its buffers are larger than a file may be. Raise 'ulimit -f'.");

@@ -43,11 +43,9 @@ static bool session_wants_others(const char *session)
 static G_NORETURN void look(void)
 {
 	struct lttng_session *sessions = NULL;
-	sigset_t none;
 	int count;
 
-	sigemptyset(&none);
-	sigprocmask(SIG_SETMASK, &none, NULL);
+	mc_block_signals(false);
 	signal(SIGALRM, SIG_DFL);
 	alarm(ANSWER_DEADLINE_S);
 	lttng_set_tracing_group(":");

@@ -9,6 +9,7 @@
 
 #include "base/log.h"
 #include "record/session/daemon.h"
+#include "record/session/relay.h"
 #include "record/session/wait-pages.h"
 #include "record/target/signals.h"
 #include "record/target/trace-folder.h"
@@ -78,7 +79,7 @@ static bool start_daemon(struct launch *launch, GError **error)
 		dprintf(options->url_fd, "%s\n", launch->daemon->live_url);
 		if (options->url_fd > STDERR_FILENO)
 			close(options->url_fd);
-		mc_daemon_wait_for_viewer(launch->daemon);
+		mc_relay_wait_for_viewer(launch->daemon->live_url);
 	}
 	return true;
 }
@@ -164,13 +165,6 @@ static void follow_program(struct launch *launch)
 	}
 }
 
-static void gather_warnings(const struct launch *launch, struct mc_warnings *warnings)
-{
-	mc_warnings_merge(warnings, mc_recorder_warnings(launch->recorder));
-	if (launch->daemon)
-		mc_warnings_merge(warnings, &launch->daemon->warnings);
-}
-
 /* Fails if nothing at all could be recorded. */
 static bool finish(struct launch *launch, GError **error)
 {
@@ -203,7 +197,9 @@ static int record(struct launch *launch, mc_trace_handler handler, void *data, G
 	follow_program(launch);
 	if (!finish(launch, error))
 		return MC_EXIT_OWN_FAILURE;
-	gather_warnings(launch, &warnings);
+	mc_warnings_merge(&warnings, mc_recorder_warnings(launch->recorder));
+	if (launch->daemon)
+		mc_warnings_merge(&warnings, &launch->daemon->warnings);
 	for (unsigned int i = 0; !handler && i < warnings.count; i++) {
 		if (warnings.items[i].lossy)
 			mc_complain("%s", warnings.items[i].text);

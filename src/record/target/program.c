@@ -107,7 +107,7 @@ bool mc_program_fork(struct mc_program *program, char **command, char **envp, bo
 	const char *users = g_environ_getenv(envp, "LD_PRELOAD");
 	g_autofree char *ours = find_preload(program, error);
 	g_autofree char *preload = NULL;
-	sigset_t all, none, inherited_mask;
+	sigset_t all, inherited_mask;
 	int ends[2];
 	bool forked;
 
@@ -117,7 +117,6 @@ bool mc_program_fork(struct mc_program *program, char **command, char **envp, bo
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
 		return mc_fail(error, "can't start %s: %m", command[0]);
 	sigfillset(&all);
-	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &all, &inherited_mask);
 	program->pid = fork();
 	if (program->pid == 0) {
@@ -134,7 +133,7 @@ bool mc_program_fork(struct mc_program *program, char **command, char **envp, bo
 	forked = program->pid > 0 && mc_signals_forward_to(program->pid);
 	if (!forked)
 		mc_fail(error, "can't start %s: %m", command[0]);
-	sigprocmask(SIG_SETMASK, &none, NULL);
+	mc_block_signals(false);
 	return forked;
 }
 

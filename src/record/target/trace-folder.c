@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -59,14 +58,6 @@ static bool make_named(struct mc_trace_folder *folder, const char *path, GError 
 	       mc_fail(error, "can't make the trace folder '%s' private: %m", path);
 }
 
-static bool check_file_size_limit(GError **error)
-{
-	struct rlimit limit;
-
-	return getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur >= MC_NOTICES_SIZE ||
-	       mc_fail(error, "a trace's files are larger than a file may be. Raise 'ulimit -f'.");
-}
-
 static bool begin_notices(struct mc_trace_folder *folder, GError **error)
 {
 	const struct flock in_progress = { .l_type = F_WRLCK };
@@ -74,8 +65,9 @@ static bool begin_notices(struct mc_trace_folder *folder, GError **error)
 
 	mc_warn(&unfinished, "unfinished", true,
 		"The recording didn't finish: memcaller was killed, or this is a copy made while it ran.");
-	if (!check_file_size_limit(error))
-		return false;
+	if (mc_limit(RLIMIT_FSIZE) < MC_NOTICES_SIZE)
+		return mc_fail(error,
+			       "a trace's files are larger than a file may be. Raise 'ulimit -f'.");
 	folder->fd = open(folder->path, O_PATH | O_CLOEXEC);
 	if (folder->fd < 0)
 		return mc_fail(error, "can't open the trace folder '%s': %m", folder->path);

@@ -38,13 +38,9 @@ static const char *find_last(char **envp, const char *start)
 
 static bool is_among(const char *word, const char *const *words)
 {
-	for (; *words; words++) {
-		const char *rest = after(word, *words);
-
-		if (rest && !*rest)
-			return true;
-	}
-	return false;
+	while (*words && !mc_same_text(word, *words))
+		words++;
+	return *words;
 }
 
 static void exec_with_prefix(char **argv, char **envp, const char *preload)
