@@ -315,7 +315,7 @@ static void check_warnings(struct mc_recorder *recorder, struct mc_image *image)
 static void release(struct mc_recorder *recorder, struct mc_image *image)
 {
 	if (recorder->samplers && image->begun)
-		mc_samplers_image_ended(recorder->samplers, image);
+		mc_samplers_image_ended(image);
 	if (g_hash_table_lookup(recorder->running, image) == image)
 		g_hash_table_remove(recorder->running, image);
 	mc_shm_reader_release(recorder->collector.reader, image);

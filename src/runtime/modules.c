@@ -8,6 +8,7 @@
 #define URCU_INLINE_SMALL_FUNCTIONS
 #include <urcu/pointer.h>
 
+#include "base/build-id.h"
 #include "runtime/image.h"
 #include "runtime/memory.h"
 #include "runtime/module-file.h"
@@ -30,23 +31,13 @@ static bool is_program(const struct link_map *map)
 
 static void read_build_id(struct mc_module_identity *identity, const ElfW(Phdr) * segment)
 {
-	const char *next = (const char *)(uintptr_t)(identity->bias + segment->p_vaddr);
-	const char *end = next + segment->p_memsz;
-	size_t align = segment->p_align == 8 ? 8 : 4;
+	const void *notes = (const void *)(uintptr_t)(identity->bias + segment->p_vaddr);
+	struct mc_cursor id =
+		mc_build_id_in(mc_cursor_native(notes, segment->p_memsz), segment->p_align);
 
-	while (end - next >= (ptrdiff_t)sizeof(ElfW(Nhdr))) {
-		const ElfW(Nhdr) *note = (const void *)next;
-		const char *value = next + MC_ROUND_UP(sizeof(*note) + note->n_namesz, align);
-
-		if (value <= next || value > end || note->n_descsz > (size_t)(end - value))
-			return;
-		if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof("GNU") &&
-		    !memcmp(note + 1, "GNU", sizeof("GNU")) &&
-		    note->n_descsz <= MC_BUILD_ID_BYTES) {
-			identity->build_id_size = note->n_descsz;
-			mc_copy_bytes(identity->build_id, value, note->n_descsz);
-		}
-		next = value + MC_ROUND_UP(note->n_descsz, align);
+	if (id.left && id.left <= MC_BUILD_ID_BYTES) {
+		identity->build_id_size = id.left;
+		mc_copy_bytes(identity->build_id, id.next, id.left);
 	}
 }
 

@@ -7,6 +7,7 @@
  */
 #include <string.h>
 
+#include "base/build-id.h"
 #include "unwind/mips.h"
 #include "unwind/module.h"
 #include "unwind/system.h"
@@ -43,21 +44,6 @@ static bool segment_is_loaded(const struct mc_unwind_tables *tables, struct mc_b
 	       !memcmp(stored.data, loaded.data, stored.size);
 }
 
-static bool has_build_id(struct mc_bytes notes)
-{
-	struct mc_cursor cursor = mc_cursor_over(notes);
-
-	while (cursor.left) {
-		uint64_t name_size = mc_cursor_number(&cursor, 4),
-			 data_size = mc_cursor_number(&cursor, 4);
-
-		if (mc_cursor_number(&cursor, 4) == NT_GNU_BUILD_ID)
-			return true;
-		mc_cursor_take(&cursor, (name_size + 3) / 4 * 4 + (data_size + 3) / 4 * 4);
-	}
-	return false;
-}
-
 /* The path may name a newer file by now. With no build id to tell by, compare the code. */
 static bool is_loaded_module(const struct mc_unwind_tables *tables, struct mc_bytes image)
 {
@@ -69,7 +55,10 @@ static bool is_loaded_module(const struct mc_unwind_tables *tables, struct mc_by
 		return false;
 	for (segment = tables->phdrs; segment < end; segment++) {
 		if (segment->p_type == PT_NOTE &&
-		    has_build_id(mc_bytes_part(image, segment->p_offset, segment->p_filesz)))
+		    mc_build_id_in(mc_cursor_over(mc_bytes_part(image, segment->p_offset,
+								segment->p_filesz)),
+				   segment->p_align)
+			    .left)
 			return segment_is_loaded(tables, image, segment);
 	}
 	for (segment = tables->phdrs; segment < end; segment++) {

@@ -216,6 +216,11 @@ __attribute__((noinline)) static bool step_by_tables(struct mc_walker *walker,
 	if (!tables)
 		return step_outside_modules(walker);
 	note_generation(walker, tables->generation);
+	/* By the file's address, what was learned in one sampled process serves the next. */
+	if (walker->stack.is_copy) {
+		frame -= tables->bias;
+		shortcut = mc_shortcut_place(&walker->shortcuts, frame);
+	}
 	known = shortcut->frame && shortcut->serial == tables->serial;
 	if (!known || (shortcut->verdict == MC_HAS_ROW &&
 		       (shortcut->kind == MC_NO_SHORTCUT || walker->thorough))) {

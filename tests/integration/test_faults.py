@@ -107,6 +107,14 @@ def test_libraries_at_one_address_keep_their_names():
     assert [owned(result, "map_pages", name) for name in names] == [300, 300]
 
 
+def test_a_program_that_is_written_over_gets_its_new_stacks():
+    """Files stay open from one process to the next, and cp keeps the inode."""
+    old, new = build(SOURCE, "-O0", name="old"), build(SOURCE, name="new")
+    script = 'cp "$0" program; ./program blocks; sleep 0.3; cp "$1" program; ./program small; ./program small'
+    result = profile("sh", "-c", script, old, new)
+    assert [owned(result, "map_pages", caller) for caller in ("few", "several")] == [2 * 7, 2 * 40]
+
+
 def test_short_threads_come_to_share_rows():
     trace = record(build(SOURCE), "threads", 500, user=UNPRIVILEGED).trace
     assert owned(report(trace), "map_pages") == 500

@@ -7,9 +7,12 @@
 
 static void tell(struct mc_audit *audit, uint32_t type, uint64_t thread, uint64_t time_ns)
 {
-	mc_audit_throttle(audit, &(struct mc_throttle_record){ .header.type = type,
-							       .time_ns = time_ns,
-							       .stream_id = thread });
+	uint64_t body[] = { time_ns, 0, thread };
+
+	mc_audit_throttle(audit,
+			  &(struct mc_perf_record){ .type = type,
+						    .time_ns = time_ns,
+						    .body = mc_cursor_native(body, sizeof(body)) });
 }
 
 static void test_pauses(void)

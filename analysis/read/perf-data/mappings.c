@@ -17,7 +17,7 @@ static struct mc_perf_task *begin_task(struct mc_perf_tasks *tasks, struct mc_pe
 	return &task->task;
 }
 
-static void end_task(struct mc_perf_tasks *tasks G_GNUC_UNUSED, struct mc_perf_task *ended)
+static void end_task(struct mc_perf_task *ended)
 {
 	struct mc_mapped_task *task = (struct mc_mapped_task *)ended;
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "common/perf/tasks.h"
 
-struct mc_perf_task *mc_perf_task(const struct mc_perf_tasks *tasks, int32_t pid)
+static struct mc_perf_task *running(const struct mc_perf_tasks *tasks, int32_t pid)
 {
 	return g_hash_table_lookup(tasks->running, GINT_TO_POINTER(pid));
 }
@@ -11,13 +11,14 @@ static void end_task(struct mc_perf_tasks *tasks, struct mc_perf_task *task, uin
 	g_hash_table_remove(tasks->running, GINT_TO_POINTER(task->pid));
 	g_clear_pointer(&task->threads, g_hash_table_unref);
 	task->ended_ns = time_ns;
-	tasks->end(tasks, task);
+	if (tasks->end)
+		tasks->end(task);
 }
 
 static struct mc_perf_task *begin_task(struct mc_perf_tasks *tasks, int32_t pid, uint64_t time_ns,
 				       struct mc_perf_task *parent)
 {
-	struct mc_perf_task *before = mc_perf_task(tasks, pid);
+	struct mc_perf_task *before = running(tasks, pid);
 	struct mc_perf_task *task = tasks->begin(tasks, parent, time_ns);
 
 	*task = (struct mc_perf_task){
@@ -33,16 +34,17 @@ static struct mc_perf_task *begin_task(struct mc_perf_tasks *tasks, int32_t pid,
 	return task;
 }
 
-static struct mc_perf_thread *thread_in(const struct mc_perf_task *task, int32_t tid)
+struct mc_perf_thread *mc_perf_thread_in(const struct mc_perf_task *task, int32_t tid)
 {
-	return task ? g_hash_table_lookup(task->threads, GINT_TO_POINTER(tid)) : NULL;
+	return task && task->threads ? g_hash_table_lookup(task->threads, GINT_TO_POINTER(tid))
+				     : NULL;
 }
 
 struct mc_perf_thread *mc_perf_thread(struct mc_perf_tasks *tasks, int32_t pid, int32_t tid,
 				      uint64_t time_ns)
 {
-	struct mc_perf_task *task = mc_perf_task(tasks, pid);
-	struct mc_perf_thread *thread = thread_in(task, tid);
+	struct mc_perf_task *task = running(tasks, pid);
+	struct mc_perf_thread *thread = mc_perf_thread_in(task, tid);
 
 	if (thread)
 		return thread;
@@ -59,8 +61,8 @@ static struct mc_perf_thread *play_fork(struct mc_perf_tasks *tasks,
 	struct mc_cursor body = record->body;
 	int32_t pid = mc_cursor_number(&body, 4), parent_pid = mc_cursor_number(&body, 4);
 	int32_t tid = mc_cursor_number(&body, 4), parent_tid = mc_cursor_number(&body, 4);
-	struct mc_perf_task *parent = mc_perf_task(tasks, parent_pid);
-	struct mc_perf_thread *creator = thread_in(parent, parent_tid), *thread;
+	struct mc_perf_task *parent = running(tasks, parent_pid);
+	struct mc_perf_thread *creator = mc_perf_thread_in(parent, parent_tid), *thread;
 
 	/* With no time, perf made the record up for a process that was already running. */
 	if (pid != parent_pid && record->time_ns)
@@ -89,7 +91,7 @@ static struct mc_perf_thread *play_name(struct mc_perf_tasks *tasks,
 
 static void play_exit(struct mc_perf_tasks *tasks, const struct mc_perf_record *record)
 {
-	struct mc_perf_task *task = mc_perf_task(tasks, mc_cursor_number_at(record->body, 0, 4));
+	struct mc_perf_task *task = running(tasks, mc_cursor_number_at(record->body, 0, 4));
 	int32_t tid = mc_cursor_number_at(record->body, 8, 4);
 
 	if (!task || !g_hash_table_remove(task->threads, GINT_TO_POINTER(tid)))

@@ -30,8 +30,7 @@ struct mc_perf_tasks {
 	/* Allocates a task. The parent is the one that forked it, or NULL. */
 	struct mc_perf_task *(*begin)(struct mc_perf_tasks *tasks, struct mc_perf_task *parent,
 				      uint64_t time_ns);
-	/* From here on the task is the user's to free. */
-	void (*end)(struct mc_perf_tasks *tasks, struct mc_perf_task *task);
+	void (*end)(struct mc_perf_task *task); /* or NULL. An ended task is the user's to free. */
 	size_t thread_size;
 	GHashTable *running; /* by pid: a g_hash_table_new(NULL, NULL) */
 };
@@ -40,8 +39,8 @@ struct mc_perf_tasks {
 struct mc_perf_thread *mc_perf_tasks_play(struct mc_perf_tasks *tasks,
 					  const struct mc_perf_record *record);
 
-/* NULL unless it runs. */
-struct mc_perf_task *mc_perf_task(const struct mc_perf_tasks *tasks, int32_t pid);
+/* NULL unless it runs. The task may be NULL. */
+struct mc_perf_thread *mc_perf_thread_in(const struct mc_perf_task *task, int32_t tid);
 
 /* Adds the thread, and its task, if there was no record of their start. */
 struct mc_perf_thread *mc_perf_thread(struct mc_perf_tasks *tasks, int32_t pid, int32_t tid,

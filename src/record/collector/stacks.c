@@ -79,18 +79,6 @@ uint32_t mc_stacks_add(struct mc_stacks *stacks, uint32_t parent, uintptr_t addr
 	return *recent;
 }
 
-mc_stack_id mc_stacks_copy(struct mc_stacks *stacks, const struct mc_stacks *from,
-			   mc_stack_id stack)
-{
-	uintptr_t frames[MEMCALLER_MAX_DEPTH];
-	struct memcaller_stack flat = mc_stacks_get(from, stack, frames);
-	uint32_t node = 0;
-
-	for (unsigned int i = flat.depth; i--;)
-		node = mc_stacks_add(stacks, node, frames[i], flat.generation);
-	return mc_stack_of(node, flat.end);
-}
-
 struct memcaller_stack mc_stacks_get(const struct mc_stacks *stacks, mc_stack_id stack,
 				     uintptr_t frames[MEMCALLER_MAX_DEPTH])
 {

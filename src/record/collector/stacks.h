@@ -62,10 +62,6 @@ mc_stack_id mc_stacks_intern(struct mc_stacks *stacks, const struct memcaller_st
 uint32_t mc_stacks_add(struct mc_stacks *stacks, uint32_t parent, uintptr_t address,
 		       uint32_t generation);
 
-/* The same for a whole stack, from another tree. */
-mc_stack_id mc_stacks_copy(struct mc_stacks *stacks, const struct mc_stacks *from,
-			   mc_stack_id stack);
-
 struct memcaller_stack mc_stacks_get(const struct mc_stacks *stacks, mc_stack_id stack,
 				     uintptr_t frames[MEMCALLER_MAX_DEPTH]);
 

@@ -2,7 +2,6 @@
 #include "record/samplers/audit.h"
 
 #include <inttypes.h>
-#include <string.h>
 #include <time.h>
 
 #include "record/samplers/fault-cost.h"
@@ -15,7 +14,6 @@
 #define MAKE_ROOM "Leave memcaller a free CPU, or raise ulimit -l."
 
 static const char lost[] = MC_LOST_SAMPLES;
-static const char unrecorded[] = MC_UNRECORDED_PROCESSES;
 static const char in_kernel[] = MC_OTHER_SYSTEM_CALLS;
 
 static const enum mc_stream streams[MC_FAULT_TYPES] = {
@@ -26,9 +24,9 @@ static const enum mc_stream streams[MC_FAULT_TYPES] = {
 void mc_audit_init(struct mc_audit *audit)
 {
 	*audit = (struct mc_audit){
-		.rows = mc_sampled_rows_new(),
-		.throttled = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free),
+		.throttled = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
 	};
+	mc_sampled_rows_init(&audit->rows);
 }
 
 /* Returns whether the child still runs, and so may take more faults before it waits. */
@@ -49,32 +47,26 @@ void mc_audit_begin(struct mc_audit *audit, pid_t child)
 
 void mc_audit_clear(struct mc_audit *audit)
 {
-	mc_sampled_rows_free(audit->rows);
+	mc_sampled_rows_clear(&audit->rows);
 	g_hash_table_unref(audit->throttled);
 }
 
 /* A pause lasts until the next tick. Its end is told later if the thread has gone to sleep. */
-void mc_audit_throttle(struct mc_audit *audit, const struct mc_throttle_record *record)
+void mc_audit_throttle(struct mc_audit *audit, const struct mc_perf_record *record)
 {
-	struct mc_throttle_record *start =
-		g_hash_table_lookup(audit->throttled, &record->stream_id);
+	uint64_t pause[] = { mc_cursor_number_at(record->body, 16, 8), record->time_ns };
+	const uint64_t *start = g_hash_table_lookup(audit->throttled, pause);
 	struct timespec tick = { 0 };
 
 	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
-	if (record->header.type == PERF_RECORD_THROTTLE) {
-		start = g_memdup2(record, sizeof(*record));
-		g_hash_table_replace(audit->throttled, &start->stream_id, start);
+	if (record->type == PERF_RECORD_THROTTLE) {
+		g_hash_table_add(audit->throttled, g_memdup2(pause, sizeof(pause)));
 		audit->throttled_ns += tick.tv_nsec;
 	} else if (start) {
-		audit->throttled_ns -= tick.tv_nsec - MIN(record->time_ns - start->time_ns,
-							  (uint64_t)tick.tv_nsec);
-		g_hash_table_remove(audit->throttled, &record->stream_id);
+		audit->throttled_ns -=
+			tick.tv_nsec - MIN(record->time_ns - start[1], (uint64_t)tick.tv_nsec);
+		g_hash_table_remove(audit->throttled, pause);
 	}
-}
-
-void mc_audit_unrecorded(struct mc_audit *audit, struct mc_sampled_process *process)
-{
-	mc_sampled_rows_fold(process->rows, audit->rows, unrecorded);
 }
 
 /* Adds a row for what the total has beyond the known part, and returns that number. */
@@ -89,7 +81,7 @@ static uint64_t add_rest(struct mc_audit *audit, enum mc_fault_type type, const 
 	/* The call that took them, as mmap does for MAP_POPULATE, has their time already. */
 	if (reason == in_kernel)
 		counts.time_ns = 0;
-	mc_sampled_rows_add(audit->rows, &key, &counts);
+	mc_sampled_rows_add(&audit->rows, &key, &counts);
 	return counts.calls;
 }
 

@@ -6,18 +6,17 @@
 #ifndef MC_RECORD_SAMPLERS_AUDIT_H
 #define MC_RECORD_SAMPLERS_AUDIT_H
 
-#include <sys/resource.h>
-
-#include "record/samplers/process.h"
+#include "record/samplers/events.h"
+#include "record/samplers/rows.h"
 
 struct mc_audit {
-	struct mc_sampled_rows *rows;
+	struct mc_sampled_rows rows;
 	uint64_t before_exec[MC_FAULT_TYPES];
 	uint64_t sampled[MC_FAULT_TYPES];
 	uint64_t in_io[MC_FAULT_TYPES];
 	uint64_t kernel_samples;
 	uint64_t throttled_ns;
-	GHashTable *throttled; /* the records of the pauses that haven't ended, by stream_id */
+	GHashTable *throttled; /* a stream_id and a time, for each pause that hasn't ended */
 };
 
 void mc_audit_init(struct mc_audit *audit);
@@ -27,10 +26,7 @@ void mc_audit_clear(struct mc_audit *audit);
 void mc_audit_begin(struct mc_audit *audit, pid_t child);
 
 /* Takes the start or the end of a pause in the samples of the kernel. */
-void mc_audit_throttle(struct mc_audit *audit, const struct mc_throttle_record *record);
-
-/* Takes over what a process counted while it had no image. */
-void mc_audit_unrecorded(struct mc_audit *audit, struct mc_sampled_process *process);
+void mc_audit_throttle(struct mc_audit *audit, const struct mc_perf_record *record);
 
 /* Call it once, after the last record. The usage is the program's, or NULL. */
 void mc_audit_close(struct mc_audit *audit, struct mc_collector *collector,

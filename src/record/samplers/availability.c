@@ -10,7 +10,6 @@
 
 #include "record/samplers/events.h"
 #include "common/kallsyms.h"
-#include "common/proc.h"
 
 #define PARANOID "perf_event_paranoid"
 #define NO_SETTING LONG_MIN
@@ -22,13 +21,6 @@
 #define DEVICES "/sys/bus/event_source/devices/"
 #define ACCESS_COUNTERS DEVICES "{*/events/mem-loads,arm_spe_*}"
 #define IBS_COUNTERS DEVICES "ibs_op"
-
-long mc_perf_setting(const char *name, long fallback)
-{
-	g_autofree char *path = g_build_filename("/proc/sys/kernel", name, NULL);
-
-	return (long)mc_proc_number(path, "", fallback);
-}
 
 static char *explain_refusal(enum memcaller_kind kind, int cause)
 {

@@ -17,7 +17,4 @@ char *mc_perf_explain(enum memcaller_kind kind, int cause);
 /* One line with the settings that limit sampling. */
 char *mc_perf_limits(void);
 
-/* A number from /proc/sys/kernel. */
-long mc_perf_setting(const char *name, long fallback);
-
 #endif /* MC_RECORD_SAMPLERS_AVAILABILITY_H */

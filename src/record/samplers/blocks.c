@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "record/samplers/blocks.h"
 
-void mc_blocks_add(struct mc_sampled_process *process, const struct mc_history_entry *record,
-		   uint64_t *events_left)
+void mc_block_events_add(struct mc_sampled_process *process, const struct mc_history_entry *record,
+			 uint64_t *events_left)
 {
 	bool begins = record->type == MC_HISTORY_ALLOCATED || record->type == MC_HISTORY_MAPPED;
 	struct memcaller_block block = {
@@ -16,7 +16,7 @@ void mc_blocks_add(struct mc_sampled_process *process, const struct mc_history_e
 	if (record->type == MC_HISTORY_OWN || record->type == MC_HISTORY_IO_FAULTS ||
 	    (begins && !record->row))
 		return;
-	/* Where the history breaks off, all is released: no owner beats a stale one. */
+	/* Where the history breaks off, all is released, or a sample could get the wrong owner. */
 	if (record->type == MC_HISTORY_LOST || !*events_left) {
 		if (!process->has_open_blocks)
 			return;
@@ -30,7 +30,7 @@ void mc_blocks_add(struct mc_sampled_process *process, const struct mc_history_e
 	g_array_append_val(process->blocks, block);
 }
 
-void mc_blocks_emit(struct mc_sampled_process *process, const struct mc_collector *collector)
+void mc_block_events_emit(struct mc_sampled_process *process, const struct mc_collector *collector)
 {
 	for (unsigned int i = 0; i < process->blocks->len; i++)
 		collector->probes->block(

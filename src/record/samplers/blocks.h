@@ -9,8 +9,8 @@
 #define MC_DEFAULT_BLOCK_EVENTS 8192
 
 /* Uses one of the events left. When there are none, the process's history is closed. */
-void mc_blocks_add(struct mc_sampled_process *process, const struct mc_history_entry *record,
-		   uint64_t *events_left);
-void mc_blocks_emit(struct mc_sampled_process *process, const struct mc_collector *collector);
+void mc_block_events_add(struct mc_sampled_process *process, const struct mc_history_entry *record,
+			 uint64_t *events_left);
+void mc_block_events_emit(struct mc_sampled_process *process, const struct mc_collector *collector);
 
 #endif /* MC_RECORD_SAMPLERS_BLOCKS_H */

@@ -14,9 +14,10 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "record/samplers/availability.h"
-#include "record/samplers/ring.h"
+#include "base/log.h"
 #include "common/proc.h"
+#include "record/samplers/ring.h"
+#include "unwind/sample.h"
 
 #define KIB ((size_t)1024)
 #define MOST_LOCKED_BYTES (64 * KIB * KIB)
@@ -30,9 +31,6 @@
 #define NS_PER_S 1000000000
 
 #define ONLINE_CPUS "/sys/devices/system/cpu/online"
-
-/* PERF_FORMAT_LOST, which headers before Linux 6.0 lack. */
-#define FORMAT_LOST (1U << 4)
 
 struct stream_shape {
 	uint64_t config;
@@ -56,9 +54,9 @@ struct source {
 	enum mc_stream stream;
 	int fd;
 	struct mc_ring ring;
-	uint64_t next_ns; /* the time of its oldest record */
-	uint64_t lost;	  /* by the ring's records, each of which comes only when there is room */
-	bool was_full;	  /* since the last of those */
+	struct mc_perf_record next; /* its oldest */
+	uint64_t lost; /* by the ring's records, each of which comes only when there is room */
+	bool was_full; /* since the last of those */
 };
 
 struct mc_events {
@@ -70,11 +68,18 @@ struct mc_events {
 	int epoll;
 	int64_t time_offset_ns; /* the kernel stamps records with no regard to time namespaces */
 	struct perf_event_attr attrs[MC_STREAM_COUNT];
+	struct mc_perf_event layouts[MC_STREAM_COUNT];
 	GArray *cpus;
 	GArray *sources;
 	GPtrArray *ready;
-	uint64_t spare[MC_RING_MAX_RECORD / sizeof(uint64_t)];
 };
+
+long mc_perf_setting(const char *name, long fallback)
+{
+	g_autofree char *path = g_build_filename("/proc/sys/kernel", name, NULL);
+
+	return (long)mc_proc_number(path, "", fallback);
+}
 
 /* The kernel throttles an event that nears its limit, and lowers that limit by itself. */
 uint64_t mc_kernel_period_ns(void)
@@ -161,8 +166,9 @@ static struct perf_event_attr describe(const struct mc_events *events, enum mc_s
 		.type = PERF_TYPE_SOFTWARE,
 		.config = shape->config,
 		.sample_period = shape->period,
-		.sample_type = MC_SAMPLE_BASICS,
-		.read_format = FORMAT_LOST,
+		.sample_type =
+			PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR,
+		.read_format = MC_PERF_FORMAT_LOST,
 		.disabled = 1,
 		.enable_on_exec = 1,
 		.inherit = 1,
@@ -183,7 +189,7 @@ static struct perf_event_attr describe(const struct mc_events *events, enum mc_s
 					     ring_bytes(events, stream) / 4);
 	}
 	if (!shape->stack_bytes)
-		attr.sample_type |= MC_SAMPLE_PAGE_SIZE;
+		attr.sample_type |= MC_PERF_SAMPLE_DATA_PAGE_SIZE;
 	if (stream == MC_STREAM_MAJOR_FAULTS) {
 		attr.task = attr.comm = attr.comm_exec = attr.mmap = attr.mmap2 = 1;
 		if (!events->faults)
@@ -208,9 +214,9 @@ static int open_source(struct mc_events *events, enum mc_stream stream, int cpu)
 		attr->read_format = 0;
 		fd = open_event(attr, events->pid, cpu);
 	}
-	if (fd >= 0 || errno != EINVAL || !(attr->sample_type & MC_SAMPLE_PAGE_SIZE))
+	if (fd >= 0 || errno != EINVAL || !(attr->sample_type & MC_PERF_SAMPLE_DATA_PAGE_SIZE))
 		return fd;
-	attr->sample_type &= ~(uint64_t)MC_SAMPLE_PAGE_SIZE;
+	attr->sample_type &= ~(uint64_t)MC_PERF_SAMPLE_DATA_PAGE_SIZE;
 	return open_event(attr, events->pid, cpu);
 }
 
@@ -223,6 +229,8 @@ static bool add_source(struct mc_events *events, enum mc_stream stream, int cpu)
 
 	if (opened.fd < 0)
 		return false;
+	events->layouts[stream] = mc_perf_event_parse(
+		mc_cursor_native(&events->attrs[stream], sizeof(struct perf_event_attr)));
 	g_array_append_val(events->sources, opened);
 	source = source_at(events, events->sources->len - 1);
 	if (!shapes[stream].ring_bytes)
@@ -348,6 +356,8 @@ struct mc_events *mc_events_open(pid_t pid, bool faults, bool kernel)
 		events->halvings++;
 	while ((cause = add_sources(events)) && ask_for_less(events, cause))
 		g_array_set_size(events->sources, 0);
+	mc_log("%u events, rings halved %u times, registers %d: %s", events->sources->len,
+	       events->halvings, events->registers, g_strerror(cause));
 	if (!cause)
 		return events;
 	mc_events_close(events);
@@ -371,22 +381,18 @@ int mc_events_fd(const struct mc_events *events)
 
 static bool has_record(const struct mc_events *events, struct source *source, uint64_t until_ns)
 {
-	const struct perf_event_header *header = mc_ring_peek(&source->ring);
-
-	if (!header)
+	if (!mc_ring_peek(&source->ring, &source->next))
 		return false;
-	source->next_ns = mc_ring_word(&source->ring, header->type == PERF_RECORD_SAMPLE
-							      ? MC_SAMPLE_TIME_OFFSET
-							      : header->size - sizeof(uint64_t));
-	source->next_ns += events->time_offset_ns;
-	return source->next_ns <= until_ns;
+	mc_perf_record_set_event(&source->next, &events->layouts[source->stream]);
+	source->next.time_ns += events->time_offset_ns;
+	return source->next.time_ns <= until_ns;
 }
 
 /* Where a coarse clock gives two records one time, a stack still comes before its fault. */
 static bool precedes(const struct source *a, const struct source *b)
 {
-	if (a->next_ns != b->next_ns)
-		return a->next_ns < b->next_ns;
+	if (a->next.time_ns != b->next.time_ns)
+		return a->next.time_ns < b->next.time_ns;
 	return b->stream == MC_STREAM_MINOR_FAULTS;
 }
 
@@ -407,9 +413,11 @@ static bool is_full(const struct mc_events *events, const struct source *source)
 	return source->ring.head - source->ring.tail + largest_record > source->ring.size;
 }
 
-static void note_loss(struct source *source, const struct mc_lost_record *record)
+static void note_loss(struct source *source)
 {
-	source->lost += record->count;
+	mc_log("a full ring of stream %d lost %llu records", source->stream,
+	       (unsigned long long)mc_perf_lost(&source->next));
+	source->lost += mc_perf_lost(&source->next);
 	source->was_full = false;
 }
 
@@ -437,17 +445,11 @@ void mc_events_read(struct mc_events *events, uint64_t until_ns, mc_event_fn del
 	while (events->ready->len) {
 		unsigned int index = earliest(events->ready);
 		struct source *source = events->ready->pdata[index];
-		struct mc_ring_record event;
 
-		event.stream = source->stream;
-		event.time_ns = source->next_ns;
-		event.record = mc_ring_record(&source->ring, events->spare);
-		if (event.record->type == PERF_RECORD_SAMPLE)
-			mc_sample_parse(&event.sample, event.record, &events->attrs[event.stream]);
-		else if (event.record->type == PERF_RECORD_LOST)
-			note_loss(source, (const void *)event.record);
-		event.sample.time_ns = event.time_ns;
-		deliver(context, &event);
+		if (source->next.type == PERF_RECORD_LOST)
+			note_loss(source);
+		else
+			deliver(context, source->stream, &source->next);
 		mc_ring_consume(&source->ring);
 		if (!has_record(events, source, until_ns))
 			g_ptr_array_remove_index_fast(events->ready, index);

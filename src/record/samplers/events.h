@@ -5,7 +5,7 @@
 
 #include <glib.h>
 
-#include "record/samplers/record.h"
+#include "common/perf/record.h"
 
 #define MC_SPARSE_STACK_PERIOD 61
 
@@ -26,14 +26,8 @@ enum mc_stream {
 
 struct mc_events;
 
-struct mc_ring_record {
-	enum mc_stream stream;
-	uint64_t time_ns;
-	const struct perf_event_header *record;
-	struct mc_sample sample; /* if the record is one */
-};
-
-typedef void (*mc_event_fn)(void *context, const struct mc_ring_record *event);
+typedef void (*mc_event_fn)(void *context, enum mc_stream stream,
+			    const struct mc_perf_record *record);
 
 /*
  * The events start at the process's next exec. Returns NULL with errno set if it fails: ENOBUFS
@@ -76,5 +70,8 @@ struct mc_stream_totals mc_events_totals(const struct mc_events *events, enum mc
 
 /* The time between two samples of the kernel. */
 uint64_t mc_kernel_period_ns(void);
+
+/* A number from /proc/sys/kernel. */
+long mc_perf_setting(const char *name, long fallback);
 
 #endif /* MC_RECORD_SAMPLERS_EVENTS_H */

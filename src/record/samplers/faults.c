@@ -1,15 +1,16 @@
 /* SPDX-License-Identifier: MIT */
 #include "record/samplers/faults.h"
 
-#include <string.h>
+#include <unistd.h>
 
-#include "record/samplers/fault-cost.h"
-#include "record/samplers/owners.h"
+#include "common/hash.h"
 #include "common/reasons.h"
+#include "record/samplers/fault-cost.h"
 
-/* The tables of sites start again at this size. */
+/* The table of sites starts again at this size. */
 #define MOST_SITES 65536
 
+/* The most faults that take the stack which their instruction had on other memory. */
 #define MOST_BORROWERS (4 * MC_SPARSE_STACK_PERIOD)
 
 /* Threads' stacks are page-aligned, so these bits agree in threads that run the same calls. */
@@ -61,16 +62,17 @@ struct mc_faults {
 	struct queue faults;
 	struct queue changes;
 	GHashTable *sites;
-	GHashTable *instructions; /* sites with no owner, thread or type */
-	GPtrArray *waiting;	  /* borrowed from sites */
+	GPtrArray *waiting; /* borrowed from sites */
+	GArray *row_stacks; /* for each of the image's rows, its stack in our tree, or 0 */
 };
 
 static unsigned int hash_place(const void *data)
 {
 	const struct place *place = data;
+	uint64_t hash = mc_hash(mc_hash(place->generation, place->ip), place->caller);
 
-	return place->generation * 8191 + place->ip * 31 + place->caller * 7 + place->sp * 131 +
-	       place->owner + ((uintptr_t)place->thread >> 2);
+	return mc_hash_pointer(mc_hash(hash, (uint64_t)place->owner << 16 | place->sp),
+			       place->thread);
 }
 
 static gboolean same_place(const void *left, const void *right)
@@ -81,33 +83,26 @@ static gboolean same_place(const void *left, const void *right)
 	       a->thread == b->thread && a->generation == b->generation && a->type == b->type;
 }
 
-struct mc_faults *mc_faults_new(void)
+static struct mc_faults *faults_of(struct mc_sampled_process *process)
 {
-	struct mc_faults *faults = g_new0(struct mc_faults, 1);
-
-	faults->faults.items = g_array_new(FALSE, FALSE, sizeof(struct fault));
-	faults->changes.items = g_array_new(FALSE, FALSE, sizeof(struct change));
-	faults->sites = g_hash_table_new_full(hash_place, same_place, g_free, NULL);
-	faults->instructions = g_hash_table_new_full(hash_place, same_place, g_free, NULL);
-	faults->waiting = g_ptr_array_new();
-	return faults;
-}
-
-void mc_faults_free(struct mc_faults *faults)
-{
-	g_array_unref(faults->faults.items);
-	g_array_unref(faults->changes.items);
-	g_hash_table_unref(faults->sites);
-	g_hash_table_unref(faults->instructions);
-	g_ptr_array_unref(faults->waiting);
-	g_free(faults);
+	if (!process->faults) {
+		process->faults = g_new(struct mc_faults, 1);
+		*process->faults = (struct mc_faults){
+			.faults.items = g_array_new(FALSE, FALSE, sizeof(struct fault)),
+			.changes.items = g_array_new(FALSE, FALSE, sizeof(struct change)),
+			.sites = g_hash_table_new_full(hash_place, same_place, g_free, NULL),
+			.waiting = g_ptr_array_new(),
+			.row_stacks = g_array_new(FALSE, TRUE, sizeof(mc_stack_id)),
+		};
+	}
+	return process->faults;
 }
 
 /* Whether a stack is the start of another, and ends only because its copy did. */
 static bool was_cut_from(struct mc_sampled_process *process, mc_stack_id cut_id,
 			 mc_stack_id whole_id)
 {
-	const struct mc_stacks *stacks = mc_sampled_rows_stacks(process->rows);
+	const struct mc_stacks *stacks = &process->rows.stacks;
 	uintptr_t cut_frames[MEMCALLER_MAX_DEPTH], whole_frames[MEMCALLER_MAX_DEPTH];
 	unsigned int depth;
 
@@ -118,26 +113,27 @@ static bool was_cut_from(struct mc_sampled_process *process, mc_stack_id cut_id,
 	       !memcmp(cut_frames, whole_frames, depth * sizeof(*cut_frames));
 }
 
-void mc_faults_add_stack(struct mc_sampled_thread *thread, const struct mc_sample *sample,
+void mc_faults_add_stack(struct mc_sampled_thread *thread, const struct mc_perf_sample *sample,
 			 struct mc_walked walked)
 {
 	bool same_fault =
 		thread->fault_ip == sample->ip && thread->fault_address == sample->address;
 
 	/* Two events may sample one fault, and one of them copies more of the stack. */
-	if (same_fault && was_cut_from(thread->process, walked.stack, thread->fault_stack.stack))
+	if (same_fault &&
+	    was_cut_from(mc_process_of(thread), walked.stack, thread->fault_stack.stack))
 		return;
 	thread->fault_stack = walked;
 	thread->fault_ip = sample->ip;
 	thread->fault_address = sample->address;
 }
 
-void mc_faults_add(struct mc_sampled_thread *thread, const struct mc_sample *sample,
+void mc_faults_add(struct mc_sampled_thread *thread, const struct mc_perf_sample *sample,
 		   enum mc_fault_type type, struct mc_brief_walk brief)
 {
-	struct mc_sampled_process *process = thread->process;
+	struct mc_sampled_process *process = mc_process_of(thread);
 	const struct mc_sampled_module *code =
-		mc_sampled_modules_find(process->modules, sample->ip);
+		mc_sampled_modules_find(&process->modules, sample->ip);
 	struct fault fault = {
 		.time_ns = sample->time_ns,
 		.address = sample->address,
@@ -145,7 +141,7 @@ void mc_faults_add(struct mc_sampled_thread *thread, const struct mc_sample *sam
 		.page_size = sample->page_size,
 		.caller = brief.caller,
 		.sp = brief.sp & SP_BITS,
-		.generation = mc_sampled_modules_generation(process->modules),
+		.generation = process->modules.generation,
 		.type = type,
 		.in_our_code = code && code->event.flags & MEMCALLER_MODULE_OWN,
 		.in_loader = code && code->loader,
@@ -154,16 +150,15 @@ void mc_faults_add(struct mc_sampled_thread *thread, const struct mc_sample *sam
 	if (thread->fault_ip == sample->ip && thread->fault_address == sample->address)
 		fault.walked = thread->fault_stack;
 	thread->fault_stack = (struct mc_walked){ 0 };
-	if (mc_sampled_modules_own(process->modules, sample->address))
+	if (mc_sampled_modules_own(&process->modules, sample->address))
 		return;
 	fault.thread = mc_thread_label(thread);
-	g_array_append_val(process->faults->faults.items, fault);
+	g_array_append_val(faults_of(process)->faults.items, fault);
 }
 
 static const struct mc_thread_label *label_of(const struct mc_sampled_process *process, pid_t tid)
 {
-	struct mc_sampled_thread *thread =
-		g_hash_table_lookup(process->threads, GINT_TO_POINTER(tid));
+	struct mc_sampled_thread *thread = (void *)mc_perf_thread_in(&process->task, tid);
 
 	if (thread)
 		return mc_thread_label(thread);
@@ -176,16 +171,29 @@ static const struct mc_thread_label *label_of(const struct mc_sampled_process *p
 	return NULL;
 }
 
+static mc_stack_id stack_of_row(struct mc_sampled_process *process, uint32_t row)
+{
+	const struct mc_rows *rows = &process->image->rows;
+	GArray *known = faults_of(process)->row_stacks;
+	uintptr_t frames[MEMCALLER_MAX_DEPTH];
+	struct memcaller_stack stack;
+	mc_stack_id *id;
+
+	id = &g_array_index(g_array_set_size(known, MAX(known->len, row + 1)), mc_stack_id, row);
+	if (*id || !row)
+		return *id;
+	stack = mc_stacks_get(&rows->stacks, mc_rows_definition(rows, row)->stack, frames);
+	return *id = stack.depth ? mc_sampled_rows_stack(&process->rows, &stack) : 0;
+}
+
 void mc_faults_add_history(struct mc_sampled_process *process,
 			   const struct mc_history_entry *record)
 {
-	struct change change = { .record = *record };
+	struct change change = { .record = *record, .stack = stack_of_row(process, record->row) };
 
-	if (record->type != MC_HISTORY_FREED && record->type != MC_HISTORY_UNMAPPED)
-		change.stack = mc_owners_row_stack(process, record->row);
 	if (record->type == MC_HISTORY_IO_FAULTS)
 		change.thread = label_of(process, record->tid);
-	g_array_append_val(process->faults->changes.items, change);
+	g_array_append_val(faults_of(process)->changes.items, change);
 }
 
 static void count(struct mc_sampled_process *process, const struct place *place,
@@ -201,7 +209,7 @@ static void count(struct mc_sampled_process *process, const struct place *place,
 	};
 
 	if (!walked.ours)
-		mc_sampled_rows_add(process->rows, &key, counts);
+		mc_sampled_rows_add(&process->rows, &key, counts);
 }
 
 static void count_waiting(struct mc_sampled_process *process, struct site *site,
@@ -223,12 +231,14 @@ static struct site *find_site(GHashTable *sites, const struct place *place)
 	return site;
 }
 
+/* The site of the same code, on any memory and in any thread. */
 static struct place instruction_of(const struct place *place)
 {
 	return (struct place){ .ip = place->ip,
 			       .caller = place->caller,
 			       .generation = place->generation,
-			       .sp = place->sp };
+			       .sp = place->sp,
+			       .type = MC_FAULT_TYPES };
 }
 
 static bool has_stack(struct mc_walked walked)
@@ -236,12 +246,10 @@ static bool has_stack(struct mc_walked walked)
 	return walked.stack || walked.overflow;
 }
 
-/* A few faults take the stack that their instruction had on other memory. Many would be a guess. */
 static struct mc_walked likeliest_stack(struct mc_sampled_process *process, const struct site *site)
 {
 	struct place instruction = instruction_of(&site->place);
-	const struct site *similar =
-		g_hash_table_lookup(process->faults->instructions, &instruction);
+	const struct site *similar = g_hash_table_lookup(process->faults->sites, &instruction);
 	struct mc_walked brief = { 0 };
 
 	if (similar && site->waiting.calls <= MOST_BORROWERS)
@@ -253,15 +261,14 @@ static struct mc_walked likeliest_stack(struct mc_sampled_process *process, cons
 
 void mc_faults_flush(struct mc_sampled_process *process)
 {
-	GPtrArray *waiting = process->faults->waiting;
+	GPtrArray *waiting = process->faults ? process->faults->waiting : NULL;
 
-	for (unsigned int i = 0; i < waiting->len; i++) {
-		struct site *site = waiting->pdata[i];
+	while (waiting && waiting->len) {
+		struct site *site = g_ptr_array_steal_index_fast(waiting, waiting->len - 1);
 
 		if (site->waiting.calls)
 			count_waiting(process, site, likeliest_stack(process, site));
 	}
-	g_ptr_array_set_size(waiting, 0);
 }
 
 static void wait_for_stack(struct mc_faults *faults, struct site *site, const struct fault *fault,
@@ -271,10 +278,7 @@ static void wait_for_stack(struct mc_faults *faults, struct site *site, const st
 		site->first_ns = fault->time_ns;
 		g_ptr_array_add(faults->waiting, site);
 	}
-	site->waiting.calls += counts->calls;
-	site->waiting.inferred += counts->inferred;
-	site->waiting.bytes += counts->bytes;
-	site->waiting.time_ns += counts->time_ns;
+	mc_sampled_counts_add(&site->waiting, counts);
 }
 
 /* Returns false if the site got a longer stack instead: a sparse sample, whose copy is larger. */
@@ -282,7 +286,7 @@ static bool learn_stack(struct mc_sampled_process *process, struct site *site,
 			struct mc_walked walked)
 {
 	struct place place = instruction_of(&site->place);
-	struct site *instruction = find_site(process->faults->instructions, &place);
+	struct site *instruction = find_site(process->faults->sites, &place);
 	bool as_walked = !was_cut_from(process, walked.stack, instruction->latest.stack);
 
 	if (as_walked)
@@ -301,17 +305,34 @@ static void count_start_up(struct mc_sampled_process *process, const struct faul
 				      .thread = fault->thread,
 				      .kernel_stack = MC_LOADING_LIBRARIES };
 
-	mc_sampled_rows_add(process->rows, &key, &counts);
+	mc_sampled_rows_add(&process->rows, &key, &counts);
+}
+
+/* An ancestor's stack is named again by the child's modules, since its image doesn't have theirs.
+ */
+static mc_stack_id owner_stack(struct mc_sampled_process *process, struct mc_owner owner)
+{
+	const struct mc_sampled_process *holder = process;
+	mc_stack_id id = owner.region ? GPOINTER_TO_UINT(owner.region->value) : 0;
+	uintptr_t frames[MEMCALLER_MAX_DEPTH];
+	struct memcaller_stack stack;
+
+	if (!id || owner.holder == &process->owners)
+		return id;
+	while (owner.holder != &holder->owners)
+		holder = holder->parent;
+	stack = mc_stacks_get(&holder->rows.stacks, id, frames);
+	return mc_process_stack(process, &stack, owner.region->since_ns);
 }
 
 static void attribute(struct mc_sampled_process *process, const struct fault *fault)
 {
 	struct mc_faults *faults = process->faults;
-	struct mc_owner owner = mc_sampled_owner(process, fault->address);
+	struct mc_owner owner = mc_owners_find(&process->owners, fault->address);
 	struct mc_sampled_counts counts = mc_fault_counts(fault->type, 1, fault->page_size);
 	struct place place = { .ip = fault->ip,
 			       .caller = fault->caller,
-			       .owner = owner.stack,
+			       .owner = owner_stack(process, owner),
 			       .thread = fault->thread,
 			       .generation = fault->generation,
 			       .sp = fault->sp,
@@ -319,12 +340,11 @@ static void attribute(struct mc_sampled_process *process, const struct fault *fa
 	struct site *site;
 
 	/* Our code touches the program's blocks for the program, and anything else for itself. */
-	if (owner.ours || (fault->in_our_code && !owner.known))
+	if (owner.region ? owner.layer == MC_OWNER_MEMCALLER : fault->in_our_code)
 		return;
 	if (g_hash_table_size(faults->sites) >= MOST_SITES) {
 		mc_faults_flush(process);
 		g_hash_table_remove_all(faults->sites);
-		g_hash_table_remove_all(faults->instructions);
 	}
 	site = find_site(faults->sites, &place);
 	counts.inferred = !has_stack(fault->walked) || !learn_stack(process, site, fault->walked);
@@ -338,7 +358,8 @@ static void count_io_faults(struct mc_sampled_process *process, const struct cha
 {
 	const struct mc_history_entry *record = &change->record;
 	const uint32_t faults[MC_FAULT_TYPES] = { record->minor_faults, record->major_faults };
-	struct place place = { .owner = mc_sampled_owner(process, record->address).stack,
+	struct place place = { .owner = owner_stack(
+				       process, mc_owners_find(&process->owners, record->address)),
 			       .thread = change->thread };
 
 	for (place.type = 0; place.type < MC_FAULT_TYPES; place.type++) {
@@ -347,6 +368,18 @@ static void count_io_faults(struct mc_sampled_process *process, const struct cha
 
 		count(process, &place, (struct mc_walked){ .stack = change->stack }, &counts);
 	}
+}
+
+static void change_owner(struct mc_owners *owners, const struct change *change)
+{
+	const struct mc_history_entry *record = &change->record;
+	struct mc_region range = { record->address, record->address + record->size, record->time_ns,
+				   GUINT_TO_POINTER(change->stack) };
+	uint64_t page = getpagesize();
+
+	if (record->type != MC_HISTORY_ALLOCATED && record->type != MC_HISTORY_FREED)
+		range.end = (range.end + page - 1) & -page;
+	mc_owners_play(owners, record->type, &range);
 }
 
 static void play_history(struct mc_sampled_process *process, uint64_t until_ns)
@@ -362,24 +395,22 @@ static void play_history(struct mc_sampled_process *process, uint64_t until_ns)
 		if (change->record.type == MC_HISTORY_IO_FAULTS)
 			count_io_faults(process, change);
 		else
-			mc_owners_apply(process->owners, &change->record, change->stack);
+			change_owner(&process->owners, change);
 	}
 }
 
 /* Waits until half is used, so that an item is moved once on average. */
-static bool drop_played(struct queue *queue)
+static void drop_played(struct queue *queue)
 {
 	if (queue->next && queue->next >= queue->items->len / 2) {
 		g_array_remove_range(queue->items, 0, queue->next);
 		queue->next = 0;
 	}
-	return !queue->items->len;
 }
 
-static bool settle_alone(struct mc_sampled_process *process, uint64_t until_ns)
+static void play(struct mc_sampled_process *process, uint64_t until_ns)
 {
 	struct queue *queue = &process->faults->faults;
-	bool no_faults;
 
 	for (; queue->next < queue->items->len; queue->next++) {
 		const struct fault *fault = &g_array_index(queue->items, struct fault, queue->next);
@@ -393,14 +424,32 @@ static bool settle_alone(struct mc_sampled_process *process, uint64_t until_ns)
 			attribute(process, fault);
 	}
 	play_history(process, until_ns);
-	no_faults = drop_played(queue);
-	return drop_played(&process->faults->changes) && no_faults;
+	drop_played(queue);
+	drop_played(&process->faults->changes);
 }
 
-bool mc_faults_settle(struct mc_sampled_process *process, uint64_t until_ns)
+void mc_faults_play(struct mc_sampled_process *process, uint64_t until_ns)
 {
+	if (!process->faults)
+		return;
 	/* What it inherited must be known first. */
-	if (process->parent)
-		settle_alone(process->parent, MIN(until_ns, process->began_ns));
-	return settle_alone(process, until_ns);
+	if (process->parent && process->parent->faults)
+		play(process->parent, MIN(until_ns, process->task.began_ns));
+	play(process, until_ns);
+}
+
+void mc_faults_finish(struct mc_sampled_process *process)
+{
+	struct mc_faults *faults = process->faults;
+
+	if (!faults)
+		return;
+	mc_faults_play(process, UINT64_MAX);
+	mc_faults_flush(process);
+	g_array_unref(faults->faults.items);
+	g_array_unref(faults->changes.items);
+	g_hash_table_unref(faults->sites);
+	g_ptr_array_unref(faults->waiting);
+	g_array_unref(faults->row_stacks);
+	g_clear_pointer(&process->faults, g_free);
 }

@@ -13,21 +13,21 @@
 
 #include "record/samplers/process.h"
 
-struct mc_faults *mc_faults_new(void);
-void mc_faults_free(struct mc_faults *faults);
-
 /* A stack, for the fault that the thread's next record counts. */
-void mc_faults_add_stack(struct mc_sampled_thread *thread, const struct mc_sample *sample,
+void mc_faults_add_stack(struct mc_sampled_thread *thread, const struct mc_perf_sample *sample,
 			 struct mc_walked walked);
-void mc_faults_add(struct mc_sampled_thread *thread, const struct mc_sample *sample,
+void mc_faults_add(struct mc_sampled_thread *thread, const struct mc_perf_sample *sample,
 		   enum mc_fault_type type, struct mc_brief_walk brief);
 void mc_faults_add_history(struct mc_sampled_process *process,
 			   const struct mc_history_entry *record);
 
-/* Plays the queues up to a time. Returns true if that emptied them. */
-bool mc_faults_settle(struct mc_sampled_process *process, uint64_t until_ns);
+/* Plays the queues up to a time. */
+void mc_faults_play(struct mc_sampled_process *process, uint64_t until_ns);
 
-/* Gives the best stack there is to the settled faults that still wait for one. */
+/* Gives the best stack there is to the faults that were played, and still wait for one. */
 void mc_faults_flush(struct mc_sampled_process *process);
+
+/* Plays and flushes them all, and frees the queues. */
+void mc_faults_finish(struct mc_sampled_process *process);
 
 #endif /* MC_RECORD_SAMPLERS_FAULTS_H */

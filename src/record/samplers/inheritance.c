@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+#include "base/log.h"
+
 #define NS_PER_MS UINT64_C(1000000)
 
 /* To copy one event and free it again. It was measured at 1.6 to 4 us on x86-64. */
@@ -30,6 +32,7 @@ void mc_inheritance_limit(struct mc_inheritance *inheritance, struct mc_events *
 	if (inheritance->cut || inheritance->tasks < MANY_TASKS ||
 	    inheritance->cost_ns * SHARE < inheritance->latest_ns - inheritance->first_ns)
 		return;
+	mc_log("threads start so often that only sparse stacks are taken from now on");
 	mc_events_drop(events, MC_STREAM_DENSE_STACKS);
 	mc_events_drop(events, MC_STREAM_MAJOR_STACKS);
 	inheritance->cut = true;

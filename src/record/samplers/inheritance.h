@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * The kernel copies every event, of every CPU, for each new thread or process. This keeps track of
- * what that costs the program, cuts it where it is much, and owns up to the rest.
+ * what that costs the program, cuts it where it is much, and reports the rest.
  */
 #ifndef MC_RECORD_SAMPLERS_INHERITANCE_H
 #define MC_RECORD_SAMPLERS_INHERITANCE_H

@@ -41,12 +41,12 @@ static void add_frame(struct chain *chain, struct mc_kallsyms *symbols, uint64_t
 }
 
 static void read_chain(struct chain *chain, struct mc_kallsyms *symbols,
-		       const struct mc_sample *sample)
+		       const struct mc_perf_sample *sample)
 {
 	uint64_t context = PERF_CONTEXT_KERNEL;
 
-	for (size_t i = 0; i < sample->chain_length && !chain->user_ip; i++) {
-		uint64_t entry = sample->chain[i];
+	for (struct mc_cursor entries = sample->chain; entries.left && !chain->user_ip;) {
+		uint64_t entry = mc_cursor_word(&entries);
 
 		if (entry >= (uint64_t)PERF_CONTEXT_MAX)
 			context = entry;
@@ -60,10 +60,10 @@ static void read_chain(struct chain *chain, struct mc_kallsyms *symbols,
 }
 
 void mc_kernel_add(struct mc_kallsyms *symbols, struct mc_sampled_thread *thread,
-		   const struct mc_sample *sample, struct mc_walked walked)
+		   const struct mc_perf_sample *sample, struct mc_walked walked)
 {
 	const struct mc_sampled_counts one = { .calls = 1, .time_ns = mc_kernel_period_ns() };
-	struct mc_sampled_process *process = thread->process;
+	struct mc_sampled_process *process = mc_process_of(thread);
 	g_autoptr(GString) names = g_string_new(NULL);
 	struct chain chain = { .names = names };
 	struct mc_sampled_key key = { .kind = MEMCALLER_KIND_KERNEL, .stack = walked.stack };
@@ -75,7 +75,7 @@ void mc_kernel_add(struct mc_kallsyms *symbols, struct mc_sampled_thread *thread
 	if (chain.user_ip)
 		key.stack = mc_process_brief_stack(process, chain.user_ip, 0, sample->time_ns);
 	key.thread = mc_thread_label(thread);
-	key.kernel_stack = mc_sampled_rows_text(process->rows, names->str);
+	key.kernel_stack = mc_sampled_rows_text(&process->rows, names->str);
 	key.overflow = walked.overflow || !key.kernel_stack;
-	mc_sampled_rows_add(process->rows, &key, &one);
+	mc_sampled_rows_add(&process->rows, &key, &one);
 }

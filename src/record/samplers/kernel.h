@@ -7,6 +7,6 @@
 #include "record/samplers/process.h"
 
 void mc_kernel_add(struct mc_kallsyms *symbols, struct mc_sampled_thread *thread,
-		   const struct mc_sample *sample, struct mc_walked walked);
+		   const struct mc_perf_sample *sample, struct mc_walked walked);
 
 #endif /* MC_RECORD_SAMPLERS_KERNEL_H */

@@ -12,12 +12,10 @@ libcollector_la_SOURCES += \
 	src/record/samplers/kernel.c src/record/samplers/kernel.h \
 	src/record/samplers/kernel-class.c src/record/samplers/kernel-class.h \
 	src/record/samplers/modules.c src/record/samplers/modules.h \
-	src/record/samplers/owners.c src/record/samplers/owners.h \
-	src/record/samplers/samplers.c src/record/samplers/samplers.h \
 	src/record/samplers/process.c src/record/samplers/process.h \
-	src/record/samplers/record.c src/record/samplers/record.h \
 	src/record/samplers/ring.c src/record/samplers/ring.h \
-	src/record/samplers/rows.c src/record/samplers/rows.h
+	src/record/samplers/rows.c src/record/samplers/rows.h \
+	src/record/samplers/samplers.c src/record/samplers/samplers.h
 libcollector_la_LIBADD += libcommon.la libunwinder.la -lm
 
 check_PROGRAMS += tests/unit/test_kernel_class

@@ -4,107 +4,110 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/build-id.h"
+#include "base/log.h"
+#include "unwind/module.h"
+
 /*
  * Ours come after all of the runtime's generations. So its stacks never resolve to our modules,
  * and ours always do, however differently the two of us saw libraries come and go.
  */
 #define FIRST_GENERATION 0x80000000U
 
-struct mc_sampled_modules {
-	GPtrArray *mapped;
-	GPtrArray *own; /* borrowed from mapped */
-	GHashTable *needed;
-	GQueue unannounced; /* borrowed from needed */
-	struct mc_sampled_module *last_found;
-	uint32_t generation;
-	bool has_program;
+/* Shared between all the processes that map it. Its addresses are the file's. */
+struct mc_module_file {
+	struct mc_sampled_module module; /* what each mapping starts as */
+	struct mc_unwind_tables tables;
+	struct stat status;
+	uint64_t offset;     /* of the code that was mapped */
+	uint64_t load_start; /* with its data */
+	uint64_t load_end;
+	uint8_t build_id[64];
 };
 
-static void clear_module(void *data)
+static void clear_file(void *data)
 {
-	struct mc_sampled_module *module = data;
+	struct mc_module_file *file = data;
 
-	mc_unwind_tables_release(&module->tables);
-	g_free((char *)module->event.path);
+	mc_unwind_tables_release(&file->tables);
+	g_free((char *)file->module.event.path);
 }
 
-static void release_module(void *module)
+static void release_file(void *file)
 {
-	g_rc_box_release_full(module, clear_module);
+	g_rc_box_release_full(file, clear_file);
 }
 
-static void add_module(struct mc_sampled_modules *modules, struct mc_sampled_module *module)
+GHashTable *mc_module_files_new(void)
 {
-	g_ptr_array_add(modules->mapped, module);
-	if (module->event.flags & MEMCALLER_MODULE_OWN)
-		g_ptr_array_add(modules->own, module);
+	return g_hash_table_new_full(g_str_hash, g_str_equal, NULL, release_file);
 }
 
-struct mc_sampled_modules *mc_sampled_modules_new(const struct mc_sampled_modules *parent)
+static void clear_module(void *module)
 {
-	struct mc_sampled_modules *modules = g_new0(struct mc_sampled_modules, 1);
+	release_file(((struct mc_sampled_module *)module)->file);
+}
 
-	modules->mapped = g_ptr_array_new_with_free_func(release_module);
-	modules->own = g_ptr_array_new();
-	modules->needed = g_hash_table_new_full(NULL, NULL, release_module, NULL);
-	modules->generation = parent ? parent->generation : FIRST_GENERATION;
-	modules->has_program = parent;
+static struct mc_sampled_module *module_at(GArray *modules, unsigned int index)
+{
+	return &g_array_index(modules, struct mc_sampled_module, index);
+}
+
+static struct mc_sampled_module *add_module(GArray *modules, const struct mc_sampled_module *module)
+{
+	g_rc_box_acquire(module->file);
+	g_array_append_vals(modules, module, 1);
+	return module_at(modules, modules->len - 1);
+}
+
+void mc_sampled_modules_init(struct mc_sampled_modules *modules,
+			     const struct mc_sampled_modules *parent)
+{
+	*modules = (struct mc_sampled_modules){
+		.mapped = g_array_new(FALSE, FALSE, sizeof(struct mc_sampled_module)),
+		.unannounced = g_array_new(FALSE, FALSE, sizeof(struct mc_sampled_module)),
+		.generation = parent ? parent->generation : FIRST_GENERATION,
+		.has_program = parent,
+	};
+	g_array_set_clear_func(modules->mapped, clear_module);
+	g_array_set_clear_func(modules->unannounced, clear_module);
 	for (unsigned int i = 0; parent && i < parent->mapped->len; i++)
-		add_module(modules, g_rc_box_acquire(parent->mapped->pdata[i]));
-	return modules;
+		add_module(modules->mapped, module_at(parent->mapped, i))->needed = false;
 }
 
-void mc_sampled_modules_free(struct mc_sampled_modules *modules)
+void mc_sampled_modules_clear(struct mc_sampled_modules *modules)
 {
-	g_queue_clear(&modules->unannounced);
-	g_hash_table_unref(modules->needed);
-	g_ptr_array_unref(modules->own);
-	g_ptr_array_unref(modules->mapped);
-	g_free(modules);
+	g_array_unref(modules->unannounced);
+	g_array_unref(modules->mapped);
 }
 
-static void read_build_id(struct mc_sampled_module *module, const ElfW(Phdr) * notes)
+static void read_build_id(struct mc_module_file *file, const ElfW(Phdr) * segment)
 {
-	struct mc_bytes file = module->tables.image;
-	size_t align = notes->p_align == 8 ? 8 : 4;
-	uint64_t at = notes->p_offset, end = at + notes->p_filesz;
+	struct mc_bytes notes =
+		mc_bytes_part(file->tables.image, segment->p_offset, segment->p_filesz);
+	struct mc_cursor id = mc_build_id_in(mc_cursor_over(notes), segment->p_align);
 
-	while (at < end && end <= file.size && end - at >= sizeof(ElfW(Nhdr))) {
-		ElfW(Nhdr) note;
-		uint64_t name = at + sizeof(note), value;
-
-		memcpy(&note, file.data + at, sizeof(note));
-		value = (name + note.n_namesz + align - 1) & -(uint64_t)align;
-		if (value + note.n_descsz > end)
-			return;
-		if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof("GNU") &&
-		    !memcmp(file.data + name, "GNU", sizeof("GNU")) &&
-		    note.n_descsz <= sizeof(module->build_id)) {
-			memcpy(module->build_id, file.data + value, note.n_descsz);
-			module->event.build_id_size = note.n_descsz;
-		}
-		at = (value + note.n_descsz + align - 1) & -(uint64_t)align;
+	if (id.left && id.left <= sizeof(file->build_id)) {
+		memcpy(file->build_id, id.next, id.left);
+		file->module.event.build_id_size = id.left;
 	}
 }
 
-static void read_segments(struct mc_sampled_module *module)
+static void read_segments(struct mc_module_file *file)
 {
-	struct memcaller_module *event = &module->event;
+	struct memcaller_module *event = &file->module.event;
 
-	event->bias = module->tables.bias;
-	event->build_id = module->build_id;
-	event->start = module->load_start = UINT64_MAX;
-	for (unsigned int i = 0; i < module->tables.phnum; i++) {
-		const ElfW(Phdr) *segment = &module->tables.phdrs[i];
-		uint64_t start = (uintptr_t)(module->tables.bias + segment->p_vaddr);
-		uint64_t end = start + segment->p_memsz;
+	event->start = file->load_start = UINT64_MAX;
+	for (unsigned int i = 0; i < file->tables.phnum; i++) {
+		const ElfW(Phdr) *segment = &file->tables.phdrs[i];
+		uint64_t start = segment->p_vaddr, end = start + segment->p_memsz;
 
 		if (segment->p_type == PT_NOTE)
-			read_build_id(module, segment);
+			read_build_id(file, segment);
 		if (segment->p_type != PT_LOAD)
 			continue;
-		module->load_start = MIN(module->load_start, start);
-		module->load_end = MAX(module->load_end, end);
+		file->load_start = MIN(file->load_start, start);
+		file->load_end = MAX(file->load_end, end);
 		if (segment->p_flags & PF_X) {
 			event->start = MIN(event->start, start);
 			event->end = MAX(event->end, end);
@@ -113,62 +116,95 @@ static void read_segments(struct mc_sampled_module *module)
 }
 
 /* An overlay filesystem may put a layer's number in the high bits of what stat() reports. */
-static bool is_mapped_file(const char *path, const struct mc_mmap_record *record,
-			   struct stat *status)
+static bool is_mapped_file(const char *path, const struct mc_perf_mmap *mmap, struct stat *status)
 {
 	return stat(path, status) == 0 && S_ISREG(status->st_mode) &&
-	       (uint32_t)status->st_ino == (uint32_t)record->inode;
+	       (uint32_t)status->st_ino == (uint32_t)mmap->inode;
 }
 
 /* A path to the very file that was mapped: not one that replaced it, nor one in another root. */
-static char *locate(const struct mc_mmap_record *record, struct stat *status)
+static char *locate(const struct mc_perf_mmap *mmap, struct stat *status)
 {
 	g_autofree char *in_its_root = NULL;
 
-	if (!strcmp(record->path, "[vdso]") || is_mapped_file(record->path, record, status))
-		return g_strdup(record->path);
-	in_its_root = g_strdup_printf("/proc/%u/root%s", record->pid, record->path);
-	return is_mapped_file(in_its_root, record, status) ? g_steal_pointer(&in_its_root) : NULL;
+	if (!strcmp(mmap->path, "[vdso]") || is_mapped_file(mmap->path, mmap, status))
+		return g_strdup(mmap->path);
+	in_its_root = g_strdup_printf("/proc/%d/root%s", mmap->pid, mmap->path);
+	return is_mapped_file(in_its_root, mmap, status) ? g_steal_pointer(&in_its_root) : NULL;
 }
 
-static struct mc_sampled_module *open_module(const struct mc_mmap_record *record)
+static struct mc_module_file *open_file(const char *path, const struct mc_perf_mmap *mmap,
+					const struct stat *status)
 {
-	struct stat status = { 0 };
-	g_autofree char *path = locate(record, &status);
-	g_autofree char *name = g_path_get_basename(record->path);
-	struct mc_sampled_module *module = g_rc_box_new0(struct mc_sampled_module);
+	struct mc_module_file *file = g_rc_box_new0(struct mc_module_file);
+	g_autofree char *name = g_path_get_basename(mmap->path);
 
-	if (!path ||
-	    !mc_unwind_tables_open(&module->tables, path, record->address, record->offset)) {
-		g_rc_box_release(module);
+	if (!mc_unwind_tables_open(&file->tables, path, mmap->offset, mmap->offset)) {
+		g_rc_box_release(file);
 		return NULL;
 	}
-	read_segments(module);
-	module->inode = record->inode;
-	module->event.path = g_strdup(record->path);
-	module->event.file_size = status.st_size;
-	module->event.file_mtime_ns =
-		status.st_mtim.tv_sec * UINT64_C(1000000000) + status.st_mtim.tv_nsec;
-	if (g_pattern_match_simple("libmemcaller*.so*", name))
-		module->event.flags = MEMCALLER_MODULE_OWN;
-	module->loader = g_pattern_match_simple("ld-*.so*", name) ||
-			 g_str_has_prefix(name, "ld.so.") || g_str_has_prefix(name, "ld64.so.");
-	module->tracer = g_str_has_prefix(name, "libmemcaller-tracepoints.") ||
-			 g_str_has_prefix(name, "liblttng-ust");
-	return module;
+	file->status = *status;
+	file->offset = mmap->offset;
+	file->module = (struct mc_sampled_module){
+		.file = file,
+		.event.path = g_strdup(mmap->path),
+		.event.bias = file->tables.bias,
+		.event.build_id = file->build_id,
+		.event.file_size = status->st_size,
+		.event.file_mtime_ns =
+			status->st_mtim.tv_sec * UINT64_C(1000000000) + status->st_mtim.tv_nsec,
+		.event.flags = g_pattern_match_simple("libmemcaller*.so*", name)
+				       ? MEMCALLER_MODULE_OWN
+				       : 0,
+		.loader = g_pattern_match_simple("ld-*.so*", name) ||
+			  g_str_has_prefix(name, "ld.so.") || g_str_has_prefix(name, "ld64.so."),
+		.tracer = g_str_has_prefix(name, "libmemcaller-tracepoints.") ||
+			  g_str_has_prefix(name, "liblttng-ust"),
+	};
+	read_segments(file);
+	return file;
+}
+
+/* A build may write a new program over the old one, and keep its inode. */
+static bool is_unchanged(const struct stat *old, const struct stat *new)
+{
+	return old->st_dev == new->st_dev && old->st_ino == new->st_ino &&
+	       old->st_size == new->st_size && old->st_ctim.tv_sec == new->st_ctim.tv_sec &&
+	       old->st_ctim.tv_nsec == new->st_ctim.tv_nsec;
+}
+
+static struct mc_module_file *find_file(GHashTable *files, const struct mc_perf_mmap *mmap)
+{
+	struct mc_module_file *file = g_hash_table_lookup(files, mmap->path);
+	struct stat status = { 0 };
+	g_autofree char *path = locate(mmap, &status);
+
+	if (path && file && file->offset == mmap->offset && is_unchanged(&file->status, &status))
+		return file;
+	file = path ? open_file(path, mmap, &status) : NULL;
+	if (file)
+		g_hash_table_replace(files, (char *)file->module.event.path, file);
+	else if (mmap->inode)
+		mc_log("stacks of process %d will end in %s, which %s", mmap->pid, mmap->path,
+		       path ? "can't be read as an ELF file for this CPU"
+			    : "was replaced or removed");
+	return file;
 }
 
 /* Changing the protection of code, as patching libc does, is reported like a new mapping. */
-static bool is_part_of(const struct mc_sampled_module *module, const struct mc_mmap_record *record)
+static bool is_part_of(const struct mc_sampled_module *module, const struct mc_perf_mmap *mmap)
 {
-	if (module->inode != record->inode || strcmp(module->event.path, record->path) != 0)
+	const struct mc_module_file *file = module->file;
+
+	if ((uint32_t)file->status.st_ino != (uint32_t)mmap->inode ||
+	    strcmp(module->event.path, mmap->path) != 0)
 		return false;
-	for (unsigned int i = 0; i < module->tables.phnum; i++) {
-		const ElfW(Phdr) *segment = &module->tables.phdrs[i];
-		uintptr_t file_start = module->tables.bias + segment->p_vaddr - segment->p_offset;
+	for (unsigned int i = 0; i < file->tables.phnum; i++) {
+		const ElfW(Phdr) *segment = &file->tables.phdrs[i];
+		uintptr_t file_start = module->event.bias + segment->p_vaddr - segment->p_offset;
 
 		if (segment->p_type == PT_LOAD &&
-		    file_start == (uintptr_t)(record->address - record->offset))
+		    file_start == (uintptr_t)(mmap->start - mmap->offset))
 			return true;
 	}
 	return false;
@@ -178,42 +214,41 @@ static bool is_part_of(const struct mc_sampled_module *module, const struct mc_m
 static void evict(struct mc_sampled_modules *modules, uint64_t start, uint64_t end)
 {
 	for (unsigned int i = modules->mapped->len; i--;) {
-		struct mc_sampled_module *module = modules->mapped->pdata[i];
+		const struct memcaller_module *event = &module_at(modules->mapped, i)->event;
 
-		if (module->event.start >= end || module->event.end <= start)
-			continue;
-		modules->generation++;
-		modules->last_found = NULL;
-		g_ptr_array_remove_fast(modules->own, module);
-		g_ptr_array_remove_index_fast(modules->mapped, i);
+		if (event->start < end && event->end > start) {
+			modules->generation++;
+			g_array_remove_index_fast(modules->mapped, i);
+		}
 	}
+	modules->last_found = NULL;
 }
 
-void mc_sampled_modules_map(struct mc_sampled_modules *modules, const struct mc_mmap_record *record,
-			    uint64_t time_ns)
+void mc_sampled_modules_map(struct mc_sampled_modules *modules, GHashTable *files,
+			    const struct mc_perf_mmap *mmap, uint64_t time_ns)
 {
-	bool is_program = !modules->has_program && record->inode;
-	struct mc_sampled_module *module;
+	bool is_program = !modules->has_program && mmap->inode;
+	struct mc_sampled_module module;
+	struct mc_module_file *file;
 
 	for (unsigned int i = 0; i < modules->mapped->len; i++)
-		if (is_part_of(modules->mapped->pdata[i], record))
+		if (is_part_of(module_at(modules->mapped, i), mmap))
 			return;
 	modules->has_program |= is_program;
-	evict(modules, record->address, record->address + record->size);
-	module = open_module(record);
-	if (!module)
+	evict(modules, mmap->start, mmap->start + mmap->size);
+	file = find_file(files, mmap);
+	if (!file)
 		return;
-	evict(modules, module->event.start, module->event.end);
+	module = file->module;
+	module.event.bias = (uintptr_t)(module.event.bias + mmap->start - mmap->offset);
+	module.event.start = (uintptr_t)(module.event.start + module.event.bias);
+	module.event.end = (uintptr_t)(module.event.end + module.event.bias);
+	evict(modules, module.event.start, module.event.end);
 	if (is_program)
-		module->event.flags = MEMCALLER_MODULE_PROGRAM;
-	module->event.generation = module->tables.generation = modules->generation;
-	module->mapped_ns = time_ns;
-	add_module(modules, module);
-}
-
-uint32_t mc_sampled_modules_generation(const struct mc_sampled_modules *modules)
-{
-	return modules->generation;
+		module.event.flags = MEMCALLER_MODULE_PROGRAM;
+	module.event.generation = modules->generation;
+	module.mapped_ns = time_ns;
+	add_module(modules->mapped, &module);
 }
 
 static bool has_code_at(const struct mc_sampled_module *module, uint64_t address)
@@ -227,17 +262,30 @@ struct mc_sampled_module *mc_sampled_modules_find(struct mc_sampled_modules *mod
 	if (modules->last_found && has_code_at(modules->last_found, address))
 		return modules->last_found;
 	for (unsigned int i = 0; i < modules->mapped->len; i++)
-		if (has_code_at(modules->mapped->pdata[i], address))
-			return modules->last_found = modules->mapped->pdata[i];
+		if (has_code_at(module_at(modules->mapped, i), address))
+			return modules->last_found = module_at(modules->mapped, i);
 	return NULL;
+}
+
+struct mc_unwind_tables *mc_sampled_modules_tables(struct mc_sampled_modules *modules,
+						   uint64_t address)
+{
+	struct mc_sampled_module *module = mc_sampled_modules_find(modules, address);
+
+	if (!module)
+		return NULL;
+	module->file->tables.bias = module->event.bias;
+	return &module->file->tables;
 }
 
 bool mc_sampled_modules_own(const struct mc_sampled_modules *modules, uint64_t address)
 {
-	for (unsigned int i = 0; i < modules->own->len; i++) {
-		const struct mc_sampled_module *module = modules->own->pdata[i];
+	for (unsigned int i = 0; i < modules->mapped->len; i++) {
+		const struct mc_sampled_module *module = module_at(modules->mapped, i);
+		uintptr_t in_file = address - module->event.bias;
 
-		if (address >= module->load_start && address < module->load_end)
+		if (module->event.flags & MEMCALLER_MODULE_OWN &&
+		    in_file >= module->file->load_start && in_file < module->file->load_end)
 			return true;
 	}
 	return false;
@@ -245,15 +293,14 @@ bool mc_sampled_modules_own(const struct mc_sampled_modules *modules, uint64_t a
 
 void mc_sampled_modules_need(struct mc_sampled_modules *modules, struct mc_sampled_module *module)
 {
-	if (g_hash_table_contains(modules->needed, module))
-		return;
-	g_hash_table_add(modules->needed, g_rc_box_acquire(module));
-	g_queue_push_tail(&modules->unannounced, module);
+	if (!module->needed)
+		add_module(modules->unannounced, module);
+	module->needed = true;
 }
 
-const struct memcaller_module *mc_sampled_modules_next_needed(struct mc_sampled_modules *modules)
+void mc_sampled_modules_announce(struct mc_sampled_modules *modules, struct mc_image *image)
 {
-	struct mc_sampled_module *module = g_queue_pop_head(&modules->unannounced);
-
-	return module ? &module->event : NULL;
+	for (unsigned int i = 0; i < modules->unannounced->len; i++)
+		mc_image_add_module(image, &module_at(modules->unannounced, i)->event);
+	g_array_set_size(modules->unannounced, 0);
 }

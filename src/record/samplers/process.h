@@ -6,6 +6,8 @@
 #ifndef MC_RECORD_SAMPLERS_PROCESS_H
 #define MC_RECORD_SAMPLERS_PROCESS_H
 
+#include "common/owners.h"
+#include "common/perf/tasks.h"
 #include "record/samplers/events.h"
 #include "record/samplers/modules.h"
 #include "record/samplers/rows.h"
@@ -18,8 +20,7 @@ struct mc_walked {
 };
 
 struct mc_sampled_thread {
-	struct mc_sampled_process *process;
-	struct mc_thread_label self;
+	struct mc_perf_thread thread;
 	struct mc_thread_label *label; /* for its rows, from its first one */
 	/* The stack of the fault that the thread's next record should count. */
 	struct mc_walked fault_stack;
@@ -27,33 +28,28 @@ struct mc_sampled_thread {
 	uint64_t fault_address;
 };
 
-/* One address space, from its fork or exec to its exec or end. It is a GRcBox. */
+/* A task of the kernel's, and what was sampled of it. It is a GRcBox. */
 struct mc_sampled_process {
-	pid_t pid;
-	uint64_t began_ns;
+	struct mc_perf_task task;
 	uint64_t image_began_ns;	   /* 0 until it has had an image */
-	uint64_t ended_ns;		   /* 0 while it runs */
 	struct mc_sampled_process *parent; /* whose memory it inherited, or NULL */
 	struct mc_image *image;
 
-	GHashTable *threads;
 	GPtrArray *labels;
-	unsigned int finished_threads;
-	struct mc_sampled_modules *modules;
-	struct mc_sampled_rows *rows;
-	struct mc_faults *faults;
-	struct mc_owners *owners;
-	GArray *blocks; /* struct memcaller_block: those not yet emitted */
+	struct mc_sampled_modules modules;
+	struct mc_sampled_rows rows;
+	struct mc_owners owners;  /* its regions' values are stack ids */
+	struct mc_faults *faults; /* NULL until there are some, and once they are finished */
+	GArray *blocks;		  /* struct memcaller_block: those not yet emitted */
 	bool has_open_blocks;
 	GList link;
 };
 
 struct mc_processes {
-	GHashTable *running; /* by pid */
-	GQueue all;	     /* oldest first */
-	GQueue ended;	     /* those of all that have ended and have no image */
+	struct mc_perf_tasks tasks;
+	GHashTable *files; /* of modules */
+	GQueue all;	   /* oldest first */
 	struct mc_walker *walker;
-	void *walker_memory;
 	struct mc_sampled_process *being_walked;
 	unsigned int depth;
 	bool per_call;
@@ -63,26 +59,26 @@ void mc_processes_init(struct mc_processes *processes, const struct mc_collector
 void mc_processes_clear(struct mc_processes *processes);
 
 /* Follows a fork, an exec, an exit, a new name or a mapping of code. */
-void mc_processes_update(struct mc_processes *processes, const struct mc_ring_record *event);
+void mc_processes_update(struct mc_processes *processes, const struct mc_perf_record *record);
 
-/* The thread, which is added if the record of its birth was lost. */
-struct mc_sampled_thread *mc_processes_thread(struct mc_processes *processes, pid_t pid, pid_t tid,
-					      uint64_t time_ns);
+static inline struct mc_sampled_process *mc_process_of(const struct mc_sampled_thread *thread)
+{
+	return (struct mc_sampled_process *)thread->thread.task;
+}
 
 /* Gives the image to the process in which it began, or to a new one if that can't be told. */
 struct mc_sampled_process *mc_processes_attach(struct mc_processes *processes,
 					       struct mc_image *image);
-void mc_processes_detach(struct mc_processes *processes, struct mc_sampled_process *process);
 
-/* Forgets a process that was taken from the ended queue. */
+/* Forgets a process that has ended. */
 void mc_processes_remove(struct mc_processes *processes, struct mc_sampled_process *process);
 
 struct mc_walked mc_processes_walk(struct mc_processes *processes,
 				   struct mc_sampled_process *process,
-				   const struct mc_stack_sample *sample);
+				   const struct mc_perf_sample *sample);
 struct mc_brief_walk mc_processes_walk_briefly(struct mc_processes *processes,
 					       struct mc_sampled_process *process,
-					       const struct mc_sample *sample);
+					       const struct mc_perf_sample *sample);
 
 /* A stack of the process from bare addresses, by the modules that it had at that time. */
 mc_stack_id mc_process_stack(struct mc_sampled_process *process,

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "record/samplers/ring.h"
 
-#include <string.h>
+#include <glib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -23,7 +23,7 @@ void mc_ring_unmap(struct mc_ring *ring)
 {
 	if (ring->control)
 		munmap(ring->control, getpagesize() + ring->size);
-	ring->control = NULL;
+	g_free(ring->spare);
 }
 
 /* A 32-bit CPU may have no 64-bit atomics, and needs none for the half that matters. */
@@ -37,38 +37,32 @@ void mc_ring_refresh(struct mc_ring *ring)
 	ring->head = __atomic_load_n(low_half(&ring->control->data_head), __ATOMIC_ACQUIRE);
 }
 
-static const void *at(const struct mc_ring *ring, size_t offset)
+/* Records are whole words, so a header is in one piece. */
+static const struct perf_event_header *oldest(const struct mc_ring *ring)
 {
-	return ring->data + ((ring->tail + offset) & (ring->size - 1));
+	return (const void *)(ring->data + (ring->tail & (ring->size - 1)));
 }
 
-const struct perf_event_header *mc_ring_peek(const struct mc_ring *ring)
+bool mc_ring_peek(struct mc_ring *ring, struct mc_perf_record *record)
 {
-	return ring->head == ring->tail ? NULL : at(ring, 0);
-}
+	struct mc_cursor bytes;
+	size_t before_end;
 
-uint64_t mc_ring_word(const struct mc_ring *ring, size_t offset)
-{
-	return *(const uint64_t *)at(ring, offset);
-}
-
-const struct perf_event_header *mc_ring_record(const struct mc_ring *ring, void *spare)
-{
-	const struct perf_event_header *header = at(ring, 0);
-	size_t before_end = ring->data + ring->size - (const uint8_t *)header;
-
-	if (header->size <= before_end)
-		return header;
-	memcpy(spare, header, before_end);
-	memcpy((uint8_t *)spare + before_end, ring->data, header->size - before_end);
-	return spare;
+	if (ring->head == ring->tail)
+		return false;
+	bytes = mc_cursor_native(oldest(ring), oldest(ring)->size);
+	before_end = ring->data + ring->size - bytes.next;
+	if (bytes.left > before_end) {
+		ring->spare = g_realloc(ring->spare, bytes.left);
+		memcpy(ring->spare + before_end, ring->data, bytes.left - before_end);
+		bytes.next = memcpy(ring->spare, bytes.next, before_end);
+	}
+	return mc_perf_record_take(&bytes, record);
 }
 
 void mc_ring_consume(struct mc_ring *ring)
 {
-	const struct perf_event_header *header = at(ring, 0);
-
-	ring->tail += header->size;
+	ring->tail += oldest(ring)->size;
 	if (ring->tail != ring->head && ring->tail - ring->published_tail < PUBLISH_EVERY_BYTES)
 		return;
 	/* The kernel compares positions modulo the ring's size, so the high half may stay 0. */

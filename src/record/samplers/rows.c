@@ -2,7 +2,6 @@
 #include "record/samplers/rows.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "common/hash.h"
 #include "record/samplers/events.h"
@@ -16,13 +15,6 @@ struct row {
 	struct mc_sampled_counts counts;
 	struct mc_sampled_counts emitted;
 	uint32_t id; /* 0 until it is emitted */
-};
-
-struct mc_sampled_rows {
-	GHashTable *rows;
-	struct mc_stacks stacks;
-	GHashTable *texts;
-	struct row *last_added;
 };
 
 static unsigned int hash_key(const void *data)
@@ -42,27 +34,20 @@ static gboolean same_key(const void *left, const void *right)
 	       a->overflow == b->overflow;
 }
 
-struct mc_sampled_rows *mc_sampled_rows_new(void)
+void mc_sampled_rows_init(struct mc_sampled_rows *rows)
 {
-	struct mc_sampled_rows *rows = g_new0(struct mc_sampled_rows, 1);
-
 	rows->rows = g_hash_table_new_full(hash_key, same_key, g_free, NULL);
 	mc_stacks_init(&rows->stacks);
+	rows->image_nodes = g_array_new(FALSE, TRUE, sizeof(uint32_t));
 	rows->texts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	return rows;
 }
 
-void mc_sampled_rows_free(struct mc_sampled_rows *rows)
+void mc_sampled_rows_clear(struct mc_sampled_rows *rows)
 {
 	g_hash_table_unref(rows->rows);
 	mc_stacks_clear(&rows->stacks);
+	g_array_unref(rows->image_nodes);
 	g_hash_table_unref(rows->texts);
-	g_free(rows);
-}
-
-struct mc_stacks *mc_sampled_rows_stacks(struct mc_sampled_rows *rows)
-{
-	return &rows->stacks;
 }
 
 mc_stack_id mc_sampled_rows_stack(struct mc_sampled_rows *rows, const struct memcaller_stack *stack)
@@ -101,16 +86,8 @@ static struct row *find_row(struct mc_sampled_rows *rows, const struct mc_sample
 void mc_sampled_rows_add(struct mc_sampled_rows *rows, const struct mc_sampled_key *key,
 			 const struct mc_sampled_counts *counts)
 {
-	struct row *row = rows->last_added;
-
-	if (!counts->calls)
-		return;
-	if (!row || !same_key(&row->key, key))
-		row = rows->last_added = find_row(rows, key);
-	row->counts.calls += counts->calls;
-	row->counts.bytes += counts->bytes;
-	row->counts.time_ns += counts->time_ns;
-	row->counts.inferred += counts->inferred;
+	if (counts->calls)
+		mc_sampled_counts_add(&find_row(rows, key)->counts, counts);
 }
 
 void mc_sampled_rows_fold(struct mc_sampled_rows *rows, struct mc_sampled_rows *into,
@@ -146,6 +123,26 @@ static uint64_t standard_error(const struct mc_sampled_counts *counts)
 	return calls * ((double)counts->bytes / (double)counts->calls);
 }
 
+static uint32_t copy_node(const struct mc_sampled_rows *rows, uint32_t node, struct mc_stacks *into)
+{
+	uint32_t *copy = &g_array_index(rows->image_nodes, uint32_t, node);
+
+	if (node && !*copy) {
+		struct mc_stack_node ours = rows->stacks.tree.nodes[node];
+		const struct mc_address_frame *frame = mc_stacks_frame(&rows->stacks, ours.frame);
+
+		*copy = mc_stacks_add(into, copy_node(rows, ours.parent, into), frame->address,
+				      frame->generation);
+	}
+	return *copy;
+}
+
+static mc_stack_id copy_stack(const struct mc_sampled_rows *rows, mc_stack_id stack,
+			      struct mc_stacks *into)
+{
+	return mc_stack_of(copy_node(rows, mc_stack_node(stack), into), mc_stack_end(stack));
+}
+
 static uint32_t define_row(const struct mc_sampled_rows *rows, const struct mc_sampled_key *key,
 			   struct mc_rows *into)
 {
@@ -153,8 +150,8 @@ static uint32_t define_row(const struct mc_sampled_rows *rows, const struct mc_s
 		.kind = key->kind,
 		.op = mc_rows_string(into, key->op),
 		.kernel_stack = mc_rows_string(into, key->kernel_stack),
-		.stack = mc_stacks_copy(&into->stacks, &rows->stacks, key->stack),
-		.owner = mc_stacks_copy(&into->stacks, &rows->stacks, key->owner),
+		.stack = copy_stack(rows, key->stack, &into->stacks),
+		.owner = copy_stack(rows, key->owner, &into->stacks),
 	};
 
 	return mc_rows_add(into, &definition);
@@ -185,6 +182,7 @@ void mc_sampled_rows_emit(struct mc_sampled_rows *rows, struct mc_collector *col
 	GHashTableIter iterator;
 	struct row *row;
 
+	g_array_set_size(rows->image_nodes, rows->stacks.tree.count);
 	g_hash_table_iter_init(&iterator, rows->rows);
 	while (g_hash_table_iter_next(&iterator, (void **)&row, NULL)) {
 		if (row->counts.calls == row->emitted.calls)

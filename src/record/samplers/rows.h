@@ -34,12 +34,24 @@ struct mc_sampled_counts {
 	uint64_t inferred; /* the calls that were given another call's stack */
 };
 
-struct mc_sampled_rows;
+static inline void mc_sampled_counts_add(struct mc_sampled_counts *sum,
+					 const struct mc_sampled_counts *more)
+{
+	sum->calls += more->calls;
+	sum->bytes += more->bytes;
+	sum->time_ns += more->time_ns;
+	sum->inferred += more->inferred;
+}
 
-struct mc_sampled_rows *mc_sampled_rows_new(void);
-void mc_sampled_rows_free(struct mc_sampled_rows *rows);
+struct mc_sampled_rows {
+	GHashTable *rows;
+	struct mc_stacks stacks;
+	GArray *image_nodes; /* for each of our nodes, its copy in the image's tree, or 0 */
+	GHashTable *texts;
+};
 
-struct mc_stacks *mc_sampled_rows_stacks(struct mc_sampled_rows *rows);
+void mc_sampled_rows_init(struct mc_sampled_rows *rows);
+void mc_sampled_rows_clear(struct mc_sampled_rows *rows);
 
 /* These return the one lasting copy, or none if there are too many. */
 mc_stack_id mc_sampled_rows_stack(struct mc_sampled_rows *rows,

@@ -3,14 +3,16 @@
 
 #include <errno.h>
 
+#include "base/log.h"
+#include "common/reasons.h"
 #include "record/samplers/accesses.h"
 #include "record/samplers/audit.h"
+#include "record/samplers/availability.h"
 #include "record/samplers/blocks.h"
 #include "record/samplers/fault-cost.h"
 #include "record/samplers/faults.h"
 #include "record/samplers/inheritance.h"
 #include "record/samplers/kernel.h"
-#include "record/samplers/availability.h"
 
 #define NS_PER_MS UINT64_C(1000000)
 
@@ -20,15 +22,20 @@
 /* How long a process's faults wait for its runtime to start and say which memory is ours. */
 #define IMAGE_WAIT_NS (1000 * NS_PER_MS)
 
+/* A module's file that stays mapped after its last process keeps its filesystem busy. */
+#define FILES_KEPT_NS (2000 * NS_PER_MS)
+
 /*
  * A stack costs more than its fault. Every fault gets one while this allowance lasts, which covers
  * a small or a calm program; after that only the sparse ones do, until it has refilled a little.
+ * That takes longer, since a program that outruns it gets estimates whatever we spend on it.
  * A stack that was seen before teaches less, and so uses up more.
  */
 #define DENSE_ALLOWANCE 4096
 #define DENSE_REPEAT_COST 4
-#define DENSE_RESTART 256
-#define DENSE_REFILL_NS 500000
+#define DENSE_RESTART 128
+#define DENSE_REFILL_NS (NS_PER_MS / 2)
+#define DENSE_STOPPED_REFILL_NS (2 * NS_PER_MS)
 
 struct mc_samplers {
 	struct mc_collector *collector;
@@ -38,7 +45,6 @@ struct mc_samplers {
 	struct mc_processes processes;
 	struct mc_audit audit;
 	struct mc_inheritance inheritance;
-	GHashTable *unsettled; /* the processes with something queued */
 
 	uint64_t read_ns;    /* the rings have been read up to here */
 	uint64_t drained_ns; /* the time of the latest drain */
@@ -53,28 +59,23 @@ static bool tracks(const struct mc_collector_options *options, enum memcaller_ki
 	return options->kinds & 1U << kind;
 }
 
-static struct mc_walked walk(struct mc_samplers *samplers, struct mc_sampled_thread *thread,
-			     const struct mc_sample *sample)
-{
-	return mc_processes_walk(&samplers->processes, thread->process, &sample->user);
-}
-
 static void take_stack(struct mc_samplers *samplers, enum mc_stream stream,
-		       struct mc_sampled_thread *thread, const struct mc_sample *sample)
+		       struct mc_sampled_thread *thread, const struct mc_perf_sample *sample)
 {
-	const struct mc_stack_tree *tree = &mc_sampled_rows_stacks(thread->process->rows)->tree;
+	const struct mc_stack_tree *tree = &mc_process_of(thread)->rows.stacks.tree;
 	uint32_t known = tree->count;
 
-	mc_faults_add_stack(thread, sample, walk(samplers, thread, sample));
+	mc_faults_add_stack(thread, sample,
+			    mc_processes_walk(&samplers->processes, mc_process_of(thread), sample));
 	if (stream == MC_STREAM_DENSE_STACKS)
 		samplers->dense_left -= tree->count > known ? 1 : DENSE_REPEAT_COST;
 }
 
 static void take_sample(struct mc_samplers *samplers, enum mc_stream stream,
-			const struct mc_sample *sample)
+			const struct mc_perf_sample *sample)
 {
-	struct mc_sampled_thread *thread = mc_processes_thread(&samplers->processes, sample->pid,
-							       sample->tid, sample->time_ns);
+	struct mc_sampled_thread *thread = (void *)mc_perf_thread(
+		&samplers->processes.tasks, sample->pid, sample->tid, sample->time_ns);
 	enum mc_fault_type type =
 		stream == MC_STREAM_MAJOR_FAULTS ? MC_FAULT_MAJOR : MC_FAULT_MINOR;
 
@@ -82,14 +83,15 @@ static void take_sample(struct mc_samplers *samplers, enum mc_stream stream,
 	case MC_STREAM_MAJOR_FAULTS:
 	case MC_STREAM_MINOR_FAULTS:
 		samplers->audit.sampled[type]++;
-		mc_faults_add(
-			thread, sample, type,
-			mc_processes_walk_briefly(&samplers->processes, thread->process, sample));
-		g_hash_table_add(samplers->unsettled, thread->process);
+		mc_faults_add(thread, sample, type,
+			      mc_processes_walk_briefly(&samplers->processes, mc_process_of(thread),
+							sample));
 		break;
 	case MC_STREAM_KERNEL:
 		samplers->audit.kernel_samples++;
-		mc_kernel_add(samplers->kallsyms, thread, sample, walk(samplers, thread, sample));
+		mc_kernel_add(
+			samplers->kallsyms, thread, sample,
+			mc_processes_walk(&samplers->processes, mc_process_of(thread), sample));
 		break;
 	default:
 		take_stack(samplers, stream, thread, sample);
@@ -97,36 +99,41 @@ static void take_sample(struct mc_samplers *samplers, enum mc_stream stream,
 	}
 }
 
-static void take_event(void *context, const struct mc_ring_record *event)
+static void take_event(void *context, enum mc_stream stream, const struct mc_perf_record *record)
 {
 	struct mc_samplers *samplers = context;
+	struct mc_perf_sample sample;
 
-	switch (event->record->type) {
+	switch (record->type) {
 	case PERF_RECORD_SAMPLE:
-		take_sample(samplers, event->stream, &event->sample);
+		mc_perf_sample_parse(&sample, record);
+		take_sample(samplers, stream, &sample);
 		break;
 	case PERF_RECORD_THROTTLE:
 	case PERF_RECORD_UNTHROTTLE:
-		if (event->stream == MC_STREAM_KERNEL)
-			mc_audit_throttle(&samplers->audit, (const void *)event->record);
+		if (stream == MC_STREAM_KERNEL)
+			mc_audit_throttle(&samplers->audit, record);
 		break;
 	case PERF_RECORD_FORK:
-		mc_inheritance_add_task(&samplers->inheritance, samplers->events, event->time_ns);
+		mc_inheritance_add_task(&samplers->inheritance, samplers->events, record->time_ns);
 		G_GNUC_FALLTHROUGH;
 	default:
-		mc_processes_update(&samplers->processes, event);
+		mc_processes_update(&samplers->processes, record);
 	}
 }
 
 static void ration_stacks(struct mc_samplers *samplers, uint64_t now_ns)
 {
-	int64_t refill = now_ns / DENSE_REFILL_NS - samplers->read_ns / DENSE_REFILL_NS;
+	uint64_t each_ns = samplers->dense_stopped ? DENSE_STOPPED_REFILL_NS : DENSE_REFILL_NS;
+	int64_t refill = now_ns / each_ns - samplers->read_ns / each_ns;
 	bool stop;
 
 	samplers->dense_left = MIN(samplers->dense_left + refill, DENSE_ALLOWANCE);
 	stop = samplers->dense_left < (samplers->dense_stopped ? DENSE_RESTART : 0);
-	if (stop != samplers->dense_stopped)
-		mc_events_enable(samplers->events, MC_STREAM_DENSE_STACKS, !stop);
+	if (stop == samplers->dense_stopped)
+		return;
+	mc_log("one minor fault in %d gets a stack from now on", stop ? MC_SPARSE_STACK_PERIOD : 1);
+	mc_events_enable(samplers->events, MC_STREAM_DENSE_STACKS, !stop);
 	samplers->dense_stopped = stop;
 }
 
@@ -142,38 +149,24 @@ static void read_rings(struct mc_samplers *samplers)
 	samplers->read_ns = now_ns;
 }
 
-static void settle(struct mc_samplers *samplers, uint64_t until_ns)
+/* What a process counted while it had no image goes to a row of all such processes. */
+static void finish_process(struct mc_samplers *samplers, struct mc_sampled_process *process)
 {
-	struct mc_sampled_process *process;
-	GHashTableIter iterator;
-
-	g_hash_table_iter_init(&iterator, samplers->unsettled);
-	while (g_hash_table_iter_next(&iterator, (void **)&process, NULL)) {
-		if (!process->image_began_ns && process->began_ns + IMAGE_WAIT_NS > until_ns)
-			continue;
-		if (mc_faults_settle(process, until_ns))
-			g_hash_table_iter_remove(&iterator);
-	}
-}
-
-static void settle_fully(struct mc_samplers *samplers, struct mc_sampled_process *process)
-{
-	mc_faults_settle(process, UINT64_MAX);
-	mc_faults_flush(process);
-	g_hash_table_remove(samplers->unsettled, process);
+	mc_faults_finish(process);
+	if (!process->image)
+		mc_sampled_rows_fold(&process->rows, &samplers->audit.rows,
+				     MC_UNRECORDED_PROCESSES);
 }
 
 /* Any image that began in a process has been announced by the step after its end. */
-static void forget_ended(struct mc_samplers *samplers, uint64_t ended_by_ns)
+static void advance(struct mc_samplers *samplers, struct mc_sampled_process *process,
+		    uint64_t until_ns)
 {
-	struct mc_sampled_process *process;
-
-	while ((process = g_queue_peek_head(&samplers->processes.ended)) &&
-	       process->ended_ns <= ended_by_ns) {
-		g_queue_pop_head(&samplers->processes.ended);
-		settle_fully(samplers, process);
-		mc_audit_unrecorded(&samplers->audit, process);
+	if (!process->image && process->task.ended_ns && process->task.ended_ns <= until_ns) {
+		finish_process(samplers, process);
 		mc_processes_remove(&samplers->processes, process);
+	} else if (process->image_began_ns || process->task.began_ns + IMAGE_WAIT_NS <= until_ns) {
+		mc_faults_play(process, until_ns);
 	}
 }
 
@@ -183,8 +176,13 @@ void mc_samplers_drain(struct mc_samplers *samplers)
 	uint64_t known_ns = samplers->drained_ns - MIN(samplers->drained_ns, HISTORY_LAG_NS);
 
 	read_rings(samplers);
-	settle(samplers, known_ns);
-	forget_ended(samplers, known_ns);
+	/* Children go first, while their parents' owners are still close to what they inherited. */
+	for (GList *link = samplers->processes.all.tail, *older; link; link = older) {
+		older = link->prev;
+		advance(samplers, link->data, known_ns);
+	}
+	if (samplers->read_ns / FILES_KEPT_NS != samplers->drained_ns / FILES_KEPT_NS)
+		g_hash_table_remove_all(samplers->processes.files);
 	samplers->drained_ns = samplers->read_ns;
 }
 
@@ -198,7 +196,7 @@ void mc_samplers_image_began(struct mc_samplers *samplers, struct mc_image *imag
 static void add_history(struct mc_samplers *samplers, struct mc_sampled_process *process,
 			const struct mc_history_entry *record)
 {
-	mc_blocks_add(process, record, &samplers->block_events_left);
+	mc_block_events_add(process, record, &samplers->block_events_left);
 	if (!samplers->events || !mc_events_has(samplers->events, MC_STREAM_MINOR_FAULTS))
 		return;
 	if (record->type == MC_HISTORY_IO_FAULTS) {
@@ -206,7 +204,6 @@ static void add_history(struct mc_samplers *samplers, struct mc_sampled_process 
 		samplers->audit.in_io[MC_FAULT_MAJOR] += record->major_faults;
 	}
 	mc_faults_add_history(process, record);
-	g_hash_table_add(samplers->unsettled, process);
 }
 
 void mc_samplers_history(struct mc_samplers *samplers, struct mc_image *image,
@@ -228,21 +225,19 @@ void mc_samplers_history(struct mc_samplers *samplers, struct mc_image *image,
 void mc_samplers_emit(struct mc_samplers *samplers, struct mc_image *image)
 {
 	struct mc_sampled_process *process = image->sampled;
-	const struct memcaller_module *module;
 
 	if (image == samplers->collector->spare_image) {
-		mc_sampled_rows_emit(samplers->audit.rows, samplers->collector, image);
+		mc_sampled_rows_emit(&samplers->audit.rows, samplers->collector, image);
 		return;
 	}
 	if (image->ended) {
-		settle_fully(samplers, process);
-		mc_image_ended_by(image, process->ended_ns);
+		mc_faults_finish(process);
+		mc_image_ended_by(image, process->task.ended_ns);
 	}
 	mc_faults_flush(process);
-	while ((module = mc_sampled_modules_next_needed(process->modules)))
-		mc_image_add_module(image, module);
-	mc_sampled_rows_emit(process->rows, samplers->collector, image);
-	mc_blocks_emit(process, samplers->collector);
+	mc_sampled_modules_announce(&process->modules, image);
+	mc_sampled_rows_emit(&process->rows, samplers->collector, image);
+	mc_block_events_emit(process, samplers->collector);
 }
 
 int mc_samplers_fd(const struct mc_samplers *samplers)
@@ -250,9 +245,9 @@ int mc_samplers_fd(const struct mc_samplers *samplers)
 	return samplers->events ? mc_events_fd(samplers->events) : -1;
 }
 
-void mc_samplers_image_ended(struct mc_samplers *samplers, struct mc_image *image)
+void mc_samplers_image_ended(struct mc_image *image)
 {
-	mc_processes_detach(&samplers->processes, image->sampled);
+	image->sampled->image = NULL;
 }
 
 static void stop_accesses(struct mc_samplers *samplers)
@@ -279,13 +274,8 @@ void mc_samplers_finish(struct mc_samplers *samplers, const struct rusage *usage
 	for (enum mc_stream stream = 0; stream < MC_STREAM_COUNT; stream++)
 		mc_events_enable(samplers->events, stream, false);
 	mc_events_read(samplers->events, UINT64_MAX, take_event, samplers);
-	for (GList *link = samplers->processes.all.head; link; link = link->next) {
-		struct mc_sampled_process *process = link->data;
-
-		settle_fully(samplers, process);
-		if (!process->image)
-			mc_audit_unrecorded(&samplers->audit, process);
-	}
+	for (GList *link = samplers->processes.all.tail; link; link = link->prev)
+		finish_process(samplers, link->data);
 	mc_inheritance_report(&samplers->inheritance, samplers->collector, usage);
 	/* LTTng-UST has the kernel fill its buffers in, and rusage counts those faults too. */
 	mc_audit_close(&samplers->audit, samplers->collector, samplers->events,
@@ -298,7 +288,8 @@ void mc_samplers_destroy(struct mc_samplers *samplers)
 		mc_accesses_stop(samplers->accesses, NULL);
 	g_clear_pointer(&samplers->events, mc_events_close);
 	g_clear_pointer(&samplers->kallsyms, mc_kallsyms_free);
-	g_hash_table_unref(samplers->unsettled);
+	for (GList *link = samplers->processes.all.tail; link; link = link->prev)
+		mc_faults_finish(link->data);
 	mc_audit_clear(&samplers->audit);
 	mc_processes_clear(&samplers->processes);
 	g_free(samplers);
@@ -367,7 +358,6 @@ struct mc_samplers *mc_samplers_create(struct mc_collector *collector, pid_t chi
 
 	*samplers = (struct mc_samplers){
 		.collector = collector,
-		.unsettled = g_hash_table_new(NULL, NULL),
 		.block_events_left = MC_DEFAULT_BLOCK_EVENTS,
 		.dense_left = DENSE_ALLOWANCE,
 	};

@@ -22,7 +22,7 @@ void mc_samplers_destroy(struct mc_samplers *samplers);
 int mc_samplers_fd(const struct mc_samplers *samplers);
 
 void mc_samplers_image_began(struct mc_samplers *samplers, struct mc_image *image);
-void mc_samplers_image_ended(struct mc_samplers *samplers, struct mc_image *image);
+void mc_samplers_image_ended(struct mc_image *image);
 
 /* The record's row is an id in the image's rows, or 0. A loss has no image. */
 void mc_samplers_history(struct mc_samplers *samplers, struct mc_image *image,
