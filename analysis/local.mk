@@ -12,8 +12,6 @@ ANALYSIS_LIBS = $(GLIB_LIBS) -lm
 
 include analysis/model/local.mk
 include analysis/read/local.mk
-include analysis/read/aggregator/local.mk
-include analysis/read/traces/local.mk
 include analysis/read/perf-data/local.mk
 include analysis/explain/local.mk
 include analysis/explain/findings/local.mk

@@ -7,7 +7,7 @@
 #include "common/notices.h"
 #include "common/units.h"
 #include "read/decoders/events.h"
-#include "read/naming.h"
+#include "symbols/naming.h"
 #include "read/perf-data/access.h"
 #include "read/traces/packets.h"
 #include "read/watch.h"
@@ -26,7 +26,7 @@ struct mc_reader {
 	const struct mc_options *options;
 	struct mc_profile *profile;
 	struct mc_namer *namer;
-	struct mc_books books;
+	struct mc_decoders decoders;
 	GHashTable *bindings;
 	const struct binding *recent[16];
 	char *recent_folder;
@@ -50,22 +50,22 @@ struct mc_reader *mc_reader_new(const struct mc_options *options)
 	reader->options = options;
 	reader->profile = mc_profile_new(options->split);
 	reader->namer = mc_namer_new(reader->profile, options);
-	reader->books.aggregator = mc_aggregator_new(reader->profile, options);
+	reader->decoders.aggregator = mc_aggregator_new(reader->profile, options);
 	reader->bindings = g_hash_table_new_full(NULL, NULL, NULL, free_binding);
 	return reader;
 }
 
 static void finish_foreign_events(struct mc_reader *reader)
 {
-	mc_libc_finish(&reader->books);
-	mc_kernel_finish(&reader->books);
+	mc_libc_finish(&reader->decoders);
+	mc_kernel_finish(&reader->decoders);
 }
 
 void mc_reader_free(struct mc_reader *reader)
 {
 	finish_foreign_events(reader);
 	g_hash_table_unref(reader->bindings);
-	g_clear_pointer(&reader->books.aggregator, mc_aggregator_free);
+	g_clear_pointer(&reader->decoders.aggregator, mc_aggregator_free);
 	mc_namer_free(reader->namer);
 	mc_profile_free(reader->profile);
 	g_free(reader->recent_folder);
@@ -75,7 +75,7 @@ void mc_reader_free(struct mc_reader *reader)
 
 struct mc_aggregator *mc_reader_aggregator(struct mc_reader *reader)
 {
-	return reader->books.aggregator;
+	return reader->decoders.aggregator;
 }
 
 struct mc_reader_progress mc_reader_progress(const struct mc_reader *reader)
@@ -91,10 +91,10 @@ void mc_reader_add_folder(struct mc_reader *reader, const char *folder)
 		return;
 	g_free(reader->recent_folder);
 	reader->recent_folder = g_strdup(folder);
-	mc_namer_add_trace(reader->namer, folder);
+	mc_symbolizer_add_trace(reader->namer->symbolizer, folder);
 	notices = mc_notices_for(folder);
 	for (unsigned int i = 0; i < notices.count; i++)
-		mc_aggregator_warn(reader->books.aggregator, notices.items[i].id, true, "%s",
+		mc_aggregator_warn(reader->decoders.aggregator, notices.items[i].id, true, "%s",
 				   notices.items[i].text);
 }
 
@@ -206,7 +206,7 @@ static const struct binding *bind(struct mc_reader *reader, const bt_event *even
 	binding.has_format = type && binding.source == MC_SOURCE_OWN &&
 			     (!strcmp(type->name, "memcaller:process") ||
 			      !strcmp(type->name, "memcaller:recording"));
-	if (type && !mc_layout_find(&binding.layout, type, class, &misfit)) {
+	if (type && !mc_field_map_find(&binding.layout, type, class, &misfit)) {
 		if (binding.source == MC_SOURCE_OWN) {
 			if (check_format(event, error))
 				mc_fail(error,
@@ -214,7 +214,7 @@ static const struct binding *bind(struct mc_reader *reader, const bt_event *even
 					misfit->message, MEMCALLER_TRACE_FORMAT);
 			return NULL;
 		}
-		mc_aggregator_warn(reader->books.aggregator, "unreadable-events", true,
+		mc_aggregator_warn(reader->decoders.aggregator, "unreadable-events", true,
 				   "Some events are left out: %s.", misfit->message);
 		binding.layout.type = NULL;
 	}
@@ -285,11 +285,11 @@ static bool take_event(struct mc_reader *reader, const bt_message *message, GErr
 		now.ns = since_epoch(snapshot);
 		now.clock_ns = bt_clock_snapshot_get_value(snapshot);
 	}
-	mc_aggregator_advance(reader->books.aggregator, &now);
+	mc_aggregator_advance(reader->decoders.aggregator, &now);
 	event.trace = &binding->trace;
 	event.now = &now;
-	bad = mc_layout_read(&binding->layout, raw, &event);
-	if (bad || !binding->layout.type->take(&reader->books, &event))
+	bad = mc_field_map_read(&binding->layout, raw, &event);
+	if (bad || !binding->layout.type->take(&reader->decoders, &event))
 		reject(reader, binding, bad);
 	return true;
 }
@@ -304,7 +304,7 @@ static struct mc_discards *discards_of(struct mc_reader *reader, const bt_stream
 	for (uint64_t i = 0; i < bt_stream_class_get_event_class_count(class); i++) {
 		if (!type_of(bt_stream_class_borrow_event_class_by_index_const(class, i), &source))
 			continue;
-		discards = mc_aggregator_discards(reader->books.aggregator, source);
+		discards = mc_aggregator_discards(reader->decoders.aggregator, source);
 		if (source == MC_SOURCE_OWN)
 			break;
 	}
@@ -345,7 +345,7 @@ static void take_packet(struct mc_reader *reader, const bt_message *message)
 	if (bt_stream_class_packets_have_beginning_default_clock_snapshot(
 		    bt_stream_borrow_class_const(stream)))
 		mc_aggregator_stream_began(
-			reader->books.aggregator,
+			reader->decoders.aggregator,
 			since_epoch(bt_message_packet_beginning_borrow_default_clock_snapshot_const(
 				message)));
 }
@@ -413,18 +413,12 @@ void mc_reader_next_trace(struct mc_reader *reader)
 {
 	forget_bindings(reader);
 	finish_foreign_events(reader);
-	mc_aggregator_next_trace(reader->books.aggregator);
-}
-
-static struct mc_stack name_stack(void *namer, const struct mc_site *sites, size_t count,
-				  enum memcaller_stack_end end)
-{
-	return mc_namer_stack(namer, sites, count, end);
+	mc_aggregator_next_trace(reader->decoders.aggregator);
 }
 
 static void publish(struct mc_reader *reader, bool running)
 {
-	mc_aggregator_publish(reader->books.aggregator, name_stack, reader->namer, running);
+	mc_aggregator_publish(reader->decoders.aggregator, reader->namer, running);
 	if (reader->bad_events)
 		mc_profile_warn(reader->profile, "damaged-events", true,
 				"The trace is damaged: %s event%s with values out of range %s left "
@@ -444,7 +438,7 @@ static bool add_accesses(struct mc_reader *reader, GError **error)
 		mc_profile_warn(
 			reader->profile, "accesses-whole-run", false,
 			"--time doesn't apply to accesses, which are those of the whole run.");
-	mc_namer_warn(reader->namer);
+	mc_profile_add_warnings(reader->profile, mc_symbolizer_warnings(reader->namer->symbolizer));
 	return true;
 }
 
@@ -457,7 +451,7 @@ struct mc_profile *mc_reader_peek(struct mc_reader *reader, GError **error)
 struct mc_profile *mc_reader_finish(struct mc_reader *reader, GError **error)
 {
 	finish_foreign_events(reader);
-	if (!mc_aggregator_has_events(reader->books.aggregator) && !reader->bad_events &&
+	if (!mc_aggregator_has_events(reader->decoders.aggregator) && !reader->bad_events &&
 	    !reader->options->perf_data) {
 		mc_fail(error,
 			"there is nothing to report among %s event%s. Record with 'memcaller record', "
@@ -466,6 +460,6 @@ struct mc_profile *mc_reader_finish(struct mc_reader *reader, GError **error)
 		return NULL;
 	}
 	publish(reader, false);
-	g_clear_pointer(&reader->books.aggregator, mc_aggregator_free);
+	g_clear_pointer(&reader->decoders.aggregator, mc_aggregator_free);
 	return add_accesses(reader, error) ? g_steal_pointer(&reader->profile) : NULL;
 }

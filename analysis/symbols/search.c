@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "base/log.h"
 #include "symbols/debuginfod.h"
 
 #define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
@@ -22,16 +23,16 @@ struct mc_search {
 };
 
 /* The search for one module. It is over once `found` has a debug file. */
-struct quest {
+struct attempt {
 	struct mc_search *search;
-	const struct mc_wanted_file *wanted;
+	const struct mc_module *wanted;
 	struct mc_found_files *found;
 	/* Set while following a debug link. */
 	const uint32_t *crc;
 	GHashTable *tried;
 };
 
-struct mc_search *mc_search_new(const struct mc_symbolizer_options *options)
+struct mc_search *mc_search_new(const struct mc_options *options)
 {
 	struct mc_search *search = g_new0(struct mc_search, 1);
 	g_auto(GStrv) folders = g_strsplit(options->debug_path ?: "", ":", 0);
@@ -73,31 +74,41 @@ static bool same_time(uint64_t one, uint64_t other)
 	return one / NS_PER_SECOND == other / NS_PER_SECOND;
 }
 
-static bool matches(const struct quest *quest, const struct mc_elf_file *file)
+/* Why the file isn't the recorded build's, or NULL if it is. */
+static const char *mismatch(const struct attempt *attempt, const struct mc_elf_file *file)
 {
-	const struct mc_wanted_file *wanted = quest->wanted;
+	const struct mc_module *wanted = attempt->wanted;
 
 	if (wanted->build_id && file->build_id)
-		return g_str_equal(wanted->build_id, file->build_id);
-	if (quest->crc)
-		return mc_elf_file_crc(file) == *quest->crc;
-	return !wanted->build_id && file->size == wanted->size &&
-	       same_time(file->mtime_ns, wanted->mtime_ns);
+		return g_str_equal(wanted->build_id, file->build_id) ? NULL
+								     : "its build id differs";
+	if (attempt->crc)
+		return mc_elf_file_crc(file) == *attempt->crc
+			       ? NULL
+			       : "its checksum isn't the debug link's";
+	if (wanted->build_id)
+		return "it has no build id";
+	if (file->size != wanted->file_size)
+		return "its size differs";
+	return same_time(file->mtime_ns, wanted->file_mtime_ns) ? NULL : "its time differs";
 }
 
 /* Takes `path`, which may be NULL. */
-static void try_file(struct quest *quest, char *path)
+static void try_file(struct attempt *attempt, char *path)
 {
-	struct mc_found_files *found = quest->found;
+	struct mc_found_files *found = attempt->found;
 	struct mc_elf_file *file;
+	const char *refusal;
 
-	if (!path || !g_hash_table_add(quest->tried, path) || found->debug)
+	if (!path || !g_hash_table_add(attempt->tried, path) || found->debug)
 		return;
 	file = mc_elf_file_open(path);
+	refusal = file ? mismatch(attempt, file) : g_strerror(errno);
+	mc_log("%s: tried %s: %s", attempt->wanted->path, path, refusal ?: "it matches");
 	if (!file) {
 		if (errno != ENOENT && errno != ENOTDIR && !found->error)
 			found->error = errno;
-	} else if (matches(quest, file)) {
+	} else if (!refusal) {
 		g_ptr_array_add(found->files, file);
 		/* A file that dwz made may hold nothing but strings. */
 		if (mc_elf_file_debug_section(file, ".debug_info") ||
@@ -135,38 +146,39 @@ static char *resolve_in_root(const char *root, const char *path)
 }
 
 /* Tries each tail of the path: under emulation it starts with a sysroot, which may have moved. */
-static void try_below(struct quest *quest, const char *root, const char *path)
+static void try_below(struct attempt *attempt, const char *root, const char *path)
 {
 	g_autofree char *absolute = g_build_filename("/", path, NULL);
 
-	for (const char *tail = absolute; tail && !quest->found->debug;
+	for (const char *tail = absolute; tail && !attempt->found->debug;
 	     tail = strchr(tail + 1, '/')) {
-		try_file(quest, resolve_in_root(root, tail));
-		try_file(quest, g_strconcat(root, tail, NULL));
+		try_file(attempt, resolve_in_root(root, tail));
+		try_file(attempt, g_strconcat(root, tail, NULL));
 	}
 }
 
-static void try_everywhere(struct quest *quest, const char *path)
+static void try_everywhere(struct attempt *attempt, const char *path)
 {
-	const struct mc_search *search = quest->search;
+	const struct mc_search *search = attempt->search;
 
 	if (search->sysroot)
-		try_below(quest, search->sysroot, path);
-	try_file(quest, g_strdup(path));
+		try_below(attempt, search->sysroot, path);
+	try_file(attempt, g_strdup(path));
 	for (size_t i = 0; i < search->folders->len; i++)
-		try_below(quest, search->folders->pdata[i], path);
+		try_below(attempt, search->folders->pdata[i], path);
 }
 
-static void try_build_id_folders(struct quest *quest)
+static void try_build_id_folders(struct attempt *attempt)
 {
-	const GPtrArray *folders = quest->search->folders;
-	const char *id = quest->wanted->build_id;
+	const GPtrArray *folders = attempt->search->folders;
+	const char *id = attempt->wanted->build_id;
 
 	for (size_t i = 0; i < folders->len; i++) {
 		const char *folder = folders->pdata[i];
 
-		try_file(quest, g_strdup_printf("%s/.build-id/%.2s/%s.debug", folder, id, id + 2));
-		try_file(quest, g_strdup_printf("%s/.build-id/%.2s/%s", folder, id, id + 2));
+		try_file(attempt,
+			 g_strdup_printf("%s/.build-id/%.2s/%s.debug", folder, id, id + 2));
+		try_file(attempt, g_strdup_printf("%s/.build-id/%.2s/%s", folder, id, id + 2));
 	}
 }
 
@@ -179,22 +191,22 @@ static char *beside(const struct mc_elf_file *file, const char *subfolder, const
 	return g_build_filename(folder, subfolder, name, NULL);
 }
 
-static void try_debug_link(struct quest *quest, const struct mc_elf_file *binary)
+static void try_debug_link(struct attempt *attempt, const struct mc_elf_file *binary)
 {
 	uint32_t crc;
 	const char *name = dwelf_elf_gnu_debuglink(binary->elf, &crc);
-	g_autofree char *folder = g_path_get_dirname(quest->wanted->path);
+	g_autofree char *folder = g_path_get_dirname(attempt->wanted->path);
 	g_autofree char *recorded = g_build_filename(folder, name, NULL);
 
 	if (!name)
 		return;
-	quest->crc = &crc;
-	g_hash_table_remove_all(quest->tried);
-	g_hash_table_add(quest->tried, g_strdup(binary->path));
-	try_file(quest, beside(binary, "", name));
-	try_file(quest, beside(binary, ".debug", name));
-	try_everywhere(quest, recorded);
-	quest->crc = NULL;
+	attempt->crc = &crc;
+	g_hash_table_remove_all(attempt->tried);
+	g_hash_table_add(attempt->tried, g_strdup(binary->path));
+	try_file(attempt, beside(binary, "", name));
+	try_file(attempt, beside(binary, ".debug", name));
+	try_everywhere(attempt, recorded);
+	attempt->crc = NULL;
 }
 
 static void index_file(struct mc_search *search, const char *path)
@@ -232,75 +244,78 @@ static void index_user_folders(struct mc_search *search)
 }
 
 /* The costly ways, for a file whose name is no help. */
-static void try_any_name(struct quest *quest)
+static void try_any_name(struct attempt *attempt)
 {
-	const char *id = quest->wanted->build_id;
+	const char *id = attempt->wanted->build_id;
 	const GPtrArray *paths;
 
-	if (!id || quest->found->debug)
+	if (!id || attempt->found->debug)
 		return;
-	if (!quest->search->by_build_id)
-		index_user_folders(quest->search);
-	paths = g_hash_table_lookup(quest->search->by_build_id, id);
+	if (!attempt->search->by_build_id)
+		index_user_folders(attempt->search);
+	paths = g_hash_table_lookup(attempt->search->by_build_id, id);
 	for (size_t i = 0; paths && i < paths->len; i++)
-		try_file(quest, g_strdup(paths->pdata[i]));
-	if (!quest->found->debug)
-		try_file(quest, mc_debuginfod_fetch(MC_DEBUGINFOD_DEBUG_FILE, id,
-						    &quest->search->server_error));
-	if (!quest->found->files->len)
-		try_file(quest, mc_debuginfod_fetch(MC_DEBUGINFOD_BINARY, id,
-						    &quest->search->server_error));
+		try_file(attempt, g_strdup(paths->pdata[i]));
+	if (!attempt->found->debug)
+		try_file(attempt, mc_debuginfod_fetch(MC_DEBUGINFOD_DEBUG_FILE, id,
+						      &attempt->search->server_error));
+	if (!attempt->found->files->len)
+		try_file(attempt, mc_debuginfod_fetch(MC_DEBUGINFOD_BINARY, id,
+						      &attempt->search->server_error));
 }
 
 /* Takes `stem`. */
-static void try_package(struct quest *quest, char *stem)
+static void try_package(struct attempt *attempt, char *stem)
 {
 	char *path = g_strconcat(stem, ".dwp", NULL);
 	struct mc_elf_file *file =
-		g_hash_table_add(quest->tried, path) ? mc_elf_file_open(path) : NULL;
+		g_hash_table_add(attempt->tried, path) ? mc_elf_file_open(path) : NULL;
 
 	if (file) {
 		mc_elf_file_close_descriptor(file);
-		g_ptr_array_add(quest->found->packages, file);
+		g_ptr_array_add(attempt->found->packages, file);
 	}
 	g_free(stem);
 }
 
-static void try_packages(struct quest *quest)
+static void try_packages(struct attempt *attempt)
 {
-	g_autofree char *name = g_path_get_basename(quest->wanted->path);
-	const GPtrArray *files = quest->found->files;
+	g_autofree char *name = g_path_get_basename(attempt->wanted->path);
+	const GPtrArray *files = attempt->found->files;
 
 	for (size_t i = 0; i < files->len; i++) {
 		const struct mc_elf_file *file = files->pdata[i];
 
-		try_package(quest, g_strdup(file->path));
-		try_package(quest, beside(file, "", name));
+		try_package(attempt, g_strdup(file->path));
+		try_package(attempt, beside(file, "", name));
 	}
-	for (size_t i = 0; i < quest->search->user_folders; i++)
-		try_package(quest, g_build_filename(quest->search->folders->pdata[i], name, NULL));
+	for (size_t i = 0; i < attempt->search->user_folders; i++)
+		try_package(attempt,
+			    g_build_filename(attempt->search->folders->pdata[i], name, NULL));
 }
 
-void mc_search_module(struct mc_search *search, const struct mc_wanted_file *wanted,
+void mc_search_module(struct mc_search *search, const struct mc_module *wanted,
 		      struct mc_found_files *found)
 {
 	g_autoptr(GHashTable) tried = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	struct mc_wanted_file known = *wanted;
-	struct quest quest = { .search = search, .wanted = &known, .found = found, .tried = tried };
+	struct mc_module known = *wanted;
+	struct attempt attempt = {
+		.search = search, .wanted = &known, .found = found, .tried = tried
+	};
 
 	found->files = g_ptr_array_new_with_free_func((GDestroyNotify)mc_elf_file_free);
 	found->packages = g_ptr_array_new_with_free_func((GDestroyNotify)mc_elf_file_free);
-	try_everywhere(&quest, wanted->path);
+	try_everywhere(&attempt, wanted->path);
 	/* perf may have recorded no build id for a file that has one. */
 	if (!known.build_id && found->files->len)
 		known.build_id = ((struct mc_elf_file *)found->files->pdata[0])->build_id;
 	if (known.build_id)
-		try_build_id_folders(&quest);
+		try_build_id_folders(&attempt);
 	for (size_t i = 0, binaries = found->files->len; i < binaries && !found->debug; i++)
-		try_debug_link(&quest, found->files->pdata[i]);
-	try_any_name(&quest);
+		try_debug_link(&attempt, found->files->pdata[i]);
+	try_any_name(&attempt);
 	if (found->debug)
-		try_packages(&quest);
+		try_packages(&attempt);
 }
 
 int mc_search_server_error(const struct mc_search *search)
@@ -312,7 +327,7 @@ void mc_search_shared_debug(struct mc_search *search, const struct mc_elf_file *
 			    const char *link, const char *build_id, struct mc_found_files *found)
 {
 	g_autofree char *path = link[0] == '/' ? g_strdup(link) : beside(debug, "", link);
-	struct mc_wanted_file wanted = { .path = path, .build_id = (char *)build_id };
+	struct mc_module wanted = { .path = path, .build_id = build_id };
 
 	mc_search_module(search, &wanted, found);
 }

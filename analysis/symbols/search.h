@@ -6,14 +6,6 @@
 #include "symbols/elf-file.h"
 #include "symbols/symbols.h"
 
-struct mc_wanted_file {
-	char *path;
-	/* In hexadecimal. If NULL, the size and the time identify the file. */
-	char *build_id;
-	uint64_t size;
-	uint64_t mtime_ns;
-};
-
 struct mc_found_files {
 	/* Owns each struct mc_elf_file that matched. */
 	GPtrArray *files;
@@ -29,10 +21,11 @@ struct mc_found_files {
 
 struct mc_search;
 
-struct mc_search *mc_search_new(const struct mc_symbolizer_options *options);
+struct mc_search *mc_search_new(const struct mc_options *options);
 void mc_search_free(struct mc_search *search);
 
-void mc_search_module(struct mc_search *search, const struct mc_wanted_file *wanted,
+/* A module with no build id is known by its size and time. The debug log has each file tried. */
+void mc_search_module(struct mc_search *search, const struct mc_module *wanted,
 		      struct mc_found_files *found);
 
 /* Finds the file that dwz made of what `debug` shares with others; `link` is its recorded path. */

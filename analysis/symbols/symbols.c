@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "common/error.h"
+#include "base/log.h"
 #include "symbols/bundle.h"
 #include "symbols/debug-info.h"
 #include "symbols/demangle.h"
@@ -19,18 +19,18 @@
 struct mc_symbolizer {
 	struct mc_search *search;
 	GStringChunk *strings;
-	GHashTable *binaries;
+	GHashTable *binaries; /* by module */
 	/* The folders that were searched for a bundle, and the bundles found. */
 	GHashTable *visited;
 	GPtrArray *bundles;
-	GPtrArray *warnings;
+	struct mc_warnings warnings;
 	/* The result of the latest lookup. */
 	GArray *frames;
 };
 
 struct mc_binary {
 	struct mc_symbolizer *symbolizer;
-	struct mc_wanted_file wanted;
+	struct mc_module wanted;
 	/* The name of its file in a bundle. */
 	char *bundle_name;
 	/* All that follows is filled in when a lookup needs it. */
@@ -45,7 +45,8 @@ struct mc_binary {
 };
 
 /* A module gets one warning at most: the first says what to mend. */
-G_GNUC_PRINTF(2, 3) static void warn(struct mc_binary *binary, const char *format, ...)
+G_GNUC_PRINTF(3, 4)
+static void warn(struct mc_binary *binary, const char *id, const char *format, ...)
 {
 	va_list arguments;
 
@@ -53,7 +54,7 @@ G_GNUC_PRINTF(2, 3) static void warn(struct mc_binary *binary, const char *forma
 		return;
 	binary->warned = true;
 	va_start(arguments, format);
-	g_ptr_array_add(binary->symbolizer->warnings, g_strdup_vprintf(format, arguments));
+	mc_vwarn(&binary->symbolizer->warnings, id, false, format, arguments);
 	va_end(arguments);
 }
 
@@ -76,11 +77,11 @@ static void warn_of_missing_files(struct mc_binary *binary)
 			cause = binary->wanted.build_id
 					? "the file here is another build"
 					: "it has no build id, and the file here has another size or time";
-		warn(binary,
+		warn(binary, "missing-symbols",
 		     "No names for %s: %s. Give the recorded build's place with --sysroot or --debug-path; `memcaller bundle` keeps the names with a trace.",
 		     path, cause);
 	} else if (binary->debug_info && mc_debug_info_missing_file(binary->debug_info)) {
-		warn(binary,
+		warn(binary, "missing-split-dwarf",
 		     "No inlined frames for some of %s: %s is missing or from another build. Put the .dwo files back where they were built, or their .dwp file beside the binary.",
 		     path, mc_debug_info_missing_file(binary->debug_info));
 	}
@@ -103,7 +104,7 @@ static bool attach_shared_debug(struct mc_binary *binary, struct mc_elf_file *de
 		dwarf_setalt(debug->dwarf, binary->shared.debug->dwarf);
 		return true;
 	}
-	warn(binary,
+	warn(binary, "missing-shared-dwarf",
 	     "No inlined frames for %s: its shared debug file %s is missing or unusable. Give its folder with --debug-path.",
 	     binary->wanted.path, link);
 	return false;
@@ -126,21 +127,22 @@ static void open_files(struct mc_binary *binary)
 	binary->opened = true;
 	mc_search_module(symbolizer->search, &binary->wanted, &binary->found);
 	debug = binary->found.debug;
+	mc_log("%s: %u files match, and DWARF comes from %s", binary->wanted.path,
+	       binary->found.files->len, debug ? debug->path : "none");
 	if (debug && mc_elf_file_dwarf(debug))
 		binary->debug_info =
 			mc_debug_info_new(debug, binary->found.packages,
 					  !attach_shared_debug(binary, debug), symbolizer->strings);
 	else if (debug)
-		warn(binary, "No lines for %s: the debug data in %s is damaged. Install it again.",
+		warn(binary, "damaged-dwarf",
+		     "No lines for %s: the debug data in %s is damaged. Install it again.",
 		     binary->wanted.path, debug->path);
 	close_descriptors(&binary->found);
 	close_descriptors(&binary->shared);
 	if (had_servers && mc_search_server_error(symbolizer->search))
-		g_ptr_array_add(
-			symbolizer->warnings,
-			g_strdup_printf(
-				"A debuginfod server failed (%s), so names and lines may be missing. Check DEBUGINFOD_URLS, or unset it.",
-				g_strerror(mc_search_server_error(symbolizer->search))));
+		mc_warn(&symbolizer->warnings, "debuginfod-failed", false,
+			"A debuginfod server failed (%s), so names and lines may be missing. Check DEBUGINFOD_URLS, or unset it.",
+			g_strerror(mc_search_server_error(symbolizer->search)));
 }
 
 /* The symbol table names what DWARF doesn't, and at times names it better. */
@@ -229,9 +231,11 @@ static void read_bundles(struct mc_binary *binary)
 			g_build_filename(bundles->pdata[i], binary->bundle_name, NULL);
 		g_autoptr(GError) error = NULL;
 
-		if (g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
-		    !mc_bundled_names_read(binary->bundled, path, &error))
-			warn(binary,
+		if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+			continue;
+		mc_log("%s: reading its names from the bundle %s", binary->wanted.path, path);
+		if (!mc_bundled_names_read(binary->bundled, path, &error))
+			warn(binary, "damaged-bundle",
 			     "The bundled names of %s are lost: %s. Bundle the trace again.",
 			     binary->wanted.path, error->message);
 	}
@@ -338,41 +342,38 @@ static void free_binary(void *data)
 	mc_found_files_clear(&binary->found);
 	mc_found_files_clear(&binary->shared);
 	g_free(binary->bundle_name);
-	g_free(binary->wanted.build_id);
-	g_free(binary->wanted.path);
 	g_free(binary);
 }
 
-/* Text that differs between builds. */
-static char *describe_build(const struct mc_module_identity *identity)
+/* Hosts keep one build in different places. Take one that this machine has too. */
+static const char *likeliest_path(const struct mc_module *module)
 {
-	if (identity->build_id_size)
-		return mc_build_id_text(identity->build_id, identity->build_id_size);
-	return g_strdup_printf("%" PRIu64 " %" PRIu64 " %s", identity->file_size,
-			       identity->file_mtime_ns, identity->path);
+	if (!module->other_paths || g_file_test(module->path, G_FILE_TEST_IS_REGULAR))
+		return module->path;
+	for (const GSList *link = module->other_paths; link; link = link->next) {
+		if (g_file_test(link->data, G_FILE_TEST_IS_REGULAR))
+			return link->data;
+	}
+	return module->path;
 }
 
 struct mc_binary *mc_symbolizer_binary(struct mc_symbolizer *symbolizer,
-				       const struct mc_module_identity *identity)
+				       const struct mc_module *module)
 {
-	g_autofree char *build = describe_build(identity);
-	g_autofree char *key = g_strconcat(build, " ", identity->path, NULL);
-	struct mc_binary *binary = g_hash_table_lookup(symbolizer->binaries, key);
-	g_autofree char *digest = NULL;
+	struct mc_binary *binary = g_hash_table_lookup(symbolizer->binaries, module);
+	g_autofree char *build = NULL, *digest = NULL;
 
 	if (binary)
 		return binary;
-	digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, build, -1);
+	build = g_strdup_printf("%" PRIu64 " %" PRIu64 " %s", module->file_size,
+				module->file_mtime_ns, module->path);
+	digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, module->build_id ?: build, -1);
 	binary = g_new0(struct mc_binary, 1);
 	binary->symbolizer = symbolizer;
 	binary->bundle_name = g_strdup_printf("%.32s.names.gz", digest);
-	binary->wanted = (struct mc_wanted_file){
-		.path = g_strdup(identity->path),
-		.build_id = identity->build_id_size ? g_strdup(build) : NULL,
-		.size = identity->file_size,
-		.mtime_ns = identity->file_mtime_ns,
-	};
-	g_hash_table_insert(symbolizer->binaries, g_steal_pointer(&key), binary);
+	binary->wanted = *module;
+	binary->wanted.path = likeliest_path(module);
+	g_hash_table_insert(symbolizer->binaries, (void *)module, binary);
 	return binary;
 }
 
@@ -398,16 +399,15 @@ void mc_symbolizer_add_trace(struct mc_symbolizer *symbolizer, const char *folde
 	}
 }
 
-struct mc_symbolizer *mc_symbolizer_new(const struct mc_symbolizer_options *options)
+struct mc_symbolizer *mc_symbolizer_new(const struct mc_options *options)
 {
 	struct mc_symbolizer *symbolizer = g_new0(struct mc_symbolizer, 1);
 
 	symbolizer->search = mc_search_new(options);
 	symbolizer->strings = g_string_chunk_new(65536);
-	symbolizer->binaries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_binary);
+	symbolizer->binaries = g_hash_table_new_full(NULL, NULL, NULL, free_binary);
 	symbolizer->visited = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	symbolizer->bundles = g_ptr_array_new_with_free_func(g_free);
-	symbolizer->warnings = g_ptr_array_new_with_free_func(g_free);
 	symbolizer->frames = g_array_new(false, true, sizeof(struct mc_source_frame));
 	return symbolizer;
 }
@@ -417,7 +417,7 @@ void mc_symbolizer_free(struct mc_symbolizer *symbolizer)
 	if (!symbolizer)
 		return;
 	g_array_unref(symbolizer->frames);
-	g_ptr_array_unref(symbolizer->warnings);
+	mc_warnings_clear(&symbolizer->warnings);
 	g_ptr_array_unref(symbolizer->bundles);
 	g_hash_table_unref(symbolizer->visited);
 	g_hash_table_unref(symbolizer->binaries);
@@ -426,7 +426,7 @@ void mc_symbolizer_free(struct mc_symbolizer *symbolizer)
 	g_free(symbolizer);
 }
 
-const GPtrArray *mc_symbolizer_warnings(struct mc_symbolizer *symbolizer)
+const struct mc_warnings *mc_symbolizer_warnings(struct mc_symbolizer *symbolizer)
 {
-	return symbolizer->warnings;
+	return &symbolizer->warnings;
 }

@@ -9,34 +9,14 @@
 #ifndef MC_SYMBOLS_H
 #define MC_SYMBOLS_H
 
-#include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
-
 #include "common/names.h"
+#include "model/options.h"
 
 /* The folder of a trace in which `memcaller bundle` keeps the names. */
 #define MC_BUNDLE_FOLDER "memcaller-symbols"
 
 struct mc_symbolizer;
 struct mc_binary;
-
-struct mc_symbolizer_options {
-	/* Where the recorded machine's files are, or NULL. */
-	const char *sysroot;
-	/* Folders of binaries and debug files, separated by colons, or NULL. */
-	const char *debug_path;
-};
-
-/* A module as the trace describes it. */
-struct mc_module_identity {
-	const char *path;
-	const uint8_t *build_id;
-	size_t build_id_size;
-	/* These two identify a file with no build id. */
-	uint64_t file_size;
-	uint64_t file_mtime_ns;
-};
 
 /* Strings are interned: equal ones are the same pointer. They may hold any bytes. */
 struct mc_source_frame {
@@ -52,7 +32,8 @@ struct mc_source_frame {
 	bool artificial;
 };
 
-struct mc_symbolizer *mc_symbolizer_new(const struct mc_symbolizer_options *options);
+/* Of the options, it uses the sysroot and the debug path. */
+struct mc_symbolizer *mc_symbolizer_new(const struct mc_options *options);
 void mc_symbolizer_free(struct mc_symbolizer *symbolizer);
 
 /*
@@ -61,9 +42,9 @@ void mc_symbolizer_free(struct mc_symbolizer *symbolizer);
  */
 void mc_symbolizer_add_trace(struct mc_symbolizer *symbolizer, const char *folder);
 
-/* Never NULL, and the same for equal identities. Opens nothing; copies what it keeps. */
+/* Never NULL, and the same for one module, which must stay valid. Opens nothing. */
 struct mc_binary *mc_symbolizer_binary(struct mc_symbolizer *symbolizer,
-				       const struct mc_module_identity *identity);
+				       const struct mc_module *module);
 
 /*
  * The frames at an ELF address inside an instruction (a return address less the bias, less 1),
@@ -93,7 +74,7 @@ struct mc_bundle_tally {
 bool mc_binary_bundle(struct mc_binary *binary, const GArray *addresses, const char *trace,
 		      struct mc_bundle_tally *tally, GError **error);
 
-/* Sentences about the modules looked up so far, each with its cause and remedy. */
-const GPtrArray *mc_symbolizer_warnings(struct mc_symbolizer *symbolizer);
+/* About the modules that were looked up so far. */
+const struct mc_warnings *mc_symbolizer_warnings(struct mc_symbolizer *symbolizer);
 
 #endif

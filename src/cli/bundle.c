@@ -5,7 +5,6 @@
 #include "cli/commands.h"
 #include "common/names.h"
 #include "common/units.h"
-#include "read/naming.h"
 #include "read/watch.h"
 #include "report/report.h"
 #include "symbols/symbols.h"
@@ -41,13 +40,14 @@ static GPtrArray *addresses_by_module(const struct mc_profile *profile)
 	return modules;
 }
 
-static bool bundle_module(struct mc_namer *namer, const struct mc_module *module,
+static bool bundle_module(struct mc_symbolizer *symbolizer, const struct mc_module *module,
 			  const GArray *addresses, const char *trace, bool *missing, GError **error)
 {
 	g_autofree char *path = mc_printable(module->path ?: "?");
 	struct mc_bundle_tally tally = { 0 };
 
-	if (!mc_binary_bundle(mc_namer_binary(namer, module), addresses, trace, &tally, error))
+	if (!mc_binary_bundle(mc_symbolizer_binary(symbolizer, module), addresses, trace, &tally,
+			      error))
 		return false;
 	*missing |= tally.missing > 0;
 	printf("%9s of %9s addresses named  %s\n", mc_count(tally.named).text,
@@ -67,7 +67,7 @@ static int bundle_trace(void *data)
 	g_autoptr(GPtrArray) addresses = NULL;
 	g_autoptr(mc_profile_t) profile = NULL;
 	g_autoptr(GError) error = NULL;
-	struct mc_namer *namer;
+	struct mc_symbolizer *symbolizer;
 	bool done = true, missing = false;
 
 	if (!mc_report_check(options, stdout, &error) ||
@@ -76,13 +76,13 @@ static int bundle_trace(void *data)
 		return EXIT_ERROR;
 	}
 	addresses = addresses_by_module(profile);
-	namer = mc_namer_new(profile, options);
-	mc_namer_add_trace(namer, trace);
+	symbolizer = mc_symbolizer_new(options);
+	mc_symbolizer_add_trace(symbolizer, trace);
 	for (unsigned int id = 0; done && id < addresses->len; id++)
 		if (addresses->pdata[id])
-			done = bundle_module(namer, profile->modules->pdata[id],
+			done = bundle_module(symbolizer, profile->modules->pdata[id],
 					     addresses->pdata[id], trace, &missing, &error);
-	mc_namer_free(namer);
+	mc_symbolizer_free(symbolizer);
 	for (unsigned int i = 0; i < profile->warnings.count; i++)
 		mc_complain("warning: %s", profile->warnings.items[i].text);
 	if (error)

@@ -5,7 +5,7 @@ import random
 from collections import Counter
 
 import pytest
-from ctf import CONTINUED, COUNTERS, KINDS, Batches, Trace
+from ctf import CONTINUED, COUNTERS, EPOCH, KINDS, SECOND, Batches, Trace
 from toolkit import SEED, report
 
 
@@ -66,6 +66,63 @@ def test_batches_report_what_totals_do(number):
     for options in ([], ["--sort=thread"], ["--time=1.5,3.5"]):
         ours, expected = report(batches, *options), report(totals, *options)
         assert ours["complete"] and ours["rows"] and spelled_out(ours) == spelled_out(expected)
+
+
+def minutes(way):
+    """A process that copies 600 bytes in each of four rounds, which are a minute apart."""
+    trace = start()
+    batches = Batches(trace)
+    for minute in range(1, 5):
+        since, counts = trace.now, dict(calls=minute, bytes=600 * minute, frames=[0x2001])
+        trace.wait(60)
+        if way == "batches":
+            batches.count(**counts).round()
+        else:
+            trace.own("totals", since_ns=since, flags=4 * (minute == 1), **counts)
+    return trace.own("process_end", rows=1)
+
+
+def seconds(ns):
+    return round((ns - EPOCH) / SECOND) - 100
+
+
+@pytest.mark.parametrize("way", ["batches", "totals"])
+def test_a_window_says_which_rounds_it_covers(way):
+    trace = minutes(way).write()
+    for window, copied, span in ((",100", 600, [0, 60]), ("100,200", 1200, [60, 180]), ("200,", 600, [180, 240])):
+        result = report(trace, f"--time={window}")
+        assert result.sum("bytes", "copy") == copied == sum(bucket["bytes"].get("copy", 0) for bucket in result["timeline"])
+        assert [seconds(result["span"][end]) for end in ("begin_ns", "end_ns")] == span and "rounds" in result["span"]["note"]
+    between = report(trace, "--time=70,80")
+    assert not between["rows"] and any("cover 60.000 to 120.000 s" in warning for warning in between["warnings"])
+
+
+@pytest.mark.parametrize("way", ["batches", "totals"])
+def test_the_timeline_spreads_a_round_over_its_interval(way):
+    copied = [bucket["bytes"].get("copy", 0) for bucket in report(minutes(way).write())["timeline"]]
+    assert sum(copied) == 2400 and min(copied[1:-1]) > 0 and max(copied) < 20
+
+
+def test_a_window_of_calls_and_totals_gives_both_spans():
+    result = report(minutes("batches").own("copy", op="memcpy").write(), "--time=100,200")
+    assert [seconds(result["span"][end]) for end in ("begin_ns", "end_ns")] == [100, 200]
+    assert "rounds, and cover" in result["span"]["note"]
+
+
+def test_ended_processes_merge_and_keep_their_windows():
+    trace, rounds = start(), list(history(random.Random(SEED), rounds=2))
+    alone = report(write(rounds).write("alone"), "--time=1.5,")
+    writers = [Batches(trace.start(image).own("module", image=image, generation=1, build_id=[1], path="/nowhere/second"), image) for image in range(2, 102)]
+    for changed in rounds:
+        trace.wait(1)
+        for batches in writers:
+            for totals in changed:
+                batches.count(**totals)
+            batches.round()
+    for batches in writers:
+        batches.end()
+    many = report(trace.write("many"), "--time=1.5,")
+    assert [(row["stack"], row["calls"]) for row in spelled_out(many)] == [(row["stack"], 100 * row["calls"]) for row in spelled_out(alone)]
 
 
 def test_a_trace_given_twice_counts_once():

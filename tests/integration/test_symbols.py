@@ -198,3 +198,19 @@ def test_bundle_says_what_it_could_not_do():
     shutil.rmtree(trace / "memcaller-symbols")
     (trace / "memcaller-symbols").touch()
     assert "memcaller-symbols" in run("memcaller", "bundle", trace, status=2).stderr
+
+
+def test_the_debug_log_explains_a_name():
+    def log(name):
+        run("memcaller", "report", trace, env={"MEMCALLER_DEBUG": name})
+        return Path(name).read_text()
+
+    program = build(SOURCE)
+    trace, path = traced(program), re.escape(str(program))
+    named = log("named")
+    offset = re.search(rf"{path}\+(0x\w+) is inner at \S+{SOURCE}:{STACK[0][1]}, inlined", named)[1]
+    assert re.search(rf"return address 0x\w+ of generation \d+: {path}\+{offset}\n", named) and f"tried {program}: it matches" in named
+    build(SOURCE, "-O1")
+    rebuilt = log("rebuilt")
+    assert f"tried {program}: its build id differs" in rebuilt and f"{program}+{offset} is in no function" in rebuilt
+    assert re.search(r"tried /usr/lib/debug/.build-id/\S+: No such file", rebuilt)

@@ -156,6 +156,7 @@ struct memcaller_totals {
 	struct memcaller_stack stack;
 	struct memcaller_stack owner;
 	const char *kernel_stack;
+	uint64_t since_ns; /* when the previous round was written, or 0 if that was a second ago */
 };
 
 struct memcaller_string {

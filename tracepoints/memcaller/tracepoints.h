@@ -197,6 +197,7 @@ LTTNG_UST_TRACEPOINT_EVENT(memcaller, totals,
 		lttng_ust_field_integer(uint32_t, owner_generation, totals->owner.generation)
 		lttng_ust_field_integer(uint8_t, owner_end, totals->owner.end)
 		lttng_ust_field_string(kernel_stack, memcaller_tp_text(totals->kernel_stack))
+		lttng_ust_field_integer(uint64_t, since_ns, totals->since_ns)
 		MEMCALLER_TP_PASS_SIZE_FILTERS
 	)
 )

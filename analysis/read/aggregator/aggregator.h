@@ -1,16 +1,16 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Keeps the books while traces are read: counts by process and by stack of raw addresses. Its
- * memory follows the distinct stacks and the live blocks, never the events. Addresses get their
- * modules and names only when a profile is published, since events may come in any order.
+ * Adds up what traces hold: counts by process and by stack of raw addresses. Its memory follows the
+ * distinct stacks and the live blocks, never the events. Addresses get their modules and names only
+ * when a profile is published, since events may come in any order.
  */
 #ifndef MC_READ_AGGREGATOR_AGGREGATOR_H
 #define MC_READ_AGGREGATOR_AGGREGATOR_H
 
-#include "model/options.h"
+#include "symbols/naming.h"
 
 struct mc_aggregator;
-struct mc_aggregator_image;
+struct mc_raw_image;
 
 enum mc_source {
 	MC_SOURCE_OWN,	   /* memcaller's events */
@@ -64,6 +64,7 @@ struct mc_aggregator_row {
 /* What it has counted so far. */
 struct mc_aggregator_counts {
 	uint64_t row;
+	uint64_t since_ns; /* of the previous round, or 0 if the event doesn't say */
 	const char *thread;
 	int32_t tid;
 	uint8_t flags; /* MEMCALLER_TOTALS_* */
@@ -82,7 +83,7 @@ void mc_aggregator_advance(struct mc_aggregator *aggregator, const struct mc_mom
 void mc_aggregator_stream_began(struct mc_aggregator *aggregator, int64_t ns);
 
 /* Never NULL, and valid as long as the aggregator. */
-struct mc_aggregator_image *mc_aggregator_image(struct mc_aggregator *aggregator, uint64_t id);
+struct mc_raw_image *mc_aggregator_image(struct mc_aggregator *aggregator, uint64_t id);
 
 void mc_aggregator_recording(struct mc_aggregator *aggregator,
 			     const struct memcaller_recording *recording);
@@ -106,21 +107,20 @@ void mc_aggregator_batch(struct mc_aggregator *aggregator, const struct memcalle
 void mc_aggregator_block(struct mc_aggregator *aggregator, const struct memcaller_block *block);
 
 /* Makes every address of the image the kernel's. */
-void mc_aggregator_kernel_image(struct mc_aggregator *aggregator,
-				struct mc_aggregator_image *image);
+void mc_aggregator_kernel_image(struct mc_aggregator *aggregator, struct mc_raw_image *image);
 
-void mc_aggregator_call(struct mc_aggregator *aggregator, struct mc_aggregator_image *image,
+void mc_aggregator_call(struct mc_aggregator *aggregator, struct mc_raw_image *image,
 			const struct mc_aggregator_call *call);
 
 /* Uses the call's tid, address and flags. */
-void mc_aggregator_release(struct mc_aggregator *aggregator, struct mc_aggregator_image *image,
+void mc_aggregator_release(struct mc_aggregator *aggregator, struct mc_raw_image *image,
 			   const struct mc_aggregator_call *call);
 
-/* Returns false for a row that has yet to be opened, so that stacks are decoded only once. */
-bool mc_aggregator_count(struct mc_aggregator *aggregator, struct mc_aggregator_image *image,
+/* Returns false for a row that has yet to be defined, so that stacks are decoded only once. */
+bool mc_aggregator_count(struct mc_aggregator *aggregator, struct mc_raw_image *image,
 			 const struct mc_aggregator_counts *counts);
-void mc_aggregator_open_row(struct mc_aggregator *aggregator, struct mc_aggregator_image *image,
-			    uint64_t row, const struct mc_aggregator_row *key);
+void mc_aggregator_define_row(struct mc_aggregator *aggregator, struct mc_raw_image *image,
+			      uint64_t id, const struct mc_aggregator_row *key);
 
 /* What LTTng says that it dropped. Counts wrap, since a trace's may run backwards. */
 struct mc_discards {
@@ -142,14 +142,10 @@ bool mc_aggregator_has_events(const struct mc_aggregator *aggregator);
 /* Call it between traces. Processes that are over are added up, and their own rows freed. */
 void mc_aggregator_next_trace(struct mc_aggregator *aggregator);
 
-typedef struct mc_stack mc_stack_namer(void *namer, const struct mc_site *sites, size_t count,
-				       enum memcaller_stack_end end);
-
 /*
  * Replaces the profile's rows, warnings, span and timeline with the state so far. While "running",
  * more is to come, and a missing end is no loss. Otherwise the aggregator can then only be freed.
  */
-void mc_aggregator_publish(struct mc_aggregator *aggregator, mc_stack_namer *name, void *namer,
-			   bool running);
+void mc_aggregator_publish(struct mc_aggregator *aggregator, struct mc_namer *namer, bool running);
 
 #endif /* MC_READ_AGGREGATOR_AGGREGATOR_H */

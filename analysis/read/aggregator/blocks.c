@@ -3,7 +3,7 @@
 #include "common/regions.h"
 #include "read/aggregator/image.h"
 
-void mc_blocks_record(struct mc_aggregator_image *image, const struct mc_block_record *record)
+void mc_blocks_record(struct mc_raw_image *image, const struct mc_block_record *record)
 {
 	if (!image->blocks)
 		image->blocks = g_array_new(false, false, sizeof(*record));
@@ -63,19 +63,21 @@ static void release(struct open_blocks *open, GTree *layer, uint64_t start, uint
 	}
 }
 
-static void play(struct open_blocks *open, const struct mc_aggregator_image *image,
-		 const struct memcaller_block *event, const struct mc_entry *entry)
+static void play(struct open_blocks *open, const struct mc_raw_image *image,
+		 const struct memcaller_block *event, const struct mc_raw_row *row,
+		 struct mc_stack_map *map)
 {
 	uint64_t end = mc_saturating_add(event->address, event->size);
 	const struct mc_region *freed = mc_regions_find(open->heap, event->address);
 
-	if (entry && entry->stack->is_named) {
-		GTree *layer = entry->kind == MEMCALLER_KIND_MAP ? open->mappings : open->heap;
+	if (row) {
+		GTree *layer = row->tags.kind == MEMCALLER_KIND_MAP ? open->mappings : open->heap;
 
 		release(open, layer, event->address, end, event->time_ns);
 		open_block(open, layer,
-			   (struct mc_block){ image->process, entry->stack->named, event->address,
-					      event->size, event->time_ns, UINT64_MAX });
+			   (struct mc_block){ image->process, mc_stack_map_get(map, row->stack),
+					      event->address, event->size, event->time_ns,
+					      UINT64_MAX });
 	} else if (freed && freed->start == event->address) {
 		release(open, open->heap, freed->start, freed->end, event->time_ns);
 	} else if (!event->size) {
@@ -90,22 +92,25 @@ static void play(struct open_blocks *open, const struct mc_aggregator_image *ima
 	}
 }
 
-void mc_blocks_publish(struct mc_profile *profile, struct mc_aggregator_image *image)
+void mc_blocks_publish(struct mc_profile *profile, struct mc_raw_image *image,
+		       struct mc_stack_map maps[2])
 {
 	struct open_blocks open;
 
-	if (!image->blocks || image->spare)
+	if (!image->blocks || image->unattributed)
 		return;
 	open = (struct open_blocks){ profile->blocks, mc_regions_new(), mc_regions_new() };
 	g_array_sort(image->blocks, order_records);
 	for (unsigned int i = 0; i < image->blocks->len; i++) {
 		const struct mc_block_record *record =
 			&g_array_index(image->blocks, struct mc_block_record, i);
-		const struct mc_entry *entry = record->entry;
+		const struct mc_raw_row *row = NULL;
 
-		if (record->block.row && image->rows)
-			entry = g_hash_table_lookup(image->rows, &record->block.row);
-		play(&open, image, &record->block, entry);
+		if (record->block.row && record->of_call)
+			row = mc_raw_row_at(image->calls->table, record->block.row - 1);
+		else if (record->block.row && image->totals)
+			row = mc_totals_find(image->totals, record->block.row);
+		play(&open, image, &record->block, row, &maps[record->of_call]);
 	}
 	g_tree_unref(open.heap);
 	g_tree_unref(open.mappings);

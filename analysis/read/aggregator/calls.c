@@ -5,13 +5,13 @@
  */
 #include <string.h>
 
-#include "read/aggregator/image.h"
 #include "common/hash.h"
+#include "read/aggregator/image.h"
 
 /* One call reaches each session in turn, so its events lie at most this far apart. */
 #define TWIN_NS (250 * MC_NS_PER_MS)
 
-struct mc_aggregator_thread {
+struct mc_calling_thread {
 	int32_t tid; /* first, as the key of calls->threads */
 	/* The latest block that it allocated, until it frees that. */
 	uint64_t latest;
@@ -24,50 +24,48 @@ struct mc_aggregator_thread {
 	uint32_t growth_steps;
 };
 
-static guint hash_entry(const void *key)
-{
-	const struct mc_entry *entry = key;
-	uint64_t hash = mc_hash_pointer(mc_hash(entry->kind, entry->tid), entry->stack);
+/* The calls that share a row. */
+struct call_key {
+	struct mc_stack stack;
+	uint32_t op, scope;
+	int32_t tid;
+	uint32_t kind;
+	uint32_t index; /* the row's; not part of the key */
+};
 
-	return mc_hash_pointer(mc_hash_pointer(hash, entry->op), entry->scope);
+static guint hash_key(const void *data)
+{
+	const struct call_key *key = data;
+
+	return mc_hash(mc_hash(key->op, (uint64_t)key->tid << 32 | key->scope), key->stack.node);
 }
 
-static gboolean same_entry(const void *left, const void *right)
+static gboolean same_key(const void *a, const void *b)
 {
-	const struct mc_entry *a = left, *b = right;
-
-	return a->stack == b->stack && a->tid == b->tid && a->kind == b->kind && a->op == b->op &&
-	       a->scope == b->scope;
+	return !memcmp(a, b, offsetof(struct call_key, index));
 }
 
-static struct mc_call_state *state_of(struct mc_aggregator_image *image)
+static struct mc_call_state *state_of(struct mc_raw_image *image)
 {
 	if (G_UNLIKELY(!image->calls)) {
 		image->calls = g_new0(struct mc_call_state, 1);
-		image->calls->entries = g_hash_table_new(hash_entry, same_entry);
+		image->calls->table = mc_raw_table_new();
+		image->calls->table->row_index =
+			g_hash_table_new_full(hash_key, same_key, g_free, NULL);
 		image->calls->threads =
 			g_hash_table_new_full(g_int_hash, g_int_equal, g_free, NULL);
 	}
 	return image->calls;
 }
 
-void mc_calls_free(struct mc_call_state *calls)
+static struct mc_calling_thread *thread_of(struct mc_call_state *calls, int32_t tid)
 {
-	g_hash_table_unref(calls->entries);
-	g_hash_table_unref(calls->threads);
-	mc_live_clear(&calls->live[0]);
-	mc_live_clear(&calls->live[1]);
-	g_free(calls);
-}
-
-static struct mc_aggregator_thread *thread_of(struct mc_call_state *calls, int32_t tid)
-{
-	struct mc_aggregator_thread *thread = calls->recent_thread;
+	struct mc_calling_thread *thread = calls->recent_thread;
 
 	if (!thread || thread->tid != tid)
 		thread = g_hash_table_lookup(calls->threads, &tid);
 	if (!thread) {
-		thread = g_new0(struct mc_aggregator_thread, 1);
+		thread = g_new0(struct mc_calling_thread, 1);
 		thread->tid = tid;
 		g_hash_table_add(calls->threads, thread);
 	}
@@ -75,34 +73,31 @@ static struct mc_aggregator_thread *thread_of(struct mc_call_state *calls, int32
 	return thread;
 }
 
-static bool same_text(const char *interned, const char *text)
+/* Returns the row's index. */
+static uint32_t row_of(struct mc_aggregator *aggregator, struct mc_raw_table *table,
+		       const struct mc_aggregator_call *call)
 {
-	return interned ? !strcmp(interned, text) : !*text;
-}
+	struct call_key key = { mc_raw_table_stack(table, &call->stack),
+				mc_aggregator_string_id(aggregator, call->op),
+				mc_aggregator_string_id(aggregator, call->scope),
+				call->tid,
+				call->kind,
+				table->row_count };
+	const struct call_key *known = g_hash_table_lookup(table->row_index, &key);
+	struct mc_raw_row *row;
 
-static struct mc_entry *entry_of(struct mc_aggregator *aggregator,
-				 struct mc_aggregator_image *image,
-				 const struct mc_aggregator_call *call)
-{
-	struct mc_raw_stack *stack = mc_image_stack(image, &call->stack);
-	GHashTable *entries = state_of(image)->entries;
-	struct mc_entry *entry = stack->recent;
-
-	if (!entry || entry->tid != call->tid || entry->kind != call->kind ||
-	    !same_text(entry->op, call->op) || !same_text(entry->scope, call->scope)) {
-		struct mc_entry key = { .stack = stack, .tid = call->tid, .kind = call->kind };
-
-		key.op = mc_profile_string(aggregator->profile, call->op);
-		key.scope = mc_profile_string(aggregator->profile, call->scope);
-		entry = g_hash_table_lookup(entries, &key);
-		if (!entry) {
-			key.thread = mc_profile_string(aggregator->profile, call->thread);
-			entry = mc_image_add_entry(image, &key);
-			g_hash_table_add(entries, entry);
-		}
-		stack->recent = entry;
-	}
-	return entry;
+	if (known)
+		return known->index;
+	row = mc_raw_table_add_row(table);
+	row->stack = key.stack;
+	row->tags =
+		(struct mc_raw_tags){ .op = key.op,
+				      .scope = key.scope,
+				      .tid = key.tid,
+				      .kind = key.kind,
+				      .thread = mc_aggregator_string_id(aggregator, call->thread) };
+	g_hash_table_add(table->row_index, g_memdup2(&key, sizeof(key)));
+	return key.index;
 }
 
 bool mc_claim_missed_calls(const struct mc_claim *claim)
@@ -119,13 +114,13 @@ void mc_warn_of_missed_calls(struct mc_profile *profile)
 }
 
 /* Whether the call counts: it is in time, and not another session's copy of one that does. */
-static bool admit(struct mc_aggregator *aggregator, struct mc_aggregator_image *image,
+static bool admit(struct mc_aggregator *aggregator, struct mc_raw_image *image,
 		  enum memcaller_kind kind)
 {
 	const struct mc_moment *now = &aggregator->now;
 	struct mc_claim *claim;
 
-	mc_image_unsettle(aggregator, image);
+	mc_raw_image_touch(aggregator, image);
 	if (G_UNLIKELY(!image->claims))
 		image->claims = g_new0(struct mc_claim, MEMCALLER_KIND_IO + 1);
 	claim = &image->claims[kind];
@@ -137,35 +132,36 @@ static bool admit(struct mc_aggregator *aggregator, struct mc_aggregator_image *
 		}
 		/* A later session takes over, and what was skipped just before may be its alone. */
 		if (claim->skipped.set)
-			mc_warn_of_missed_calls(aggregator->settled);
+			mc_warn_of_missed_calls(aggregator->merged);
 	}
 	claim->session = now->session;
 	claim->trace = aggregator->trace;
 	mc_span_cover(&claim->counted, now->ns);
 	image->calls_seen++;
-	return !mc_after_window(aggregator);
+	return !mc_after_window(aggregator, aggregator->now.ns);
 }
 
-/* An entry's share is copied lazily: just before its first change after a peak, or at the end. */
-void mc_calls_settle_peak(const struct mc_call_state *calls, struct mc_entry *entry)
+/* A row's share is copied lazily: just before its first change after a peak, or at the end. */
+void mc_calls_copy_peak(const struct mc_call_state *calls, struct mc_raw_row *row)
 {
-	if (entry->stamp != calls->peak_number) {
-		entry->stamp = calls->peak_number;
-		entry->metrics[MC_METRIC_PEAK_BYTES] = entry->metrics[MC_METRIC_LIVE_BYTES];
+	if (row->peak_number != calls->peak_number) {
+		row->peak_number = calls->peak_number;
+		row->metrics[MC_METRIC_PEAK_BYTES] = row->metrics[MC_METRIC_LIVE_BYTES];
 	}
 }
 
-static void change_live(struct mc_aggregator *aggregator, struct mc_aggregator_image *image,
+static void change_live(struct mc_aggregator *aggregator, struct mc_raw_image *image,
 			const struct mc_live_block *block, int sign)
 {
-	struct mc_entry *entry = image->entries->pdata[block->owner];
+	struct mc_raw_row *row = mc_raw_row_at(image->calls->table, block->owner);
 	struct mc_call_state *calls = image->calls;
-	struct mc_bucket *bucket = mc_aggregator_bucket(aggregator);
+	struct mc_bucket *bucket =
+		mc_aggregator_bucket(aggregator, aggregator->now.source, aggregator->now.ns);
 	uint64_t change = block->size * sign;
 
-	mc_calls_settle_peak(calls, entry);
-	entry->metrics[MC_METRIC_LIVE_BYTES] += change;
-	entry->metrics[MC_METRIC_LIVE_BLOCKS] += sign;
+	mc_calls_copy_peak(calls, row);
+	row->metrics[MC_METRIC_LIVE_BYTES] += change;
+	row->metrics[MC_METRIC_LIVE_BLOCKS] += sign;
 	bucket->heap_change += change;
 	image->heap_bytes += change;
 	calls->live_bytes += change;
@@ -176,17 +172,19 @@ static void change_live(struct mc_aggregator *aggregator, struct mc_aggregator_i
 	}
 }
 
-static void record_block(struct mc_aggregator *aggregator, struct mc_aggregator_image *image,
-			 struct mc_entry *entry, uint64_t address, uint64_t size)
+/* The owner is a row's index plus 1, or 0 for a release. */
+static void record_block(struct mc_aggregator *aggregator, struct mc_raw_image *image,
+			 uint32_t owner, uint64_t address, uint64_t size)
 {
-	struct memcaller_block block = { image->id, 0, aggregator->now.clock_ns, address, size };
+	struct memcaller_block block = { image->id, owner, aggregator->now.clock_ns, address,
+					 size };
 
 	if (aggregator->keep_blocks)
-		mc_blocks_record(image, &(struct mc_block_record){ block, entry });
+		mc_blocks_record(image, &(struct mc_block_record){ block, true });
 }
 
-static void make_live(struct mc_aggregator *aggregator, struct mc_aggregator_image *image,
-		      bool pool, const struct mc_live_block *block)
+static void make_live(struct mc_aggregator *aggregator, struct mc_raw_image *image, bool pool,
+		      const struct mc_live_block *block)
 {
 	struct mc_live_table *table = &image->calls->live[pool];
 	struct mc_live_block stale;
@@ -196,12 +194,11 @@ static void make_live(struct mc_aggregator *aggregator, struct mc_aggregator_ima
 		change_live(aggregator, image, &stale, -1);
 	mc_live_put(table, block);
 	change_live(aggregator, image, block, 1);
-	record_block(aggregator, image, image->entries->pdata[block->owner], block->address,
-		     block->size);
+	record_block(aggregator, image, block->owner + 1, block->address, block->size);
 }
 
 /* Whether the call enlarged a block that was already growing. */
-static bool regrows(struct mc_aggregator_thread *thread, const struct mc_entry *entry,
+static bool regrows(struct mc_calling_thread *thread, uint32_t index,
 		    const struct mc_aggregator_call *call)
 {
 	const struct mc_live_block *old = &thread->freed;
@@ -211,26 +208,27 @@ static bool regrows(struct mc_aggregator_thread *thread, const struct mc_entry *
 	if (!call->source || call->source != old->address || call->size <= old->size)
 		return false;
 	thread->growth_steps = goes_on ? thread->growth_steps + 1 : 1;
-	thread->growing = (struct mc_live_block){ call->address, call->size, entry->index };
-	return old->owner == entry->index || thread->growth_steps > MEMCALLER_GROWTH_STEPS;
+	thread->growing = (struct mc_live_block){ call->address, call->size, index };
+	return old->owner == index || thread->growth_steps > MEMCALLER_GROWTH_STEPS;
 }
 
-static void allocate(struct mc_aggregator *aggregator, struct mc_aggregator_image *image,
-		     struct mc_entry *entry, const struct mc_aggregator_call *call)
+static void allocate(struct mc_aggregator *aggregator, struct mc_raw_image *image, uint32_t index,
+		     const struct mc_aggregator_call *call)
 {
-	struct mc_aggregator_thread *thread = thread_of(image->calls, call->tid);
+	struct mc_calling_thread *thread = thread_of(image->calls, call->tid);
 	bool pool = call->flags & MEMCALLER_CALL_POOL;
 
 	if (!(call->flags & MEMCALLER_CALL_FAILED) && call->address) {
-		if (regrows(thread, entry, call) && !mc_before_window(aggregator))
-			entry->metrics[MC_METRIC_REPEATS]++;
+		if (regrows(thread, index, call) &&
+		    !mc_before_window(aggregator, aggregator->now.ns))
+			mc_raw_row_at(image->calls->table, index)->metrics[MC_METRIC_REPEATS]++;
 		make_live(aggregator, image, pool,
-			  &(struct mc_live_block){ call->address, call->size, entry->index });
+			  &(struct mc_live_block){ call->address, call->size, index });
 		thread->latest = call->address;
 		thread->latest_in_pool = pool;
 	} else if (call->flags & MEMCALLER_CALL_FAILED && call->source &&
 		   call->source == thread->freed.address) {
-		struct mc_entry *owner = image->entries->pdata[thread->freed.owner];
+		struct mc_raw_row *owner = mc_raw_row_at(image->calls->table, thread->freed.owner);
 
 		make_live(aggregator, image, pool, &thread->freed);
 		owner->metrics[MC_METRIC_TEMPORARY] -= thread->freed_was_temporary;
@@ -240,11 +238,12 @@ static void allocate(struct mc_aggregator *aggregator, struct mc_aggregator_imag
 	thread->freed.address = 0;
 }
 
-static void count(struct mc_aggregator *aggregator, struct mc_entry *entry,
+static void count(struct mc_aggregator *aggregator, struct mc_raw_row *row,
 		  const struct mc_aggregator_call *call)
 {
-	struct mc_bucket *bucket = mc_aggregator_bucket(aggregator);
-	uint64_t *metrics = entry->metrics;
+	struct mc_bucket *bucket =
+		mc_aggregator_bucket(aggregator, aggregator->now.source, aggregator->now.ns);
+	uint64_t *metrics = row->metrics;
 
 	bucket->calls[call->kind]++;
 	metrics[MC_METRIC_CALLS]++;
@@ -258,39 +257,39 @@ static void count(struct mc_aggregator *aggregator, struct mc_entry *entry,
 	bucket->bytes[call->kind] = mc_saturating_add(bucket->bytes[call->kind], call->size);
 	metrics[MC_METRIC_BYTES] = mc_saturating_add(metrics[MC_METRIC_BYTES], call->size);
 	metrics[MC_METRIC_REPEATS] += !!(call->flags & MEMCALLER_CALL_REPEAT);
-	mc_histogram_add(&entry->sizes, memcaller_size_bucket(call->size), 1);
+	mc_raw_row_add_size(row, memcaller_size_bucket(call->size), 1);
 }
 
-void mc_aggregator_call(struct mc_aggregator *aggregator, struct mc_aggregator_image *image,
+void mc_aggregator_call(struct mc_aggregator *aggregator, struct mc_raw_image *image,
 			const struct mc_aggregator_call *call)
 {
-	struct mc_entry *entry;
+	uint32_t index;
 
 	if (!admit(aggregator, image, call->kind))
 		return;
-	entry = entry_of(aggregator, image, call);
-	if (!mc_before_window(aggregator))
-		count(aggregator, entry, call);
+	index = row_of(aggregator, state_of(image)->table, call);
+	if (!mc_before_window(aggregator, aggregator->now.ns))
+		count(aggregator, mc_raw_row_at(image->calls->table, index), call);
 	if (call->kind == MEMCALLER_KIND_HEAP && call->no_frees)
 		image->no_frees = true;
 	else if (call->kind == MEMCALLER_KIND_HEAP)
-		allocate(aggregator, image, entry, call);
+		allocate(aggregator, image, index, call);
 	if (call->kind != MEMCALLER_KIND_MAP || call->flags & MEMCALLER_CALL_FAILED)
 		return;
 	if (!strcmp(call->op, "mremap"))
-		record_block(aggregator, image, NULL, call->source, 0);
+		record_block(aggregator, image, 0, call->source, 0);
 	if (!strcmp(call->op, "mmap") || !strcmp(call->op, "mremap"))
-		record_block(aggregator, image, entry, call->address, call->size);
+		record_block(aggregator, image, index + 1, call->address, call->size);
 	else if (!strcmp(call->op, "munmap"))
-		record_block(aggregator, image, NULL, call->address, call->size);
+		record_block(aggregator, image, 0, call->address, call->size);
 }
 
-void mc_aggregator_release(struct mc_aggregator *aggregator, struct mc_aggregator_image *image,
+void mc_aggregator_release(struct mc_aggregator *aggregator, struct mc_raw_image *image,
 			   const struct mc_aggregator_call *call)
 {
 	bool pool = call->flags & MEMCALLER_CALL_POOL;
-	struct mc_aggregator_thread *thread;
-	struct mc_entry *owner;
+	struct mc_calling_thread *thread;
+	struct mc_raw_row *owner;
 
 	if (!admit(aggregator, image, MEMCALLER_KIND_HEAP) || !call->address)
 		return;
@@ -298,14 +297,14 @@ void mc_aggregator_release(struct mc_aggregator *aggregator, struct mc_aggregato
 	thread->freed.address = 0;
 	if (!mc_live_take(&image->calls->live[pool], call->address, &thread->freed))
 		return;
-	owner = image->entries->pdata[thread->freed.owner];
-	thread->freed_was_temporary = owner->tid == call->tid && thread->latest == call->address &&
-				      thread->latest_in_pool == pool &&
-				      !mc_before_window(aggregator);
+	owner = mc_raw_row_at(image->calls->table, thread->freed.owner);
+	thread->freed_was_temporary =
+		owner->tags.tid == call->tid && thread->latest == call->address &&
+		thread->latest_in_pool == pool && !mc_before_window(aggregator, aggregator->now.ns);
 	if (thread->freed_was_temporary) {
 		owner->metrics[MC_METRIC_TEMPORARY]++;
 		thread->latest = 0;
 	}
 	change_live(aggregator, image, &thread->freed, -1);
-	record_block(aggregator, image, NULL, call->address, thread->freed.size);
+	record_block(aggregator, image, 0, call->address, thread->freed.size);
 }

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* What the numbers cover: their span of time, and what was lost. */
-#include "read/aggregator/image.h"
 #include "common/names.h"
 #include "common/units.h"
-
-/* A collector's first events come sooner than this after its program starts. */
-#define START_UP_NS (1500 * MC_NS_PER_MS)
+#include "model/rows.h"
+#include "read/aggregator/image.h"
 
 struct gaps {
 	uint64_t rows, calls;		     /* sent, but not in the trace */
@@ -14,75 +12,55 @@ struct gaps {
 	uint64_t running;   /* the same in another */
 	uint64_t undescribed;
 	uint64_t bad_batches;
-	int64_t earliest_ns; /* of the processes with totals */
+	int64_t earliest_ns;   /* of the processes with totals */
+	struct mc_span rounds; /* what the rounds of totals that count cover */
 	bool predating;
 	bool calls_predating;
 	bool any_calls, filtered, no_frees;
 };
-
-static bool is_private(const struct mc_aggregator *aggregator,
-		       const struct mc_aggregator_image *image)
-{
-	const struct mc_recording *recording =
-		g_hash_table_lookup(aggregator->recordings, &image->recording);
-
-	return recording && recording->flags & MEMCALLER_RECORDING_PRIVATE;
-}
-
-bool mc_image_predates_trace(const struct mc_aggregator *aggregator,
-			     const struct mc_aggregator_image *image)
-{
-	if (!image->described)
-		return true;
-	return !is_private(aggregator, image) && !image->began &&
-	       (image->start_ns < aggregator->stream_beginnings.first_ns ||
-		image->start_ns < aggregator->sources[MC_SOURCE_OWN].span.first_ns - START_UP_NS);
-}
-
-/* In one session, the kernel's and the libc wrapper's events repeat calls that ours have. */
-bool mc_source_is_reported(const struct mc_aggregator *aggregator, enum mc_source source)
-{
-	const struct mc_span *own = &aggregator->sources[MC_SOURCE_OWN].span;
-	const struct mc_span *foreign = &aggregator->sources[MC_SOURCE_FOREIGN].span;
-
-	return source == MC_SOURCE_OWN || !own->set ||
-	       (foreign->set && (foreign->last_ns < own->first_ns - START_UP_NS ||
-				 foreign->first_ns > own->last_ns));
-}
 
 static uint64_t shortfall(uint64_t sent, uint64_t seen)
 {
 	return sent > seen ? sent - seen : 0;
 }
 
-static bool may_lack_frees(const struct mc_aggregator *aggregator,
-			   const struct mc_aggregator_image *image)
+static bool may_lack_frees(const struct mc_aggregator *aggregator, const struct mc_raw_image *image)
 {
 	const struct mc_discards *lost = &aggregator->sources[MC_SOURCE_OWN].discards;
 
 	return image->calls_seen && (lost->events || lost->packets || lost->earlier_packets ||
 				     lost->uncounted || image->calls_seen < image->calls_sent ||
-				     mc_image_predates_trace(aggregator, image));
+				     mc_raw_image_predates_trace(aggregator, image));
 }
 
-static void find_gaps(struct mc_aggregator *aggregator, const struct mc_aggregator_image *image,
-		      struct gaps *gaps, bool running)
+static void find_gaps(struct mc_aggregator *aggregator, const struct mc_raw_image *image,
+		      struct gaps *gaps)
 {
-	bool private = is_private(aggregator, image);
+	bool private = mc_raw_image_is_private(aggregator, image);
 	uint64_t *rows = private || image->end_ns ? &gaps->rows : &gaps->quiet_rows;
 	uint64_t *calls = private ? &gaps->calls : &gaps->filtered_calls;
 
 	*rows = mc_saturating_add(*rows, shortfall(image->rows_sent, image->rows_seen));
 	*calls = mc_saturating_add(*calls, shortfall(image->calls_sent, image->calls_seen));
-	if (!image->end_ns && !image->spare)
+	if (!image->end_ns && !image->unattributed)
 		++*(private ? &gaps->cut_short : &gaps->running);
-	gaps->bad_batches += image->bad_batches + (image->batch_is_open && !running);
+	gaps->bad_batches += image->bad_batches;
 	gaps->undescribed += !image->described && image->rows_seen && !image->end_ns;
 	if (image->described && image->rows_seen) {
 		gaps->earliest_ns = MIN(gaps->earliest_ns, image->start_ns);
-		gaps->predating |= mc_image_predates_trace(aggregator, image);
+		gaps->predating |= mc_raw_image_predates_trace(aggregator, image);
 	}
-	gaps->calls_predating |= image->calls_seen && mc_image_predates_trace(aggregator, image);
+	if (image->rounds.set) {
+		/* Its first round may only give the counts that the window starts from. */
+		bool skips_first =
+			image->seen_late && mc_raw_image_predates_trace(aggregator, image);
+
+		mc_span_cover(&gaps->rounds,
+			      MAX(image->rounds.first_ns, skips_first ? image->first_round_ns : 0));
+		mc_span_cover(&gaps->rounds, image->rounds.last_ns);
+	}
+	gaps->calls_predating |=
+		image->calls_seen && mc_raw_image_predates_trace(aggregator, image);
 	gaps->any_calls |= image->calls_seen;
 	gaps->filtered |= image->calls_seen && image->filtered;
 	gaps->no_frees |= image->no_frees;
@@ -218,8 +196,32 @@ static void append_time(GString *note, const char *before, int64_t ns)
 			       (int)(ns / MC_NS_PER_MS % 1000));
 }
 
+/* Only whole rounds count, so totals may begin before a window does, and end before it does. */
+static struct mc_span span_of_totals(const struct mc_aggregator *aggregator,
+				     const struct gaps *gaps, int64_t first_ns)
+{
+	const struct mc_span *late = &aggregator->late_round;
+	struct mc_profile *profile = aggregator->profile;
+	struct mc_span span = { profile->begin_ns, profile->end_ns,
+				has_window(aggregator) && (gaps->rounds.set || late->set) };
+
+	if (late->set)
+		span.last_ns = CLAMP(late->first_ns, span.first_ns, span.last_ns);
+	if (span.set && gaps->rounds.set) {
+		mc_span_cover(&span, gaps->rounds.first_ns);
+		mc_span_cover(&span, gaps->rounds.last_ns);
+	} else if (span.set && span.first_ns == span.last_ns) {
+		mc_profile_warn(
+			profile, "empty-window", false,
+			"No totals were written inside --time's window. The next ones cover %.3f to "
+			"%.3f s: widen the window, or record with a shorter --interval.",
+			MAX(late->first_ns - first_ns, 0) / 1e9, (late->last_ns - first_ns) / 1e9);
+	}
+	return span;
+}
+
 static void describe_span(struct mc_aggregator *aggregator, const struct gaps *gaps,
-			  int64_t first_ns)
+			  const struct mc_span *totals, int64_t first_ns)
 {
 	struct mc_profile *profile = aggregator->profile;
 	g_autoptr(GString) note = g_string_new(NULL);
@@ -228,9 +230,15 @@ static void describe_span(struct mc_aggregator *aggregator, const struct gaps *g
 	append_time(note, " to ", profile->end_ns);
 	g_string_append_printf(note, " (%s).",
 			       mc_duration(profile->end_ns - profile->begin_ns).text);
-	if (has_window(aggregator) && gaps->earliest_ns != INT64_MAX)
+	if (totals->set && gaps->any_calls) {
+		append_time(note, " Totals are written in rounds, and cover ", totals->first_ns);
+		append_time(note, " to ", totals->last_ns);
+		g_string_append_c(note, '.');
+	} else if (totals->set) {
 		g_string_append(
-			note, " Totals go out once a second, so the window's ends are that rough.");
+			note,
+			" Totals are written in rounds, and these are the ones that end inside the window.");
+	}
 	if (gaps->predating && !aggregator->window.has_start)
 		g_string_append_printf(
 			note,
@@ -249,7 +257,7 @@ static void describe_span(struct mc_aggregator *aggregator, const struct gaps *g
 static void publish_span(struct mc_aggregator *aggregator, const struct gaps *gaps, bool running)
 {
 	struct mc_profile *profile = aggregator->profile;
-	struct mc_span span = { 0 };
+	struct mc_span span = { 0 }, totals;
 
 	for (int source = 0; source < MC_SOURCE_COUNT; source++) {
 		const struct mc_span *seen = &aggregator->sources[source].span;
@@ -272,10 +280,15 @@ static void publish_span(struct mc_aggregator *aggregator, const struct gaps *ga
 				(span.last_ns - span.first_ns) / 1e9);
 		profile->begin_ns = profile->end_ns;
 	}
+	totals = span_of_totals(aggregator, gaps, span.first_ns);
+	if (totals.set && !gaps->any_calls) {
+		profile->begin_ns = totals.first_ns;
+		profile->end_ns = totals.last_ns;
+	}
 	profile->partial |= has_window(aggregator) || gaps->running || gaps->calls_predating ||
 			    gaps->filtered_calls;
 	if ((profile->partial || gaps->predating) && !running)
-		describe_span(aggregator, gaps, span.first_ns);
+		describe_span(aggregator, gaps, &totals, span.first_ns);
 }
 
 static void report_rows(struct mc_profile *profile)
@@ -327,10 +340,10 @@ void mc_coverage_publish(struct mc_aggregator *aggregator, bool running)
 				"memcaller's. Report on their folder alone to see them.");
 	}
 	for (unsigned int i = 0; i < aggregator->images->len; i++) {
-		const struct mc_aggregator_image *image = aggregator->images->pdata[i];
+		const struct mc_raw_image *image = aggregator->images->pdata[i];
 
 		if (image->source == MC_SOURCE_OWN && (image->process || image->next_batch))
-			find_gaps(aggregator, image, &gaps, running);
+			find_gaps(aggregator, image, &gaps);
 	}
 	for (int source = 0; source < MC_SOURCE_COUNT; source++) {
 		if (mc_source_is_reported(aggregator, source))

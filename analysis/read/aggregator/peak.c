@@ -25,7 +25,7 @@ void mc_peak_publish(struct mc_aggregator *aggregator)
 	uint64_t held = 0;
 
 	for (unsigned int i = 0; i < aggregator->images->len; i++) {
-		const struct mc_aggregator_image *image = aggregator->images->pdata[i];
+		const struct mc_raw_image *image = aggregator->images->pdata[i];
 		struct step life[] = { { image->start_ns, true, image->peak_bytes },
 				       { image->gone_ns, false, image->peak_bytes } };
 

@@ -1,213 +1,315 @@
 // SPDX-License-Identifier: MIT
 /*
- * From entries to a profile's rows. A process that is over goes there by way
- * of aggregator->settled, where its stacks are modules and offsets: they then merge with those of
- * other processes, so many traces take the memory of their distinct stacks.
+ * From raw rows to a profile's. A process that has ended goes there by way of aggregator->merged,
+ * where frames are modules and offsets. Its stacks then merge with those of other processes, so
+ * many processes take the memory of their distinct stacks. Names wait for the end, since any later
+ * trace may bring a bundle, or another path of a binary.
  */
+#include <math.h>
 #include <string.h>
 
+#include "base/log.h"
+#include "common/hash.h"
+#include "model/rows.h"
 #include "read/aggregator/image.h"
+
+/*
+ * An ended process waits behind this many others, or this many rows, in case an event of its own is
+ * late. One that is still waiting at the end is published directly, which saves a copy.
+ */
+#define WAITING_IMAGES 64
+#define WAITING_ROWS 65536
+
+#define RECENT_TAGS 128
+#define TAGS_KEY_SIZE offsetof(struct mc_raw_tags, bucket)
 
 struct publisher {
 	struct mc_aggregator *aggregator;
-	struct mc_profile *into;
-	mc_stack_namer *name;
-	void *namer;
+	struct mc_raw_image *image;
+	const struct mc_raw_table *table;
+	struct mc_stack_map *map;
+	struct recent_tags {
+		struct mc_raw_tags raw;
+		const struct mc_tags *tags;
+	} recent[RECENT_TAGS];
 };
 
-/* An mc_stack_namer whose frames are no more than sites. */
-static struct mc_stack keep_sites(void *settled, const struct mc_site *sites, size_t count,
-				  enum memcaller_stack_end end)
+static struct mc_frame describe_raw(const void *source, uint32_t id, bool in_no_module)
 {
-	const struct mc_frame *frames[MEMCALLER_MAX_DEPTH];
+	const struct publisher *publisher = source;
+	const struct mc_raw_frame *frame =
+		&g_array_index(publisher->table->frames, struct mc_raw_frame, id);
+	struct mc_site site = mc_raw_image_locate(publisher->image, frame);
 
-	for (size_t i = 0; i < count; i++)
-		frames[i] =
-			mc_profile_frame(settled, &(struct mc_frame){ .module = sites[i].module,
-								      .offset = sites[i].offset });
-	return (struct mc_stack){ mc_profile_descend(settled, 0, frames, count), end };
+	if (in_no_module)
+		site = (struct mc_site){ NULL, frame->address - (frame->address != 0) };
+	mc_log("pid %d, return address %#llx of generation %u: %s+%#llx",
+	       publisher->image->process->pid, (unsigned long long)frame->address,
+	       frame->generation,
+	       site.module    ? site.module->path
+	       : in_no_module ? "(recorded as in no module)"
+			      : "(no module of the trace covers it)",
+	       (unsigned long long)site.offset);
+	return (struct mc_frame){ .module = site.module, .offset = site.offset };
 }
 
-static struct mc_stack name_raw(struct publisher *publisher, struct mc_aggregator_image *image,
-				struct mc_raw_stack *stack)
+static const struct mc_tags *tags_of(struct publisher *publisher, const struct mc_raw_tags *raw)
 {
-	struct mc_site sites[MEMCALLER_MAX_DEPTH];
+	struct recent_tags *recent =
+		&publisher->recent[mc_hash(raw->op << 8 | raw->kind,
+					   (uint64_t)raw->scope << 32 | (uint32_t)raw->tid) %
+				   RECENT_TAGS];
+	const char *const *strings = (const char *const *)publisher->aggregator->strings->pdata;
+	const struct mc_process *process = publisher->image->process;
+	struct mc_tags tags;
 
-	if (!stack)
-		return (struct mc_stack){ 0 };
-	if (!stack->is_named || stack->named_with != image->distinct_mappings) {
-		mc_image_locate(image, &stack->addresses, sites);
-		stack->named = publisher->name(publisher->namer, sites, stack->addresses.depth,
-					       stack->addresses.end);
-		stack->is_named = true;
-		stack->named_with = image->distinct_mappings;
-	}
-	return stack->named;
-}
-
-/* Kernel frames are known by name alone, so they are the same in both profiles. */
-static struct mc_stack under_kernel(struct publisher *publisher, const char *names,
-				    struct mc_stack user)
-{
-	g_auto(GStrv) functions = g_strsplit(names, "\n", 0);
-	g_autoptr(GPtrArray) frames = g_ptr_array_new();
-
-	for (char **function = functions; *function && frames->len < MEMCALLER_MAX_DEPTH;
-	     function++) {
-		if (**function)
-			g_ptr_array_add(frames, (void *)mc_profile_kernel_frame(publisher->into,
-										*function, 0));
-	}
-	user.node = mc_profile_descend(publisher->into, user.node,
-				       (const struct mc_frame **)frames->pdata, frames->len);
-	return user;
-}
-
-static void publish_entry(void *data, struct mc_aggregator_image *image, struct mc_entry *entry)
-{
-	struct publisher *publisher = data;
-	struct mc_aggregator *aggregator = publisher->aggregator;
-	const struct mc_process *process = mc_image_process(aggregator, image);
-	struct mc_thread thread = { .process = process, .name = entry->thread, .tid = entry->tid };
-	struct mc_tags tags = {
-		.kind = entry->kind,
-		.op = entry->op ?: "unknown",
-		.scope = entry->scope,
-		.overflow = entry->flags & MEMCALLER_TOTALS_OVERFLOW,
-		.estimated = entry->flags & MEMCALLER_TOTALS_ESTIMATED,
+	if (recent->tags && !memcmp(&recent->raw, raw, TAGS_KEY_SIZE))
+		return recent->tags;
+	tags = (struct mc_tags){
+		.kind = raw->kind,
+		.op = strings[raw->op] ?: "unknown",
+		.scope = strings[raw->scope],
+		.overflow = raw->flags & MEMCALLER_TOTALS_OVERFLOW,
+		.estimated = raw->flags & MEMCALLER_TOTALS_ESTIMATED,
 		.host = process->host,
 	};
-	struct mc_stack stack = name_raw(publisher, image, entry->stack);
-	struct mc_stack owner = name_raw(publisher, image, entry->owner);
-	struct mc_profile *into = publisher->into;
-	uint64_t metrics[MC_METRIC_COUNT];
-	struct mc_histogram sizes = { 0 };
+	if (!publisher->image->unattributed) {
+		struct mc_thread thread = { .process = process,
+					    .name = strings[raw->thread],
+					    .tid = raw->tid };
 
-	if (!image->spare) {
 		tags.process = process;
-		tags.thread = mc_profile_thread(aggregator->profile, &thread);
+		tags.thread = mc_profile_thread(publisher->aggregator->profile, &thread);
 	}
-	if (!entry->row)
-		mc_calls_settle_peak(image->calls, entry);
-	memcpy(metrics, entry->metrics, sizeof(metrics));
-	/* A filter hides the allocations that came between a block's and its free. */
-	if (!entry->row && image->filtered)
-		metrics[MC_METRIC_TEMPORARY] = 0;
-	mc_totals_in_window(aggregator, image, entry, metrics, &sizes);
-	if (entry->kernel_stack)
-		stack = under_kernel(publisher, entry->kernel_stack, stack);
-	if (metrics[MC_METRIC_CALLS] || metrics[MC_METRIC_BYTES] || metrics[MC_METRIC_LIVE_BYTES] ||
-	    metrics[MC_METRIC_TEMPORARY]) {
-		struct mc_row *row =
-			mc_profile_row_for(into, mc_profile_tags(into, &tags), stack, owner);
-
-		mc_metrics_add(row->metrics, metrics);
-		mc_row_add_sizes(into, row, &sizes);
-		mc_row_add_held(into, row, mc_piles_highest(&image->piles, entry->row));
-	}
-	mc_histogram_clear(&sizes);
+	*recent = (struct recent_tags){ *raw, mc_profile_tags(publisher->map->into, &tags) };
+	return recent->tags;
 }
 
-/* The last time, the rows take the place of the entries in memory. */
-static void publish_image(struct publisher *publisher, struct mc_aggregator_image *image, bool last)
+/* The names are innermost first, one to a line. */
+static uint32_t under_kernel(struct mc_profile *into, uint32_t node, const char *names)
 {
-	mc_image_sort_mappings(image);
-	mc_totals_flush_round(publisher->aggregator, image);
+	g_auto(GStrv) functions = g_strsplit(names, "\n", 0);
+
+	for (size_t i = MIN(g_strv_length(functions), MEMCALLER_MAX_DEPTH); i--;) {
+		if (*functions[i])
+			node = mc_profile_child(into, node,
+						mc_profile_kernel_frame(into, functions[i], 0));
+	}
+	return node;
+}
+
+/* What a window has of a count that stood at "before" when it began. */
+static uint64_t since(enum mc_metric metric, uint64_t before, uint64_t now)
+{
+	if (mc_metrics[metric].gauge)
+		return now;
+	if (now <= before)
+		return 0;
+	if (mc_metrics[metric].combine == MC_COMBINE_QUADRATURE)
+		return sqrt((double)now * now - (double)before * before);
+	/* A maximum is known to be the window's only if it broke the record there. */
+	return mc_metrics[metric].combine == MC_COMBINE_MAX ? now : now - before;
+}
+
+static void publish_row(struct publisher *publisher, const struct mc_raw_row *raw,
+			const struct mc_raw_row *baseline, uint64_t held_bytes)
+{
+	struct mc_histogram sizes = mc_raw_row_sizes(raw), earlier = { 0 };
+	struct mc_profile *into = publisher->map->into;
+	uint64_t in_window[MC_METRIC_COUNT];
+	const uint64_t *metrics = raw->metrics;
+	struct mc_stack stack;
+	struct mc_row *row;
+
+	if (baseline) {
+		for (int metric = 0; metric < MC_METRIC_COUNT; metric++)
+			in_window[metric] =
+				since(metric, baseline->metrics[metric], metrics[metric]);
+		metrics = in_window;
+		earlier = mc_raw_row_sizes(baseline);
+	}
+	if (!(metrics[MC_METRIC_CALLS] | metrics[MC_METRIC_BYTES] | metrics[MC_METRIC_LIVE_BYTES] |
+	      metrics[MC_METRIC_TEMPORARY]))
+		return;
+	stack = mc_stack_map_get(publisher->map, raw->stack);
+	if (raw->tags.kernel_stack)
+		stack.node =
+			under_kernel(into, stack.node,
+				     publisher->aggregator->strings->pdata[raw->tags.kernel_stack]);
+	row = mc_profile_row_for(into, tags_of(publisher, &raw->tags), stack,
+				 raw->owner.node ? mc_stack_map_get(publisher->map, raw->owner)
+						 : raw->owner);
+	mc_metrics_add(row->metrics, metrics);
+	for (unsigned int i = 0; i < sizes.length; i++)
+		mc_row_add_size(into, row, sizes.first + i,
+				sizes.counts[i] - MIN(mc_histogram_get(&earlier, sizes.first + i),
+						      sizes.counts[i]));
+	mc_row_add_held(into, row, held_bytes);
+}
+
+/* The last time, the profile's rows take the place of the raw ones in memory. */
+static void publish_table(struct publisher *publisher, struct mc_raw_table *table, bool last)
+{
+	const struct mc_raw_image *image = publisher->image;
+	bool of_calls = image->calls && table == image->calls->table;
+
+	for (uint32_t i = 0; i < table->row_count; i++) {
+		struct mc_raw_row *row = mc_raw_row_at(table, i);
+
+		if (of_calls) {
+			mc_calls_copy_peak(image->calls, row);
+			/* A filter hides the allocations between a block's and its free. */
+			if (image->filtered)
+				row->metrics[MC_METRIC_TEMPORARY] = 0;
+			publish_row(publisher, row, NULL, 0);
+		} else {
+			publish_row(publisher, row,
+				    mc_totals_baseline(publisher->aggregator, image, i),
+				    mc_held_most(&image->held, row->id));
+		}
+		if (last && (i + 1) % MC_CHUNK_ROWS == 0)
+			mc_raw_table_drop_chunk(table, i / MC_CHUNK_ROWS);
+	}
+}
+
+static struct mc_raw_table *table_of(const struct mc_raw_image *image, bool calls)
+{
+	if (calls)
+		return image->calls ? image->calls->table : NULL;
+	return image->totals ? image->totals->table : NULL;
+}
+
+static void publish_image(struct mc_aggregator *aggregator, struct mc_raw_image *image,
+			  struct mc_namer *namer, bool last)
+{
+	struct mc_profile *into = namer ? aggregator->profile : aggregator->merged;
+	struct mc_stack_map maps[2] = { 0 };
+	struct publisher publishers[2];
+
+	if (image->totals)
+		mc_totals_flush_round(aggregator, image);
+	for (int calls = 0; calls < 2; calls++) {
+		struct mc_raw_table *table = table_of(image, calls);
+
+		if (!table)
+			continue;
+		mc_raw_image_process(aggregator, image);
+		publishers[calls] =
+			(struct publisher){ aggregator, image, table, .map = &maps[calls] };
+		maps[calls] = (struct mc_stack_map){ &table->tree, describe_raw, &publishers[calls],
+						     into, .namer = namer };
+		publish_table(&publishers[calls], table, last && !image->blocks);
+	}
+	mc_blocks_publish(into, image, maps);
+	mc_stack_map_clear(&maps[0]);
+	mc_stack_map_clear(&maps[1]);
 	if (last)
-		mc_image_drain(image, publish_entry, publisher);
-	for (unsigned int i = 0; image->entries && i < image->entries->len; i++)
-		publish_entry(publisher, image, image->entries->pdata[i]);
+		mc_raw_image_free_tables(image);
 }
 
-/* Whether no other trace can have anything to add to the image's entries. */
-static bool is_over(const struct mc_aggregator *aggregator, struct mc_aggregator_image *image)
+/* An outermost frame may well be in none, such as a JIT compiler's code. */
+static bool has_all_modules(struct mc_raw_image *image, const struct mc_raw_table *table)
 {
-	struct mc_site sites[MEMCALLER_MAX_DEPTH];
-	GHashTableIter stacks;
-	void *stack;
+	g_autofree bool *located = table ? g_new0(bool, table->frames->len) : NULL;
+	bool any_generated = false;
 
-	if (!image->entries || !image->described || !image->end_ns || aggregator->keep_blocks ||
-	    (image->rows &&
-	     (image->rows_seen != image->rows_sent || aggregator->window.has_start)) ||
-	    (image->calls && image->calls_seen < image->calls_sent))
-		return false;
-	g_hash_table_iter_init(&stacks, image->stacks);
-	while (g_hash_table_iter_next(&stacks, &stack, NULL)) {
-		/* A live view may have named it, for the other profile. */
-		((struct mc_raw_stack *)stack)->is_named = false;
-		if (!mc_image_locate(image, stack, sites))
+	for (uint32_t i = 0; table && i < table->row_count; i++)
+		any_generated |= mc_raw_row_at(table, i)->stack.end == MEMCALLER_STACK_NO_MODULE;
+	for (uint32_t id = 1; table && id < table->tree.count; id++) {
+		const struct mc_stack_node *node = &table->tree.nodes[id];
+
+		if (located[node->frame] || (any_generated && !node->parent))
+			continue;
+		if (!mc_raw_image_locate(
+			     image, &g_array_index(table->frames, struct mc_raw_frame, node->frame))
+			     .module)
 			return false;
+		located[node->frame] = true;
 	}
 	return true;
 }
 
-void mc_image_settle(struct mc_aggregator *aggregator, struct mc_aggregator_image *image)
+/* Merges the image unless another trace may yet have something to add to its rows. */
+static void merge(struct mc_aggregator *aggregator, struct mc_raw_image *image)
 {
-	struct publisher publisher = { aggregator, aggregator->settled, keep_sites,
-				       aggregator->settled };
-
-	if (!is_over(aggregator, image))
+	if (!image->described || !image->end_ns || aggregator->keep_blocks || image->seen_late ||
+	    (image->totals && image->rows_seen != image->rows_sent) ||
+	    (image->calls && image->calls_seen < image->calls_sent))
 		return;
-	image->totals_final |= image->rows != NULL;
-	publish_image(&publisher, image, true);
+	if (mc_raw_image_is_private(aggregator, image) ||
+	    (has_all_modules(image, table_of(image, false)) &&
+	     has_all_modules(image, table_of(image, true))))
+		publish_image(aggregator, image, NULL, true);
+}
+
+static uint64_t rows_behind_first(const GQueue *images)
+{
+	uint64_t rows = 0;
+
+	for (const GList *link = images->head->next; link; link = link->next) {
+		for (int calls = 0; calls < 2; calls++)
+			rows += table_of(link->data, calls) ? table_of(link->data, calls)->row_count
+							    : 0;
+	}
+	return rows;
+}
+
+void mc_raw_image_retire(struct mc_aggregator *aggregator, struct mc_raw_image *image)
+{
+	GQueue *ended = &aggregator->ended;
+
+	g_queue_push_tail(ended, image);
+	while (ended->length > WAITING_IMAGES || rows_behind_first(ended) > WAITING_ROWS)
+		merge(aggregator, g_queue_pop_head(ended));
 }
 
 void mc_aggregator_next_trace(struct mc_aggregator *aggregator)
 {
-	for (unsigned int i = 0; i < aggregator->unsettled->len; i++) {
-		struct mc_aggregator_image *image = aggregator->unsettled->pdata[i];
+	for (unsigned int i = 0; i < aggregator->in_this_trace->len; i++) {
+		struct mc_raw_image *image = aggregator->in_this_trace->pdata[i];
 
-		image->listed = false;
+		image->in_this_trace = false;
 		/* A foreign process belongs to one trace, so its blocks will never be freed now. */
 		if (image->source == MC_SOURCE_FOREIGN && image->calls)
 			mc_live_clear(&image->calls->live[0]);
-		mc_image_settle(aggregator, image);
+		merge(aggregator, image);
 	}
-	g_ptr_array_set_size(aggregator->unsettled, 0);
+	g_ptr_array_set_size(aggregator->in_this_trace, 0);
 	aggregator->trace++;
 }
 
-static struct mc_stack name_settled(struct publisher *publisher, struct mc_stack stack)
+static struct mc_frame describe_merged(const void *source, uint32_t id,
+				       bool in_no_module G_GNUC_UNUSED)
 {
-	struct mc_site sites[MEMCALLER_MAX_DEPTH] = { 0 };
-	g_autoptr(GString) kernel = NULL;
-	size_t count = 0;
-
-	if (!stack.node)
-		return stack;
-	mc_for_each_node(node, publisher->aggregator->settled, stack.node) {
-		const struct mc_frame *frame = mc_node_frame(publisher->aggregator->settled, node);
-
-		if (!frame->function) {
-			sites[count++] = (struct mc_site){ frame->module, frame->offset };
-			continue;
-		}
-		kernel = kernel ?: g_string_new(NULL);
-		g_string_append_printf(kernel, "%s\n", frame->function);
-	}
-	stack = publisher->name(publisher->namer, sites, count, stack.end);
-	return kernel ? under_kernel(publisher, kernel->str, stack) : stack;
+	return *(const struct mc_frame *)((const struct mc_profile *)source)->frames->pdata[id];
 }
 
-static void publish_settled(struct publisher *publisher)
+static void publish_merged(struct mc_aggregator *aggregator, struct mc_namer *namer)
 {
-	const struct mc_profile *settled = publisher->aggregator->settled;
-	struct mc_profile *profile = publisher->into;
+	const struct mc_profile *merged = aggregator->merged;
+	struct mc_profile *profile = aggregator->profile;
+	struct mc_stack_map map = { &merged->tree, describe_merged, merged, profile,
+				    .namer = namer };
+	g_autofree const struct mc_tags **tags = mc_side_table(merged->tags, sizeof(void *));
 
-	profile->complete = settled->complete;
-	profile->unseen = settled->unseen;
-	mc_profile_add_warnings(profile, &settled->warnings);
-	for (unsigned int i = 0; i < settled->rows->len; i++) {
-		const struct mc_row *more = mc_profile_row(settled, i);
-		struct mc_histogram sizes = mc_row_sizes(settled, more);
-		struct mc_row *row = mc_profile_row_for(
-			profile, mc_profile_tags(profile, more->tags),
-			name_settled(publisher, more->stack), name_settled(publisher, more->owner));
+	profile->complete = merged->complete;
+	profile->unseen = merged->unseen;
+	mc_profile_add_warnings(profile, &merged->warnings);
+	for (unsigned int i = 0; i < merged->rows->len; i++) {
+		const struct mc_row *from = mc_profile_row(merged, i);
+		struct mc_histogram sizes = mc_row_sizes(merged, from);
+		struct mc_stack stack = mc_stack_map_get(&map, from->stack);
+		struct mc_row *row;
 
-		mc_metrics_add(row->metrics, more->metrics);
+		if (!tags[from->tags->id])
+			tags[from->tags->id] = mc_profile_tags(profile, from->tags);
+		row = mc_profile_row_for(profile, tags[from->tags->id], stack,
+					 mc_stack_map_get(&map, from->owner));
+		mc_metrics_add(row->metrics, from->metrics);
 		mc_row_add_sizes(profile, row, &sizes);
-		mc_row_add_held(profile, row, mc_row_held(settled, more));
+		mc_row_add_held(profile, row, mc_row_held(merged, from));
 	}
+	mc_stack_map_clear(&map);
 }
 
 /* A process's heap goes in the bucket after its end, so that the last one shows what was left. */
@@ -219,7 +321,7 @@ static void publish_timeline(struct mc_aggregator *aggregator)
 
 	*timeline = aggregator->sources[source].timeline;
 	for (unsigned int i = 0; timeline->length && i < aggregator->images->len; i++) {
-		const struct mc_aggregator_image *image = aggregator->images->pdata[i];
+		const struct mc_raw_image *image = aggregator->images->pdata[i];
 		int64_t next = (image->end_ns - timeline->start_ns) / timeline->width_ns + 1;
 
 		if (image->end_ns < timeline->start_ns)
@@ -230,24 +332,20 @@ static void publish_timeline(struct mc_aggregator *aggregator)
 	mc_timeline_settle(timeline);
 }
 
-void mc_aggregator_publish(struct mc_aggregator *aggregator, mc_stack_namer *name, void *namer,
-			   bool running)
+void mc_aggregator_publish(struct mc_aggregator *aggregator, struct mc_namer *namer, bool running)
 {
 	struct mc_profile *profile = aggregator->profile;
-	struct publisher publisher = { aggregator, profile, name, namer };
 
 	mc_profile_reset_rows(profile);
 	mc_warnings_clear(&profile->warnings);
 	g_array_set_size(profile->findings, 0);
 	g_array_set_size(profile->blocks, 0);
-	publish_settled(&publisher);
+	publish_merged(aggregator, namer);
 	for (unsigned int i = 0; i < aggregator->images->len; i++) {
-		struct mc_aggregator_image *image = aggregator->images->pdata[i];
+		struct mc_raw_image *image = aggregator->images->pdata[i];
 
-		if (!mc_source_is_reported(aggregator, image->source))
-			continue;
-		publish_image(&publisher, image, !running && !image->blocks);
-		mc_blocks_publish(profile, image);
+		if (mc_source_is_reported(aggregator, image->source))
+			publish_image(aggregator, image, namer, !running);
 	}
 	mc_blocks_sort(profile);
 	publish_timeline(aggregator);

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* Where stacks fall short, and why. */
-#include "read/aggregator/image.h"
 #include "common/names.h"
 #include "common/units.h"
+#include "model/rows.h"
+#include "read/aggregator/image.h"
 
 /* A smaller share of short stacks isn't worth a warning. */
 #define SHORT_SHARE 0.01

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* Totals are cumulative: a row's latest event is all that counts, however often it was sent. */
-#include <math.h>
+/*
+ * Totals are written in rounds. A round counts towards a window if it was written inside it, so
+ * windows that adjoin add up to the whole. Each memcaller:totals event replaces its row's counts.
+ */
 #include <string.h>
 
 #include "read/aggregator/image.h"
@@ -9,60 +11,91 @@
 #define ROUND_GAP_NS (40 * MC_NS_PER_MS)
 #define PERIOD_NS (1000 * MC_NS_PER_MS)
 
-void mc_aggregator_open_row(struct mc_aggregator *aggregator, struct mc_aggregator_image *image,
-			    uint64_t row, const struct mc_aggregator_row *key)
-{
-	struct mc_entry entry = {
-		.row = row,
-		.kind = key->kind,
-		.op = mc_profile_string(aggregator->profile, key->op),
-		.scope = mc_profile_string(aggregator->profile, key->scope),
-		.kernel_stack = mc_profile_string(aggregator->profile, key->kernel_stack),
-		.stack = mc_image_stack(image, &key->stack),
-		.owner = key->owner.depth ? mc_image_stack(image, &key->owner) : NULL,
-	};
+struct row_place {
+	uint64_t id;	   /* first, as the key of table->row_index */
+	uint64_t clock_ns; /* of its latest event */
+	uint32_t index;
+};
 
-	if (!image->rows)
-		image->rows = g_hash_table_new(g_int64_hash, g_int64_equal);
-	g_hash_table_add(image->rows, mc_image_add_entry(image, &entry));
-	image->rows_seen++;
+struct mc_totals_state *mc_totals_of(struct mc_aggregator *aggregator, struct mc_raw_image *image,
+				     bool batches)
+{
+	struct mc_totals_state *totals = image->totals;
+
+	if (image->totals_merged)
+		return NULL;
+	mc_raw_image_touch(aggregator, image);
+	if (totals)
+		return batches == (totals->strings != NULL) ? totals : NULL;
+	totals = image->totals = g_new0(struct mc_totals_state, 1);
+	totals->table = mc_raw_table_new();
+	if (batches) {
+		totals->strings = g_array_set_size(g_array_new(false, true, sizeof(uint32_t)), 1);
+		totals->depths = g_array_set_size(g_array_new(false, true, sizeof(uint16_t)), 1);
+	} else {
+		totals->table->row_index =
+			g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+	}
+	return totals;
 }
 
-void mc_totals_flush_round(struct mc_aggregator *aggregator, struct mc_aggregator_image *image)
+void mc_totals_flush_round(struct mc_aggregator *aggregator, struct mc_raw_image *image)
 {
-	struct mc_round *round = image->round;
+	struct mc_round *round = &image->totals->round;
 
-	if (!round || round->first_ns < aggregator->window_ns.first_ns ||
-	    round->first_ns > aggregator->window_ns.last_ns)
+	if (!image->first_round_ns || mc_after_window(aggregator, round->first_ns))
 		return;
-	mc_timeline_spread(&aggregator->sources[MC_SOURCE_OWN].timeline,
-			   MAX(round->since_ns, aggregator->window_ns.first_ns), round->last_ns,
-			   &round->amounts);
+	mc_aggregator_bucket(aggregator, MC_SOURCE_OWN, round->last_ns)->heap_change +=
+		(uint64_t)round->amounts.heap_change;
+	if (!mc_before_window(aggregator, round->first_ns))
+		mc_timeline_spread(&aggregator->sources[MC_SOURCE_OWN].timeline, round->since_ns,
+				   round->last_ns, &round->amounts);
 	round->amounts = (struct mc_bucket){ 0 };
 }
 
-void mc_totals_begin_round(struct mc_aggregator *aggregator, struct mc_aggregator_image *image,
+static bool is_in_round(const struct mc_round *round, uint64_t since_ns, int64_t now)
+{
+	return round->id == since_ns && now >= round->first_ns &&
+	       (since_ns || now <= MIN(round->last_ns + ROUND_GAP_NS, round->first_ns + PERIOD_NS));
+}
+
+/* The first totals event that a reader meets has its row's counts from the start. */
+static int64_t start_of_round(const struct mc_aggregator *aggregator,
+			      const struct mc_raw_image *image, uint64_t since_ns)
+{
+	int64_t now = aggregator->now.ns;
+
+	if (!image->first_round_ns && image->described)
+		return MIN(image->start_ns, now);
+	if (since_ns || !image->first_round_ns)
+		return mc_since_epoch(&aggregator->now, since_ns);
+	return CLAMP(image->totals->round.last_ns, now - PERIOD_NS - ROUND_GAP_NS, now);
+}
+
+bool mc_totals_begin_round(struct mc_aggregator *aggregator, struct mc_raw_image *image,
 			   uint64_t since_ns)
 {
-	struct mc_round *round = image->round;
+	struct mc_round *round = &image->totals->round;
+	struct mc_span *late = &aggregator->late_round;
 	int64_t now = aggregator->now.ns;
-	struct mc_round next = { .id = since_ns, .first_ns = now, .last_ns = now };
 
-	if (round && round->id == since_ns && now >= round->first_ns &&
-	    (since_ns ||
-	     (now <= round->last_ns + ROUND_GAP_NS && now <= round->first_ns + PERIOD_NS))) {
-		round->last_ns = now;
-		return;
+	if (!image->first_round_ns || !is_in_round(round, since_ns, now)) {
+		mc_totals_flush_round(aggregator, image);
+		*round = (struct mc_round){ since_ns, start_of_round(aggregator, image, since_ns),
+					    .first_ns = now };
+		image->first_round_ns = image->first_round_ns ?: MAX(now, 1);
 	}
-	if (since_ns)
-		next.since_ns = mc_since_epoch(&aggregator->now, since_ns);
-	else if (round)
-		next.since_ns = MAX(MIN(round->last_ns, now), now - PERIOD_NS - ROUND_GAP_NS);
-	else
-		next.since_ns = image->described ? image->start_ns : now;
-	mc_totals_flush_round(aggregator, image);
-	image->round = round ?: g_new(struct mc_round, 1);
-	*image->round = next;
+	round->last_ns = now;
+	if (mc_after_window(aggregator, round->first_ns)) {
+		if (!late->set || round->since_ns < late->first_ns)
+			*late = (struct mc_span){ round->since_ns, now, true };
+		return false;
+	}
+	if (!mc_before_window(aggregator, round->first_ns)) {
+		mc_span_cover(&image->rounds, round->since_ns);
+		mc_span_cover(&image->rounds, round->first_ns);
+	}
+	return true;
 }
 
 static uint64_t growth(const uint64_t *from, const uint64_t *to, enum mc_metric metric)
@@ -70,99 +103,106 @@ static uint64_t growth(const uint64_t *from, const uint64_t *to, enum mc_metric 
 	return to[metric] > from[metric] ? to[metric] - from[metric] : 0;
 }
 
-static void copy_sizes(struct mc_histogram *to, const struct mc_histogram *from)
+void mc_totals_update(struct mc_aggregator *aggregator, struct mc_raw_image *image, uint32_t index,
+		      const uint64_t *metrics, bool whole)
 {
-	mc_histogram_clear(to);
-	mc_histogram_merge(to, from);
-}
+	struct mc_raw_row *row = mc_raw_row_at(image->totals->table, index);
+	uint64_t change = metrics[MC_METRIC_LIVE_BYTES] - row->metrics[MC_METRIC_LIVE_BYTES];
+	struct mc_round *round = &image->totals->round;
+	bool in_window = true;
 
-static void set_baseline(struct mc_entry *entry, bool inside)
-{
-	if (!entry->baseline)
-		entry->baseline = g_new0(struct mc_baseline, 1);
-	memcpy(entry->baseline->metrics, entry->metrics, sizeof(entry->metrics));
-	copy_sizes(&entry->baseline->sizes, &entry->sizes);
-	entry->baseline->fresh = entry->flags & MEMCALLER_TOTALS_FIRST;
-	entry->baseline->inside = inside;
-}
-
-void mc_totals_update(struct mc_aggregator *aggregator, struct mc_aggregator_image *image,
-		      struct mc_entry *entry, const uint64_t *metrics)
-{
-	uint64_t change = metrics[MC_METRIC_LIVE_BYTES] - entry->metrics[MC_METRIC_LIVE_BYTES];
-	bool inside = image->round->first_ns >= aggregator->window_ns.first_ns;
-	struct mc_bucket *amounts = &image->round->amounts;
-
-	amounts->calls[entry->kind] += growth(entry->metrics, metrics, MC_METRIC_CALLS);
-	amounts->bytes[entry->kind] += growth(entry->metrics, metrics, MC_METRIC_BYTES);
-	mc_aggregator_bucket(aggregator)->heap_change += change;
+	if (aggregator->window.has_start && row->tags.history < MC_ROW_IN_WINDOW) {
+		if (mc_before_window(aggregator, round->first_ns)) {
+			row->tags.history = MC_ROW_BEFORE_WINDOW;
+		} else if (whole || row->tags.history == MC_ROW_BEFORE_WINDOW) {
+			row->tags.history = MC_ROW_IN_WINDOW;
+			mc_raw_table_set_baseline(image->totals->table, index);
+		} else {
+			row->tags.history = MC_ROW_FIRST_SEEN_LATE;
+			image->seen_late = true;
+			in_window = !mc_raw_image_predates_trace(aggregator, image);
+		}
+	}
+	if (in_window) {
+		round->amounts.calls[row->tags.kind] +=
+			growth(row->metrics, metrics, MC_METRIC_CALLS);
+		round->amounts.bytes[row->tags.kind] +=
+			growth(row->metrics, metrics, MC_METRIC_BYTES);
+	}
+	round->amounts.heap_change += change;
 	image->heap_bytes += change;
-	image->peak_bytes += metrics[MC_METRIC_PEAK_BYTES] - entry->metrics[MC_METRIC_PEAK_BYTES];
-	memcpy(entry->metrics, metrics, sizeof(entry->metrics));
-	if (aggregator->window.has_start && (!entry->baseline || !inside))
-		set_baseline(entry, inside);
+	image->peak_bytes += metrics[MC_METRIC_PEAK_BYTES] - row->metrics[MC_METRIC_PEAK_BYTES];
+	memcpy(row->metrics, metrics, sizeof(row->metrics));
 }
 
-bool mc_aggregator_count(struct mc_aggregator *aggregator, struct mc_aggregator_image *image,
+void mc_aggregator_define_row(struct mc_aggregator *aggregator, struct mc_raw_image *image,
+			      uint64_t id, const struct mc_aggregator_row *key)
+{
+	struct mc_raw_table *table = image->totals->table;
+	struct row_place place = { .id = id, .index = table->row_count };
+	struct mc_raw_row *row = mc_raw_table_add_row(table);
+
+	row->id = id;
+	row->tags.kind = key->kind;
+	row->tags.op = mc_aggregator_string_id(aggregator, key->op);
+	row->tags.scope = mc_aggregator_string_id(aggregator, key->scope);
+	row->tags.kernel_stack = mc_aggregator_string_id(aggregator, key->kernel_stack);
+	row->stack = mc_raw_table_stack(table, &key->stack);
+	if (key->owner.depth)
+		row->owner = mc_raw_table_stack(table, &key->owner);
+	g_hash_table_add(table->row_index, g_memdup2(&place, sizeof(place)));
+	image->rows_seen++;
+}
+
+bool mc_aggregator_count(struct mc_aggregator *aggregator, struct mc_raw_image *image,
 			 const struct mc_aggregator_counts *counts)
 {
-	struct mc_entry *entry =
-		image->rows ? g_hash_table_lookup(image->rows, &counts->row) : NULL;
+	struct mc_totals_state *totals = mc_totals_of(aggregator, image, false);
+	struct row_place *place =
+		totals ? g_hash_table_lookup(totals->table->row_index, &counts->row) : NULL;
+	struct mc_raw_row *row;
+	bool unseen;
 
-	if (image->totals_final)
+	if (!place)
+		return !totals;
+	if (aggregator->now.clock_ns < place->clock_ns ||
+	    !mc_totals_begin_round(aggregator, image, counts->since_ns))
 		return true;
-	if (!entry)
-		return false;
-	mc_image_unsettle(aggregator, image);
-	if (aggregator->now.clock_ns < entry->stamp)
-		return true;
-	mc_totals_begin_round(aggregator, image, 0);
-	if (image->round->first_ns > aggregator->window_ns.last_ns)
-		return true;
-	entry->stamp = aggregator->now.clock_ns;
-	entry->tid = counts->tid;
-	entry->flags = counts->flags;
-	if (g_strcmp0(entry->thread, counts->thread))
-		entry->thread = mc_profile_string(aggregator->profile, counts->thread);
-	copy_sizes(&entry->sizes, &counts->sizes);
-	mc_totals_update(aggregator, image, entry, counts->metrics);
+	place->clock_ns = aggregator->now.clock_ns;
+	row = mc_raw_row_at(totals->table, place->index);
+	row->tags.tid = counts->tid;
+	row->tags.thread = mc_aggregator_string_id(aggregator, counts->thread);
+	row->tags.flags = counts->flags & ~MEMCALLER_TOTALS_FIRST;
+	unseen = row->tags.history == MC_ROW_UNSEEN;
+	mc_totals_update(aggregator, image, place->index, counts->metrics,
+			 counts->flags & MEMCALLER_TOTALS_FIRST);
+	mc_raw_row_set_sizes(row, counts->sizes);
+	if (unseen && row->tags.history == MC_ROW_FIRST_SEEN_LATE)
+		mc_raw_table_set_baseline(totals->table, place->index);
 	return true;
 }
 
-/* A row that first shows inside the window has a past only if it was sent before the trace. */
-static bool has_history(const struct mc_aggregator *aggregator,
-			const struct mc_aggregator_image *image, const struct mc_baseline *baseline)
+const struct mc_raw_row *mc_totals_find(const struct mc_totals_state *totals, uint64_t id)
 {
-	if (!baseline || !baseline->inside)
-		return baseline;
-	return !baseline->fresh && mc_image_predates_trace(aggregator, image);
+	const struct row_place *place;
+
+	if (totals->strings)
+		return id - 1 < totals->table->row_count ? mc_raw_row_at(totals->table, id - 1)
+							 : NULL;
+	place = g_hash_table_lookup(totals->table->row_index, &id);
+	return place ? mc_raw_row_at(totals->table, place->index) : NULL;
 }
 
-void mc_totals_in_window(const struct mc_aggregator *aggregator,
-			 const struct mc_aggregator_image *image, const struct mc_entry *entry,
-			 uint64_t *metrics, struct mc_histogram *sizes)
+const struct mc_raw_row *mc_totals_baseline(const struct mc_aggregator *aggregator,
+					    const struct mc_raw_image *image, uint32_t index)
 {
-	static const enum mc_metric counters[] = { MC_METRIC_CALLS,	MC_METRIC_BYTES,
-						   MC_METRIC_TIME_NS,	MC_METRIC_FAILED,
-						   MC_METRIC_TEMPORARY, MC_METRIC_REPEATS };
-	const struct mc_baseline *before = entry->baseline;
-	double error = entry->metrics[MC_METRIC_BYTES_ERROR], error_before;
+	const struct mc_raw_table *table = image->totals->table;
+	const struct mc_raw_row *row = mc_raw_row_at(table, index);
 
-	if (!has_history(aggregator, image, before)) {
-		mc_histogram_merge(sizes, &entry->sizes);
-		return;
-	}
-	for (size_t i = 0; i < G_N_ELEMENTS(counters); i++)
-		metrics[counters[i]] = growth(before->metrics, entry->metrics, counters[i]);
-	/* The longest call is known to be the window's only if it broke the record there. */
-	if (!growth(before->metrics, entry->metrics, MC_METRIC_MAX_NS))
-		metrics[MC_METRIC_MAX_NS] = 0;
-	error_before = before->metrics[MC_METRIC_BYTES_ERROR];
-	metrics[MC_METRIC_BYTES_ERROR] = sqrt(fdim(error * error, error_before * error_before));
-	for (unsigned int bucket = 0; bucket < MEMCALLER_SIZE_BUCKETS; bucket++) {
-		uint64_t now = mc_histogram_get(&entry->sizes, bucket);
-
-		mc_histogram_add(sizes, bucket,
-				 now - MIN(mc_histogram_get(&before->sizes, bucket), now));
-	}
+	if (row->tags.history == MC_ROW_BEFORE_WINDOW)
+		return row;
+	if (row->tags.history == MC_ROW_UNSEEN || (row->tags.history == MC_ROW_FIRST_SEEN_LATE &&
+						   !mc_raw_image_predates_trace(aggregator, image)))
+		return NULL;
+	return &g_array_index(table->baselines, struct mc_raw_row, index);
 }

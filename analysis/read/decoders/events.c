@@ -59,8 +59,8 @@ static const bt_field_class *find_member(const bt_field_class *scope, const char
 	return NULL;
 }
 
-bool mc_layout_find(struct mc_field_map *layout, const struct mc_event_type *type,
-		    const bt_event_class *class, GError **error)
+bool mc_field_map_find(struct mc_field_map *layout, const struct mc_event_type *type,
+		       const bt_event_class *class, GError **error)
 {
 	static const char *const nouns[] = { "an integer", "a string",
 					     "a list of unsigned integers" };
@@ -74,7 +74,7 @@ bool mc_layout_find(struct mc_field_map *layout, const struct mc_event_type *typ
 
 		if (member && has_type(member, field->type)) {
 			place->is_signed = is_a(member, BT_FIELD_CLASS_TYPE_SIGNED_INTEGER);
-			layout->present |= 1u << number;
+			layout->present |= UINT64_C(1) << number;
 			layout->scopes |= 1u << field->scope;
 		} else if (!field->optional) {
 			return mc_fail(error, "the field '%s' of the event %s is %s%s", field->name,
@@ -105,8 +105,8 @@ static bool read_field(const struct mc_field *field, const struct mc_place *plac
 	return !field->max || size <= field->max;
 }
 
-const struct mc_field *mc_layout_read(const struct mc_field_map *layout, const bt_event *from,
-				      struct mc_event *event)
+const struct mc_field *mc_field_map_read(const struct mc_field_map *layout, const bt_event *from,
+					 struct mc_event *event)
 {
 	const bt_field *scopes[MC_SCOPE_COUNT] = { bt_event_borrow_payload_field_const(from) };
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The events that the sink understands. Each type lists its fields; they are looked up and their
+ * The events that the reader understands. Each type lists its fields; they are looked up and their
  * types checked once for each event class, and their ranges for each event.
  */
 #ifndef MC_READ_DECODERS_EVENTS_H
@@ -10,7 +10,7 @@
 
 #include "read/aggregator/aggregator.h"
 
-#define MC_MAX_FIELDS 32
+#define MC_MAX_FIELDS 64
 
 enum mc_field_type {
 	MC_NUMBER, /* a negative one reads as its two's complement */
@@ -58,7 +58,7 @@ struct mc_event {
 	const struct mc_event_type *type;
 	const struct mc_trace_info *trace;
 	const struct mc_moment *now;
-	uint32_t present; /* a bit for each field */
+	uint64_t present; /* a bit for each field */
 	union mc_value values[MC_MAX_FIELDS];
 };
 
@@ -72,8 +72,8 @@ static inline bool mc_event_has(const struct mc_event *event, int field)
 	return event->present >> field & 1;
 }
 
-/* Where the events go. */
-struct mc_books {
+/* Where the events go, and what the decoders keep between them. */
+struct mc_decoders {
 	struct mc_aggregator *aggregator;
 	struct mc_libc_state *libc; /* these two are made when first needed */
 	struct mc_kernel_state *kernel;
@@ -82,7 +82,7 @@ struct mc_books {
 struct mc_event_type {
 	const char *name;
 	/* Returns false if the fields contradict each other. */
-	bool (*take)(struct mc_books *books, const struct mc_event *event);
+	bool (*take)(struct mc_decoders *decoders, const struct mc_event *event);
 	const struct mc_field *fields; /* ends with one that has no name */
 	enum memcaller_kind kind;
 	const char *op;
@@ -94,8 +94,8 @@ const struct mc_event_type *mc_libc_event_type(const char *name);
 const struct mc_event_type *mc_kernel_event_type(const char *name);
 
 /* Each enters what it was holding back for a later event, and frees its state. */
-void mc_libc_finish(struct mc_books *books);
-void mc_kernel_finish(struct mc_books *books);
+void mc_libc_finish(struct mc_decoders *decoders);
+void mc_kernel_finish(struct mc_decoders *decoders);
 
 /* The table ends with a type that has no name. */
 const struct mc_event_type *mc_event_type_in(const struct mc_event_type *table, const char *name);
@@ -103,7 +103,7 @@ const struct mc_event_type *mc_event_type_in(const struct mc_event_type *table, 
 /* Where a type's fields lie in one event class. */
 struct mc_field_map {
 	const struct mc_event_type *type;
-	uint32_t present;
+	uint64_t present;
 	uint8_t scopes; /* a bit for each that is used */
 	uint8_t field_count;
 	struct mc_place {
@@ -112,12 +112,12 @@ struct mc_field_map {
 	} places[MC_MAX_FIELDS];
 };
 
-bool mc_layout_find(struct mc_field_map *layout, const struct mc_event_type *type,
-		    const bt_event_class *class, GError **error);
+bool mc_field_map_find(struct mc_field_map *layout, const struct mc_event_type *type,
+		       const bt_event_class *class, GError **error);
 
 /* Returns the field that is out of range, or NULL. */
-const struct mc_field *mc_layout_read(const struct mc_field_map *layout, const bt_event *from,
-				      struct mc_event *event);
+const struct mc_field *mc_field_map_read(const struct mc_field_map *layout, const bt_event *from,
+					 struct mc_event *event);
 
 /* There must be room for the field's "max". Returns the length. */
 size_t mc_list_read(const bt_field *list, uint64_t *numbers);

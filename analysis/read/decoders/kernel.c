@@ -38,7 +38,7 @@ struct mc_kernel_state {
 	GHashTable *threads;
 	GHashTable *cpus;
 	uint64_t heap_session; /* the latest trace whose kernel was described */
-	struct mc_aggregator_image *heap;
+	struct mc_raw_image *heap;
 	bool paired_by_cpu;
 	bool scheduled;
 	bool returned;
@@ -59,16 +59,16 @@ enum {
 		FIELD("pid", MC_NUMBER, INT32_MAX, true, MC_IN_CONTEXT), \
 		FIELD("procname", MC_TEXT, 0, true, MC_IN_CONTEXT)
 
-static struct mc_kernel_state *state_of(struct mc_books *books)
+static struct mc_kernel_state *state_of(struct mc_decoders *decoders)
 {
-	if (!books->kernel) {
-		books->kernel = g_new0(struct mc_kernel_state, 1);
-		books->kernel->threads =
+	if (!decoders->kernel) {
+		decoders->kernel = g_new0(struct mc_kernel_state, 1);
+		decoders->kernel->threads =
 			g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-		books->kernel->cpus =
+		decoders->kernel->cpus =
 			g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
 	}
-	return books->kernel;
+	return decoders->kernel;
 }
 
 static void *find_or_add(GHashTable *table, uint64_t id, size_t size)
@@ -84,10 +84,10 @@ static void *find_or_add(GHashTable *table, uint64_t id, size_t size)
 }
 
 /* A negative number stands for whatever a CPU runs before the scheduler first names it. */
-static struct thread *find_thread(struct mc_books *books, const struct mc_trace_info *trace,
+static struct thread *find_thread(struct mc_decoders *decoders, const struct mc_trace_info *trace,
 				  int64_t number)
 {
-	struct thread *thread = find_or_add(state_of(books)->threads,
+	struct thread *thread = find_or_add(state_of(decoders)->threads,
 					    mc_hash(~trace->session, number), sizeof(*thread));
 
 	thread->trace = *trace;
@@ -95,21 +95,21 @@ static struct thread *find_thread(struct mc_books *books, const struct mc_trace_
 	return thread;
 }
 
-static struct cpu *cpu_of(struct mc_books *books, const struct mc_event *event)
+static struct cpu *cpu_of(struct mc_decoders *decoders, const struct mc_event *event)
 {
-	struct cpu *cpu = find_or_add(state_of(books)->cpus,
+	struct cpu *cpu = find_or_add(state_of(decoders)->cpus,
 				      mc_hash(event->trace->session, NUMBER(CPU)), sizeof(*cpu));
 
 	if (!cpu->thread)
-		cpu->thread = find_thread(books, event->trace, -1 - (int64_t)NUMBER(CPU));
+		cpu->thread = find_thread(decoders, event->trace, -1 - (int64_t)NUMBER(CPU));
 	return cpu;
 }
 
-static struct thread *thread_of(struct mc_books *books, const struct mc_event *event)
+static struct thread *thread_of(struct mc_decoders *decoders, const struct mc_event *event)
 {
 	struct thread *thread = mc_event_has(event, TID)
-					? find_thread(books, event->trace, NUMBER(TID))
-					: cpu_of(books, event)->thread;
+					? find_thread(decoders, event->trace, NUMBER(TID))
+					: cpu_of(decoders, event)->thread;
 
 	if (mc_event_has(event, PID) && thread->tid)
 		thread->pid = NUMBER(PID);
@@ -118,12 +118,12 @@ static struct thread *thread_of(struct mc_books *books, const struct mc_event *e
 	return thread;
 }
 
-static struct thread *leader_of(struct mc_books *books, struct thread *thread)
+static struct thread *leader_of(struct mc_decoders *decoders, struct thread *thread)
 {
-	return thread->pid ? find_thread(books, &thread->trace, thread->pid) : thread;
+	return thread->pid ? find_thread(decoders, &thread->trace, thread->pid) : thread;
 }
 
-static struct mc_aggregator_image *image_of(struct mc_books *books, struct thread *leader)
+static struct mc_raw_image *image_of(struct mc_decoders *decoders, struct thread *leader)
 {
 	struct memcaller_process process = {
 		.image = mc_hash(~leader->trace.session, leader->tid),
@@ -133,9 +133,9 @@ static struct mc_aggregator_image *image_of(struct mc_books *books, struct threa
 	};
 
 	if (!leader->described)
-		mc_aggregator_process(books->aggregator, &process);
+		mc_aggregator_process(decoders->aggregator, &process);
 	leader->described = *leader->name;
-	return mc_aggregator_image(books->aggregator, process.image);
+	return mc_aggregator_image(decoders->aggregator, process.image);
 }
 
 static uint64_t move_break(struct thread *leader, uint64_t asked, uint64_t now)
@@ -148,9 +148,9 @@ static uint64_t move_break(struct thread *leader, uint64_t asked, uint64_t now)
 }
 
 /* "result" is NULL if the trace lacks the call's return. */
-static void end_call(struct mc_books *books, struct thread *thread, const uint64_t *result)
+static void end_call(struct mc_decoders *decoders, struct thread *thread, const uint64_t *result)
 {
-	struct thread *leader = leader_of(books, thread);
+	struct thread *leader = leader_of(decoders, thread);
 	const struct mc_event_type *type = g_steal_pointer(&thread->call);
 	struct mc_aggregator_call call = {
 		.kind = type->kind,
@@ -168,11 +168,11 @@ static void end_call(struct mc_books *books, struct thread *thread, const uint64
 		call.size = result ? move_break(leader, thread->size, *result) : 0;
 	else if (call.kind == MEMCALLER_KIND_IO)
 		call.size = result && !g_str_has_suffix(call.op, "mmsg") ? *result : 0;
-	books->kernel->unreturned |= !result && call.kind == MEMCALLER_KIND_IO;
+	decoders->kernel->unreturned |= !result && call.kind == MEMCALLER_KIND_IO;
 	if (g_str_has_suffix(call.op, "mmsg"))
-		mc_aggregator_warn(books->aggregator, "kernel-no-bytes", false,
+		mc_aggregator_warn(decoders->aggregator, "kernel-no-bytes", false,
 				   "A kernel trace doesn't say how many bytes %s moved.", call.op);
-	mc_aggregator_call(books->aggregator, image_of(books, leader), &call);
+	mc_aggregator_call(decoders->aggregator, image_of(decoders, leader), &call);
 }
 
 static void stop_clock(struct thread *thread, const struct mc_moment *now)
@@ -191,32 +191,32 @@ static const struct mc_field entry_fields[] = {
 	{ 0 },
 };
 
-static bool take_entry(struct mc_books *books, const struct mc_event *event)
+static bool take_entry(struct mc_decoders *decoders, const struct mc_event *event)
 {
-	struct thread *thread = thread_of(books, event);
+	struct thread *thread = thread_of(decoders, event);
 
 	if (thread->call)
-		end_call(books, thread, NULL);
+		end_call(decoders, thread, NULL);
 	thread->call = event->type->name ? event->type : NULL;
 	thread->size = NUMBER(ARGUMENT);
 	thread->cpu_ns = 0;
 	thread->running_since = *event->now;
-	thread->timed = cpu_of(books, event)->scheduled;
+	thread->timed = cpu_of(decoders, event)->scheduled;
 	return true;
 }
 
 static const struct mc_field exit_fields[] = { CONTEXTS, FIELD("ret"), { 0 } };
 
-static bool take_exit(struct mc_books *books, const struct mc_event *event)
+static bool take_exit(struct mc_decoders *decoders, const struct mc_event *event)
 {
-	struct thread *thread = thread_of(books, event);
+	struct thread *thread = thread_of(decoders, event);
 
-	books->kernel->returned = true;
+	decoders->kernel->returned = true;
 	if (!thread->call)
 		return true;
-	books->kernel->paired_by_cpu |= !thread->tid;
+	decoders->kernel->paired_by_cpu |= !thread->tid;
 	stop_clock(thread, event->now);
-	end_call(books, thread, &NUMBER(ARGUMENT));
+	end_call(decoders, thread, &NUMBER(ARGUMENT));
 	return true;
 }
 
@@ -236,11 +236,11 @@ static const struct mc_field switch_fields[] = {
 	{ 0 },
 };
 
-static bool take_switch(struct mc_books *books, const struct mc_event *event)
+static bool take_switch(struct mc_decoders *decoders, const struct mc_event *event)
 {
-	struct cpu *cpu = cpu_of(books, event);
-	struct thread *previous = find_thread(books, event->trace, NUMBER(PREVIOUS));
-	struct thread *next = find_thread(books, event->trace, NUMBER(NEXT));
+	struct cpu *cpu = cpu_of(decoders, event);
+	struct thread *previous = find_thread(decoders, event->trace, NUMBER(PREVIOUS));
+	struct thread *next = find_thread(decoders, event->trace, NUMBER(NEXT));
 
 	if (!cpu->scheduled && cpu->thread->call && !previous->call) {
 		previous->call = g_steal_pointer(&cpu->thread->call);
@@ -252,7 +252,7 @@ static bool take_switch(struct mc_books *books, const struct mc_event *event)
 	stop_clock(previous, event->now);
 	next->running_since = *event->now;
 	cpu->thread = next;
-	cpu->scheduled = books->kernel->scheduled = true;
+	cpu->scheduled = decoders->kernel->scheduled = true;
 	return true;
 }
 
@@ -270,9 +270,9 @@ static const struct mc_field task_fields[] = {
 	{ 0 },
 };
 
-static bool take_task(struct mc_books *books, const struct mc_event *event)
+static bool take_task(struct mc_decoders *decoders, const struct mc_event *event)
 {
-	struct thread *thread = find_thread(books, event->trace, NUMBER(TASK_TID));
+	struct thread *thread = find_thread(decoders, event->trace, NUMBER(TASK_TID));
 
 	thread->pid = NUMBER(TASK_PID);
 	thread->program_break = 0;
@@ -281,18 +281,18 @@ static bool take_task(struct mc_books *books, const struct mc_event *event)
 }
 
 /* One heap serves every process, so it is a process of its own. */
-static struct mc_aggregator_image *heap_of(struct mc_books *books, const struct mc_event *event)
+static struct mc_raw_image *heap_of(struct mc_decoders *decoders, const struct mc_event *event)
 {
-	struct mc_kernel_state *state = state_of(books);
+	struct mc_kernel_state *state = state_of(decoders);
 	struct memcaller_process process = { .image = mc_hash(~event->trace->session, INT64_MIN),
 					     .host = event->trace->host,
 					     .path = "[kernel]" };
 
 	if (!state->heap || state->heap_session != event->trace->session) {
-		mc_aggregator_process(books->aggregator, &process);
+		mc_aggregator_process(decoders->aggregator, &process);
 		state->heap_session = event->trace->session;
-		state->heap = mc_aggregator_image(books->aggregator, process.image);
-		mc_aggregator_kernel_image(books->aggregator, state->heap);
+		state->heap = mc_aggregator_image(decoders->aggregator, process.image);
+		mc_aggregator_kernel_image(decoders->aggregator, state->heap);
 	}
 	return state->heap;
 }
@@ -309,9 +309,9 @@ static const struct mc_field allocation_fields[] = {
 	CONTEXTS, FIELD("ptr"), FIELD("call_site"), FIELD("bytes_req"), { 0 },
 };
 
-static bool take_allocation(struct mc_books *books, const struct mc_event *event)
+static bool take_allocation(struct mc_decoders *decoders, const struct mc_event *event)
 {
-	const struct thread *thread = thread_of(books, event);
+	const struct thread *thread = thread_of(decoders, event);
 	struct mc_aggregator_call call = {
 		.kind = MEMCALLER_KIND_HEAP,
 		.op = event->type->op,
@@ -324,16 +324,16 @@ static bool take_allocation(struct mc_books *books, const struct mc_event *event
 		.stack = { .frames = &NUMBER(CALL_SITE), .depth = 1 },
 	};
 
-	mc_aggregator_call(books->aggregator, heap_of(books, event), &call);
+	mc_aggregator_call(decoders->aggregator, heap_of(decoders, event), &call);
 	return true;
 }
 
-static bool take_free(struct mc_books *books, const struct mc_event *event)
+static bool take_free(struct mc_decoders *decoders, const struct mc_event *event)
 {
-	struct mc_aggregator_call call = { .tid = thread_of(books, event)->tid,
+	struct mc_aggregator_call call = { .tid = thread_of(decoders, event)->tid,
 					   .address = NUMBER(POINTER) };
 
-	mc_aggregator_release(books->aggregator, heap_of(books, event), &call);
+	mc_aggregator_release(decoders->aggregator, heap_of(decoders, event), &call);
 	return true;
 }
 
@@ -415,9 +415,9 @@ const struct mc_event_type *mc_kernel_event_type(const char *name)
 	return mc_event_type_in(others, name);
 }
 
-void mc_kernel_finish(struct mc_books *books)
+void mc_kernel_finish(struct mc_decoders *decoders)
 {
-	struct mc_kernel_state *state = books->kernel;
+	struct mc_kernel_state *state = decoders->kernel;
 	g_autoptr(GList) threads = state ? g_hash_table_get_keys(state->threads) : NULL;
 
 	if (!state)
@@ -427,21 +427,21 @@ void mc_kernel_finish(struct mc_books *books)
 
 		if (!thread->call)
 			continue;
-		mc_aggregator_advance(books->aggregator, &thread->running_since);
-		end_call(books, thread, NULL);
+		mc_aggregator_advance(decoders->aggregator, &thread->running_since);
+		end_call(decoders, thread, NULL);
 	}
 	if (state->unreturned && !state->returned)
 		mc_aggregator_warn(
-			books->aggregator, "kernel-no-returns", true,
+			decoders->aggregator, "kernel-no-returns", true,
 			"The kernel trace lacks the system calls' returns, and so the bytes "
 			"that they moved. Record with 'lttng enable-event -k --syscall'.");
 	if (state->paired_by_cpu && !state->scheduled)
 		mc_aggregator_warn(
-			books->aggregator, "kernel-no-threads", true,
+			decoders->aggregator, "kernel-no-threads", true,
 			"The kernel trace doesn't say which thread runs, so a system call that "
 			"waited may lack its bytes or have another's. Record with "
 			"'lttng add-context -k -t tid -t pid', or enable sched_switch.");
 	g_hash_table_unref(state->threads);
 	g_hash_table_unref(state->cpus);
-	g_clear_pointer(&books->kernel, g_free);
+	g_clear_pointer(&decoders->kernel, g_free);
 }

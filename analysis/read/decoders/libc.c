@@ -10,7 +10,7 @@
 
 struct process {
 	uint64_t id; /* first, as the key of the table */
-	struct mc_aggregator_image *image;
+	struct mc_raw_image *image;
 	bool described;
 	bool dumped;
 	uint32_t generation;
@@ -42,39 +42,39 @@ static int32_t pid_of(const struct mc_event *event)
 	return mc_event_has(event, PID) ? (int32_t)NUMBER(PID) : event->trace->pid;
 }
 
-static struct process *process_of(struct mc_books *books, const struct mc_event *event)
+static struct process *process_of(struct mc_decoders *decoders, const struct mc_event *event)
 {
 	uint64_t id = mc_hash(event->trace->session, pid_of(event));
 	struct process *process;
 
-	if (!books->libc) {
-		books->libc = g_new0(struct mc_libc_state, 1);
-		books->libc->processes =
+	if (!decoders->libc) {
+		decoders->libc = g_new0(struct mc_libc_state, 1);
+		decoders->libc->processes =
 			g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
 	}
-	process = g_hash_table_lookup(books->libc->processes, &id);
+	process = g_hash_table_lookup(decoders->libc->processes, &id);
 	if (!process) {
 		process = g_new0(struct process, 1);
 		process->id = id;
-		process->image = mc_aggregator_image(books->aggregator, id);
-		g_hash_table_add(books->libc->processes, process);
+		process->image = mc_aggregator_image(decoders->aggregator, id);
+		g_hash_table_add(decoders->libc->processes, process);
 	}
 	return process;
 }
 
-static void warn_of_missing_contexts(struct mc_books *books, const struct mc_event *event)
+static void warn_of_missing_contexts(struct mc_decoders *decoders, const struct mc_event *event)
 {
-	struct mc_libc_state *state = books->libc;
+	struct mc_libc_state *state = decoders->libc;
 
 	if (!mc_event_has(event, IP) && !state->said_no_ip)
 		mc_aggregator_warn(
-			books->aggregator, "foreign-no-callers", false,
+			decoders->aggregator, "foreign-no-callers", false,
 			"The libc wrapper's events have no callers. Record with "
 			"'lttng add-context -u -t ip -t vpid -t vtid' and the "
 			"'lttng_ust_statedump:*' events, or with memcaller for whole stacks.");
 	if (!pid_of(event) && !state->said_no_pid)
 		mc_aggregator_warn(
-			books->aggregator, "foreign-no-pid", false,
+			decoders->aggregator, "foreign-no-pid", false,
 			"The libc wrapper's events don't say their process, so all count as "
 			"one. Record with 'lttng add-context -u -t vpid'.");
 	state->said_no_ip |= !mc_event_has(event, IP);
@@ -82,9 +82,9 @@ static void warn_of_missing_contexts(struct mc_books *books, const struct mc_eve
 }
 
 /* A state dump alone doesn't make a process worth listing. */
-static struct process *caller_of(struct mc_books *books, const struct mc_event *event)
+static struct process *caller_of(struct mc_decoders *decoders, const struct mc_event *event)
 {
-	struct process *process = process_of(books, event);
+	struct process *process = process_of(decoders, event);
 	struct memcaller_process description = {
 		.image = process->id,
 		.pid = pid_of(event),
@@ -95,8 +95,8 @@ static struct process *caller_of(struct mc_books *books, const struct mc_event *
 
 	if (!process->described) {
 		process->described = true;
-		mc_aggregator_process(books->aggregator, &description);
-		warn_of_missing_contexts(books, event);
+		mc_aggregator_process(decoders->aggregator, &description);
+		warn_of_missing_contexts(decoders, event);
 	}
 	return process;
 }
@@ -121,22 +121,22 @@ static const struct mc_field allocation_fields[] = {
 	{ 0 },
 };
 
-static void release(struct mc_books *books, const struct mc_event *event, uint64_t address)
+static void release(struct mc_decoders *decoders, const struct mc_event *event, uint64_t address)
 {
 	struct mc_aggregator_call call = { .tid = NUMBER(TID), .address = address };
 
-	mc_aggregator_release(books->aggregator, caller_of(books, event)->image, &call);
+	mc_aggregator_release(decoders->aggregator, caller_of(decoders, event)->image, &call);
 }
 
-static bool take_free(struct mc_books *books, const struct mc_event *event)
+static bool take_free(struct mc_decoders *decoders, const struct mc_event *event)
 {
-	release(books, event, NUMBER(POINTER));
+	release(decoders, event, NUMBER(POINTER));
 	return true;
 }
 
-static bool take_allocation(struct mc_books *books, const struct mc_event *event)
+static bool take_allocation(struct mc_decoders *decoders, const struct mc_event *event)
 {
-	const struct process *process = caller_of(books, event);
+	const struct process *process = caller_of(decoders, event);
 	struct mc_aggregator_call call = {
 		.kind = MEMCALLER_KIND_HEAP,
 		.op = event->type->name,
@@ -153,15 +153,15 @@ static bool take_allocation(struct mc_books *books, const struct mc_event *event
 	if (overflow || NUMBER(RESULT) || (!call.address && call.size))
 		call.flags = MEMCALLER_CALL_FAILED;
 	else if (NUMBER(OLD_POINTER))
-		release(books, event, NUMBER(OLD_POINTER));
-	mc_aggregator_call(books->aggregator, process->image, &call);
+		release(decoders, event, NUMBER(OLD_POINTER));
+	mc_aggregator_call(decoders->aggregator, process->image, &call);
 	return true;
 }
 
-static void enter_module(struct mc_books *books, struct process *process)
+static void enter_module(struct mc_decoders *decoders, struct process *process)
 {
 	if (process->pending.path)
-		mc_aggregator_module(books->aggregator, &process->pending);
+		mc_aggregator_module(decoders->aggregator, &process->pending);
 	g_free((char *)process->pending.path);
 	process->pending = (struct memcaller_module){ 0 };
 }
@@ -194,12 +194,12 @@ static const struct mc_field build_id_fields[] = {
 	{ 0 },
 };
 
-static bool take_module(struct mc_books *books, const struct mc_event *event)
+static bool take_module(struct mc_decoders *decoders, const struct mc_event *event)
 {
-	struct process *process = process_of(books, event);
+	struct process *process = process_of(decoders, event);
 	bool fixed = mc_event_has(event, IS_PIC) && !NUMBER(IS_PIC);
 
-	enter_module(books, process);
+	enter_module(decoders, process);
 	process->pending = (struct memcaller_module){
 		.image = process->id,
 		.start = NUMBER(BASE),
@@ -209,34 +209,34 @@ static bool take_module(struct mc_books *books, const struct mc_event *event)
 		.generation = process->generation,
 	};
 	if (!NUMBER(HAS_BUILD_ID))
-		enter_module(books, process);
+		enter_module(decoders, process);
 	return true;
 }
 
-static bool take_build_id(struct mc_books *books, const struct mc_event *event)
+static bool take_build_id(struct mc_decoders *decoders, const struct mc_event *event)
 {
-	struct process *process = process_of(books, event);
+	struct process *process = process_of(decoders, event);
 	uint8_t build_id[UINT8_MAX];
 
 	if (process->pending.start == NUMBER(BASE)) {
 		process->pending.build_id = build_id;
 		process->pending.build_id_size = mc_list_read_bytes(LIST(BUILD_ID), build_id);
-		enter_module(books, process);
+		enter_module(decoders, process);
 	}
 	return true;
 }
 
 /* From here on, another library may be at the address. */
-static bool take_unload(struct mc_books *books, const struct mc_event *event)
+static bool take_unload(struct mc_decoders *decoders, const struct mc_event *event)
 {
-	process_of(books, event)->generation++;
+	process_of(decoders, event)->generation++;
 	return true;
 }
 
 /* A second dump may be of another program, since exec keeps the pid. */
-static bool take_dump_start(struct mc_books *books, const struct mc_event *event)
+static bool take_dump_start(struct mc_decoders *decoders, const struct mc_event *event)
 {
-	struct process *process = process_of(books, event);
+	struct process *process = process_of(decoders, event);
 
 	process->generation += process->dumped;
 	process->dumped = true;
@@ -272,16 +272,16 @@ const struct mc_event_type *mc_libc_event_type(const char *name)
 	return mc_event_type_in(modules, name);
 }
 
-static void finish_process(void *process, void *value G_GNUC_UNUSED, void *books)
+static void finish_process(void *process, void *value G_GNUC_UNUSED, void *decoders)
 {
-	enter_module(books, process);
+	enter_module(decoders, process);
 }
 
-void mc_libc_finish(struct mc_books *books)
+void mc_libc_finish(struct mc_decoders *decoders)
 {
-	if (!books->libc)
+	if (!decoders->libc)
 		return;
-	g_hash_table_foreach(books->libc->processes, finish_process, books);
-	g_hash_table_unref(books->libc->processes);
-	g_clear_pointer(&books->libc, g_free);
+	g_hash_table_foreach(decoders->libc->processes, finish_process, decoders);
+	g_hash_table_unref(decoders->libc->processes);
+	g_clear_pointer(&decoders->libc, g_free);
 }

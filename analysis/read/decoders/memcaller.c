@@ -64,7 +64,7 @@ static const struct mc_field call_fields[] = {
 	{ 0 },
 };
 
-static bool take_call(struct mc_books *books, const struct mc_event *event)
+static bool take_call(struct mc_decoders *decoders, const struct mc_event *event)
 {
 	uint64_t frames[MEMCALLER_MAX_DEPTH];
 	struct mc_aggregator_call call = {
@@ -84,19 +84,19 @@ static bool take_call(struct mc_books *books, const struct mc_event *event)
 
 	if (!call.stack.depth && NUMBER(CALL_CALLER))
 		frames[call.stack.depth++] = NUMBER(CALL_CALLER);
-	mc_aggregator_call(books->aggregator, mc_aggregator_image(books->aggregator, NUMBER(IMAGE)),
-			   &call);
+	mc_aggregator_call(decoders->aggregator,
+			   mc_aggregator_image(decoders->aggregator, NUMBER(IMAGE)), &call);
 	return true;
 }
 
-static bool take_free(struct mc_books *books, const struct mc_event *event)
+static bool take_free(struct mc_decoders *decoders, const struct mc_event *event)
 {
 	struct mc_aggregator_call call = { .tid = NUMBER(CALL_TID),
 					   .flags = NUMBER(CALL_FLAGS),
 					   .address = NUMBER(CALL_ADDRESS) };
 
-	mc_aggregator_release(books->aggregator,
-			      mc_aggregator_image(books->aggregator, NUMBER(IMAGE)), &call);
+	mc_aggregator_release(decoders->aggregator,
+			      mc_aggregator_image(decoders->aggregator, NUMBER(IMAGE)), &call);
 	return true;
 }
 
@@ -111,6 +111,7 @@ enum {
 	TOTALS_FIRST_BUCKET,
 	TOTALS_SIZES,
 	TOTALS_KERNEL_STACK,
+	TOTALS_SINCE,
 	TOTALS_STACK,
 	TOTALS_OWNER = TOTALS_STACK + STACK_FIELDS,
 	TOTALS_METRICS = TOTALS_OWNER + STACK_FIELDS,
@@ -134,14 +135,15 @@ static const struct mc_field totals_fields[] = {
 	[TOTALS_FIRST_BUCKET] = FIELD("first_bucket", MC_NUMBER, MEMCALLER_SIZE_BUCKETS),
 	[TOTALS_SIZES] = FIELD("sizes", MC_LIST, MEMCALLER_SIZE_BUCKETS),
 	[TOTALS_KERNEL_STACK] = FIELD("kernel_stack", MC_TEXT),
+	[TOTALS_SINCE] = FIELD("since_ns", .optional = true),
 	STACK(TOTALS_STACK, "frames", "generation", "stack_end"),
 	STACK(TOTALS_OWNER, "owner", "owner_generation", "owner_end"),
 	MEMCALLER_METRICS(METRIC_FIELD){ 0 },
 };
 G_STATIC_ASSERT(G_N_ELEMENTS(totals_fields) <= MC_MAX_FIELDS);
 
-static bool open_row(struct mc_aggregator *aggregator, struct mc_aggregator_image *image,
-		     const struct mc_event *event)
+static bool define_row(struct mc_aggregator *aggregator, struct mc_raw_image *image,
+		       const struct mc_event *event)
 {
 	uint64_t frames[MEMCALLER_MAX_DEPTH], owner[MEMCALLER_MAX_DEPTH];
 	int kind = mc_kind_find(TEXT(TOTALS_KIND));
@@ -155,16 +157,17 @@ static bool open_row(struct mc_aggregator *aggregator, struct mc_aggregator_imag
 	};
 
 	if (kind >= 0)
-		mc_aggregator_open_row(aggregator, image, NUMBER(TOTALS_ROW), &key);
+		mc_aggregator_define_row(aggregator, image, NUMBER(TOTALS_ROW), &key);
 	return kind >= 0;
 }
 
-static bool take_totals(struct mc_books *books, const struct mc_event *event)
+static bool take_totals(struct mc_decoders *decoders, const struct mc_event *event)
 {
-	struct mc_aggregator_image *image = mc_aggregator_image(books->aggregator, NUMBER(IMAGE));
+	struct mc_raw_image *image = mc_aggregator_image(decoders->aggregator, NUMBER(IMAGE));
 	uint64_t sizes[MEMCALLER_SIZE_BUCKETS];
 	struct mc_aggregator_counts counts = {
 		.row = NUMBER(TOTALS_ROW),
+		.since_ns = NUMBER(TOTALS_SINCE),
 		.thread = TEXT(TOTALS_THREAD),
 		.tid = NUMBER(TOTALS_TID),
 		.flags = NUMBER(TOTALS_FLAGS),
@@ -176,9 +179,9 @@ static bool take_totals(struct mc_books *books, const struct mc_event *event)
 		return false;
 	for (int metric = 0; metric < MC_METRIC_COUNT; metric++)
 		counts.metrics[metric] = NUMBER(TOTALS_METRICS + metric);
-	return mc_aggregator_count(books->aggregator, image, &counts) ||
-	       (open_row(books->aggregator, image, event) &&
-		mc_aggregator_count(books->aggregator, image, &counts));
+	return mc_aggregator_count(decoders->aggregator, image, &counts) ||
+	       (define_row(decoders->aggregator, image, event) &&
+		mc_aggregator_count(decoders->aggregator, image, &counts));
 }
 
 static const struct mc_field string_fields[] = {
@@ -188,7 +191,7 @@ static const struct mc_field string_fields[] = {
 	{ 0 },
 };
 
-static bool take_string(struct mc_books *books, const struct mc_event *event)
+static bool take_string(struct mc_decoders *decoders, const struct mc_event *event)
 {
 	enum {
 		ID = IMAGE + 1,
@@ -196,7 +199,7 @@ static bool take_string(struct mc_books *books, const struct mc_event *event)
 	};
 	struct memcaller_string string = { NUMBER(IMAGE), NUMBER(ID), TEXT(VALUE) };
 
-	mc_aggregator_string(books->aggregator, &string);
+	mc_aggregator_string(decoders->aggregator, &string);
 	return true;
 }
 
@@ -213,7 +216,7 @@ static const struct mc_field batch_fields[] = {
 	{ 0 },
 };
 
-static bool take_batch(struct mc_books *books, const struct mc_event *event)
+static bool take_batch(struct mc_decoders *decoders, const struct mc_event *event)
 {
 	enum {
 		SINCE = IMAGE + 1,
@@ -229,7 +232,7 @@ static bool take_batch(struct mc_books *books, const struct mc_event *event)
 					 NUMBER(FIRST), NUMBER(COUNT), NUMBER(FLAGS),
 					 TEXT(TABLE),	TEXT(COLUMNS), TEXT(DATA) };
 
-	mc_aggregator_batch(books->aggregator, &batch);
+	mc_aggregator_batch(decoders->aggregator, &batch);
 	return true;
 }
 
@@ -237,7 +240,7 @@ static const struct mc_field block_fields[] = {
 	FIELD("image"), FIELD("row"), FIELD("time_ns"), FIELD("address"), FIELD("size"), { 0 },
 };
 
-static bool take_block(struct mc_books *books, const struct mc_event *event)
+static bool take_block(struct mc_decoders *decoders, const struct mc_event *event)
 {
 	enum {
 		ROW = IMAGE + 1,
@@ -248,7 +251,7 @@ static bool take_block(struct mc_books *books, const struct mc_event *event)
 	struct memcaller_block block = { NUMBER(IMAGE), NUMBER(ROW), NUMBER(TIME), NUMBER(ADDRESS),
 					 NUMBER(SIZE) };
 
-	mc_aggregator_block(books->aggregator, &block);
+	mc_aggregator_block(decoders->aggregator, &block);
 	return true;
 }
 
@@ -258,7 +261,7 @@ static const struct mc_field recording_fields[] = {
 	FIELD("format"),    { 0 },
 };
 
-static bool take_recording(struct mc_books *books, const struct mc_event *event)
+static bool take_recording(struct mc_decoders *decoders, const struct mc_event *event)
 {
 	enum {
 		ID,
@@ -271,7 +274,7 @@ static bool take_recording(struct mc_books *books, const struct mc_event *event)
 						 .processes = NUMBER(PROCESSES),
 						 .command = TEXT(COMMAND) };
 
-	mc_aggregator_recording(books->aggregator, &recording);
+	mc_aggregator_recording(decoders->aggregator, &recording);
 	return true;
 }
 
@@ -291,7 +294,7 @@ static const struct mc_field process_fields[] = {
 	{ 0 },
 };
 
-static bool take_process(struct mc_books *books, const struct mc_event *event)
+static bool take_process(struct mc_decoders *decoders, const struct mc_event *event)
 {
 	enum {
 		RECORDING = IMAGE + 1,
@@ -319,7 +322,7 @@ static bool take_process(struct mc_books *books, const struct mc_event *event)
 		.path = TEXT(PATH),
 	};
 
-	mc_aggregator_process(books->aggregator, &process);
+	mc_aggregator_process(decoders->aggregator, &process);
 	return true;
 }
 
@@ -331,7 +334,7 @@ static const struct mc_field process_end_fields[] = {
 	{ 0 },
 };
 
-static bool take_process_end(struct mc_books *books, const struct mc_event *event)
+static bool take_process_end(struct mc_decoders *decoders, const struct mc_event *event)
 {
 	enum {
 		ROWS = IMAGE + 1,
@@ -341,7 +344,7 @@ static bool take_process_end(struct mc_books *books, const struct mc_event *even
 	struct memcaller_process_end end = { NUMBER(IMAGE), NUMBER(ROWS), NUMBER(CALLS),
 					     NUMBER(END) };
 
-	mc_aggregator_process_end(books->aggregator, &end);
+	mc_aggregator_process_end(decoders->aggregator, &end);
 	return true;
 }
 
@@ -359,7 +362,7 @@ static const struct mc_field module_fields[] = {
 	{ 0 },
 };
 
-static bool take_module(struct mc_books *books, const struct mc_event *event)
+static bool take_module(struct mc_decoders *decoders, const struct mc_event *event)
 {
 	enum {
 		START = IMAGE + 1,
@@ -389,17 +392,17 @@ static bool take_module(struct mc_books *books, const struct mc_event *event)
 
 	if (module.start > module.end)
 		return false;
-	mc_aggregator_module(books->aggregator, &module);
+	mc_aggregator_module(decoders->aggregator, &module);
 	return true;
 }
 
 static const struct mc_field fact_fields[] = { FIELD("image"), { 0 } };
 
-#define TAKE_FACT(name, fact)                                                         \
-	static bool take_##name(struct mc_books *books, const struct mc_event *event) \
-	{                                                                             \
-		mc_aggregator_fact(books->aggregator, NUMBER(IMAGE), fact);           \
-		return true;                                                          \
+#define TAKE_FACT(name, fact)                                                               \
+	static bool take_##name(struct mc_decoders *decoders, const struct mc_event *event) \
+	{                                                                                   \
+		mc_aggregator_fact(decoders->aggregator, NUMBER(IMAGE), fact);              \
+		return true;                                                                \
 	}
 
 TAKE_FACT(process_begin, MC_FACT_PROCESS_BEGIN)
@@ -413,7 +416,7 @@ static const struct mc_field notice_fields[] = {
 	{ 0 },
 };
 
-static bool take_notice(struct mc_books *books, const struct mc_event *event)
+static bool take_notice(struct mc_decoders *decoders, const struct mc_event *event)
 {
 	enum {
 		LOSSY,
@@ -421,7 +424,7 @@ static bool take_notice(struct mc_books *books, const struct mc_event *event)
 		ID
 	};
 
-	mc_aggregator_notice(books->aggregator,
+	mc_aggregator_notice(decoders->aggregator,
 			     &(struct memcaller_notice){ .id = TEXT(ID),
 							 .message = TEXT(MESSAGE),
 							 .lossy = NUMBER(LOSSY) != 0 });

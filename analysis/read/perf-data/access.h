@@ -3,7 +3,7 @@
 #ifndef MC_READ_PERF_DATA_ACCESS_H
 #define MC_READ_PERF_DATA_ACCESS_H
 
-#include "read/naming.h"
+#include "symbols/naming.h"
 
 /* What record --accesses adds to a trace folder. A perf.data there may be anything else. */
 #define MC_ACCESSES_FILE "memcaller-accesses.data"

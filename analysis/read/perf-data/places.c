@@ -60,9 +60,9 @@ static void open_module(struct mc_places *places, const struct mc_mapped_task *t
 	if (!module.build_id)
 		identify_by_inode(places, mapping, &module);
 	mapping->module = mc_profile_module(places->profile, &module);
-	mapping->has_bias =
-		mc_binary_bias(mc_namer_binary(places->namer, mapping->module), mapping->mmap.start,
-			       mapping->mmap.size, mapping->mmap.offset, &mapping->bias);
+	mapping->has_bias = mc_binary_bias(
+		mc_symbolizer_binary(places->namer->symbolizer, mapping->module),
+		mapping->mmap.start, mapping->mmap.size, mapping->mmap.offset, &mapping->bias);
 }
 
 /* NULL unless the region maps a file's code. */
@@ -134,10 +134,11 @@ static void add_user_frames(struct mc_places *places, const struct mc_mapped_tas
 
 	if (code && code->has_bias) {
 		struct mc_site site = { code->module, address - code->bias };
-		struct mc_stack named = mc_namer_stack(places->namer, &site, 1, 0);
+		const struct mc_frame *const *named;
+		size_t count = mc_namer_frames(places->namer, site, &named);
 
-		mc_for_each_node(node, places->profile, named.node)
-			g_ptr_array_add(frames, (void *)mc_node_frame(places->profile, node));
+		for (size_t i = 0; i < count; i++)
+			g_ptr_array_add(frames, (void *)named[i]);
 		return;
 	}
 	if (code) {
@@ -198,7 +199,7 @@ static const char *variable_in(struct mc_places *places, const struct mc_perf_ma
 {
 	if (!code || !code->has_bias)
 		return NULL;
-	return mc_binary_variable(mc_namer_binary(places->namer, code->module),
+	return mc_binary_variable(mc_symbolizer_binary(places->namer->symbolizer, code->module),
 				  address - code->bias);
 }
 

@@ -4,7 +4,7 @@
 #define MC_READ_PERF_DATA_PLACES_H
 
 #include "common/kallsyms.h"
-#include "read/naming.h"
+#include "symbols/naming.h"
 #include "read/perf-data/mappings.h"
 #include "read/perf-data/perf-file.h"
 

@@ -122,6 +122,7 @@ static void emit_totals(struct mc_collector *collector, struct mc_image *image,
 		.stack = mc_stacks_get(&image->rows.stacks, row->stack, frames),
 		.owner = mc_stacks_get(&image->rows.stacks, row->owner, owner_frames),
 		.kernel_stack = strings[row->kernel_stack],
+		.since_ns = MAX(image->sent.round_ns, image->identity.start_ns),
 		MEMCALLER_METRICS(METRIC_FROM_VALUES)
 	};
 

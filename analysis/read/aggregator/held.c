@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: MIT
+#include "read/aggregator/held.h"
+
+struct holder {
+	uint64_t row; /* first, as the key of by_row */
+	uint64_t bytes;
+	uint64_t most;
+	uint32_t index;
+};
+
+static struct holder *holder_of(struct mc_held *held, uint64_t row)
+{
+	struct holder *holder;
+
+	if (!held->holders) {
+		held->holders = g_ptr_array_new_with_free_func(g_free);
+		held->by_row = g_hash_table_new(g_int64_hash, g_int64_equal);
+	}
+	holder = g_hash_table_lookup(held->by_row, &row);
+	if (!holder) {
+		holder = g_new(struct holder, 1);
+		*holder = (struct holder){ .row = row, .index = held->holders->len };
+		g_ptr_array_add(held->holders, holder);
+		g_hash_table_add(held->by_row, holder);
+	}
+	return holder;
+}
+
+void mc_held_record(struct mc_held *held, const struct memcaller_block *event)
+{
+	struct mc_live_block block;
+	struct holder *holder;
+
+	/* The history broke off, so the ends of these blocks won't be heard of. */
+	if (!event->address) {
+		mc_live_clear(&held->blocks);
+		for (unsigned int i = 0; held->holders && i < held->holders->len; i++)
+			((struct holder *)held->holders->pdata[i])->bytes = 0;
+		return;
+	}
+	if (mc_live_take(&held->blocks, event->address, &block))
+		((struct holder *)held->holders->pdata[block.owner])->bytes -= block.size;
+	if (!event->row)
+		return;
+	holder = holder_of(held, event->row);
+	if (holder->bytes)
+		holder->most = MAX(holder->most, holder->bytes + event->size);
+	holder->bytes += event->size;
+	mc_live_put(&held->blocks,
+		    &(struct mc_live_block){ event->address, event->size, holder->index });
+}
+
+uint64_t mc_held_most(const struct mc_held *held, uint64_t row)
+{
+	const struct holder *holder = held->by_row ? g_hash_table_lookup(held->by_row, &row) : NULL;
+
+	return holder ? holder->most : 0;
+}
+
+void mc_held_clear(struct mc_held *held)
+{
+	mc_live_clear(&held->blocks);
+	g_clear_pointer(&held->by_row, g_hash_table_unref);
+	g_clear_pointer(&held->holders, g_ptr_array_unref);
+}

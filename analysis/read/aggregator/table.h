@@ -1,0 +1,98 @@
+/* SPDX-License-Identifier: MIT */
+/* The rows of one process as the trace gives them, on a tree of addresses that have no names yet.
+ */
+#ifndef MC_READ_AGGREGATOR_TABLE_H
+#define MC_READ_AGGREGATOR_TABLE_H
+
+#include "read/aggregator/aggregator.h"
+
+#define MC_CHUNK_ROWS 4096
+
+struct mc_raw_frame {
+	uint64_t address;
+	uint32_t generation;
+	uint32_t id;
+};
+
+/* What tells rows apart besides their stacks. Texts are ids in aggregator->strings. */
+struct mc_raw_tags {
+	uint32_t op, scope, kernel_stack, thread;
+	int32_t tid;
+	uint8_t kind;
+	uint8_t flags;	 /* MEMCALLER_TOTALS_ESTIMATED and _OVERFLOW */
+	uint8_t bucket;	 /* not a tag: see mc_raw_row.sizes */
+	uint8_t history; /* nor this: enum mc_row_history */
+};
+
+/* How a row of totals stands to the window of --time. */
+enum mc_row_history {
+	MC_ROW_UNSEEN,
+	MC_ROW_BEFORE_WINDOW,
+	MC_ROW_IN_WINDOW,	/* its baseline has its counts from before */
+	MC_ROW_FIRST_SEEN_LATE, /* its baseline has its first counts, which may predate the trace */
+};
+
+struct mc_raw_row {
+	struct mc_stack stack, owner;
+	struct mc_raw_tags tags;
+	/* Most rows have calls of one size: those of tags.bucket, unless that is MC_MANY_SIZES. */
+	union {
+		uint64_t calls;
+		struct mc_histogram *many;
+	} sizes;
+	union {
+		uint64_t id;	      /* of totals: the trace's */
+		uint64_t peak_number; /* of calls: the peak whose share the metrics hold */
+	};
+	uint64_t metrics[MC_METRIC_COUNT];
+};
+
+#define MC_MANY_SIZES UINT8_MAX
+
+struct mc_raw_table {
+	GArray *frames; /* struct mc_raw_frame; id 0 is unused */
+	struct mc_stack_tree tree;
+	GPtrArray *chunks; /* of rows, so that they can be freed as they are published */
+	uint32_t row_count;
+	GArray *baselines; /* struct mc_raw_row, by index, for --time */
+
+	/* Batches give ids, and need none of these. Other events repeat whole stacks and keys. */
+	GHashTable *frame_index;
+	GHashTable *row_index;
+	GArray *latest_path; /* the nodes of the latest stack, outermost first */
+};
+
+struct mc_raw_table *mc_raw_table_new(void);
+void mc_raw_table_free(struct mc_raw_table *table);
+
+/* The stack with these addresses, which is added if it is new. */
+struct mc_stack mc_raw_table_stack(struct mc_raw_table *table, const struct mc_addresses *stack);
+
+/* A zeroed row, with the next index. Rows may move when one is added. */
+struct mc_raw_row *mc_raw_table_add_row(struct mc_raw_table *table);
+
+/* Frees a chunk's rows, which must not be used again. */
+void mc_raw_table_drop_chunk(struct mc_raw_table *table, unsigned int chunk);
+
+static inline struct mc_raw_row *mc_raw_row_at(const struct mc_raw_table *table, uint32_t index)
+{
+	return (struct mc_raw_row *)table->chunks->pdata[index / MC_CHUNK_ROWS] +
+	       index % MC_CHUNK_ROWS;
+}
+
+/* A view, which lasts until the row changes. */
+static inline struct mc_histogram mc_raw_row_sizes(const struct mc_raw_row *row)
+{
+	if (row->tags.bucket == MC_MANY_SIZES)
+		return *row->sizes.many;
+	return (struct mc_histogram){ (uint64_t *)&row->sizes.calls, row->tags.bucket,
+				      row->sizes.calls != 0 };
+}
+
+void mc_raw_row_add_size(struct mc_raw_row *row, unsigned int bucket, uint64_t calls);
+void mc_raw_row_set_sizes(struct mc_raw_row *row, struct mc_histogram sizes);
+
+/* Keeps a copy of the row's present counts. */
+void mc_raw_table_set_baseline(struct mc_raw_table *table, uint32_t index);
+
+#endif /* MC_READ_AGGREGATOR_TABLE_H */
