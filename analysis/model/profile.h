@@ -141,14 +141,15 @@ struct mc_finding {
 	uint64_t time_ns; /* what it costs, or 0 if that isn't time */
 };
 
-/* From start_ns until end_ns, both CLOCK_MONOTONIC, the memory was the owner's. */
+/* At time_ns, on CLOCK_MONOTONIC, the memory became the owner's or was released. */
 struct mc_block {
 	const struct mc_process *process;
 	struct mc_stack owner;
 	uint64_t address;
 	uint64_t size;
-	uint64_t start_ns;
-	uint64_t end_ns; /* UINT64_MAX if never released */
+	uint64_t time_ns;
+	bool released;
+	bool is_mapping; /* unless it is released: a trace doesn't say what was */
 };
 
 /* Of the processes' own peaks. The most that was ever live lies from "largest" to "at_once". */
@@ -169,7 +170,7 @@ struct mc_profile {
 	GPtrArray *threads;
 	GPtrArray *tags;
 	GArray *findings; /* struct mc_finding, with interned strings */
-	GArray *blocks;	  /* struct mc_block, by start_ns; kept only for --perf-data */
+	GArray *blocks;	  /* struct mc_block; kept only for --perf-data */
 	struct mc_warnings warnings;
 
 	bool complete; /* nothing was lost */

@@ -205,7 +205,6 @@ void mc_blocks_record(struct mc_raw_image *image, const struct mc_block_record *
 /* The maps are those of the image's totals and of its calls. */
 void mc_blocks_publish(struct mc_profile *profile, struct mc_raw_image *image,
 		       struct mc_stack_map maps[2]);
-void mc_blocks_sort(struct mc_profile *profile);
 
 /* calls.c */
 void mc_calls_copy_peak(const struct mc_call_state *calls, struct mc_raw_row *row);

@@ -347,7 +347,6 @@ void mc_aggregator_publish(struct mc_aggregator *aggregator, struct mc_namer *na
 		if (mc_source_is_reported(aggregator, image->source))
 			publish_image(aggregator, image, namer, !running);
 	}
-	mc_blocks_sort(profile);
 	publish_timeline(aggregator);
 	mc_peak_publish(aggregator);
 	mc_coverage_publish(aggregator, running);

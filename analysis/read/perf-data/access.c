@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "read/perf-data/data-source.h"
-#include "read/perf-data/join.h"
 #include "read/perf-data/places.h"
 
 /* On a count of samples that the user's own filter dropped. */
@@ -15,7 +14,7 @@
 
 struct reader {
 	struct mc_places places;
-	struct mc_join *join;
+	unsigned int next_block; /* the first of the profile's that has not been played */
 	uint64_t samples;
 	uint64_t joined;
 	uint64_t on_another_clock;
@@ -44,23 +43,19 @@ static void set_thread(struct reader *reader, struct mc_tags *tags, struct mc_ma
 
 /* Returns the owner. */
 static struct mc_stack set_data(struct reader *reader, struct mc_tags *tags,
-				struct mc_mapped_task *task, const struct mc_perf_sample *sample,
-				bool monotonic)
+				struct mc_mapped_task *task, const struct mc_perf_sample *sample)
 {
 	struct mc_profile *profile = reader->places.profile;
-	const struct mc_block *block =
-		monotonic ? mc_join_find(reader->join, task, sample->address, sample->time_ns)
-			  : NULL;
+	const struct mc_region *owned = mc_owners_find(&task->owners, sample->address).region;
 	const char *object,
 		*variable = mc_places_variable(&reader->places, task, sample->address, &object);
 	char address[24];
 
 	tags->data_object = mc_profile_string(profile, object);
 	tags->data_symbol = mc_profile_string(profile, variable);
-	reader->on_another_clock += !monotonic;
-	if (block && !variable) {
+	if (owned && !variable) {
 		reader->joined++;
-		return block->owner;
+		return ((const struct mc_block *)owned->value)->owner;
 	}
 	if (!variable && sample->address) {
 		g_snprintf(address, sizeof(address), "%#" PRIx64, sample->address);
@@ -89,7 +84,8 @@ static void add_sample(struct reader *reader, const struct mc_perf_record *recor
 		return;
 	metrics[MC_METRIC_WEIGHT] = sample.weight;
 	mc_describe_access(profile, &tags, sample.data_source);
-	owner = set_data(reader, &tags, task, &sample, record->event->monotonic);
+	owner = set_data(reader, &tags, task, &sample);
+	reader->on_another_clock += !record->event->monotonic;
 	if (profile->split)
 		set_thread(reader, &tags, task, sample.tid);
 	mc_metrics_add(
@@ -103,8 +99,42 @@ static bool has_addresses(const struct mc_perf_event *event)
 	return event->sample_type & PERF_SAMPLE_ADDR;
 }
 
+static int by_time(const void *left, const void *right)
+{
+	const struct mc_block *a = left, *b = right;
+
+	return (a->time_ns > b->time_ns) - (a->time_ns < b->time_ns);
+}
+
+/* Each goes to the task that had its pid then, so an exec ends the blocks from before it. */
+static void play_blocks(struct reader *reader, uint64_t until_ns)
+{
+	const GArray *blocks = reader->places.profile->blocks;
+
+	for (; reader->next_block < blocks->len; reader->next_block++) {
+		const struct mc_block *block =
+			&g_array_index(blocks, struct mc_block, reader->next_block);
+		struct mc_region range = { block->address,
+					   mc_saturating_add(block->address, block->size),
+					   block->time_ns, block };
+		struct mc_owners *owners;
+
+		if (block->time_ns > until_ns)
+			break;
+		owners = &mc_mappings_task(&reader->places.mappings, block->process->pid)->owners;
+		if (block->released)
+			mc_owners_release(owners, range.start, range.end);
+		else
+			mc_owners_play(owners,
+				       block->is_mapping ? MC_HISTORY_MAPPED : MC_HISTORY_ALLOCATED,
+				       &range);
+	}
+}
+
 static void play(struct reader *reader, const struct mc_perf_record *record)
 {
+	if (record->event->monotonic)
+		play_blocks(reader, record->time_ns);
 	if (record->type == PERF_RECORD_SAMPLE && has_addresses(record->event))
 		add_sample(reader, record);
 	else if (record->type == PERF_RECORD_LOST)
@@ -168,12 +198,11 @@ static bool add_file(struct reader *reader, const char *path, GError **error)
 				      "record, or perf record -d");
 	mc_mappings_init(&reader->places.mappings);
 	reader->places.missing = g_hash_table_new(NULL, NULL);
-	reader->join = mc_join_new(profile->blocks);
+	g_array_sort(profile->blocks, by_time);
 	for (unsigned int i = 0; i < file->records->len; i++)
 		play(reader, &g_array_index(file->records, struct mc_perf_record, i));
 	profile->kinds |= MC_KIND_BIT(MEMCALLER_KIND_ACCESS);
 	warn(reader, path);
-	mc_join_free(reader->join);
 	mc_places_finish(&reader->places);
 	mc_mappings_clear(&reader->places.mappings);
 	return true;

@@ -3,7 +3,6 @@
 libanalysis_la_SOURCES += \
 	analysis/read/perf-data/access.c analysis/read/perf-data/access.h \
 	analysis/read/perf-data/data-source.c analysis/read/perf-data/data-source.h \
-	analysis/read/perf-data/join.c analysis/read/perf-data/join.h \
 	analysis/read/perf-data/mappings.c analysis/read/perf-data/mappings.h \
 	analysis/read/perf-data/perf-file.c analysis/read/perf-data/perf-file.h \
 	analysis/read/perf-data/places.c analysis/read/perf-data/places.h

@@ -9,7 +9,6 @@ static struct mc_perf_task *begin_task(struct mc_perf_tasks *tasks, struct mc_pe
 	struct mc_mapped_task *parent = (struct mc_mapped_task *)forker;
 	struct mc_mapped_task *task = g_new0(struct mc_mapped_task, 1);
 
-	task->parent = parent;
 	task->code = parent ? mc_regions_copy(parent->code) : mc_regions_new();
 	task->data = parent ? mc_regions_copy(parent->data) : mc_regions_new();
 	mc_owners_init(&task->owners, parent ? &parent->owners : NULL, time_ns);

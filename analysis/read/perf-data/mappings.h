@@ -20,10 +20,9 @@ struct mc_perf_mapping {
 
 struct mc_mapped_task {
 	struct mc_perf_task task;
-	const struct mc_mapped_task *parent;
 	GTree *code; /* regions, whose values are struct mc_perf_mapping */
 	GTree *data;
-	struct mc_owners owners;
+	struct mc_owners owners;    /* whose values are struct mc_block */
 	struct mc_process *process; /* the profile's, once a row needs one */
 };
 

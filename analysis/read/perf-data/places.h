@@ -4,9 +4,9 @@
 #define MC_READ_PERF_DATA_PLACES_H
 
 #include "common/kallsyms.h"
-#include "symbols/naming.h"
 #include "read/perf-data/mappings.h"
 #include "read/perf-data/perf-file.h"
+#include "symbols/naming.h"
 
 struct mc_places {
 	struct mc_profile *profile;
