@@ -211,8 +211,7 @@ static uint32_t caller_of(const struct blamer *blamer, struct mc_stack stack, ui
 
 static void blame_rows(struct blamer *blamer)
 {
-	for (unsigned int i = 0; i < blamer->profile->rows->len; i++) {
-		struct mc_row *row = mc_profile_row(blamer->profile, i);
+	mc_for_each(struct mc_row, row, blamer->profile->rows) {
 		struct node *node = &blamer->nodes[row->blame = blame_of(blamer, row->stack)];
 
 		node->reach = DEEPEST_HELPER;
@@ -262,9 +261,7 @@ static void charge_callers(struct blamer *blamer)
 {
 	forget_costs(NULL, &blamer->all, NULL);
 	g_hash_table_foreach(blamer->functions, forget_costs, NULL);
-	for (unsigned int i = 0; i < blamer->profile->rows->len; i++) {
-		struct mc_row *row = mc_profile_row(blamer->profile, i);
-
+	mc_for_each(struct mc_row, row, blamer->profile->rows) {
 		row->caller = caller_of(blamer, row->stack, row->blame);
 		row->owner_caller = caller_of(blamer, row->owner, blame_of(blamer, row->owner));
 		for (size_t cost = 0; cost < G_N_ELEMENTS(costs); cost++) {

@@ -7,6 +7,7 @@
 #include "explain/labels.h"
 #include "common/hash.h"
 #include "common/names.h"
+#include "model/fold.h"
 
 #define EXACT_KINDS (MC_KIND_BIT(MEMCALLER_KIND_FAULT) - 1)
 
@@ -18,111 +19,80 @@ static const int64_t usual_floors[] = {
 	[MC_UNIT_CYCLES] = 10000,
 };
 
-#define NO_NAME 0
-
-/* One profile, in terms that both share. */
+/* One profile. Both are put in the same terms: names, as GQuarks, with 0 for "can't be matched". */
 struct side {
 	struct mc_diff *diff;
 	enum mc_side which;
-	const struct mc_profile *profile;
-	uint32_t *names; /* by frame: an id in diff->names, or NO_NAME if it can't be matched */
-};
-
-/* What the two sides add to. */
-struct comparison {
-	GHashTable *helpers; /* of name ids */
+	struct mc_fold names;
+	GHashTable *helpers; /* these two are shared */
 	GHashTable *changes; /* by their whole and their name or stack */
-	unsigned int kinds;
-	bool incidental;
 };
 
 static const char *module_name(const struct mc_module *module)
 {
 	/* Two builds of a program are seldom kept under one name. */
-	return module->program ? "program" : mc_file_name(module->path ?: "?");
+	return module->program ? "program" : mc_file_name(module->path);
 }
 
 /* An offset means the same in both profiles only if they ran the same build of its module. */
-static struct side name_frames(struct mc_diff *diff, enum mc_side which)
+static uint32_t name_frame(void *data, const struct mc_frame *frame)
 {
-	const struct mc_profile *profile = diff->profiles[which];
-	struct side side = { diff, which, profile,
-			     mc_side_table(profile->frames, sizeof(uint32_t)) };
-	g_autofree bool *shared = mc_side_table(profile->modules, sizeof(bool));
+	const struct side *side = data;
 
-	for (unsigned int i = 0; i < profile->modules->len; i++)
-		shared[i] =
-			mc_profile_has_build(diff->profiles[!which], profile->modules->pdata[i]);
-	for (unsigned int i = 0; i < profile->frames->len; i++) {
-		const struct mc_frame *frame = profile->frames->pdata[i];
-
-		if (frame->function)
-			side.names[i] =
-				mc_string_id_take(&diff->names, mc_frame_name(frame, false));
-		else if (frame->module && shared[frame->module->id])
-			side.names[i] = mc_string_id_take(
-				&diff->names,
-				g_strdup_printf("%s+0x%" PRIx64, module_name(frame->module),
-						frame->offset));
-	}
-	return side;
+	if (frame->function)
+		return g_quark_from_string(mc_frame_name(frame, false));
+	if (!frame->module ||
+	    !mc_profile_has_build(side->diff->profiles[!side->which], frame->module))
+		return 0;
+	return g_quark_from_string(
+		mc_label("%s+0x%" PRIx64, module_name(frame->module), frame->offset));
 }
 
-static uint32_t name_at(const struct side *side, uint32_t node)
+static void *name_at(struct side *side, uint32_t node)
 {
-	return side->names[mc_node_frame_id(side->profile, node)];
+	return GUINT_TO_POINTER(mc_fold_any(&side->names, 0, node));
 }
 
-static bool is_runtime(const struct side *side, uint32_t node)
+static bool is_shown(struct side *side, uint32_t node)
 {
-	return mc_node_frame(side->profile, node)->origin == MC_ORIGIN_RUNTIME;
+	return name_at(side, node) &&
+	       mc_node_frame(side->names.profile, node)->origin != MC_ORIGIN_RUNTIME;
 }
 
-static void collect_helpers(GHashTable *helpers, const struct side *side)
+static uint32_t add_to_stack(struct mc_fold *fold, uint32_t outer, uint32_t node)
 {
-	for (unsigned int i = 0; i < side->profile->rows->len; i++) {
-		const struct mc_row *row = mc_profile_row(side->profile, i);
+	return is_shown(fold->data, node) ? mc_fold_into_tree(fold, outer, node) : outer;
+}
 
+static void collect_helpers(struct side *side)
+{
+	mc_for_each(const struct mc_row, row, side->names.profile->rows)
 		for (uint32_t node = row->blame; node != row->caller;
-		     node = mc_node_parent(side->profile, node))
-			g_hash_table_add(helpers, GUINT_TO_POINTER(name_at(side, node)));
-	}
+		     node = mc_node_parent(side->names.profile, node))
+			g_hash_table_add(side->helpers, name_at(side, node));
 }
 
 /* What is a helper in either profile is one in both, or its cost would seem to change hands. */
-static void agree_on_caller(struct mc_row *row, const struct side *side, GHashTable *helpers)
+static void agree_on_caller(struct mc_row *row, struct side *side)
 {
-	mc_for_each_node(node, side->profile, row->blame) {
-		if (name_at(side, node) == NO_NAME ||
-		    (node != row->blame && is_runtime(side, node)))
+	mc_for_each_node(node, side->names.profile, row->blame) {
+		if (node == row->blame ? !name_at(side, node) : !is_shown(side, node))
 			continue;
 		row->caller = node;
-		if (!g_hash_table_contains(helpers, GUINT_TO_POINTER(name_at(side, node))))
+		if (!g_hash_table_contains(side->helpers, name_at(side, node)))
 			return;
 	}
 }
 
-static uint32_t caller_name(const struct mc_row *row, const struct side *side)
+static const char *caller_name(const struct mc_row *row, struct side *side)
 {
-	const struct mc_frame *caller = mc_row_caller(side->profile, row);
+	const struct mc_frame *caller = mc_row_caller(row);
 
 	if (!caller)
-		return mc_string_id(&side->diff->names, "(no stack)");
-	if (side->names[caller->id] != NO_NAME)
-		return side->names[caller->id];
-	return mc_string_id_take(
-		&side->diff->names,
-		g_strdup_printf("(unnamed code in %s)",
-				caller->module ? module_name(caller->module) : "no module"));
-}
-
-static uint32_t add_to_stack(void *data, uint32_t stack, uint32_t node)
-{
-	const struct side *side = data;
-
-	if (name_at(side, node) == NO_NAME || is_runtime(side, node))
-		return stack;
-	return mc_stack_tree_child(&side->diff->stacks, stack, name_at(side, node));
+		return g_intern_static_string("(no stack)");
+	return g_quark_to_string(mc_fold_frame(&side->names, caller))
+		       ?: mc_label("(unnamed code in %s)",
+				   caller->module ? module_name(caller->module) : "no module");
 }
 
 static void free_change(void *data)
@@ -147,31 +117,30 @@ static gboolean same_change(const void *left, const void *right)
 	return a->whole == b->whole && a->name == b->name && a->stack == b->stack;
 }
 
-static bool have_one_line(const struct mc_profile *profile, const struct mc_row *one,
-			  const struct mc_row *other)
+static bool have_one_line(const struct mc_row *one, const struct mc_row *other)
 {
-	const struct mc_frame *a = mc_row_caller(profile, one), *b = mc_row_caller(profile, other);
+	const struct mc_frame *a = mc_row_caller(one), *b = mc_row_caller(other);
 
 	return a == b || (a && b && a->file == b->file && a->line == b->line);
 }
 
 /* Adds the row to the change with this key. */
-static struct mc_change *add_to(GHashTable *changes, struct mc_change key, const struct side *side,
+static struct mc_change *add_to(const struct side *side, struct mc_change key,
 				const struct mc_row *row)
 {
-	struct mc_change *part = g_hash_table_lookup(changes, &key);
+	struct mc_change *part = g_hash_table_lookup(side->changes, &key);
 	enum mc_metric metric = side->diff->metric;
 	bool present;
 
 	if (!part) {
 		key.parts = key.name ? g_ptr_array_new_with_free_func(free_change) : NULL;
 		part = g_memdup2(&key, sizeof(key));
-		g_hash_table_add(changes, part);
+		g_hash_table_add(side->changes, part);
 		g_ptr_array_add(key.whole->parts, part);
 	}
 	present = part->present[side->which];
-	part->several_lines |= present && !have_one_line(side->profile, row, part->row);
-	if (!present || mc_row_outweighs(side->profile, row, part->row, metric))
+	part->several_lines |= present && !have_one_line(row, part->row);
+	if (!present || mc_row_outweighs(row, part->row, metric))
 		part->row = row;
 	part->present[side->which] = true;
 	part->estimated |= row->estimated;
@@ -181,36 +150,31 @@ static struct mc_change *add_to(GHashTable *changes, struct mc_change key, const
 }
 
 /* Who happens to make libc grow or trim its memory depends on the layout and on thread timing. */
-static bool is_incidental(const struct mc_profile *profile, const struct mc_row *row)
+static bool is_incidental(const struct mc_row *row)
 {
-	return row->kind == MEMCALLER_KIND_MAP &&
-	       (row->inside ||
-		(row->stack.node && mc_frame_is_libc(mc_node_frame(profile, row->stack.node))));
+	return row->kind == MEMCALLER_KIND_MAP && (row->inside || mc_row_is_from_libc(row));
 }
 
-static void add_side(const struct comparison *comparison, struct side *side)
+static void add_side(struct side *side, unsigned int kinds, bool incidental)
 {
-	struct mc_fold stacks = { side->profile, .step = add_to_stack, .data = side };
-	struct mc_diff *diff = side->diff;
+	mc_for_each(struct mc_row, row, side->names.profile->rows) {
+		struct mc_change key = { side->diff->kinds,
+					 .name = memcaller_kind_name(row->kind) };
 
-	for (unsigned int i = 0; i < side->profile->rows->len; i++) {
-		struct mc_row *row = mc_profile_row(side->profile, i);
-		struct mc_change key = { diff->kinds, .name = memcaller_kind_name(row->kind) };
-
-		if (!(comparison->kinds & MC_KIND_BIT(row->kind)) ||
-		    (!comparison->incidental && is_incidental(side->profile, row)))
+		if (!(kinds & MC_KIND_BIT(row->kind)) || (!incidental && is_incidental(row)))
 			continue;
-		agree_on_caller(row, side, comparison->helpers);
-		key.whole = add_to(comparison->changes, key, side, row);
-		key.name = mc_string_at(&diff->names, caller_name(row, side));
-		key.whole = add_to(comparison->changes, key, side, row);
+		agree_on_caller(row, side);
+		key.whole = add_to(side, key, row);
+		key.name = caller_name(row, side);
+		key.whole = add_to(side, key, row);
 		key.name = NULL;
 		key.stack = mc_stack_tree_child(
-			&diff->stacks, mc_fold_node(&stacks, row->blame ?: row->stack.node),
-			mc_string_id(&diff->names, row->tags->op ?: ""));
-		add_to(comparison->changes, key, side, row);
+			&side->diff->stacks,
+			mc_fold_node(&side->names, row->blame ?: row->stack.node),
+			g_quark_from_string(row->tags->op ?: ""));
+		add_to(side, key, row);
 	}
-	g_free(stacks.known);
+	mc_fold_clear(&side->names);
 }
 
 static int compare_stacks(const struct mc_diff *diff, uint32_t a, uint32_t b)
@@ -223,8 +187,7 @@ static int compare_stacks(const struct mc_diff *diff, uint32_t a, uint32_t b)
 	}
 	if (!a || !b)
 		return !!a - !!b;
-	return strcmp(mc_string_at(&diff->names, nodes[a].frame),
-		      mc_string_at(&diff->names, nodes[b].frame));
+	return strcmp(g_quark_to_string(nodes[a].frame), g_quark_to_string(nodes[b].frame));
 }
 
 static int compare_changes(const void *first, const void *second, void *diff)
@@ -244,17 +207,10 @@ const GPtrArray *mc_change_parts(const struct mc_diff *diff, const struct mc_cha
 	return change->parts;
 }
 
-const struct mc_frame *mc_change_frame(const struct mc_diff *diff, const struct mc_change *change)
-{
-	return mc_row_caller(diff->profiles[change->present[MC_NEW] ? MC_NEW : MC_OLD],
-			     change->row);
-}
-
 /* Kinds and callers are gated, and stacks are not. */
 static void judge_parts(struct mc_diff *diff, const struct mc_change *whole)
 {
-	for (unsigned int i = 0; i < whole->parts->len; i++) {
-		struct mc_change *change = whole->parts->pdata[i];
+	mc_for_each(struct mc_change, change, whole->parts) {
 		uint64_t old = change->values[MC_OLD];
 		uint64_t growth = change->values[MC_NEW] > old ? mc_change_size(change) : 0;
 
@@ -313,8 +269,8 @@ static void collect_warnings(struct mc_diff *diff)
 			mc_warn(&diff->warnings, list->items[i].id, list->items[i].lossy, "%s: %s",
 				diff->paths[side], list->items[i].text);
 	}
-	for (unsigned int i = 0; i < diff->kinds->parts->len; i++)
-		estimated |= ((struct mc_change *)diff->kinds->parts->pdata[i])->estimated;
+	mc_for_each(const struct mc_change, kind, diff->kinds->parts)
+		estimated |= kind->estimated;
 	if (estimated)
 		mc_warn(&diff->warnings, "estimates", false,
 			"these are estimates, which differ from one run to the next");
@@ -324,27 +280,27 @@ bool mc_diff_compare(struct mc_diff *diff, const struct mc_options *options, GEr
 {
 	g_autoptr(GHashTable) helpers = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) changes = g_hash_table_new(hash_change, same_change);
-	struct comparison comparison = { helpers, changes, 0, options->kinds || options->op };
 	struct side sides[MC_SIDES];
+	unsigned int kinds;
 
 	diff->metric = options->metric < 0 ? MC_METRIC_BYTES : options->metric;
 	if (diff->gate.floor < 0)
 		diff->gate.floor = usual_floors[mc_metrics[diff->metric].unit];
-	comparison.kinds = choose_kinds(diff, options, error);
-	if (!comparison.kinds)
+	kinds = choose_kinds(diff, options, error);
+	if (!kinds)
 		return false;
 	diff->kinds = g_new0(struct mc_change, 1);
 	diff->kinds->parts = g_ptr_array_new_with_free_func(free_change);
 	mc_stack_tree_init(&diff->stacks);
-	mc_string_id(&diff->names, ""); /* NO_NAME */
 	for (int side = 0; side < MC_SIDES; side++) {
-		sides[side] = name_frames(diff, side);
-		collect_helpers(helpers, &sides[side]);
+		sides[side] = (struct side){ diff, side, .helpers = helpers, .changes = changes };
+		sides[side].names =
+			(struct mc_fold){ diff->profiles[side], name_frame, add_to_stack,
+					  &sides[side], .tree = &diff->stacks };
+		collect_helpers(&sides[side]);
 	}
-	for (int side = 0; side < MC_SIDES; side++) {
-		add_side(&comparison, &sides[side]);
-		g_free(sides[side].names);
-	}
+	for (int side = 0; side < MC_SIDES; side++)
+		add_side(&sides[side], kinds, options->kinds || options->op);
 	judge_parts(diff, diff->kinds);
 	collect_warnings(diff);
 	return true;
@@ -354,7 +310,6 @@ void mc_diff_clear(struct mc_diff *diff)
 {
 	g_clear_pointer(&diff->kinds, free_change);
 	mc_warnings_clear(&diff->warnings);
-	mc_string_table_clear(&diff->names);
 	mc_stack_tree_clear(&diff->stacks);
 	for (int side = 0; side < MC_SIDES; side++)
 		g_clear_pointer(&diff->profiles[side], mc_profile_free);

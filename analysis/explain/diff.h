@@ -3,7 +3,6 @@
 #ifndef MC_EXPLAIN_DIFF_H
 #define MC_EXPLAIN_DIFF_H
 
-#include "model/fold.h"
 #include "model/options.h"
 
 enum mc_side {
@@ -38,8 +37,7 @@ struct mc_diff {
 	struct mc_gate gate;
 	struct mc_change *kinds; /* its parts are the kinds */
 	struct mc_warnings warnings;
-	struct mc_string_table names;
-	struct mc_stack_tree stacks; /* its frames are names */
+	struct mc_stack_tree stacks; /* its frames are the GQuarks of names */
 	bool fails;
 };
 
@@ -51,9 +49,6 @@ void mc_diff_clear(struct mc_diff *diff);
 
 /* Sorts and returns them: those that fail, and then the greatest change first. */
 const GPtrArray *mc_change_parts(const struct mc_diff *diff, const struct mc_change *change);
-
-/* The frame of a caller's heaviest row, or NULL. */
-const struct mc_frame *mc_change_frame(const struct mc_diff *diff, const struct mc_change *change);
 
 /* "grew", "shrank", "appeared", "vanished" or "unchanged". */
 const char *mc_change_status(const struct mc_change *change);

@@ -71,14 +71,13 @@ bool mc_order_parse(struct mc_order *order, const struct mc_options *options, GE
 enum mc_metric mc_metric_for(const struct mc_profile *profile, enum memcaller_kind kind,
 			     const struct mc_options *options)
 {
-	const GPtrArray *rows = profile->rows_of[kind];
 	struct mc_order order;
 
 	mc_order_parse(&order, options, NULL);
 	if (kind == MEMCALLER_KIND_ACCESS &&
 	    (order.metric < 0 || order.metric == MC_METRIC_WEIGHT)) {
-		for (unsigned int i = 0; i < rows->len; i++)
-			if (((const struct mc_row *)rows->pdata[i])->metrics[MC_METRIC_WEIGHT])
+		mc_for_each(const struct mc_row, row, profile->rows_of[kind])
+			if (row->metrics[MC_METRIC_WEIGHT])
 				return MC_METRIC_WEIGHT;
 		return MC_METRIC_CALLS;
 	}
@@ -94,91 +93,61 @@ static const char *command_of(const struct mc_process *process)
 	return process && process->path ? mc_file_name(process->path) : "?";
 }
 
-static char *thread_label(const struct mc_thread *thread)
+const char *mc_key_label(const struct mc_row *row, enum mc_key key, bool full_names)
 {
-	if (!thread || !thread->tid)
-		return g_strdup("(several threads)");
-	return g_strdup_printf("%d:%s", thread->tid, thread->name ?: command_of(thread->process));
-}
-
-char *mc_key_label(const struct mc_profile *profile, const struct mc_row *row, enum mc_key key,
-		   bool full_names)
-{
-	const struct mc_frame *caller = mc_row_caller(profile, row);
+	const struct mc_frame *caller = mc_row_caller(row);
 	const char *path = caller && caller->module ? caller->module->path : NULL;
+	const struct mc_tags *tags = row->tags;
+	const char *const plain[MC_KEY_COUNT] = {
+		[MC_KEY_FILE] = caller ? caller->file : NULL,
+		[MC_KEY_MODULE] = path ?: "(no module)",
+		[MC_KEY_THREAD] = "(several threads)",
+		[MC_KEY_PROCESS] = "(several processes)",
+		[MC_KEY_COMMAND] = command_of(tags->process),
+		[MC_KEY_HOST] = tags->host ?: "(unknown host)",
+		[MC_KEY_SCOPE] = tags->scope ?: "(no scope)",
+		[MC_KEY_KIND] = memcaller_kind_name(row->kind),
+		[MC_KEY_OP] = tags->op ?: "?",
+		[MC_KEY_OWNER] = tags->data_symbol,
+		[MC_KEY_LEVEL] = tags->level,
+		[MC_KEY_SNOOP] = tags->snoop,
+		[MC_KEY_TLB] = tags->tlb,
+		[MC_KEY_LOCKED] = tags->locked ? "locked" : NULL,
+	};
 
-	switch (key) {
-	case MC_KEY_LINE:
-	case MC_KEY_FUNCTION:
-		return mc_caller_name(profile, row, full_names);
-	case MC_KEY_FILE:
-		if (caller && caller->file)
-			return g_strdup(caller->file);
-		return g_strdup_printf("(no source: %s)", path ? mc_file_name(path) : "no module");
-	case MC_KEY_MODULE:
-		return g_strdup(path ?: "(no module)");
-	case MC_KEY_THREAD:
-		return thread_label(row->tags->thread);
-	case MC_KEY_PROCESS:
-		if (!row->tags->process)
-			return g_strdup("(several processes)");
-		return g_strdup_printf("%d:%s", row->tags->process->pid,
-				       command_of(row->tags->process));
-	case MC_KEY_COMMAND:
-		return g_strdup(command_of(row->tags->process));
-	case MC_KEY_HOST:
-		return g_strdup(row->tags->host ?: "(unknown host)");
-	case MC_KEY_SCOPE:
-		return g_strdup(row->tags->scope ?: "(no scope)");
-	case MC_KEY_KIND:
-		return g_strdup(memcaller_kind_name(row->kind));
-	case MC_KEY_OP:
-		return g_strdup(row->tags->op ?: "?");
-	case MC_KEY_OWNER:
-		return mc_row_owner(profile, row) ? mc_frame_label(mc_row_owner(profile, row))
-						  : g_strdup(row->tags->data_symbol ?: "");
-	case MC_KEY_LEVEL:
-		return g_strdup(row->tags->level ?: "");
-	case MC_KEY_SNOOP:
-		return g_strdup(row->tags->snoop ?: "");
-	case MC_KEY_TLB:
-		return g_strdup(row->tags->tlb ?: "");
-	case MC_KEY_ROUTE:
-		return mc_row_route(profile, row);
-	default:
-		return g_strdup(row->tags->locked ? "locked" : "");
-	}
+	if (key <= MC_KEY_FUNCTION)
+		return mc_caller_name(row, full_names);
+	if (key == MC_KEY_FILE && !plain[key])
+		return mc_label("(no source: %s)", path ? mc_file_name(path) : "no module");
+	if (key == MC_KEY_THREAD && tags->thread && tags->thread->tid)
+		return mc_label("%d:%s", tags->thread->tid,
+				tags->thread->name ?: command_of(tags->thread->process));
+	if (key == MC_KEY_PROCESS && tags->process)
+		return mc_label("%d:%s", tags->process->pid, command_of(tags->process));
+	if (key == MC_KEY_OWNER && row->owner.node)
+		return mc_frame_label(mc_row_owner(row));
+	return key == MC_KEY_ROUTE ? mc_row_route(row) : plain[key] ?: "";
 }
 
 /* Labels, and whatever else tells apart things that are labelled alike. */
-static char *key_of(const struct mc_profile *profile, const struct mc_row *row,
-		    const struct mc_order *order)
+static char *key_of(const struct mc_row *row, const struct mc_order *order)
 {
 	/* The runtime's own work is told apart by its label alone. */
-	const struct mc_frame *caller = mc_node_frame(profile, row->caller);
+	const struct mc_frame *caller = mc_row_frame(row, row->caller);
 	GString *text = g_string_new(NULL);
 
 	for (unsigned int i = 0; i < order->key_count; i++) {
 		enum mc_key key = order->keys[i];
-		g_autofree char *label = mc_key_label(profile, row, key, order->full_names);
 
-		g_string_append_printf(text, "%s\n", label);
+		g_string_append_printf(text, "%s\n", mc_key_label(row, key, order->full_names));
 		if (key <= MC_KEY_FUNCTION && caller && caller->module)
-			g_string_append_printf(text, "%s\n", caller->module->path ?: "");
+			g_string_append_printf(text, "%s\n", caller->module->path);
 		if (key == MC_KEY_LINE && caller)
 			g_string_append_printf(text, "%s:%u\n", caller->file ?: "", caller->line);
 		if ((key == MC_KEY_THREAD || key == MC_KEY_PROCESS) && row->tags->host)
 			g_string_append_printf(text, "%s\n", row->tags->host);
 	}
 	return g_string_free(text, FALSE);
-}
-
-static struct mc_group *group_new(const struct mc_profile *profile, enum mc_metric metric,
-				  GPtrArray *rows)
-{
-	struct mc_group group = { .profile = profile, .metric = metric, .rows = rows };
-
-	return g_memdup2(&group, sizeof(group));
 }
 
 void mc_group_free(struct mc_group *group)
@@ -190,51 +159,30 @@ void mc_group_free(struct mc_group *group)
 	g_free(group);
 }
 
-static void consider(struct mc_group *group, const struct mc_row *row)
+/* Adds a row, or the totals of a group and its heaviest row. */
+static void add(struct mc_group *group, const struct mc_row *row, const uint64_t *metrics,
+		uint64_t own_ns, bool estimated)
 {
-	if (!group->heaviest ||
-	    mc_row_outweighs(group->profile, row, group->heaviest, group->metric))
+	if (!group->heaviest || mc_row_outweighs(row, group->heaviest, group->metric))
 		group->heaviest = row;
-	if (row->metrics[MC_METRIC_MAX_NS] &&
-	    (!group->longest ||
-	     mc_row_outweighs(group->profile, row, group->longest, MC_METRIC_MAX_NS)))
-		group->longest = row;
-}
-
-static void count_row(struct mc_group *group, const struct mc_row *row)
-{
-	consider(group, row);
-	mc_metrics_add(group->metrics, row->metrics);
+	mc_metrics_add(group->metrics, metrics);
 	group->value = group->metrics[group->metric];
-	group->own_ns = mc_saturating_add(group->own_ns, row->own_ns);
-	group->estimated |= row->estimated;
+	group->own_ns = mc_saturating_add(group->own_ns, own_ns);
+	group->estimated |= estimated;
 }
 
-struct mc_group *mc_group_all(const struct mc_profile *profile, GPtrArray *rows,
-			      enum mc_metric metric)
+static struct mc_group *group_new(GPtrArray *rows, enum mc_metric metric)
 {
-	struct mc_group *group = group_new(profile, metric, g_ptr_array_ref(rows));
-
-	for (unsigned int i = 0; i < rows->len; i++)
-		count_row(group, rows->pdata[i]);
-	return group;
+	return g_memdup2(&(struct mc_group){ .rows = rows, .metric = metric },
+			 sizeof(struct mc_group));
 }
 
-struct mc_group *mc_group_sum(GPtrArray *rows, const GPtrArray *groups)
+struct mc_group *mc_group_sum(GPtrArray *rows, const GPtrArray *groups, enum mc_metric metric)
 {
-	const struct mc_group *first = groups->pdata[0];
-	struct mc_group *sum = group_new(first->profile, first->metric, g_ptr_array_ref(rows));
+	struct mc_group *sum = group_new(g_ptr_array_ref(rows), metric);
 
-	for (unsigned int i = 0; i < groups->len; i++) {
-		const struct mc_group *group = groups->pdata[i];
-
-		consider(sum, group->heaviest);
-		consider(sum, group->longest ?: group->heaviest);
-		mc_metrics_add(sum->metrics, group->metrics);
-		sum->own_ns = mc_saturating_add(sum->own_ns, group->own_ns);
-		sum->estimated |= group->estimated;
-	}
-	sum->value = sum->metrics[sum->metric];
+	mc_for_each(const struct mc_group, group, groups)
+		add(sum, group->heaviest, group->metrics, group->own_ns, group->estimated);
 	return sum;
 }
 
@@ -252,68 +200,83 @@ void mc_groups_sort(GPtrArray *groups)
 	g_ptr_array_sort(groups, compare_groups);
 }
 
-/* A frame's id, or else the node from which a label has to be worked out. */
-static uint32_t code_id(const struct mc_profile *profile, struct mc_stack stack, uint32_t chosen)
+/* Rows with the same ids have the same key, so it is spelled out only once for them. */
+struct grouper {
+	const struct mc_order *order;
+	unsigned int keys;	    /* a bit for each */
+	struct mc_stack_tree lists; /* numbers each list of ids */
+	GPtrArray *by_list;
+	GHashTable *by_key;
+	GPtrArray *groups;
+};
+
+static uint32_t extend(struct grouper *grouper, uint32_t list, uint32_t id)
 {
-	return chosen ? 2 * mc_node_frame_id(profile, chosen) : 2u * stack.node + 1;
+	return mc_stack_tree_child(&grouper->lists, list, id);
 }
 
-/*
- * A number for the ids that decide a row's key, so that it is spelled out only once for rows that
- * are alike. The tree serves to number lists of ids.
- */
-static uint32_t likeness_of(struct mc_stack_tree *lists, const struct mc_profile *profile,
-			    const struct mc_row *row, unsigned int keys)
+/* A frame's id, or else the node from which a label has to be worked out. */
+static uint32_t code_id(const struct mc_row *row, uint32_t stack, uint32_t chosen)
 {
-	uint32_t list = mc_stack_tree_child(lists, 0, row->tags->key->id);
+	return chosen ? 2 * mc_node_frame_id(row->tags->profile, chosen) : 2 * stack + 1;
+}
 
-	if (keys & ((2 << MC_KEY_MODULE) - 1))
-		list = mc_stack_tree_child(lists, list, code_id(profile, row->stack, row->caller));
-	if (keys & 1 << MC_KEY_OWNER)
-		list = mc_stack_tree_child(lists, list,
-					   code_id(profile, row->owner, row->owner_caller));
-	if (!(keys & 1 << MC_KEY_ROUTE))
+static uint32_t list_ids(struct grouper *grouper, const struct mc_row *row)
+{
+	const struct mc_profile *profile = row->tags->profile;
+	uint32_t list = extend(grouper, 0, row->tags->key->id);
+
+	if (grouper->keys & ((2 << MC_KEY_MODULE) - 1))
+		list = extend(grouper, list, code_id(row, row->stack.node, row->caller));
+	if (grouper->keys & 1 << MC_KEY_OWNER)
+		list = extend(grouper, list, code_id(row, row->owner.node, row->owner_caller));
+	if (!(grouper->keys & 1 << MC_KEY_ROUTE))
 		return list;
-	list = mc_stack_tree_child(lists, list, row->inside ? row->inside->id + 1 : 0);
+	list = extend(grouper, list, row->inside ? row->inside->id + 1 : 0);
 	for (uint32_t node = row->stack.node; row->caller && node >= row->caller;
 	     node = mc_node_parent(profile, node))
-		list = mc_stack_tree_child(lists, list, mc_node_frame_id(profile, node));
+		list = extend(grouper, list, mc_node_frame_id(profile, node));
 	return list;
 }
 
-GPtrArray *mc_group_rows(const struct mc_profile *profile, const GPtrArray *rows,
-			 const struct mc_order *order)
+static struct mc_group *group_of(struct grouper *grouper, const struct mc_row *row)
+{
+	uint32_t list = list_ids(grouper, row);
+	g_autofree char *key = NULL;
+	struct mc_group *group;
+
+	if (list >= grouper->by_list->len)
+		g_ptr_array_set_size(grouper->by_list, grouper->lists.capacity);
+	if (grouper->by_list->pdata[list])
+		return grouper->by_list->pdata[list];
+	key = key_of(row, grouper->order);
+	group = g_hash_table_lookup(grouper->by_key, key);
+	if (!group) {
+		group = group_new(g_ptr_array_new(), grouper->order->metric);
+		group->key = g_steal_pointer(&key);
+		g_hash_table_insert(grouper->by_key, group->key, group);
+		g_ptr_array_add(grouper->groups, group);
+	}
+	return grouper->by_list->pdata[list] = group;
+}
+
+GPtrArray *mc_group_rows(const GPtrArray *rows, const struct mc_order *order)
 {
 	GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)mc_group_free);
 	g_autoptr(GHashTable) by_key = g_hash_table_new(g_str_hash, g_str_equal);
-	g_autoptr(GPtrArray) by_likeness = g_ptr_array_new();
-	struct mc_stack_tree lists;
-	unsigned int keys = 0;
+	g_autoptr(GPtrArray) by_list = g_ptr_array_new();
+	struct grouper grouper = { order, .by_list = by_list, .by_key = by_key, .groups = groups };
 
-	mc_stack_tree_init(&lists);
+	mc_stack_tree_init(&grouper.lists);
 	for (unsigned int i = 0; i < order->key_count; i++)
-		keys |= 1 << order->keys[i];
-	for (unsigned int i = 0; i < rows->len; i++) {
-		uint32_t likeness = likeness_of(&lists, profile, rows->pdata[i], keys);
-		struct mc_group **group;
-		g_autofree char *key = NULL;
+		grouper.keys |= 1 << order->keys[i];
+	mc_for_each(struct mc_row, row, rows) {
+		struct mc_group *group = group_of(&grouper, row);
 
-		if (likeness >= by_likeness->len)
-			g_ptr_array_set_size(by_likeness, lists.capacity);
-		group = (struct mc_group **)&by_likeness->pdata[likeness];
-		if (!*group)
-			*group = g_hash_table_lookup(by_key,
-						     key = key_of(profile, rows->pdata[i], order));
-		if (!*group) {
-			*group = group_new(profile, order->metric, g_ptr_array_new());
-			(*group)->key = g_steal_pointer(&key);
-			g_hash_table_insert(by_key, (*group)->key, *group);
-			g_ptr_array_add(groups, *group);
-		}
-		g_ptr_array_add((*group)->rows, rows->pdata[i]);
-		count_row(*group, rows->pdata[i]);
+		g_ptr_array_add(group->rows, row);
+		add(group, row, row->metrics, row->own_ns, row->estimated);
 	}
-	mc_stack_tree_clear(&lists);
+	mc_stack_tree_clear(&grouper.lists);
 	mc_groups_sort(groups);
 	return groups;
 }
@@ -325,34 +288,43 @@ GPtrArray *mc_group_parts(struct mc_group *group, enum mc_key key, enum mc_metri
 	if (*parts && (*parts)->len && ((struct mc_group *)(*parts)->pdata[0])->metric != metric)
 		g_clear_pointer(parts, g_ptr_array_unref);
 	if (!*parts)
-		*parts = mc_group_rows(group->profile, group->rows, MC_ORDER(metric, key));
+		*parts = mc_group_rows(group->rows, MC_ORDER(metric, key));
 	return *parts;
 }
 
-char *mc_group_route(struct mc_group *group, bool *only)
+const char *mc_group_route(struct mc_group *group, bool *only)
 {
 	const GPtrArray *routes = mc_group_parts(group, MC_KEY_ROUTE, group->metric);
 	const struct mc_group *best = routes->pdata[0];
 
-	for (unsigned int i = 1; i < routes->len; i++) {
-		const struct mc_group *route = routes->pdata[i];
-
+	mc_for_each(const struct mc_group, route, routes)
 		if (route->value == best->value &&
-		    mc_row_compare(group->profile, route->heaviest, best->heaviest) < 0)
+		    mc_row_compare(route->heaviest, best->heaviest) < 0)
 			best = route;
-	}
 	*only = routes->len == 1;
-	return mc_row_route(group->profile, best->heaviest);
+	return mc_row_route(best->heaviest);
 }
 
-struct mc_histogram mc_group_sizes(const struct mc_group *group)
+void mc_group_sizes(const struct mc_group *group, uint64_t calls[MEMCALLER_SIZE_BUCKETS])
 {
-	struct mc_histogram total = { 0 };
+	memset(calls, 0, MEMCALLER_SIZE_BUCKETS * sizeof(*calls));
+	mc_for_each(const struct mc_row, row, group->rows) {
+		struct mc_histogram sizes = mc_row_sizes(row->tags->profile, row);
 
-	for (unsigned int i = 0; i < group->rows->len; i++) {
-		struct mc_histogram sizes = mc_row_sizes(group->profile, group->rows->pdata[i]);
-
-		mc_histogram_merge(&total, &sizes);
+		for (unsigned int i = 0; i < sizes.length; i++)
+			calls[sizes.first + i] =
+				mc_saturating_add(calls[sizes.first + i], sizes.counts[i]);
 	}
-	return total;
+}
+
+uint64_t mc_group_size_limit(const struct mc_group *group)
+{
+	uint64_t limit = 0;
+
+	mc_for_each(const struct mc_row, row, group->rows) {
+		struct mc_histogram sizes = mc_row_sizes(row->tags->profile, row);
+
+		limit = MAX(limit, mc_histogram_limit(&sizes));
+	}
+	return limit;
 }

@@ -3,6 +3,7 @@
 #ifndef MC_EXPLAIN_GROUPS_H
 #define MC_EXPLAIN_GROUPS_H
 
+#include "explain/labels.h"
 #include "model/options.h"
 
 enum mc_key {
@@ -49,16 +50,13 @@ bool mc_order_parse(struct mc_order *order, const struct mc_options *options, GE
 enum mc_metric mc_metric_for(const struct mc_profile *profile, enum memcaller_kind kind,
 			     const struct mc_options *options);
 
-/* A row's value for a key, for people. The caller frees it. */
-char *mc_key_label(const struct mc_profile *profile, const struct mc_row *row, enum mc_key key,
-		   bool full_names);
+/* A row's value for a key, for people. */
+const char *mc_key_label(const struct mc_row *row, enum mc_key key, bool full_names);
 
 struct mc_group {
-	const struct mc_profile *profile;
 	char *key;
 	GPtrArray *rows;
 	const struct mc_row *heaviest; /* by "metric", and then by mc_row_compare() */
-	const struct mc_row *longest;  /* the one with the longest timed call, or NULL */
 	enum mc_metric metric;
 	uint64_t value; /* what ranks it: at first, the total of "metric" */
 	uint64_t metrics[MC_METRIC_COUNT];
@@ -68,18 +66,13 @@ struct mc_group {
 };
 
 /* Of struct mc_group, the greatest value first. The order must have a metric. */
-GPtrArray *mc_group_rows(const struct mc_profile *profile, const GPtrArray *rows,
-			 const struct mc_order *order);
+GPtrArray *mc_group_rows(const GPtrArray *rows, const struct mc_order *order);
 
 /* The same for a group's rows and one key. The group keeps the result for the next time. */
 GPtrArray *mc_group_parts(struct mc_group *group, enum mc_key key, enum mc_metric metric);
 
-/* All the rows as one group, which shares the array. */
-struct mc_group *mc_group_all(const struct mc_profile *profile, GPtrArray *rows,
-			      enum mc_metric metric);
-
-/* The same, but quicker, given the groups that were made of those rows: at least one. */
-struct mc_group *mc_group_sum(GPtrArray *rows, const GPtrArray *groups);
+/* The groups that were made of these rows, as one. It shares the array. */
+struct mc_group *mc_group_sum(GPtrArray *rows, const GPtrArray *groups, enum mc_metric metric);
 void mc_group_free(struct mc_group *group);
 
 typedef struct mc_group mc_group_t;
@@ -89,9 +82,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(mc_group_t, mc_group_free)
 void mc_groups_sort(GPtrArray *groups);
 
 /* The route that carries most of the group. *only tells whether every row took it. */
-char *mc_group_route(struct mc_group *group, bool *only);
+const char *mc_group_route(struct mc_group *group, bool *only);
 
-/* The caller clears the result. */
-struct mc_histogram mc_group_sizes(const struct mc_group *group);
+/* Its successful calls by size, and a bound on their sizes as from mc_histogram_limit(). */
+void mc_group_sizes(const struct mc_group *group, uint64_t calls[MEMCALLER_SIZE_BUCKETS]);
+uint64_t mc_group_size_limit(const struct mc_group *group);
 
 #endif /* MC_EXPLAIN_GROUPS_H */

@@ -9,6 +9,24 @@
 #define LONGEST_ROUTE 44
 #define LONGEST_MODULE 24
 
+const char *mc_label_take(char *text)
+{
+	g_autofree char *taken = text;
+
+	return g_intern_string(taken);
+}
+
+const char *mc_label(const char *format, ...)
+{
+	va_list arguments;
+	char *text;
+
+	va_start(arguments, format);
+	text = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	return mc_label_take(text);
+}
+
 const char *mc_public_name(const struct mc_frame *frame)
 {
 	static const char *const prefixes[] = { "GI_", "libc_", "IO_", "new_" };
@@ -53,95 +71,102 @@ bool mc_frame_matches(const struct mc_frame *frame, const GRegex *regex)
 	       (frame->module && g_regex_match(regex, frame->module->path, 0, NULL));
 }
 
-/* A Python extension's file, for one, names a whole platform. */
-static char *site_name(const char *module, uint64_t offset)
+const char *mc_frame_name(const struct mc_frame *frame, bool full)
 {
-	size_t stem = strcspn(module, ".");
+	const char *module = frame->module ? mc_file_name(frame->module->path) : NULL;
+	int stem = module ? strcspn(module, ".") : 0;
 
+	if (frame->function)
+		return full ? frame->function
+			    : mc_label_take(mc_short_function(mc_public_name(frame)));
+	if (!module)
+		return mc_label("0x%" PRIx64, frame->offset);
+	/* A Python extension's file, for one, names a whole platform. */
 	if (strlen(module) > LONGEST_MODULE && g_str_has_suffix(module, ".so") &&
 	    strcmp(module + stem, ".so") != 0)
-		return g_strdup_printf("%.*s.*.so+0x%" PRIx64, (int)stem, module, offset);
-	return g_strdup_printf("%s+0x%" PRIx64, module, offset);
+		return mc_label("%.*s.*.so+0x%" PRIx64, stem, module, frame->offset);
+	return mc_label("%s+0x%" PRIx64, module, frame->offset);
 }
 
-char *mc_frame_name(const struct mc_frame *frame, bool full)
-{
-	if (frame->function)
-		return full ? g_strdup(frame->function) : mc_short_function(mc_public_name(frame));
-	if (frame->module && frame->module->path)
-		return site_name(mc_file_name(frame->module->path), frame->offset);
-	return g_strdup_printf("0x%" PRIx64, frame->offset);
-}
-
-char *mc_frame_place(const struct mc_frame *frame)
+const char *mc_frame_place(const struct mc_frame *frame, bool with_line)
 {
 	/* A line of libc would pass for one of the user's. */
 	if (frame->file && frame->line && !mc_frame_is_libc(frame))
-		return g_strdup_printf("%s:%u", mc_file_name(frame->file), frame->line);
+		return with_line ? mc_label("%s:%u", mc_file_name(frame->file), frame->line)
+				 : mc_file_name(frame->file);
 	/* A name in brackets is no function, but says why there is none. */
-	if (frame->function && frame->function[0] != '[' && frame->module && frame->module->path)
-		return g_strdup(mc_file_name(frame->module->path));
-	return g_strdup("");
+	if (frame->function && frame->function[0] != '[' && frame->module)
+		return mc_file_name(frame->module->path);
+	return "";
 }
 
-/* Takes the place. */
-static char *label_of(const struct mc_frame *frame, char *place)
+static const char *label_of(const struct mc_frame *frame, const char *place)
 {
-	g_autofree char *name = frame ? mc_frame_name(frame, false) : g_strdup("unknown code");
-	char *label = place && *place ? g_strdup_printf("%s (%s)", name, place) : g_strdup(name);
+	const char *name = frame ? mc_frame_name(frame, false) : "unknown code";
 
-	g_free(place);
-	return label;
+	return *place ? mc_label("%s (%s)", name, place) : g_intern_string(name);
 }
 
-char *mc_frame_label(const struct mc_frame *frame)
+const char *mc_frame_label(const struct mc_frame *frame)
 {
-	return label_of(frame, frame ? mc_frame_place(frame) : NULL);
+	return label_of(frame, frame ? mc_frame_place(frame, true) : "");
 }
 
-const struct mc_frame *mc_frame_at(const struct mc_profile *profile, struct mc_stack stack,
-				   uint32_t chosen)
+/* Where no node was chosen, the innermost function that has a name and isn't the kernel's. */
+static const struct mc_frame *frame_of(const struct mc_row *row, uint32_t stack, uint32_t chosen)
 {
-	mc_for_each_node(node, profile, chosen ? 0 : stack.node) {
-		const struct mc_frame *frame = mc_node_frame(profile, node);
-
-		if (frame->function && !mc_frame_is_kernel(frame))
-			return frame;
-	}
-	return mc_node_frame(profile, chosen ?: stack.node);
+	mc_for_each_node(node, row->tags->profile, chosen ? 0 : stack)
+		if (mc_row_frame(row, node)->function &&
+		    !mc_frame_is_kernel(mc_row_frame(row, node)))
+			return mc_row_frame(row, node);
+	return mc_row_frame(row, chosen ?: stack);
 }
 
-char *mc_stack_place(const struct mc_profile *profile, struct mc_stack stack, uint32_t chosen)
+const struct mc_frame *mc_row_caller(const struct mc_row *row)
 {
-	const struct mc_frame *frame = mc_frame_at(profile, stack, chosen);
+	return frame_of(row, row->stack.node, row->caller);
+}
+
+const struct mc_frame *mc_row_owner(const struct mc_row *row)
+{
+	return frame_of(row, row->owner.node, row->owner_caller);
+}
+
+static const char *place_of(const struct mc_row *row, uint32_t stack, uint32_t chosen,
+			    bool with_line)
+{
+	const struct mc_frame *frame = frame_of(row, stack, chosen);
 
 	if (frame && (frame->function || frame->file))
-		return mc_frame_place(frame);
-	mc_for_each_node(node, profile, chosen ?: stack.node) {
-		g_autofree char *name = NULL;
-
-		frame = mc_node_frame(profile, node);
-		if (!frame->function || frame->origin == MC_ORIGIN_RUNTIME)
-			continue;
-		name = mc_frame_name(frame, false);
-		return g_strconcat("under ", name, NULL);
+		return mc_frame_place(frame, with_line);
+	mc_for_each_node(node, row->tags->profile, chosen ?: stack) {
+		frame = mc_row_frame(row, node);
+		if (frame->function && frame->origin != MC_ORIGIN_RUNTIME)
+			return mc_label("under %s", mc_frame_name(frame, false));
 	}
-	return g_strdup("");
+	return "";
 }
 
-char *mc_stack_label(const struct mc_profile *profile, struct mc_stack stack, uint32_t chosen)
+const char *mc_caller_place(const struct mc_row *row, bool with_line)
 {
-	return label_of(mc_frame_at(profile, stack, chosen),
-			mc_stack_place(profile, stack, chosen));
+	return place_of(row, row->stack.node, row->caller, with_line);
+}
+
+const char *mc_row_label(const struct mc_row *row, bool owner)
+{
+	if (owner)
+		return label_of(mc_row_owner(row),
+				place_of(row, row->owner.node, row->owner_caller, true));
+	return label_of(mc_row_caller(row), mc_caller_place(row, true));
 }
 
 /* What the runtime was doing with none of the user's code on the stack, or NULL. */
-static const char *occasion_of(const struct mc_profile *profile, struct mc_stack stack)
+static const char *occasion_of(const struct mc_row *row)
 {
 	const struct mc_frame *last = NULL;
 
-	mc_for_each_node(node, profile, stack.node) {
-		const char *name = mc_public_name(last = mc_node_frame(profile, node));
+	mc_for_each_node(node, row->tags->profile, row->stack.node) {
+		const char *name = mc_public_name(last = mc_row_frame(row, node));
 
 		if (!g_strcmp0(name, "exit"))
 			return "(process exit)";
@@ -154,57 +179,40 @@ static const char *occasion_of(const struct mc_profile *profile, struct mc_stack
 	return NULL;
 }
 
-char *mc_caller_name(const struct mc_profile *profile, const struct mc_row *row, bool full)
+const char *mc_caller_name(const struct mc_row *row, bool full)
 {
 	if (!row->stack.node)
-		return g_strdup(row->tags->overflow ? "(no room for the stack)" : "(no stack)");
-	if (!row->blame && row->kind < MEMCALLER_KIND_KERNEL && occasion_of(profile, row->stack))
-		return g_strdup(occasion_of(profile, row->stack));
-	return mc_frame_name(mc_row_caller(profile, row), full);
+		return row->tags->overflow ? "(no room for the stack)" : "(no stack)";
+	if (!row->blame && row->kind < MEMCALLER_KIND_KERNEL && occasion_of(row))
+		return occasion_of(row);
+	return mc_frame_name(mc_row_caller(row), full);
 }
 
-char *mc_caller_place(const struct mc_profile *profile, const struct mc_row *row, bool with_line)
+static void add_step(GPtrArray *steps, const char *name)
 {
-	const struct mc_frame *caller = mc_row_caller(profile, row);
-	char *place = mc_stack_place(profile, row->stack, row->caller);
-
-	if (!with_line && caller && caller->file && caller->line && strrchr(place, ':'))
-		*strrchr(place, ':') = '\0';
-	return place;
+	if (!steps->len || strcmp(steps->pdata[steps->len - 1], name) != 0)
+		g_ptr_array_add(steps, (void *)name);
 }
 
-static void add_step(GPtrArray *steps, char *name)
+/*
+ * Adds the frames from below the caller in to this node: the helpers, then the one function by
+ * which they entered a library. Returns whether the next one is wanted too.
+ */
+static bool add_frames(GPtrArray *steps, const struct mc_row *row, uint32_t node)
 {
-	if (steps->len && !strcmp(steps->pdata[steps->len - 1], name))
-		g_free(name);
-	else
-		g_ptr_array_add(steps, name);
-}
+	uint32_t parent = mc_node_parent(row->tags->profile, node);
+	const struct mc_frame *frame = mc_row_frame(row, node);
 
-/* The helpers, then the one function by which they entered a library. */
-static void add_frames(GPtrArray *steps, const struct mc_profile *profile, const struct mc_row *row)
-{
-	const struct mc_frame *site =
-		row->inside ? mc_node_frame(profile, row->inside->stack.node) : NULL;
-	g_autoptr(GArray) nodes = g_array_new(false, false, sizeof(uint32_t));
-
-	for (uint32_t node = row->stack.node; row->caller && node != row->caller;
-	     node = mc_node_parent(profile, node))
-		g_array_append_val(nodes, node);
-	for (unsigned int i = nodes->len; i--;) {
-		uint32_t node = g_array_index(nodes, uint32_t, i);
-		const struct mc_frame *frame = mc_node_frame(profile, node);
-
-		/* The op names a traced call better than the routine that libc chose for it. */
-		if (mc_frame_is_kernel(frame) ||
-		    mc_node_frame(profile, mc_node_parent(profile, node)) == site)
-			return;
-		if (frame->function || (node == row->blame && !steps->len))
-			add_step(steps, mc_frame_name(frame, false));
-		/* The further in a node is, the higher its id. */
-		if (node > row->blame)
-			return;
-	}
+	if (node == row->caller)
+		return true;
+	/* The op names a traced call better than the routine that libc chose for it. */
+	if (!add_frames(steps, row, parent) || mc_frame_is_kernel(frame) ||
+	    (row->inside &&
+	     mc_row_frame(row, parent) == mc_row_frame(row, row->inside->stack.node)))
+		return false;
+	if (frame->function || (node == row->blame && !steps->len))
+		add_step(steps, mc_frame_name(frame, false));
+	return parent != row->blame;
 }
 
 /* Its ends matter most: what the caller called, and what came of it. */
@@ -220,19 +228,20 @@ static void shorten(GPtrArray *steps)
 		g_ptr_array_remove_index(steps, 1);
 	}
 	if (steps->len < whole)
-		g_ptr_array_insert(steps, 1, g_strdup(".."));
+		g_ptr_array_insert(steps, 1, "..");
 }
 
-char *mc_row_route(const struct mc_profile *profile, const struct mc_row *row)
+const char *mc_row_route(const struct mc_row *row)
 {
-	g_autoptr(GPtrArray) steps = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) steps = g_ptr_array_new();
 
-	add_frames(steps, profile, row);
+	if (row->caller)
+		add_frames(steps, row, row->stack.node);
 	if (row->inside)
-		add_step(steps, g_strdup(row->inside->tags->op ?: "?"));
+		add_step(steps, row->inside->tags->op ?: "?");
 	if (row->kind < MEMCALLER_KIND_FAULT)
-		add_step(steps, g_strdup(row->tags->op ?: "?"));
+		add_step(steps, row->tags->op ?: "?");
 	shorten(steps);
 	g_ptr_array_add(steps, NULL);
-	return g_strjoinv(" > ", (char **)steps->pdata);
+	return mc_label_take(g_strjoinv(" > ", (char **)steps->pdata));
 }

@@ -1,11 +1,15 @@
 /* SPDX-License-Identifier: MIT */
-/* What to call frames and rows. The caller frees each result, which is not yet printable. */
+/* What to call frames and rows. A label isn't freed, and is not yet printable. */
 #ifndef MC_EXPLAIN_LABELS_H
 #define MC_EXPLAIN_LABELS_H
 
 #include "model/rows.h"
 
-/* A function of libc as programs spell it: "malloc" for "__GI___libc_malloc". Not a copy. */
+/* Interns a text for good: it suits names, which are few, and not amounts. The second frees it. */
+const char *mc_label(const char *format, ...) G_GNUC_PRINTF(1, 2);
+const char *mc_label_take(char *text);
+
+/* A function of libc as programs spell it: "malloc" for "__GI___libc_malloc". May be NULL. */
 const char *mc_public_name(const struct mc_frame *frame);
 
 /* Looks at the function, the source file and the module. */
@@ -22,41 +26,28 @@ static inline bool mc_is_called_by_entry(const struct mc_profile *profile, uint3
 }
 
 /* The function, or else MODULE+OFFSET. "full" keeps template arguments and parameters. */
-char *mc_frame_name(const struct mc_frame *frame, bool full);
+const char *mc_frame_name(const struct mc_frame *frame, bool full);
 
-/* FILE:LINE, or else the module, unless the name already has it. */
-char *mc_frame_place(const struct mc_frame *frame);
+/* FILE:LINE or FILE, or else the module, unless the name already has it. */
+const char *mc_frame_place(const struct mc_frame *frame, bool with_line);
 
-/* "NAME (PLACE)", for a sentence. */
-char *mc_frame_label(const struct mc_frame *frame);
+/* "NAME (PLACE)", for a sentence. Equal labels are one pointer. */
+const char *mc_frame_label(const struct mc_frame *frame);
 
-/* The frame of a stack's chosen node, or the nearest thing to one if that is 0. May be NULL. */
-const struct mc_frame *mc_frame_at(const struct mc_profile *profile, struct mc_stack stack,
-				   uint32_t chosen);
-
-/* Its place and label. One with no name is placed "under" the nearest that has one. */
-char *mc_stack_place(const struct mc_profile *profile, struct mc_stack stack, uint32_t chosen);
-char *mc_stack_label(const struct mc_profile *profile, struct mc_stack stack, uint32_t chosen);
-
-static inline const struct mc_frame *mc_row_caller(const struct mc_profile *profile,
-						   const struct mc_row *row)
-{
-	return mc_frame_at(profile, row->stack, row->caller);
-}
-
-static inline const struct mc_frame *mc_row_owner(const struct mc_profile *profile,
-						  const struct mc_row *row)
-{
-	return mc_frame_at(profile, row->owner, row->owner_caller);
-}
+/* The frame of the row's caller or owner, or the nearest thing to one. NULL for an empty stack. */
+const struct mc_frame *mc_row_caller(const struct mc_row *row);
+const struct mc_frame *mc_row_owner(const struct mc_row *row);
 
 /* The name of the row's caller, or why it has none. */
-char *mc_caller_name(const struct mc_profile *profile, const struct mc_row *row, bool full);
+const char *mc_caller_name(const struct mc_row *row, bool full);
 
-/* Where that caller is. */
-char *mc_caller_place(const struct mc_profile *profile, const struct mc_row *row, bool with_line);
+/* Where that caller is. One with no name is placed "under" the nearest that has one. */
+const char *mc_caller_place(const struct mc_row *row, bool with_line);
+
+/* "NAME (PLACE)" of the caller or of the owner, placed likewise. */
+const char *mc_row_label(const struct mc_row *row, bool owner);
 
 /* What the caller went through: "xmalloc > malloc > mprotect". */
-char *mc_row_route(const struct mc_profile *profile, const struct mc_row *row);
+const char *mc_row_route(const struct mc_row *row);
 
 #endif /* MC_EXPLAIN_LABELS_H */

@@ -82,11 +82,10 @@ static struct calls *path_from(const struct nester *nester, uint32_t node, bool 
 }
 
 /* Only the row's kind and op matter, so one with the same tags needn't be compared. */
-static void add_call(const struct mc_profile *profile, struct calls *calls,
-		     const struct mc_row *row)
+static void add_call(struct calls *calls, const struct mc_row *row)
 {
-	if (!calls->row || (calls->row->tags->key != row->tags->key &&
-			    mc_row_compare(profile, row, calls->row) < 0))
+	if (!calls->row ||
+	    (calls->row->tags->key != row->tags->key && mc_row_compare(row, calls->row) < 0))
 		calls->row = row;
 	calls->time_ns += row->metrics[MC_METRIC_TIME_NS];
 }
@@ -114,14 +113,14 @@ static unsigned int find_sites(const struct nester *nester, const struct mc_row 
 }
 
 /* Because of tail calls, a site may lead to other code as well as to the traced function. */
-static bool is_within_call(const struct mc_profile *profile, const struct mc_row *row,
-			   uint32_t site, const struct mc_row *call)
+static bool is_within_call(const struct mc_row *row, uint32_t site, const struct mc_row *call)
 {
 	const struct mc_frame *callee = NULL;
 	bool runtime = true;
 
-	for (uint32_t node = row->stack.node; node != site; node = mc_node_parent(profile, node)) {
-		callee = mc_node_frame(profile, node);
+	for (uint32_t node = row->stack.node; node != site;
+	     node = mc_node_parent(row->tags->profile, node)) {
+		callee = mc_row_frame(row, node);
 		runtime &= callee->origin == MC_ORIGIN_RUNTIME;
 	}
 	return runtime || mc_row_is(call, callee->function);
@@ -138,7 +137,7 @@ static void place(const struct nester *nester, struct mc_row *row)
 		if (!calls->row)
 			calls = &site_at(nester, nodes[i])->calls;
 		if (!(kinds_inside(calls->row->tags) & MC_KIND_BIT(row->kind)) ||
-		    !is_within_call(nester->profile, row, nodes[i], calls->row))
+		    !is_within_call(row, nodes[i], calls->row))
 			continue;
 		row->inside = calls->row;
 		if (row->kind != MEMCALLER_KIND_KERNEL)
@@ -155,12 +154,10 @@ static GPtrArray *survey(const struct nester *nester)
 
 	for (unsigned int i = 0; i < profile->tags->len; i++)
 		holds[i] = kinds_inside(profile->tags->pdata[i]);
-	for (unsigned int i = 0; i < profile->rows->len; i++) {
-		struct mc_row *row = mc_profile_row(profile, i);
-
+	mc_for_each(struct mc_row, row, profile->rows) {
 		row->own_ns = row->metrics[MC_METRIC_TIME_NS];
 		if (is_call(row)) {
-			add_call(profile, &site_at(nester, row->stack.node)->calls, row);
+			add_call(&site_at(nester, row->stack.node)->calls, row);
 			site_at(nester, row->stack.node)->holds |= holds[row->tags->id];
 		}
 		/* The user's own code allocates directly, and most rows are such. */
@@ -208,7 +205,7 @@ void mc_find_nesting(struct mc_profile *profile)
 
 		if (is_call(row) && site_at(&nester, row->stack.node)->has_paths &&
 		    (path_of[i] = path_from(&nester, row->stack.node, false)))
-			add_call(profile, path_of[i], row);
+			add_call(path_of[i], row);
 	}
 	for (unsigned int i = 0; i < inner->len; i++)
 		place(&nester, inner->pdata[i]);

@@ -8,11 +8,6 @@
 /* Less copying than this says little about the machine's speed. */
 #define LEAST_EVIDENCE_NS 1e6
 
-static bool is_noted(const struct mc_row *row)
-{
-	return mc_row_is(row, NOTED_OP);
-}
-
 static double nominal_ns(const struct mc_row *row)
 {
 	return NS_PER_CALL * row->metrics[MC_METRIC_CALLS] +
@@ -24,24 +19,18 @@ void mc_time_noted_copies(struct mc_profile *profile)
 	double measured = 0, nominal = 0, scale;
 	bool any = false;
 
-	for (unsigned int i = 0; i < profile->tags->len; i++)
-		any |= !g_strcmp0(((const struct mc_tags *)profile->tags->pdata[i])->op, NOTED_OP);
+	mc_for_each(const struct mc_tags, tags, profile->tags)
+		any |= !g_strcmp0(tags->op, NOTED_OP);
 	if (!any)
 		return;
-	for (unsigned int i = 0; i < profile->rows->len; i++) {
-		const struct mc_row *row = mc_profile_row(profile, i);
-
-		if (row->kind == MEMCALLER_KIND_COPY && !is_noted(row) && row->own_ns) {
+	mc_for_each(const struct mc_row, row, profile->rows)
+		if (row->kind == MEMCALLER_KIND_COPY && !mc_row_is(row, NOTED_OP) && row->own_ns) {
 			measured += row->own_ns;
 			nominal += nominal_ns(row);
 		}
-	}
 	scale = nominal >= LEAST_EVIDENCE_NS ? measured / nominal : 1;
-	for (unsigned int i = 0; i < profile->rows->len; i++) {
-		struct mc_row *row = mc_profile_row(profile, i);
-
-		if (is_noted(row))
+	mc_for_each(struct mc_row, row, profile->rows)
+		if (mc_row_is(row, NOTED_OP))
 			row->own_ns = row->metrics[MC_METRIC_TIME_NS] =
 				MIN(scale * nominal_ns(row), 0x1p62);
-	}
 }

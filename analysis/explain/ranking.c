@@ -1,17 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include "explain/ranking.h"
 
-#include "explain/labels.h"
-
 #define NEARLY_ALL 0.95
 
 static GPtrArray *by_own_time(GPtrArray *groups)
 {
-	for (unsigned int i = 0; i < groups->len; i++) {
-		struct mc_group *group = groups->pdata[i];
-
+	mc_for_each(struct mc_group, group, groups)
 		group->value = group->own_ns;
-	}
 	mc_groups_sort(groups);
 	return groups;
 }
@@ -25,7 +20,7 @@ GPtrArray *mc_rank_by_time(const struct mc_profile *profile, const struct mc_opt
 		if (MC_RANKED_KINDS & MC_KIND_BIT(kind))
 			g_ptr_array_extend(rows, profile->rows_of[kind], NULL, NULL);
 	order.full_names = options->full_names;
-	return by_own_time(mc_group_rows(profile, rows, &order));
+	return by_own_time(mc_group_rows(rows, &order));
 }
 
 const GPtrArray *mc_ranked_parts(struct mc_group *function, enum mc_key key)
@@ -33,10 +28,14 @@ const GPtrArray *mc_ranked_parts(struct mc_group *function, enum mc_key key)
 	return by_own_time(mc_group_parts(function, key, MC_METRIC_TIME_NS));
 }
 
-char *mc_ranked_place(struct mc_group *function)
+const char *mc_ranked_place(struct mc_group *function)
 {
 	const struct mc_group *line = mc_ranked_parts(function, MC_KEY_LINE)->pdata[0];
+	const struct mc_frame *frame = mc_row_caller(line->heaviest);
+	const char *place = mc_caller_place(line->heaviest, true);
 
-	return mc_caller_place(function->profile, line->heaviest,
-			       line->value >= NEARLY_ALL * function->value);
+	if (line->value >= NEARLY_ALL * function->value || !frame || !frame->line ||
+	    mc_frame_is_libc(frame))
+		return place;
+	return mc_label("%s, ..", place);
 }

@@ -15,8 +15,7 @@ GPtrArray *mc_rank_by_time(const struct mc_profile *profile, const struct mc_opt
 /* A ranked function's parts, valued and ordered likewise. The function keeps them. */
 const GPtrArray *mc_ranked_parts(struct mc_group *function, enum mc_key key);
 
-/* Where a ranked function is. It has a line number only if nearly all of the time is that line's.
- */
-char *mc_ranked_place(struct mc_group *function);
+/* The costliest line of a ranked function, with ", .." if others have some of its time. */
+const char *mc_ranked_place(struct mc_group *function);
 
 #endif /* MC_EXPLAIN_RANKING_H */

@@ -7,56 +7,33 @@
 #define FOCUSED 0x1
 #define IGNORED 0x2
 
-struct marker {
-	const struct mc_profile *profile;
-	uint8_t *by_frame;
-};
-
-static uint32_t add_marks(void *data, uint32_t marks, uint32_t node)
+static uint32_t marks_of(void *data, const struct mc_frame *frame)
 {
-	const struct marker *marker = data;
+	const struct mc_options *options = data;
 
-	return marks | marker->by_frame[mc_node_frame_id(marker->profile, node)];
-}
-
-static void filter_stacks(struct mc_profile *profile, const struct mc_options *options)
-{
-	g_autofree uint8_t *marks = mc_side_table(profile->frames, sizeof(uint8_t));
-	struct mc_fold fold = { profile, .step = add_marks,
-				.data = &(struct marker){ profile, marks } };
-	unsigned int kept = 0;
-
-	for (unsigned int i = 0; i < profile->frames->len; i++) {
-		if (options->focus && mc_frame_matches(profile->frames->pdata[i], options->focus))
-			marks[i] |= FOCUSED;
-		if (options->ignore && mc_frame_matches(profile->frames->pdata[i], options->ignore))
-			marks[i] |= IGNORED;
-	}
-	for (unsigned int i = 0; i < profile->rows->len; i++) {
-		struct mc_row *row = mc_profile_row(profile, i);
-
-		if (mc_fold_node(&fold, row->stack.node) == (options->focus ? FOCUSED : 0))
-			profile->rows->pdata[kept++] = row;
-	}
-	g_ptr_array_set_size(profile->rows, kept);
-	g_free(fold.known);
+	return (options->focus && mc_frame_matches(frame, options->focus) ? FOCUSED : 0) |
+	       (options->ignore && mc_frame_matches(frame, options->ignore) ? IGNORED : 0);
 }
 
 static void list_by_kind(struct mc_profile *profile)
 {
 	for (int kind = 0; kind < MEMCALLER_KIND_COUNT; kind++)
 		g_ptr_array_set_size(profile->rows_of[kind], 0);
-	for (unsigned int i = 0; i < profile->rows->len; i++) {
-		struct mc_row *row = mc_profile_row(profile, i);
-
+	mc_for_each(struct mc_row, row, profile->rows)
 		g_ptr_array_add(profile->rows_of[row->kind], row);
-	}
 }
 
 void mc_select_stacks(struct mc_profile *profile, const struct mc_options *options)
 {
-	if (options->focus || options->ignore)
-		filter_stacks(profile, options);
+	g_auto(mc_fold) marks = { profile, marks_of, mc_fold_any, .data = (void *)options };
+	unsigned int kept = 0;
+
+	if (options->focus || options->ignore) {
+		mc_for_each(struct mc_row, row, profile->rows)
+			if (mc_fold_node(&marks, row->stack.node) == (options->focus ? FOCUSED : 0))
+				profile->rows->pdata[kept++] = row;
+		g_ptr_array_set_size(profile->rows, kept);
+	}
 	list_by_kind(profile);
 }
 
@@ -67,8 +44,7 @@ void mc_select_kinds(struct mc_profile *profile, const struct mc_options *option
 
 	if (!options->kinds && !ops)
 		return;
-	for (unsigned int i = 0; i < profile->rows->len; i++) {
-		struct mc_row *row = mc_profile_row(profile, i);
+	mc_for_each(struct mc_row, row, profile->rows) {
 		const char *op = row->tags->op;
 
 		if (kinds & MC_KIND_BIT(row->kind) &&

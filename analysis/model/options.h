@@ -1,12 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/*
- * The report's options. One table yields both the commands' flags and the sink's parameters, so
- * a new option is a field here and a row in options.c.
- */
+/* What the user asked of reading, explaining and reporting. report/options.c fills it in. */
 #ifndef MC_MODEL_OPTIONS_H
 #define MC_MODEL_OPTIONS_H
 
-#include "common/options.h"
 #include "model/rows.h"
 
 /* Nanoseconds after the first event. */
@@ -49,24 +45,5 @@ struct mc_options {
 	char *debug_path;
 	char *perf_data;
 };
-
-extern const struct mc_option mc_option_table[];
-
-struct mc_options *mc_options_new(void);
-void mc_options_free(struct mc_options *options);
-
-typedef struct mc_options mc_options_t;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(mc_options_t, mc_options_free)
-
-bool mc_options_set(struct mc_options *options, const char *name, const char *text, GError **error);
-
-/*
- * The table as flags that fill in "options", for g_option_context_add_group() or _set_main_group().
- * "except" names the options to leave out, and ends with NULL; it may be NULL itself.
- */
-GOptionGroup *mc_options_group(struct mc_options *options, const char *const *except);
-
-/* The same, for a command that takes only the named options. */
-GOptionGroup *mc_options_group_of(struct mc_options *options, const char *const *names);
 
 #endif /* MC_MODEL_OPTIONS_H */

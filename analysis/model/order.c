@@ -58,8 +58,9 @@ static int order_details(const struct mc_tags *a, const struct mc_tags *b)
 	return order;
 }
 
-int mc_row_compare(const struct mc_profile *profile, const struct mc_row *a, const struct mc_row *b)
+int mc_row_compare(const struct mc_row *a, const struct mc_row *b)
 {
+	const struct mc_profile *profile = a->tags->profile;
 	int order = ORDER(a->kind, b->kind);
 
 	order = order ?: ORDER(b->metrics[MC_METRIC_BYTES], a->metrics[MC_METRIC_BYTES]);
@@ -72,15 +73,15 @@ int mc_row_compare(const struct mc_profile *profile, const struct mc_row *a, con
 	return order ?: ORDER(a->id, b->id);
 }
 
-static int order_rows(const void *a, const void *b, void *profile)
+static int order_rows(const void *a, const void *b)
 {
-	return mc_row_compare(profile, *(void *const *)a, *(void *const *)b);
+	return mc_row_compare(*(void *const *)a, *(void *const *)b);
 }
 
 GPtrArray *mc_sorted_rows(const struct mc_profile *profile)
 {
 	GPtrArray *rows = g_ptr_array_copy(profile->rows, NULL, NULL);
 
-	g_ptr_array_sort_with_data(rows, order_rows, (void *)profile);
+	g_ptr_array_sort(rows, order_rows);
 	return rows;
 }

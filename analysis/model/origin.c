@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "model/origin.h"
+#include "model/private.h"
 
 #include <string.h>
 

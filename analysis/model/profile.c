@@ -4,8 +4,7 @@
 #include <string.h>
 
 #include "common/hash.h"
-#include "model/origin.h"
-#include "model/row-store.h"
+#include "model/private.h"
 
 /* A report on a whole fleet must stay readable. */
 #define MAX_WARNINGS 100
@@ -86,40 +85,6 @@ static gboolean same_tags(const void *a, const void *b)
 	return !memcmp(a, b, TAGS_SIZE);
 }
 
-static guint hash_row_key(const void *key)
-{
-	const struct mc_row *row = key;
-
-	return mc_hash(mc_hash(row->tags->key->id, (uint64_t)row->stack.node << 32),
-		       row->owner.node);
-}
-
-static void clear_extra(void *extra)
-{
-	mc_histogram_clear(&((struct mc_row_extra *)extra)->sizes);
-}
-
-static struct mc_row_store *new_store(void)
-{
-	struct mc_row_store *store = g_new0(struct mc_row_store, 1);
-
-	store->chunks = g_ptr_array_new_with_free_func(g_free);
-	store->first_at_node = g_array_new(false, true, sizeof(uint32_t));
-	store->others = g_hash_table_new(hash_row_key, mc_same_row_key);
-	store->extras = g_array_new(false, false, sizeof(struct mc_row_extra));
-	g_array_set_clear_func(store->extras, clear_extra);
-	return store;
-}
-
-static void free_store(struct mc_row_store *store)
-{
-	g_ptr_array_unref(store->chunks);
-	g_array_unref(store->first_at_node);
-	g_hash_table_unref(store->others);
-	g_array_unref(store->extras);
-	g_free(store);
-}
-
 struct mc_profile *mc_profile_new(unsigned int split)
 {
 	struct mc_profile *profile = g_new0(struct mc_profile, 1);
@@ -137,7 +102,7 @@ struct mc_profile *mc_profile_new(unsigned int split)
 	profile->findings = g_array_new(false, true, sizeof(struct mc_finding));
 	profile->blocks = g_array_new(false, true, sizeof(struct mc_block));
 	mc_stack_tree_init(&profile->tree);
-	profile->store = new_store();
+	profile->store = mc_row_store_new();
 	profile->complete = profile->exact = true;
 	profile->split = split;
 	profile->interned = interned;
@@ -158,7 +123,7 @@ void mc_profile_free(struct mc_profile *profile)
 	g_hash_table_unref(profile->interned->threads);
 	g_hash_table_unref(profile->interned->tags);
 	g_string_chunk_free(profile->interned->strings);
-	free_store(profile->store);
+	mc_row_store_free(profile->store);
 	g_free(profile->interned);
 	g_ptr_array_unref(profile->rows);
 	g_ptr_array_unref(profile->modules);
@@ -217,15 +182,12 @@ const struct mc_module *mc_profile_module(struct mc_profile *profile, const stru
 
 bool mc_profile_has_build(const struct mc_profile *profile, const struct mc_module *module)
 {
-	for (unsigned int i = 0; i < profile->modules->len; i++) {
-		const struct mc_module *other = profile->modules->pdata[i];
-
+	mc_for_each(const struct mc_module, other, profile->modules)
 		if (module->build_id
 			    ? !g_strcmp0(module->build_id, other->build_id)
 			    : module->file_mtime_ns && module->file_size == other->file_size &&
 				      module->file_mtime_ns == other->file_mtime_ns)
 			return true;
-	}
 	return false;
 }
 
@@ -266,6 +228,7 @@ const struct mc_thread *mc_profile_thread(struct mc_profile *profile, const stru
 static struct mc_tags *intern_tags(struct mc_profile *profile, struct mc_tags tags)
 {
 	tags.id = profile->tags->len;
+	tags.profile = profile;
 	tags.key = NULL;
 	return intern(profile->interned->tags, profile->tags, &tags, sizeof(tags));
 }
@@ -290,6 +253,37 @@ const struct mc_tags *mc_profile_tags(struct mc_profile *profile, const struct m
 	shared = intern_tags(profile, key);
 	tags->key = shared->key = shared;
 	return tags;
+}
+
+/* Drops the host, the process and the thread where the two differ. */
+static const struct mc_tags *shared_tags(struct mc_profile *profile, const struct mc_tags *tags,
+					 const struct mc_tags *more)
+{
+	struct mc_tags shared = *tags;
+
+	shared.host = tags->host == more->host ? tags->host : NULL;
+	shared.process = tags->process == more->process ? tags->process : NULL;
+	shared.thread = tags->thread == more->thread ? tags->thread : NULL;
+	if (shared.host == tags->host && shared.process == tags->process &&
+	    shared.thread == tags->thread)
+		return tags;
+	return mc_profile_tags(profile, &shared);
+}
+
+struct mc_row *mc_profile_row_for(struct mc_profile *profile, const struct mc_tags *tags,
+				  struct mc_stack stack, struct mc_stack owner)
+{
+	struct mc_row key = { tags, stack, owner, tags->kind, .estimated = tags->estimated };
+	struct mc_row *row = mc_row_store_get(profile->store, &key);
+
+	if (!row->listed) {
+		row->tags = tags;
+		row->listed = true;
+		g_ptr_array_add(profile->rows, row);
+	} else if (row->tags != tags) {
+		row->tags = shared_tags(profile, row->tags, tags);
+	}
+	return row;
 }
 
 uint32_t mc_profile_descend(struct mc_profile *profile, uint32_t parent,

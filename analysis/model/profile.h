@@ -129,6 +129,7 @@ struct mc_tags {
 
 	/* The profile sets the rest. */
 	uint32_t id;
+	const struct mc_profile *profile;
 	const struct mc_tags *key; /* the same, less what profile->split doesn't keep apart */
 };
 
@@ -226,6 +227,13 @@ struct mc_process *mc_profile_add_process(struct mc_profile *profile);
 void mc_profile_warn(struct mc_profile *profile, const char *id, bool lossy, const char *format,
 		     ...) G_GNUC_PRINTF(4, 5);
 void mc_profile_add_warnings(struct mc_profile *profile, const struct mc_warnings *warnings);
+
+/* Over a GPtrArray that doesn't grow meanwhile: mc_for_each(struct mc_row, row, profile->rows). */
+#define mc_for_each(type, item, array)                                       \
+	for (type * item, **item##_at = (type **)(array)->pdata;             \
+	     (size_t)(item##_at - (type **)(array)->pdata) < (array)->len && \
+	     (item = *item##_at, true);                                      \
+	     item##_at++)
 
 /* A zeroed entry for each of the profile's frames, modules or the like, by id. Free it. */
 void *mc_side_table(const GPtrArray *items, size_t entry_size);

@@ -47,16 +47,15 @@ void mc_row_add_held(struct mc_profile *profile, struct mc_row *row, uint64_t by
 void mc_profile_reset_rows(struct mc_profile *profile);
 
 /* By kind, then the most bytes and calls first, then by key: the same for any order of input. */
-int mc_row_compare(const struct mc_profile *profile, const struct mc_row *a,
-		   const struct mc_row *b);
+int mc_row_compare(const struct mc_row *a, const struct mc_row *b);
 
 /* By a metric, and where that is equal, by that order. */
-static inline bool mc_row_outweighs(const struct mc_profile *profile, const struct mc_row *a,
-				    const struct mc_row *b, enum mc_metric metric)
+static inline bool mc_row_outweighs(const struct mc_row *a, const struct mc_row *b,
+				    enum mc_metric metric)
 {
 	if (a->metrics[metric] != b->metrics[metric])
 		return a->metrics[metric] > b->metrics[metric];
-	return mc_row_compare(profile, a, b) < 0;
+	return mc_row_compare(a, b) < 0;
 }
 
 /* A copy of profile->rows in that order. */
@@ -65,6 +64,17 @@ GPtrArray *mc_sorted_rows(const struct mc_profile *profile);
 static inline struct mc_row *mc_profile_row(const struct mc_profile *profile, unsigned int index)
 {
 	return g_ptr_array_index(profile->rows, index);
+}
+
+/* The frame of a node of the row's stack or owner, or NULL for node 0. */
+static inline const struct mc_frame *mc_row_frame(const struct mc_row *row, uint32_t node)
+{
+	return mc_node_frame(row->tags->profile, node);
+}
+
+static inline bool mc_row_is_from_libc(const struct mc_row *row)
+{
+	return row->stack.node && mc_frame_is_libc(mc_row_frame(row, row->stack.node));
 }
 
 static inline bool mc_row_is(const struct mc_row *row, const char *op)

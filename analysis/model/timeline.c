@@ -81,7 +81,7 @@ void mc_timeline_spread(struct mc_timeline *timeline, int64_t from_ns, int64_t t
 	}
 }
 
-void mc_timeline_settle(struct mc_timeline *timeline)
+void mc_timeline_sum_heap(struct mc_timeline *timeline)
 {
 	uint64_t live = 0;
 

@@ -32,6 +32,6 @@ void mc_timeline_spread(struct mc_timeline *timeline, int64_t from_ns, int64_t t
 			const struct mc_bucket *amounts);
 
 /* Sets each bucket's heap_bytes from the changes. */
-void mc_timeline_settle(struct mc_timeline *timeline);
+void mc_timeline_sum_heap(struct mc_timeline *timeline);
 
 #endif /* MC_MODEL_TIMELINE_H */

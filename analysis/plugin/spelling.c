@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "model/options.h"
+#include "report/report.h"
 
 /* A quoted command keeps its own flags. */
 #define COMMAND "['`](?:lttng|perf|memcaller) [^'`]*['`]"

@@ -3,8 +3,6 @@
 #include <inttypes.h>
 
 #include "report/export.h"
-#include "report/formats.h"
-#include "common/names.h"
 
 #define UNKNOWN "???"
 
@@ -16,171 +14,97 @@ enum series {
 	SERIES_COUNT
 };
 
-struct function {
-	const char *names[SERIES_COUNT];
-	/* Its struct cost, in the order of creation. */
-	GPtrArray *costs;
-	/* The same function one level deeper in a recursion. */
-	struct function *deeper;
-	unsigned int level;
-};
-
-/* What a line spends in a callee, or with none, by calling the traced function. */
+/* What a function's line spends in a callee, or with none, by calling the traced function. */
 struct cost {
-	struct function *caller;
-	struct function *callee;
+	uint32_t caller;
 	uint32_t line;
-	uint32_t id;
+	uint32_t callee;
+	unsigned int level; /* of the callee in a recursion, from 1 */
 	uint64_t calls;
 	uint64_t values[];
 };
 
+/* A function or a cost is known by three numbers, and its id is their path in a tree. */
 struct graph {
-	const struct mc_profile *profile;
 	const GArray *columns;
-	GStringChunk *strings;
-	GPtrArray *functions;
-	GHashTable *by_names;
-	struct function **by_frame;
-	GPtrArray *costs; /* by id */
-	GHashTable *by_call;
-	struct mc_fold calls; /* each node's cost: that of the call which leads to it */
-	GHashTable *numbers[SERIES_COUNT];
+	struct mc_stack_tree functions; /* the GQuarks of the three names */
+	struct mc_stack_tree cost_ids;	/* caller, line and callee */
+	GPtrArray *costs;		/* by id, with gaps */
+	struct mc_fold calls;		/* a frame's function, and the cost of the call to a node */
+	struct mc_string_table numbers[SERIES_COUNT];
 };
 
-static guint hash_function(const void *key)
+static uint32_t id_of(struct mc_stack_tree *tree, uint32_t first, uint32_t second, uint32_t third)
 {
-	return g_direct_hash(((const struct function *)key)->names[FUNCTION]);
+	uint32_t id = mc_stack_tree_child(tree, 0, first);
+
+	return mc_stack_tree_child(tree, mc_stack_tree_child(tree, id, second), third);
 }
 
-static gboolean same_function(const void *a, const void *b)
+static uint32_t get_function(struct graph *graph, const char *object, const char *source,
+			     const char *name)
 {
-	const struct function *one = a, *other = b;
-
-	return !memcmp(one->names, other->names, sizeof(one->names));
+	return id_of(&graph->functions, g_quark_from_string(mc_shown(object ?: UNKNOWN)),
+		     g_quark_from_string(mc_shown(source ?: UNKNOWN)), g_quark_from_string(name));
 }
 
-static guint hash_cost(const void *key)
+static uint32_t function_of(void *graph, const struct mc_frame *frame)
 {
-	const struct cost *cost = key;
-
-	return (g_direct_hash(cost->caller) * 31 + g_direct_hash(cost->callee)) * 31 + cost->line;
+	return get_function(graph, frame->module ? frame->module->path : NULL, frame->file,
+			    mc_export_frame_name(frame));
 }
 
-static gboolean same_cost(const void *a, const void *b)
+static struct cost *cost_at(const struct graph *graph, uint32_t id)
 {
-	const struct cost *one = a, *other = b;
-
-	return one->caller == other->caller && one->callee == other->callee &&
-	       one->line == other->line;
-}
-
-static void free_function(void *function)
-{
-	g_ptr_array_unref(((struct function *)function)->costs);
-	g_free(function);
-}
-
-/* The names must be printable. */
-static struct function *get_function(struct graph *graph, const char *object, const char *source,
-				     const char *name)
-{
-	struct function like = { .level = 1 }, *function;
-
-	like.names[OBJECT] = g_string_chunk_insert_const(graph->strings, object);
-	like.names[SOURCE] = g_string_chunk_insert_const(graph->strings, source);
-	like.names[FUNCTION] = g_string_chunk_insert_const(graph->strings, name);
-	function = g_hash_table_lookup(graph->by_names, &like);
-	if (!function) {
-		like.costs = g_ptr_array_new();
-		function = g_memdup2(&like, sizeof(like));
-		g_hash_table_add(graph->by_names, function);
-		g_ptr_array_add(graph->functions, function);
-	}
-	return function;
-}
-
-static struct function *function_of(struct graph *graph, const struct mc_frame *frame)
-{
-	struct function **function = &graph->by_frame[frame->id];
-
-	if (!*function) {
-		const char *path = frame->module ? frame->module->path : NULL;
-		g_autofree char *object = mc_printable(path ?: UNKNOWN);
-		g_autofree char *source = mc_printable(frame->file ?: UNKNOWN);
-		g_autofree char *name = mc_export_frame_name(frame);
-
-		*function = get_function(graph, object, source, name);
-	}
-	return *function;
-}
-
-static struct cost *get_cost(struct graph *graph, struct cost like)
-{
-	struct cost *cost = g_hash_table_lookup(graph->by_call, &like);
-
-	if (!cost) {
-		cost = g_malloc0(sizeof(*cost) + graph->columns->len * sizeof(*cost->values));
-		*cost = like;
-		cost->id = graph->costs->len;
-		g_hash_table_add(graph->by_call, cost);
-		g_ptr_array_add(graph->costs, cost);
-		if (cost->caller)
-			g_ptr_array_add(cost->caller->costs, cost);
-	}
-	return cost;
-}
-
-static struct cost *call_to(struct graph *graph, uint32_t node)
-{
-	uint32_t id = mc_fold_node(&graph->calls, node);
-
 	return graph->costs->pdata[id];
 }
 
-/* Readers would count a recursion's cost once for each level, so each is a function: f, f'2, ... */
-static struct function *enter(struct graph *graph, uint32_t node)
+/* Of the line at a node, which was reached by the "outer" call. */
+static uint32_t get_cost(struct graph *graph, uint32_t outer, uint32_t node, uint32_t callee,
+			 unsigned int level)
 {
-	const struct mc_profile *profile = graph->profile;
-	struct function *function = function_of(graph, mc_node_frame(profile, node)), *outer;
+	struct cost like = { outer ? cost_at(graph, outer)->callee : 0,
+			     node ? mc_node_frame(graph->calls.profile, node)->line : 0, callee,
+			     .level = level };
+	uint32_t id = id_of(&graph->cost_ids, like.caller, like.line, callee);
 
-	do
-		node = mc_node_parent(profile, node);
-	while (node && graph->by_frame[mc_node_frame_id(profile, node)] != function);
-	if (!node)
-		return function;
-	outer = call_to(graph, node)->callee;
-	if (!outer->deeper) {
-		g_autofree char *name =
-			g_strdup_printf("%s'%u", function->names[FUNCTION], outer->level + 1);
-
-		outer->deeper =
-			get_function(graph, function->names[OBJECT], function->names[SOURCE], name);
-		outer->deeper->level = outer->level + 1;
+	if (id >= graph->costs->len) {
+		g_ptr_array_set_size(graph->costs, id);
+		g_ptr_array_add(graph->costs,
+				g_malloc0(sizeof(like) + graph->columns->len * sizeof(uint64_t)));
+		*cost_at(graph, id) = like;
 	}
-	return outer->deeper;
+	return id;
 }
 
-static uint32_t line_at(const struct graph *graph, uint32_t node)
+/* Readers would count a recursion's cost once for each level, so each is a function: f, f'2, ... */
+static uint32_t add_call(struct mc_fold *calls, uint32_t outer, uint32_t node)
 {
-	return node ? mc_node_frame(graph->profile, node)->line : 0;
-}
+	struct graph *graph = calls->data;
+	uint32_t function = mc_fold_any(calls, 0, node),
+		 parent = mc_node_parent(calls->profile, node);
+	struct mc_stack_node name = graph->functions.nodes[function];
+	uint32_t same = parent;
+	unsigned int level = 1;
 
-static uint32_t add_call(void *data, uint32_t outer, uint32_t node)
-{
-	struct graph *graph = data;
-	struct cost call = { ((struct cost *)graph->costs->pdata[outer])->callee,
-			     enter(graph, node),
-			     .line = line_at(graph, mc_node_parent(graph->profile, node)) };
-
-	return get_cost(graph, call)->id;
+	while (same && calls->by_frame[mc_node_frame_id(calls->profile, same)] != function + 1)
+		same = mc_node_parent(calls->profile, same);
+	if (same) {
+		level = cost_at(graph, mc_fold_node(calls, same))->level + 1;
+		function = mc_stack_tree_child(
+			&graph->functions, name.parent,
+			g_quark_from_string(
+				mc_label("%s'%u", g_quark_to_string(name.frame), level)));
+	}
+	return get_cost(graph, outer, parent, function, level);
 }
 
 /* A kind's columns lie together, from "first" to before "end". */
-static void charge(const struct graph *graph, struct cost *cost, const struct mc_row *row,
+static void charge(const struct graph *graph, uint32_t id, const struct mc_row *row,
 		   unsigned int first, unsigned int end)
 {
 	const struct mc_column *columns = (const struct mc_column *)graph->columns->data;
+	struct cost *cost = cost_at(graph, id);
 
 	cost->calls = mc_saturating_add(cost->calls, row->metrics[MC_METRIC_CALLS]);
 	for (unsigned int i = first; i < end; i++)
@@ -191,142 +115,119 @@ static void charge(const struct graph *graph, struct cost *cost, const struct mc
 static void add_row(struct graph *graph, const struct mc_row *row)
 {
 	const struct mc_column *columns = (const struct mc_column *)graph->columns->data;
-	struct cost *all = call_to(graph, 0), *last = call_to(graph, row->stack.node);
+	uint32_t last = mc_fold_node(&graph->calls, row->stack.node);
 	unsigned int first = 0, end = graph->columns->len;
 
 	while (columns[first].kind != row->kind)
 		first++;
 	while (columns[end - 1].kind != row->kind)
 		end--;
+	charge(graph, graph->calls.root, row, first, end);
+	mc_for_each_node(node, graph->calls.profile, row->stack.node)
+		charge(graph, mc_fold_node(&graph->calls, node), row, first, end);
 	if (!row->stack.node) {
-		last = get_cost(
-			graph, (struct cost){ all->callee, .callee = get_function(
-								   graph, UNKNOWN, UNKNOWN,
-								   mc_export_no_stack_name(row)) });
+		last = get_cost(graph, last, 0,
+				get_function(graph, NULL, NULL, mc_export_no_stack_name(row)), 1);
 		charge(graph, last, row, first, end);
 	}
-	mc_for_each_node(node, graph->profile, row->stack.node)
-		charge(graph, call_to(graph, node), row, first, end);
-	last = get_cost(graph, (struct cost){ last->callee, NULL,
-					      .line = line_at(graph, row->stack.node) });
-	charge(graph, last, row, first, end);
-	charge(graph, all, row, first, end);
+	charge(graph, get_cost(graph, last, row->stack.node, 0, 0), row, first, end);
 }
 
-static void print_names(struct graph *graph, const struct function *function, bool called,
+/* Prints the names along a function's path, of which this is the one in the series. */
+static void print_names(struct graph *graph, uint32_t id, enum series series, bool called,
 			FILE *out)
 {
 	static const char *const keys[2][SERIES_COUNT] = { { "ob", "fl", "fn" },
 							   { "cob", "cfi", "cfn" } };
+	const char *name = g_quark_to_string(graph->functions.nodes[id].frame);
+	uint32_t known = graph->numbers[series].count;
+	uint32_t number = mc_string_id(&graph->numbers[series], name) + 1;
 
-	for (int series = 0; series < SERIES_COUNT; series++) {
-		GHashTable *numbers = graph->numbers[series];
-		const char *name = function->names[series];
-		unsigned int number = GPOINTER_TO_UINT(g_hash_table_lookup(numbers, name));
-
-		if (number) {
-			fprintf(out, "%s=(%u)\n", keys[called][series], number);
-			continue;
-		}
-		number = g_hash_table_size(numbers) + 1;
-		g_hash_table_insert(numbers, (void *)name, GUINT_TO_POINTER(number));
-		fprintf(out, "%s=(%u) %s\n", keys[called][series], number, name);
-	}
+	if (series != OBJECT)
+		print_names(graph, graph->functions.nodes[id].parent, series - 1, called, out);
+	fprintf(out, "%s=(%u)%s%s\n", keys[called][series], number, number > known ? " " : "",
+		number > known ? name : "");
 }
 
-static void print_values(const uint64_t *values, unsigned int count, FILE *out)
+static void print_values(const struct graph *graph, const struct cost *cost, FILE *out)
 {
-	while (count > 1 && !values[count - 1])
+	unsigned int count = graph->columns->len;
+
+	while (count > 1 && !cost->values[count - 1])
 		count--;
 	for (unsigned int i = 0; i < count; i++)
-		fprintf(out, " %" PRIu64, values[i]);
+		fprintf(out, " %" PRIu64, cost->values[i]);
 	fputc('\n', out);
 }
 
-static void print_function(struct graph *graph, const struct function *function, FILE *out)
+static int compare_callers(const void *first, const void *second)
 {
-	fputc('\n', out);
-	print_names(graph, function, false, out);
-	for (unsigned int i = 0; i < function->costs->len; i++) {
-		const struct cost *cost = function->costs->pdata[i];
+	const struct cost *a = *(void *const *)first, *b = *(void *const *)second;
 
+	return (int)(a ? a->caller : 0) - (int)(b ? b->caller : 0);
+}
+
+static void print_costs(struct graph *graph, FILE *out)
+{
+	uint32_t function = 0;
+
+	g_ptr_array_sort(graph->costs, compare_callers);
+	mc_for_each(const struct cost, cost, graph->costs) {
+		if (!cost || !cost->caller)
+			continue;
+		if (cost->caller != function) {
+			fputc('\n', out);
+			print_names(graph, function = cost->caller, FUNCTION, false, out);
+		}
 		if (cost->callee) {
-			print_names(graph, cost->callee, true, out);
+			print_names(graph, cost->callee, FUNCTION, true, out);
 			/* With a count of 0, readers take the cost for the caller's own. */
 			fprintf(out, "calls=%" PRIu64 " 0\n", MAX(cost->calls, 1));
 		}
 		fprintf(out, "%" PRIu32, cost->line);
-		print_values(cost->values, graph->columns->len, out);
+		print_values(graph, cost, out);
 	}
 }
 
-static void print_header(const struct mc_profile *profile, const GArray *columns,
-			 const uint64_t *totals, FILE *out)
+static void print_header(const struct graph *graph, const struct mc_profile *profile, FILE *out)
 {
 	g_autoptr(GPtrArray) remarks = mc_export_remarks(profile);
-	g_autofree char *command = mc_printable(profile->command ?: "unknown");
 
 	fprintf(out, "# callgrind format\nversion: 1\ncreator: " PACKAGE_STRING "\ncmd: %s\n",
-		command);
-	for (unsigned int i = 0; i < remarks->len; i++)
-		fprintf(out, "desc: Note: %s\n", (char *)remarks->pdata[i]);
+		mc_shown(profile->command ?: "unknown"));
+	mc_for_each(const char, remark, remarks)
+		fprintf(out, "desc: Note: %s\n", remark);
 	fputs("positions: line\nevents:", out);
-	for (unsigned int i = 0; i < columns->len; i++) {
-		g_autofree char *name =
-			mc_column_name(&g_array_index(columns, struct mc_column, i));
-
-		fprintf(out, " %s", name);
-	}
+	for (unsigned int i = 0; i < graph->columns->len; i++)
+		fprintf(out, " %s",
+			mc_column_name(&g_array_index(graph->columns, struct mc_column, i)));
 	fputs("\nsummary:", out);
-	print_values(totals, columns->len, out);
-}
-
-static void init_graph(struct graph *graph, const struct mc_profile *profile, const GArray *columns)
-{
-	graph->profile = profile;
-	graph->columns = columns;
-	graph->strings = g_string_chunk_new(65536);
-	graph->functions = g_ptr_array_new_with_free_func(free_function);
-	graph->by_names = g_hash_table_new(hash_function, same_function);
-	graph->by_frame = mc_side_table(profile->frames, sizeof(void *));
-	graph->costs = g_ptr_array_new_with_free_func(g_free);
-	graph->by_call = g_hash_table_new(hash_cost, same_cost);
-	graph->calls = (struct mc_fold){ profile, .step = add_call, .data = graph };
-	for (int series = 0; series < SERIES_COUNT; series++)
-		graph->numbers[series] = g_hash_table_new(NULL, NULL);
-	/* All stacks hang from one root, since readers take a function's total from its callers. */
-	get_cost(graph,
-		 (struct cost){ NULL, .callee = get_function(graph, UNKNOWN, UNKNOWN, "[all]") });
-}
-
-static void clear_graph(struct graph *graph)
-{
-	for (int series = 0; series < SERIES_COUNT; series++)
-		g_hash_table_unref(graph->numbers[series]);
-	g_free(graph->calls.known);
-	g_hash_table_unref(graph->by_call);
-	g_ptr_array_unref(graph->costs);
-	g_free(graph->by_frame);
-	g_hash_table_unref(graph->by_names);
-	g_ptr_array_unref(graph->functions);
-	g_string_chunk_free(graph->strings);
+	print_values(graph, cost_at(graph, graph->calls.root), out);
 }
 
 bool mc_write_callgrind(const struct mc_profile *profile, const struct mc_options *options,
 			FILE *out, GError **error)
 {
 	g_autoptr(GArray) columns = mc_export_columns(profile, options, error);
-	struct graph graph;
+	g_autoptr(GPtrArray) costs = g_ptr_array_new_with_free_func(g_free);
+	struct graph graph = { columns, .costs = costs };
 
 	if (!columns)
 		return false;
-	init_graph(&graph, profile, columns);
-	for (unsigned int i = 0; i < profile->rows->len; i++)
-		if (mc_export_wants(columns, mc_profile_row(profile, i)))
-			add_row(&graph, mc_profile_row(profile, i));
-	print_header(profile, columns, call_to(&graph, 0)->values, out);
-	for (unsigned int i = 0; i < graph.functions->len; i++)
-		print_function(&graph, graph.functions->pdata[i], out);
-	clear_graph(&graph);
+	mc_stack_tree_init(&graph.functions);
+	mc_stack_tree_init(&graph.cost_ids);
+	graph.calls = (struct mc_fold){ profile, function_of, add_call, .data = &graph };
+	/* All stacks hang from one root, since readers take a function's total from its callers. */
+	graph.calls.root = get_cost(&graph, 0, 0, get_function(&graph, NULL, NULL, "[all]"), 1);
+	mc_for_each(const struct mc_row, row, profile->rows)
+		if (mc_export_wants(columns, row))
+			add_row(&graph, row);
+	print_header(&graph, profile, out);
+	print_costs(&graph, out);
+	for (int series = 0; series < SERIES_COUNT; series++)
+		mc_string_table_clear(&graph.numbers[series]);
+	mc_fold_clear(&graph.calls);
+	mc_stack_tree_clear(&graph.functions);
+	mc_stack_tree_clear(&graph.cost_ids);
 	return true;
 }

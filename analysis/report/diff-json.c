@@ -2,29 +2,32 @@
 /* Written as it goes, since the stacks' names can come to far more than both profiles. */
 #include <inttypes.h>
 
-#include "common/printable.h"
-#include "report/formats.h"
-#include "report/json.h"
+#include "report/export.h"
 
 #define DIFF_FORMAT 1
 
 struct writer {
 	const struct mc_diff *diff;
-	GPtrArray *names; /* by id, as JSON */
+	GPtrArray *names; /* by GQuark, as JSON */
 	GString *text;
 	FILE *out;
 };
-
-static const char *boolean(bool value)
-{
-	return value ? "true" : "false";
-}
 
 static void put_values(const struct mc_change *change, FILE *out)
 {
 	fprintf(out, ",\"status\":\"%s\",\"old\":%" PRIu64 ",\"new\":%" PRIu64 ",\"estimated\":%s",
 		mc_change_status(change), change->values[MC_OLD], change->values[MC_NEW],
-		boolean(change->estimated));
+		mc_json_bool(change->estimated));
+}
+
+static const char *name_of(struct writer *writer, GQuark name)
+{
+	if (name >= writer->names->len)
+		g_ptr_array_set_size(writer->names, name + 1);
+	if (!writer->names->pdata[name])
+		writer->names->pdata[name] =
+			(void *)mc_json_string(mc_shown(g_quark_to_string(name)));
+	return writer->names->pdata[name];
 }
 
 static void put_stack(struct writer *writer, const struct mc_change *stack)
@@ -33,7 +36,7 @@ static void put_stack(struct writer *writer, const struct mc_change *stack)
 
 	g_string_assign(writer->text, "{\"stack\":[");
 	for (uint32_t node = stack->stack; node; node = nodes[node].parent) {
-		g_string_append(writer->text, writer->names->pdata[nodes[node].frame]);
+		g_string_append(writer->text, name_of(writer, nodes[node].frame));
 		g_string_append_c(writer->text, nodes[node].parent ? ',' : ']');
 	}
 	fputs(writer->text->str, writer->out);
@@ -56,12 +59,14 @@ static void put_parts(struct writer *writer, const char *key, const struct mc_ch
 
 static void put_caller(struct writer *writer, const struct mc_change *caller)
 {
-	const struct mc_frame *frame = mc_change_frame(writer->diff, caller);
+	const struct mc_frame *frame = mc_row_caller(caller->row);
 
-	mc_json_put("{\"caller\":", mc_json_string(caller->name), writer->out);
+	fprintf(writer->out, "{\"caller\":%s", mc_json_string(caller->name));
 	put_values(caller, writer->out);
-	fprintf(writer->out, ",\"failed\":%s", boolean(caller->fails));
-	mc_json_put(",\"frame\":", frame ? mc_json_frame(frame) : NULL, writer->out);
+	fprintf(writer->out, ",\"failed\":%s,\"frame\":%s", mc_json_bool(caller->fails),
+		frame ? "" : "null");
+	if (frame)
+		mc_json_put_frame(frame, writer->out);
 	put_parts(writer, "stacks", caller, put_stack);
 }
 
@@ -69,25 +74,20 @@ static void put_kind(struct writer *writer, const struct mc_change *kind)
 {
 	fprintf(writer->out, "{\"kind\":\"%s\"", kind->name);
 	put_values(kind, writer->out);
-	fprintf(writer->out, ",\"failed\":%s", boolean(kind->fails));
+	fprintf(writer->out, ",\"failed\":%s", mc_json_bool(kind->fails));
 	put_parts(writer, "callers", kind, put_caller);
 }
 
 void mc_diff_write_json(const struct mc_diff *diff, const struct mc_options *options G_GNUC_UNUSED,
 			FILE *out)
 {
-	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
 	g_autoptr(GString) text = g_string_new(NULL);
 
-	for (unsigned int id = 0; id < diff->names.strings->len; id++) {
-		g_autofree char *name = mc_printable(mc_string_at(&diff->names, id));
-
-		g_ptr_array_add(names, mc_json_text(mc_json_string(name)));
-	}
 	fprintf(out, "{\"format\":%d,\"metric\":\"%s\",\"complete\":%s,\"failed\":%s", DIFF_FORMAT,
 		mc_metrics[diff->metric].name,
-		boolean(diff->profiles[MC_OLD]->complete && diff->profiles[MC_NEW]->complete),
-		boolean(diff->fails));
+		mc_json_bool(diff->profiles[MC_OLD]->complete && diff->profiles[MC_NEW]->complete),
+		mc_json_bool(diff->fails));
 	mc_json_put_warnings(&diff->warnings, out);
 	put_parts(&(struct writer){ diff, names, text, out }, "kinds", diff->kinds, put_kind);
 	fputs("}\n", out);

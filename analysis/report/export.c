@@ -47,10 +47,10 @@ GArray *mc_export_columns(const struct mc_profile *profile, const struct mc_opti
 	return columns;
 }
 
-char *mc_column_name(const struct mc_column *column)
+const char *mc_column_name(const struct mc_column *column)
 {
-	return g_strconcat(memcaller_kind_name(column->kind), "_", mc_metrics[column->metric].name,
-			   NULL);
+	return mc_label("%s_%s", memcaller_kind_name(column->kind),
+			mc_metrics[column->metric].name);
 }
 
 bool mc_export_wants(const GArray *columns, const struct mc_row *row)
@@ -61,16 +61,18 @@ bool mc_export_wants(const GArray *columns, const struct mc_row *row)
 	return false;
 }
 
-char *mc_export_frame_name(const struct mc_frame *frame)
+const char *mc_shown(const char *text)
 {
-	g_autofree char *place = NULL;
+	return mc_label_take(mc_printable(text ?: ""));
+}
 
-	if (frame->function)
-		return mc_printable(frame->function);
-	place = g_strdup_printf("%s%s0x%" PRIx64,
-				frame->module ? mc_file_name(frame->module->path) : "",
-				frame->module ? "+" : "", frame->offset);
-	return mc_printable(place);
+const char *mc_export_frame_name(const struct mc_frame *frame)
+{
+	const char *module = frame->module ? mc_file_name(frame->module->path) : NULL;
+
+	return mc_shown(frame->function
+				?: mc_label("%s%s0x%" PRIx64, module ?: "", module ? "+" : "",
+					    frame->offset));
 }
 
 const char *mc_export_no_stack_name(const struct mc_row *row)
@@ -80,22 +82,21 @@ const char *mc_export_no_stack_name(const struct mc_row *row)
 
 GPtrArray *mc_export_remarks(const struct mc_profile *profile)
 {
-	GPtrArray *remarks = g_ptr_array_new_with_free_func(g_free);
+	GPtrArray *remarks = g_ptr_array_new();
 	unsigned int estimated = 0;
 
-	for (unsigned int i = 0; i < profile->rows->len; i++)
-		if (mc_profile_row(profile, i)->estimated)
-			estimated |= MC_KIND_BIT(mc_profile_row(profile, i)->kind);
-	g_ptr_array_add(remarks,
-			g_strdup(profile->complete ? "Nothing was lost."
-						   : "Incomplete: some counts were lost."));
+	mc_for_each(const struct mc_row, row, profile->rows)
+		estimated |= row->estimated ? MC_KIND_BIT(row->kind) : 0;
+	g_ptr_array_add(remarks, profile->complete ? "Nothing was lost."
+						   : "Incomplete: some counts were lost.");
 	for (int kind = 0; kind < MEMCALLER_KIND_COUNT; kind++)
 		if (estimated & MC_KIND_BIT(kind))
-			g_ptr_array_add(remarks, g_strdup_printf("The %s counts include estimates.",
-								 memcaller_kind_name(kind)));
-	g_ptr_array_add(remarks, g_strdup("Times are estimates."));
+			g_ptr_array_add(remarks,
+					(void *)mc_label("The %s counts include estimates.",
+							 memcaller_kind_name(kind)));
+	g_ptr_array_add(remarks, "Times are estimates.");
 	if (profile->span_note)
-		g_ptr_array_add(remarks, mc_printable(profile->span_note));
+		g_ptr_array_add(remarks, (void *)mc_shown(profile->span_note));
 	return remarks;
 }
 

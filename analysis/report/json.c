@@ -1,55 +1,35 @@
 // SPDX-License-Identifier: MIT
-/* The report that docs/json.md describes. Rows are written one at a time, and never all held. */
-#include "report/json.h"
-
+/* The report that docs/json.md describes. It is written as it goes, and never all held. */
+#include <inttypes.h>
+#include <json-c/json_object.h>
 #include <string.h>
 
 #include "report/export.h"
-#include "report/formats.h"
 
 #define JSON_FORMAT 1
 
 struct writer {
 	const struct mc_profile *profile;
-	FILE *out;
+	GString *text; /* a row or a finding */
 	/* Frames are numbered as they are first used, so the order of the input doesn't show. */
 	GPtrArray *frames;
 	struct frame_number {
-		uint32_t value;
 		uint8_t length; /* 0 until the frame is used */
-		char text[11];	/* ends with a comma */
+		char text[15];	/* ends with a comma */
 	} * numbers;
-	/* Rows are most of a report, so their text is put together with no object for each. */
-	GString *text;
 	struct tags_text {
-		char *start;
-		char *end; /* an object, whose members end the row */
+		const char *start, *end; /* of each row with these tags */
 	} * by_tags;
 };
 
-struct json_object *mc_json_string(const char *text)
+const char *mc_json_string(const char *text)
 {
-	g_autofree char *valid = NULL;
-
-	if (!text)
-		return NULL;
-	if (!g_utf8_validate(text, -1, NULL))
-		valid = g_utf8_make_valid(text, -1);
-	return json_object_new_string(valid ?: text);
-}
-
-void mc_json_add(struct json_object *object, const char *key, struct json_object *value)
-{
-	json_object_object_add_ex(object, key, value,
-				  JSON_C_OBJECT_ADD_KEY_IS_NEW | JSON_C_OBJECT_KEY_IS_CONSTANT);
-}
-
-char *mc_json_text(struct json_object *value)
-{
-	const char *text = json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE);
+	g_autofree char *valid = g_utf8_make_valid(text ?: "", -1);
+	struct json_object *value = text ? json_object_new_string(valid) : NULL;
 	GString *safe = g_string_new(NULL);
 	const char *mark;
 
+	text = json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE);
 	/* JSON lets DEL and the C1 controls through, but a terminal would act on them. */
 	while ((mark = strpbrk(text, "\x7f\xc2"))) {
 		g_string_append_len(safe, text, mark - text);
@@ -58,62 +38,42 @@ char *mc_json_text(struct json_object *value)
 	}
 	g_string_append(safe, text);
 	json_object_put(value);
-	return g_string_free(safe, false);
+	return mc_label_take(g_string_free(safe, false));
 }
 
-void mc_json_put(const char *before, struct json_object *value, FILE *out)
+/* What comes before an element of a list that has one to a line. */
+static const char *line_start(unsigned int index)
 {
-	g_autofree char *text = mc_json_text(value);
-
-	fprintf(out, "%s%s", before, text);
+	return index ? ",\n" : "\n";
 }
 
 void mc_json_put_warnings(const struct mc_warnings *warnings, FILE *out)
 {
+	const struct mc_warning *items = warnings->items;
+
 	fputs(",\n\"warnings\":[", out);
 	for (unsigned int i = 0; i < warnings->count; i++)
-		mc_json_put(i ? ",\n" : "\n", mc_json_string(warnings->items[i].text), out);
+		fprintf(out, "%s%s", line_start(i), mc_json_string(items[i].text));
 	fputs("],\n\"diagnostics\":[", out);
-	for (unsigned int i = 0; i < warnings->count; i++) {
-		struct json_object *object = json_object_new_object();
-
-		mc_json_add(object, "id", mc_json_string(warnings->items[i].id));
-		mc_json_add(object, "lossy", json_object_new_boolean(warnings->items[i].lossy));
-		mc_json_add(object, "text", mc_json_string(warnings->items[i].text));
-		mc_json_put(i ? ",\n" : "\n", object, out);
-	}
+	for (unsigned int i = 0; i < warnings->count; i++)
+		fprintf(out, "%s{\"id\":%s,\"lossy\":%s,\"text\":%s}", line_start(i),
+			mc_json_string(items[i].id), mc_json_bool(items[i].lossy),
+			mc_json_string(items[i].text));
 	fputc(']', out);
 }
 
-static void add_number(struct json_object *object, const char *key, uint64_t value)
+void mc_json_put_frame(const struct mc_frame *frame, FILE *out)
 {
-	mc_json_add(object, key, json_object_new_uint64(value));
-}
-
-static void add_if_known(struct json_object *object, const char *key, const char *text)
-{
-	if (text)
-		mc_json_add(object, key, mc_json_string(text));
-}
-
-static void add_if_true(struct json_object *object, const char *key, bool value)
-{
-	if (value)
-		mc_json_add(object, key, json_object_new_boolean(true));
-}
-
-struct json_object *mc_json_frame(const struct mc_frame *frame)
-{
-	struct json_object *object = json_object_new_object();
-
-	mc_json_add(object, "function", mc_json_string(frame->function));
-	mc_json_add(object, "file", mc_json_string(frame->file));
-	mc_json_add(object, "line", frame->line ? json_object_new_int64(frame->line) : NULL);
-	mc_json_add(object, "inlined", json_object_new_boolean(frame->inlined));
-	mc_json_add(object, "module", mc_json_string(frame->module ? frame->module->path : NULL));
-	add_number(object, "offset", frame->offset);
-	add_if_known(object, "build_id", frame->module ? frame->module->build_id : NULL);
-	return object;
+	fprintf(out, "{\"function\":%s,\"file\":%s,\"line\":", mc_json_string(frame->function),
+		mc_json_string(frame->file));
+	if (frame->line)
+		fprintf(out, "%u", frame->line);
+	fprintf(out, "%s,\"inlined\":%s,\"module\":%s,\"offset\":%" PRIu64,
+		frame->line ? "" : "null", mc_json_bool(frame->inlined),
+		mc_json_string(frame->module ? frame->module->path : NULL), frame->offset);
+	if (frame->module && frame->module->build_id)
+		fprintf(out, ",\"build_id\":%s", mc_json_string(frame->module->build_id));
+	fputc('}', out);
 }
 
 static const struct frame_number *number_of(struct writer *writer, uint32_t node)
@@ -121,17 +81,17 @@ static const struct frame_number *number_of(struct writer *writer, uint32_t node
 	struct frame_number *number = &writer->numbers[mc_node_frame_id(writer->profile, node)];
 
 	if (!number->length) {
-		number->value = writer->frames->len;
 		number->length =
-			g_snprintf(number->text, sizeof(number->text), "%u,", number->value);
+			g_snprintf(number->text, sizeof(number->text), "%u,", writer->frames->len);
 		g_ptr_array_add(writer->frames, (void *)mc_node_frame(writer->profile, node));
 	}
 	return number;
 }
 
+/* Stacks are most of a report, so each frame takes just one copy of a fixed size. */
 static void append_stack(struct writer *writer, const char *before, struct mc_stack stack)
 {
-	GString *text = g_string_append_c(g_string_append(writer->text, before), '[');
+	GString *text = g_string_append(writer->text, before);
 	size_t end = text->len;
 
 	mc_for_each_node(node, writer->profile, stack.node) {
@@ -147,10 +107,11 @@ static void append_stack(struct writer *writer, const char *before, struct mc_st
 
 static void append_frame(struct writer *writer, const char *before, uint32_t node)
 {
-	if (node)
-		mc_append_number(writer->text, before, number_of(writer, node)->value);
-	else
-		g_string_append(g_string_append(writer->text, before), "null");
+	const struct frame_number *number = node ? number_of(writer, node) : NULL;
+
+	g_string_append(writer->text, before);
+	g_string_append_len(writer->text, number ? number->text : "null",
+			    number ? number->length - 1 : -1);
 }
 
 static void append_counts(struct writer *writer, const struct mc_row *row)
@@ -173,163 +134,122 @@ static void append_counts(struct writer *writer, const struct mc_row *row)
 		mc_append_number(writer->text, ",", sizes.counts[i]);
 		before = "],[";
 	}
-	if (sizes.length)
-		g_string_append(writer->text, "]]");
+	g_string_append(writer->text, sizes.length ? "]]" : "");
 }
 
-static struct json_object *last_members(const struct mc_tags *tags, unsigned int split)
+static void append_if_known(GString *text, const char *key, const char *value)
 {
-	struct json_object *object = json_object_new_object();
-
-	if (tags->kind == MEMCALLER_KIND_ACCESS) {
-		mc_json_add(object, "level", mc_json_string(tags->level));
-		mc_json_add(object, "snoop", mc_json_string(tags->snoop));
-		mc_json_add(object, "tlb", mc_json_string(tags->tlb));
-		mc_json_add(object, "locked", json_object_new_boolean(tags->locked));
-		mc_json_add(object, "data_symbol", mc_json_string(tags->data_symbol));
-		mc_json_add(object, "data_object", mc_json_string(tags->data_object));
-	}
-	add_if_known(object, "scope", tags->scope);
-	add_if_true(object, "estimated", tags->estimated);
-	add_if_true(object, "overflow", tags->overflow);
-	if (split)
-		add_if_known(object, "host", tags->host);
-	if (split & (MC_SPLIT_PROCESS | MC_SPLIT_THREAD) && tags->process) {
-		add_number(object, "process", tags->process->id);
-		mc_json_add(object, "pid", json_object_new_int(tags->process->pid));
-	}
-	if (split & MC_SPLIT_THREAD && tags->thread) {
-		mc_json_add(object, "tid", json_object_new_int(tags->thread->tid));
-		add_if_known(object, "thread", tags->thread->name);
-	}
-	return object;
+	if (value)
+		g_string_append_printf(text, ",\"%s\":%s", key, mc_json_string(value));
 }
 
-static const struct tags_text *text_of(struct writer *writer, const struct mc_tags *tags)
+/* A row's key has only the host, process and thread that --sort keeps it apart by. */
+static const char *last_members(const struct mc_tags *key)
 {
-	struct tags_text *text = &writer->by_tags[tags->id];
+	GString *text = g_string_new(NULL);
 
-	if (!text->start) {
-		g_autofree char *op = mc_json_text(mc_json_string(tags->op));
-
-		text->start = g_strdup_printf("{\"kind\":\"%s\",\"op\":%s,\"stack\":",
-					      memcaller_kind_name(tags->kind), op);
-		text->end = mc_json_text(last_members(tags, writer->profile->split));
-	}
-	return text;
+	if (key->kind == MEMCALLER_KIND_ACCESS)
+		g_string_printf(
+			text,
+			",\"level\":%s,\"snoop\":%s,\"tlb\":%s,\"locked\":%s,\"data_symbol\":%s,"
+			"\"data_object\":%s",
+			mc_json_string(key->level), mc_json_string(key->snoop),
+			mc_json_string(key->tlb), mc_json_bool(key->locked),
+			mc_json_string(key->data_symbol), mc_json_string(key->data_object));
+	append_if_known(text, "scope", key->scope);
+	g_string_append(text, key->estimated ? ",\"estimated\":true" : "");
+	g_string_append(text, key->overflow ? ",\"overflow\":true" : "");
+	append_if_known(text, "host", key->host);
+	if (key->process)
+		g_string_append_printf(text, ",\"process\":%u,\"pid\":%d", key->process->id,
+				       key->process->pid);
+	if (key->thread)
+		g_string_append_printf(text, ",\"tid\":%d", key->thread->tid);
+	append_if_known(text, "thread", key->thread ? key->thread->name : NULL);
+	return mc_label_take(g_string_free(g_string_append_c(text, '}'), false));
 }
 
 static void append_row(struct writer *writer, const struct mc_row *row)
 {
 	static const char *const cuts[] = { NULL, "depth", "no-rule", "no-module", "unreadable" };
-	const struct tags_text *tags = text_of(writer, row->tags->key);
+	struct tags_text *tags = &writer->by_tags[row->tags->key->id];
 
+	if (!tags->start) {
+		tags->start =
+			mc_label("{\"kind\":\"%s\",\"op\":%s,\"stack\":[",
+				 memcaller_kind_name(row->kind), mc_json_string(row->tags->op));
+		tags->end = last_members(row->tags->key);
+	}
 	append_stack(writer, tags->start, row->stack);
 	append_frame(writer, ",\"blame\":", row->blame);
 	append_frame(writer, ",\"caller\":", row->caller);
 	append_counts(writer, row);
 	if (row->kind == MEMCALLER_KIND_FAULT || row->kind == MEMCALLER_KIND_ACCESS)
-		append_stack(writer, ",\"owner\":", row->owner);
+		append_stack(writer, ",\"owner\":[", row->owner);
 	if (row->stack.end)
 		g_string_append_printf(writer->text, ",\"cut\":\"%s\"",
 				       cuts[MIN(row->stack.end, G_N_ELEMENTS(cuts) - 1)]);
-	if (strcmp(tags->end, "{}") != 0)
-		g_string_append_c(writer->text, ',');
-	g_string_append(writer->text, tags->end + 1);
+	g_string_append(writer->text, tags->end);
 }
 
-static void put_rows(struct writer *writer)
+static void put_rows_and_findings(struct writer *writer, FILE *out)
 {
 	g_autoptr(GPtrArray) rows = mc_sorted_rows(writer->profile);
 
-	fputs(",\n\"rows\":[", writer->out);
-	for (unsigned int i = 0; i < rows->len && !ferror(writer->out); i++) {
-		g_string_assign(writer->text, i ? ",\n" : "\n");
+	fputs(",\n\"rows\":[", out);
+	for (unsigned int i = 0; i < rows->len && !ferror(out); i++) {
+		g_string_assign(writer->text, line_start(i));
 		append_row(writer, rows->pdata[i]);
-		fwrite(writer->text->str, 1, writer->text->len, writer->out);
+		fwrite(writer->text->str, 1, writer->text->len, out);
 	}
-	fputc(']', writer->out);
-	for (unsigned int i = 0; i < writer->profile->tags->len; i++) {
-		g_free(writer->by_tags[i].start);
-		g_free(writer->by_tags[i].end);
+	fputs("],\n\"findings\":[", out);
+	for (unsigned int i = 0; i < writer->profile->findings->len; i++) {
+		const struct mc_finding *finding = mc_profile_finding(writer->profile, i);
+
+		g_string_printf(writer->text, "%s{\"id\":\"%s\",\"kind\":\"%s\"", line_start(i),
+				finding->id, memcaller_kind_name(finding->kind));
+		append_stack(writer, ",\"stack\":[", finding->stack);
+		fprintf(out, "%s,\"why\":%s,\"try\":%s}", writer->text->str,
+			mc_json_string(finding->why), mc_json_string(finding->advice));
 	}
-}
-
-static struct json_object *frame_at(struct writer *writer, unsigned int index)
-{
-	return mc_json_frame(writer->frames->pdata[index]);
-}
-
-static struct json_object *finding_at(struct writer *writer, unsigned int index)
-{
-	const struct mc_finding *finding = mc_profile_finding(writer->profile, index);
-	struct json_object *object = json_object_new_object(), *stack = json_object_new_array();
-
-	mc_for_each_node(node, writer->profile, finding->stack.node)
-		json_object_array_add(stack, json_object_new_int64(number_of(writer, node)->value));
-	mc_json_add(object, "id", mc_json_string(finding->id));
-	mc_json_add(object, "kind", mc_json_string(memcaller_kind_name(finding->kind)));
-	mc_json_add(object, "stack", stack);
-	mc_json_add(object, "why", mc_json_string(finding->why));
-	mc_json_add(object, "try", mc_json_string(finding->advice));
-	return object;
-}
-
-static struct json_object *process_at(struct writer *writer, unsigned int index)
-{
-	const struct mc_process *process = writer->profile->processes->pdata[index];
-	struct json_object *object = json_object_new_object();
-
-	mc_json_add(object, "pid", json_object_new_int(process->pid));
-	mc_json_add(object, "parent_pid", json_object_new_int(process->parent_pid));
-	mc_json_add(object, "path", mc_json_string(process->path));
-	mc_json_add(object, "host", mc_json_string(process->host));
-	mc_json_add(object, "machine", mc_json_string(process->machine));
-	mc_json_add(object, "ended", json_object_new_boolean(process->ended));
-	return object;
-}
-
-static struct json_object *bucket_at(struct writer *writer, unsigned int index)
-{
-	const struct mc_timeline *timeline = &writer->profile->timeline;
-	const struct mc_bucket *bucket = &timeline->buckets[index];
-	struct json_object *object = json_object_new_object(), *bytes = json_object_new_object();
-
-	for (int kind = 0; kind < MEMCALLER_KIND_COUNT; kind++) {
-		if (bucket->bytes[kind])
-			add_number(bytes, memcaller_kind_name(kind), bucket->bytes[kind]);
+	fputs("],\n\"frames\":[", out);
+	for (unsigned int i = 0; i < writer->frames->len; i++) {
+		fputs(line_start(i), out);
+		mc_json_put_frame(writer->frames->pdata[i], out);
 	}
-	add_number(object, "begin_ns", timeline->start_ns + index * timeline->width_ns);
-	add_number(object, "width_ns", timeline->width_ns);
-	add_number(object, "heap_bytes", bucket->heap_bytes);
-	mc_json_add(object, "bytes", bytes);
-	return object;
+	fputc(']', out);
 }
 
-static void put_member(struct writer *writer, const char *key, struct json_object *value)
+static void put_processes(const struct mc_profile *profile, FILE *out)
 {
-	fprintf(writer->out, ",\n\"%s\":", key);
-	mc_json_put("", value, writer->out);
+	fputs(",\n\"processes\":[", out);
+	mc_for_each(const struct mc_process, process, profile->processes)
+		fprintf(out,
+			"%s{\"pid\":%d,\"parent_pid\":%d,\"path\":%s,\"host\":%s,\"machine\":%s,\"ended\":%s}",
+			line_start(process->id), process->pid, process->parent_pid,
+			mc_json_string(process->path), mc_json_string(process->host),
+			mc_json_string(process->machine), mc_json_bool(process->ended));
+	fputc(']', out);
 }
 
-static void put_list(struct writer *writer, const char *key, unsigned int length,
-		     struct json_object *(*element_at)(struct writer *, unsigned int))
+static void put_timeline(const struct mc_timeline *timeline, FILE *out)
 {
-	fprintf(writer->out, ",\n\"%s\":[", key);
-	for (unsigned int i = 0; i < length && !ferror(writer->out); i++)
-		mc_json_put(i ? ",\n" : "\n", element_at(writer, i), writer->out);
-	fputc(']', writer->out);
-}
+	fputs(",\n\"timeline\":[", out);
+	for (unsigned int i = 0; i < timeline->length; i++) {
+		const struct mc_bucket *bucket = &timeline->buckets[i];
 
-static struct json_object *span_value(const struct mc_profile *profile)
-{
-	struct json_object *object = json_object_new_object();
-
-	add_number(object, "begin_ns", profile->begin_ns);
-	add_number(object, "end_ns", profile->end_ns);
-	mc_json_add(object, "partial", json_object_new_boolean(profile->partial));
-	mc_json_add(object, "note", mc_json_string(profile->span_note));
-	return object;
+		fprintf(out,
+			"%s{\"begin_ns\":%" PRId64 ",\"width_ns\":%" PRId64
+			",\"heap_bytes\":%" PRIu64 ",\"bytes\":{",
+			line_start(i), timeline->start_ns + i * timeline->width_ns,
+			timeline->width_ns, bucket->heap_bytes);
+		for (int kind = 0, written = 0; kind < MEMCALLER_KIND_COUNT; kind++)
+			if (bucket->bytes[kind])
+				fprintf(out, "%s\"%s\":%" PRIu64, written++ ? "," : "",
+					memcaller_kind_name(kind), bucket->bytes[kind]);
+		fputs("}}", out);
+	}
+	fputc(']', out);
 }
 
 bool mc_write_json(const struct mc_profile *profile, const struct mc_options *options G_GNUC_UNUSED,
@@ -339,21 +259,21 @@ bool mc_write_json(const struct mc_profile *profile, const struct mc_options *op
 	g_autofree struct tags_text *by_tags = mc_side_table(profile->tags, sizeof(*by_tags));
 	g_autoptr(GString) text = g_string_new(NULL);
 	g_autoptr(GPtrArray) frames = g_ptr_array_new();
-	struct writer writer = { profile, out, frames, numbers, text, by_tags };
 
-	fprintf(out, "{\"format\":%d", JSON_FORMAT);
-	put_member(&writer, "complete", json_object_new_boolean(profile->complete));
-	put_member(&writer, "exact", json_object_new_boolean(profile->exact));
-	put_member(&writer, "lost_events", json_object_new_uint64(profile->lost_events));
-	put_member(&writer, "sample_bytes", json_object_new_uint64(profile->sample_bytes));
-	put_member(&writer, "command", mc_json_string(profile->command));
-	put_member(&writer, "span", span_value(profile));
+	fprintf(out, "{\"format\":%d,\n\"complete\":%s,\n\"exact\":%s", JSON_FORMAT,
+		mc_json_bool(profile->complete), mc_json_bool(profile->exact));
+	fprintf(out,
+		",\n\"lost_events\":%" PRIu64 ",\n\"sample_bytes\":%" PRIu64 ",\n\"command\":%s",
+		profile->lost_events, profile->sample_bytes, mc_json_string(profile->command));
+	fprintf(out,
+		",\n\"span\":{\"begin_ns\":%" PRIu64 ",\"end_ns\":%" PRIu64
+		",\"partial\":%s,\"note\":%s}",
+		profile->begin_ns, profile->end_ns, mc_json_bool(profile->partial),
+		mc_json_string(profile->span_note));
 	mc_json_put_warnings(&profile->warnings, out);
-	put_list(&writer, "processes", profile->processes->len, process_at);
-	put_rows(&writer);
-	put_list(&writer, "findings", profile->findings->len, finding_at);
-	put_list(&writer, "frames", frames->len, frame_at);
-	put_list(&writer, "timeline", profile->timeline.length, bucket_at);
+	put_processes(profile, out);
+	put_rows_and_findings(&(struct writer){ profile, text, frames, numbers, by_tags }, out);
+	put_timeline(&profile->timeline, out);
 	fputs("}\n", out);
 	return true;
 }

@@ -7,10 +7,10 @@ libanalysis_la_SOURCES += \
 	analysis/report/file.c analysis/report/file.h \
 	analysis/report/folded.c \
 	analysis/report/formats.h \
-	analysis/report/json.c analysis/report/json.h \
+	analysis/report/json.c \
+	analysis/report/options.c \
 	analysis/report/pprof.c \
-	analysis/report/report.c analysis/report/report.h \
-	analysis/report/terminal.c analysis/report/terminal.h
+	analysis/report/report.c analysis/report/report.h
 ANALYSIS_CFLAGS += $(JSON_C_CFLAGS) $(PROTOBUF_C_CFLAGS)
 ANALYSIS_LIBS += $(JSON_C_LIBS) $(PROTOBUF_C_LIBS)
 

@@ -7,7 +7,6 @@
 #include "common/names.h"
 #include "model/gzip.h"
 #include "report/export.h"
-#include "report/formats.h"
 
 #define LABEL_LIMIT 4
 
@@ -22,7 +21,7 @@ struct builder {
 	const GArray *columns;
 	GString *encoded;
 	struct mc_string_table strings;
-	struct mc_string_table functions; /* each the ids of its name and its file */
+	struct mc_string_table functions; /* each its name and its file */
 	bool *mapped;			  /* by module */
 	struct location *locations;	  /* by frame, and then the two for no stack */
 	uint32_t location_count;
@@ -43,7 +42,7 @@ static void encode(struct builder *builder, const Pprof__Profile *part)
 
 static int64_t string_id(struct builder *builder, const char *text)
 {
-	return mc_string_id_take(&builder->strings, mc_printable(text ?: ""));
+	return mc_string_id(&builder->strings, mc_shown(text));
 }
 
 /* A mapping of the whole address space tells pprof that addresses are the file's own. */
@@ -67,15 +66,14 @@ static uint64_t mapping_id(struct builder *builder, const struct mc_module *modu
 
 static uint64_t function_id(struct builder *builder, const struct mc_frame *frame)
 {
-	unsigned int known = builder->functions.strings ? builder->functions.strings->len : 0;
-	g_autofree char *text = mc_export_frame_name(frame);
+	unsigned int known = builder->functions.count;
+	const char *text = mc_export_frame_name(frame);
 	Pprof__Function function = PPROF__FUNCTION__INIT;
 
 	function.name = string_id(builder, text);
 	function.filename = string_id(builder, frame->file);
-	function.id = 1 + mc_string_id_take(&builder->functions,
-					    g_strdup_printf("%u %u", (uint32_t)function.name,
-							    (uint32_t)function.filename));
+	function.id =
+		1 + mc_string_id(&builder->functions, mc_label("%s\n%s", text, frame->file ?: ""));
 	if (function.id <= known)
 		return function.id;
 	/* When the two names are equal, pprof drops the brackets, which tell Rust's names apart. */
@@ -170,7 +168,7 @@ static void describe_columns(struct builder *builder)
 			&g_array_index(builder->columns, struct mc_column, i);
 		Pprof__ValueType type = PPROF__VALUE_TYPE__INIT;
 
-		type.type = mc_string_id_take(&builder->strings, mc_column_name(column));
+		type.type = string_id(builder, mc_column_name(column));
 		type.unit = string_id(builder, mc_unit_names[mc_metrics[column->metric].unit]);
 		encode(builder,
 		       PART(.n_sample_types = 1, .sample_types = (Pprof__ValueType *[]){ &type },
@@ -184,17 +182,13 @@ static void describe_recording(struct builder *builder, const struct mc_profile 
 
 	encode(builder, PART(.time_nanos = profile->begin_ns,
 			     .duration_nanos = profile->end_ns - profile->begin_ns));
-	for (unsigned int i = 0; i < remarks->len; i++)
+	mc_for_each(const char, remark, remarks)
 		encode(builder,
-		       PART(.n_comments = 1,
-			    .comments = &(int64_t){ string_id(builder, remarks->pdata[i]) }));
+		       PART(.n_comments = 1, .comments = &(int64_t){ string_id(builder, remark) }));
 	/* pprof takes the first mapping for the program. */
-	for (unsigned int i = 0; i < profile->modules->len; i++) {
-		const struct mc_module *module = profile->modules->pdata[i];
-
+	mc_for_each(const struct mc_module, module, profile->modules)
 		if (module->program)
 			mapping_id(builder, module);
-	}
 }
 
 bool mc_write_pprof(const struct mc_profile *profile, const struct mc_options *options, FILE *out,
@@ -221,11 +215,11 @@ bool mc_write_pprof(const struct mc_profile *profile, const struct mc_options *o
 	string_id(&builder, "");
 	describe_columns(&builder);
 	describe_recording(&builder, profile);
-	for (unsigned int i = 0; i < profile->rows->len; i++)
-		if (mc_export_wants(columns, mc_profile_row(profile, i)))
-			add_sample(&builder, mc_profile_row(profile, i));
-	encode(&builder, PART(.n_strings = builder.strings.strings->len,
-			      .strings = (char **)builder.strings.strings->pdata));
+	mc_for_each(const struct mc_row, row, profile->rows)
+		if (mc_export_wants(columns, row))
+			add_sample(&builder, row);
+	encode(&builder, PART(.n_strings = builder.strings.count,
+			      .strings = (char **)builder.strings.strings));
 	packed = mc_gzip(encoded->str, encoded->len);
 	fwrite(packed->data, 1, packed->len, out);
 	mc_string_table_clear(&builder.strings);

@@ -38,3 +38,9 @@ check_PROGRAMS += tests/unit/test_batch
 tests_unit_test_batch_SOURCES = tests/unit/test_batch.c src/common/batch.c
 tests_unit_test_batch_CFLAGS = $(libcommon_la_CFLAGS) $(SANITIZE)
 tests_unit_test_batch_LDADD = libcommon.la
+
+check_PROGRAMS += tests/unit/test_common
+tests_unit_test_common_SOURCES = tests/unit/test_common.c src/common/metrics.c \
+	src/common/stack-tree.c src/common/warnings.c
+tests_unit_test_common_CFLAGS = $(libcommon_la_CFLAGS) $(SANITIZE)
+tests_unit_test_common_LDADD = $(GLIB_LIBS) -lm

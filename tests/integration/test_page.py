@@ -69,6 +69,17 @@ def page(browser):
     assert browser.execute_script("return performance.getEntriesByType('resource')") == []
 
 
+def test_the_ranking_is_the_text_reports(page):
+    trace = record(build("two_lines.c"), options=["--track=copy,map"]).trace
+    lines = run("memcaller", "report", trace).stdout.split("TIME")[1].split("\n\n")[0].splitlines()[1:]
+    page.open("report", trace)
+    assert len(lines) >= 2
+    for line, label in zip(lines, page.texts("#ranking button")):
+        assert f" {label} " in " ".join(line.split())
+    page.named("#ranking button .code", "toggle").click()
+    assert page.texts("#callers tr.chosen td.code") == ["toggle"]
+
+
 def test_with_the_mouse(page):
     page.show(build("shop_day.c"))
     page.find("#kind-copy").click()

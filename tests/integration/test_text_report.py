@@ -113,6 +113,20 @@ def test_time_counts_nested_calls_once():
     ]
 
 
+def test_time_marks_a_line_that_has_only_part_of_it():
+    shown = text(record(build("two_lines.c"), options=["--track=copy,map"]).trace)
+    places = {words[3]: words[4:6] for words in entries(shown, "TIME")}
+    assert re.fullmatch(r"two_lines.c:\d+, \.\.", " ".join(places["twice"]))
+    assert places["once"] == [f"two_lines.c:{marked_line('two_lines.c', 'once')}", "memcpy"]
+
+
+def test_mappings_list_a_rare_but_huge_call():
+    trace = record(build("two_lines.c"), options=["--track=map"]).trace
+    huge = rf"1 x 256 MiB .* main +two_lines.c:{marked_line('two_lines.c', 'huge')} +mmap"
+    assert re.search(rf"1,000 x .* toggle .*\n.* {huge}", text(trace))
+    assert not re.search(huge, text(trace, "--top=1"))
+
+
 def test_a_call_inside_malloc_shows_its_route():
     shown = text(record(build("worker_arenas.c")).trace, "--op=mprotect")
     assert "none made directly by your code" in " ".join(shown.split())

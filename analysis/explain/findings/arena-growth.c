@@ -6,9 +6,9 @@
 #define FEWEST_CALLS 1000
 #define SMALLEST_SHARE 0.1
 
-static bool concerns(const struct mc_case *suspect, const struct mc_row *row)
+static bool concerns(const struct mc_case *suspect G_GNUC_UNUSED, const struct mc_row *row)
 {
-	return mc_row_is(row, "mprotect") && mc_row_in_glibc_malloc(suspect->profile, row);
+	return mc_row_is(row, "mprotect") && mc_row_in_glibc_malloc(row);
 }
 
 static bool diagnose(struct mc_case *suspect)

@@ -7,7 +7,6 @@
 
 #include "common/units.h"
 #include "explain/groups.h"
-#include "explain/labels.h"
 #include "model/fold.h"
 
 /* One caller under suspicion. */
@@ -37,11 +36,10 @@ struct mc_diagnosis {
 };
 
 /* True if the runtime made the call from inside malloc, free or their kin. */
-bool mc_row_in_allocator(const struct mc_profile *profile, const struct mc_row *row);
+bool mc_row_in_allocator(const struct mc_row *row);
 
 /* True if the runtime made the call from inside this function of libc. */
-bool mc_row_in_libc(const struct mc_profile *profile, const struct mc_row *row,
-		    const char *function);
+bool mc_row_in_libc(const struct mc_row *row, const char *function);
 
 static inline bool mc_row_is_realloc(const struct mc_row *row)
 {

@@ -12,26 +12,25 @@
 MC_DIAGNOSES(DECLARE)
 static const struct mc_diagnosis *const diagnoses[] = { MC_DIAGNOSES(ADDRESS) };
 
-bool mc_row_in_libc(const struct mc_profile *profile, const struct mc_row *row,
-		    const char *function)
+bool mc_row_in_libc(const struct mc_row *row, const char *function)
 {
-	mc_for_each_node(node, profile, row->stack.node) {
-		if (!mc_frame_is_libc(mc_node_frame(profile, node)))
+	mc_for_each_node(node, row->tags->profile, row->stack.node) {
+		if (!mc_frame_is_libc(mc_row_frame(row, node)))
 			break;
-		if (!g_strcmp0(mc_public_name(mc_node_frame(profile, node)), function))
+		if (!g_strcmp0(mc_public_name(mc_row_frame(row, node)), function))
 			return true;
 	}
 	return false;
 }
 
-bool mc_row_in_allocator(const struct mc_profile *profile, const struct mc_row *row)
+bool mc_row_in_allocator(const struct mc_row *row)
 {
 	static const char *const entries[] = { "malloc",	"calloc",	 "realloc",
 					       "free",		"cfree",	 "memalign",
 					       "aligned_alloc", "posix_memalign" };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(entries); i++)
-		if (mc_row_in_libc(profile, row, entries[i]))
+		if (mc_row_in_libc(row, entries[i]))
 			return true;
 	/* In a stripped libc, a tail call leaves no frame with a name. */
 	return row->inside && row->inside->kind == MEMCALLER_KIND_HEAP;
@@ -42,13 +41,11 @@ static bool try_caller(struct mc_profile *profile, const struct mc_diagnosis *di
 {
 	const struct mc_row *row = group->heaviest;
 	bool owner = diagnosis->key == MC_KEY_OWNER;
-	g_autofree char *caller = owner ? mc_stack_label(profile, row->owner, row->owner_caller)
-					: mc_stack_label(profile, row->stack, row->caller);
 	g_autoptr(GString) why = g_string_new(NULL), advice = g_string_new(NULL);
 	struct mc_finding finding = { .id = diagnosis->id, .kind = diagnosis->kind };
 
 	suspect.group = group;
-	suspect.caller = caller;
+	suspect.caller = mc_row_label(row, owner);
 	suspect.about = group->estimated ? "about " : "";
 	suspect.why = why;
 	suspect.advice = advice;
@@ -72,16 +69,11 @@ static void apply(struct mc_profile *profile, const struct mc_diagnosis *diagnos
 	g_autoptr(mc_group_t) everyone = NULL;
 	unsigned int found = 0;
 
-	for (unsigned int i = 0; i < all->len; i++) {
-		struct mc_row *row = all->pdata[i];
-
+	mc_for_each(struct mc_row, row, all)
 		if (row->stack.node && (!diagnosis->concerns || diagnosis->concerns(&suspect, row)))
 			g_ptr_array_add(rows, row);
-	}
-	if (!rows->len)
-		return;
-	groups = mc_group_rows(profile, rows, MC_ORDER(diagnosis->metric, diagnosis->key));
-	suspect.everyone = everyone = mc_group_sum(rows, groups);
+	groups = mc_group_rows(rows, MC_ORDER(diagnosis->metric, diagnosis->key));
+	suspect.everyone = everyone = mc_group_sum(rows, groups, diagnosis->metric);
 	for (; suspect.rank < groups->len && found < MOST_OF_ONE_SORT; suspect.rank++)
 		found += try_caller(profile, diagnosis, suspect, groups->pdata[suspect.rank]);
 }
@@ -93,30 +85,16 @@ static int compare_findings(const void *first, const void *second)
 	return (a->time_ns < b->time_ns) - (a->time_ns > b->time_ns);
 }
 
-struct suppressor {
-	const struct mc_profile *profile;
-	const GPtrArray *patterns;
-	uint8_t *verdicts; /* by frame: whether it is named, plus 1 */
-};
-
-static uint32_t add_suppression(void *data, uint32_t suppressed, uint32_t node)
+static uint32_t is_suppressed(void *patterns, const struct mc_frame *frame)
 {
-	const struct suppressor *suppressor = data;
-	const struct mc_frame *frame = mc_node_frame(suppressor->profile, node);
-
-	if (!suppressor->verdicts[frame->id])
-		suppressor->verdicts[frame->id] = mc_is_suppressed(suppressor->patterns, frame) + 1;
-	return suppressed | (suppressor->verdicts[frame->id] - 1);
+	return mc_is_suppressed(patterns, frame);
 }
 
 void mc_diagnose(struct mc_profile *profile, const GPtrArray *suppressed)
 {
-	g_autofree uint8_t *verdicts = mc_side_table(profile->frames, sizeof(uint8_t));
-	struct mc_fold fold = { profile, .step = add_suppression,
-				.data = &(struct suppressor){ profile, suppressed, verdicts } };
+	g_auto(mc_fold) fold = { profile, is_suppressed, mc_fold_any, .data = (void *)suppressed };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(diagnoses); i++)
 		apply(profile, diagnoses[i], suppressed->len ? &fold : NULL);
 	g_array_sort(profile->findings, compare_findings);
-	g_free(fold.known);
 }

@@ -20,21 +20,16 @@ static struct mc_group *allocations_of(const struct mc_case *suspect)
 {
 	const GPtrArray *heap = suspect->profile->rows_of[MEMCALLER_KIND_HEAP];
 	g_autoptr(GHashTable) owners = g_hash_table_new(NULL, NULL);
-	g_autoptr(GPtrArray) rows = g_ptr_array_new();
+	g_autoptr(GPtrArray) rows = g_ptr_array_new(), groups = NULL;
 
-	for (unsigned int i = 0; i < suspect->group->rows->len; i++) {
-		const struct mc_row *fault = suspect->group->rows->pdata[i];
-
+	mc_for_each(const struct mc_row, fault, suspect->group->rows)
 		g_hash_table_add(owners, GUINT_TO_POINTER(fault->owner.node));
-	}
-	for (unsigned int i = 0; i < heap->len; i++) {
-		struct mc_row *row = heap->pdata[i];
-
+	mc_for_each(struct mc_row, row, heap)
 		if (g_hash_table_contains(owners, GUINT_TO_POINTER(row->stack.node)) &&
 		    !mc_row_is_realloc(row))
 			g_ptr_array_add(rows, row);
-	}
-	return mc_group_all(suspect->profile, rows, MC_METRIC_CALLS);
+	groups = mc_group_rows(rows, MC_ORDER(MC_METRIC_CALLS, MC_KEY_KIND));
+	return mc_group_sum(rows, groups, MC_METRIC_CALLS);
 }
 
 /* Buffers that are in use together can't be one buffer. */
@@ -42,8 +37,8 @@ static uint64_t most_held(const struct mc_group *buffers)
 {
 	uint64_t held = 0;
 
-	for (unsigned int i = 0; i < buffers->rows->len; i++)
-		held += mc_row_held(buffers->profile, buffers->rows->pdata[i]);
+	mc_for_each(const struct mc_row, row, buffers->rows)
+		held += mc_row_held(row->tags->profile, row);
 	return MAX(held, MAX(buffers->metrics[MC_METRIC_PEAK_BYTES],
 			     buffers->metrics[MC_METRIC_LIVE_BYTES]));
 }
@@ -54,12 +49,9 @@ static uint64_t bytes_through_glibc(const struct mc_profile *profile)
 	const GPtrArray *maps = profile->rows_of[MEMCALLER_KIND_MAP];
 	uint64_t bytes = 0;
 
-	for (unsigned int i = 0; i < maps->len; i++) {
-		const struct mc_row *row = maps->pdata[i];
-
-		if (mc_row_in_glibc_malloc(profile, row))
+	mc_for_each(const struct mc_row, row, maps)
+		if (mc_row_in_glibc_malloc(row))
 			bytes = mc_saturating_add(bytes, row->metrics[MC_METRIC_BYTES]);
-	}
 	return bytes;
 }
 
@@ -68,10 +60,8 @@ static void advise(struct mc_case *suspect, const struct mc_group *buffers, uint
 {
 	const struct mc_thread *thread = buffers->heaviest->tags->thread;
 	bool first_thread = thread && thread->process && thread->tid == thread->process->pid;
-	struct mc_histogram sizes = mc_group_sizes(buffers);
-	uint64_t limit = mc_histogram_limit(&sizes);
+	uint64_t limit = mc_group_size_limit(buffers);
 
-	mc_histogram_clear(&sizes);
 	g_string_assign(suspect->advice, "reuse one buffer");
 	if (limit > LARGEST_KEPT || (!first_thread && size > LARGEST_IN_ARENA) ||
 	    bytes_through_glibc(suspect->profile) < suspect->group->metrics[MC_METRIC_BYTES] / 2 ||

@@ -9,12 +9,12 @@
 #define FEWEST_BYTES (64 << 10)
 #define BYTES_THAT_ALWAYS_MATTER (16 << 20)
 
-static bool has_exited(const struct mc_profile *profile, const struct mc_row *row)
+static bool has_exited(const struct mc_row *row)
 {
 	if (row->tags->process)
 		return row->tags->process->exited;
-	for (unsigned int i = 0; i < profile->processes->len; i++)
-		if (!((const struct mc_process *)profile->processes->pdata[i])->exited)
+	mc_for_each(const struct mc_process, process, row->tags->profile->processes)
+		if (!process->exited)
 			return false;
 	return true;
 }
@@ -27,7 +27,7 @@ static bool has_word(const char *name, const char *const *words)
 	return false;
 }
 
-static bool belongs_to_runtime(const struct mc_profile *profile, const struct mc_row *row)
+static bool belongs_to_runtime(const struct mc_row *row)
 {
 	/* The functions of libc whose result the caller must release. */
 	static const char *const handing_over[] = {
@@ -46,15 +46,14 @@ static bool belongs_to_runtime(const struct mc_profile *profile, const struct mc
 	};
 	static const char *const keeping[] = { "std::locale", "std::ios_base", "__cxa_", "GOMP_",
 					       NULL };
-	const struct mc_frame *entry =
-		NULL; /* by which the stack entered the runtime for the last time */
+	const struct mc_frame *entry = NULL; /* by which it last entered the runtime */
 
 	if (!row->blame)
 		return true;
-	mc_for_each_node(node, profile, row->stack.node) {
-		if (mc_node_frame(profile, node)->origin != MC_ORIGIN_RUNTIME)
+	mc_for_each_node(node, row->tags->profile, row->stack.node) {
+		if (mc_row_frame(row, node)->origin != MC_ORIGIN_RUNTIME)
 			break;
-		entry = mc_node_frame(profile, node);
+		entry = mc_row_frame(row, node);
 	}
 	if (entry && mc_frame_is_libc(entry))
 		return !has_word(entry->function, handing_over);
@@ -64,7 +63,7 @@ static bool belongs_to_runtime(const struct mc_profile *profile, const struct mc
 static bool concerns(const struct mc_case *suspect, const struct mc_row *row)
 {
 	return row->metrics[MC_METRIC_LIVE_BYTES] && !mc_row_is(row, "pool_alloc") &&
-	       has_exited(suspect->profile, row) && !belongs_to_runtime(suspect->profile, row) &&
+	       has_exited(row) && !belongs_to_runtime(row) &&
 	       !(suspect->suppressed && mc_fold_node(suspect->suppressed, row->stack.node));
 }
 
@@ -72,7 +71,7 @@ static bool diagnose(struct mc_case *suspect)
 {
 	const struct mc_group *group = suspect->group;
 	uint64_t blocks = group->metrics[MC_METRIC_LIVE_BLOCKS];
-	const struct mc_frame *blamed = mc_node_frame(suspect->profile, group->heaviest->blame);
+	const struct mc_frame *blamed = mc_row_frame(group->heaviest, group->heaviest->blame);
 	/* Installed tools commonly leave their data for the exit to release. */
 	bool suspicious = blocks >= FEWEST_BLOCKS && blamed->origin == MC_ORIGIN_USER;
 

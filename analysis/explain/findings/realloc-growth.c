@@ -16,21 +16,21 @@ static bool concerns(const struct mc_case *suspect G_GNUC_UNUSED, const struct m
 	return mc_row_is_realloc(row);
 }
 
-static bool doubles_at(const struct mc_histogram *sizes, unsigned int bucket)
+static bool doubles_at(const uint64_t *sizes, unsigned int bucket)
 {
-	double before = mc_histogram_get(sizes, bucket - 1), here = mc_histogram_get(sizes, bucket);
+	double before = sizes[bucket - 1], here = sizes[bucket];
 
 	return before > 0 && here >= 1.7 * before && here <= 2.3 * before;
 }
 
 /* The last bucket of a run of doublings that holds a good part of the calls, or 0. */
-static unsigned int end_of_steady_growth(const struct mc_histogram *sizes, uint64_t calls)
+static unsigned int end_of_steady_growth(const uint64_t *sizes, uint64_t calls)
 {
 	unsigned int run = 0, end = 0;
 
 	for (unsigned int bucket = 2; bucket < MEMCALLER_SIZE_BUCKETS; bucket++) {
 		run = doubles_at(sizes, bucket) ? run + 1 : 0;
-		if (run >= FEWEST_DOUBLINGS && mc_histogram_get(sizes, bucket) >= calls / 8)
+		if (run >= FEWEST_DOUBLINGS && sizes[bucket] >= calls / 8)
 			end = bucket;
 	}
 	return end;
@@ -39,10 +39,11 @@ static unsigned int end_of_steady_growth(const struct mc_histogram *sizes, uint6
 static bool diagnose(struct mc_case *suspect)
 {
 	const struct mc_group *group = suspect->group;
-	struct mc_histogram sizes = mc_group_sizes(group);
-	unsigned int end = end_of_steady_growth(&sizes, group->value);
+	uint64_t sizes[MEMCALLER_SIZE_BUCKETS];
+	unsigned int end;
 
-	mc_histogram_clear(&sizes);
+	mc_group_sizes(group, sizes);
+	end = end_of_steady_growth(sizes, group->value);
 	if (!end || group->value < FEWEST_CALLS || group->metrics[MC_METRIC_BYTES] < FEWEST_BYTES ||
 	    group->metrics[MC_METRIC_REPEATS] < SHARE_OF_GROWTH * group->value)
 		return false;

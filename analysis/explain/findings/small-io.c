@@ -19,13 +19,12 @@ static const char *remedy_for(const char *op)
 static bool diagnose(struct mc_case *suspect)
 {
 	const struct mc_group *group = suspect->group;
-	struct mc_histogram sizes = mc_group_sizes(group);
-	uint64_t small = 0;
+	uint64_t sizes[MEMCALLER_SIZE_BUCKETS], small = 0;
 
+	mc_group_sizes(group, sizes);
 	/* Bucket 0 is the end of a file, which no buffer would save. */
 	for (unsigned int bucket = 1; mc_bucket_floor(bucket) < SMALL; bucket++)
-		small += mc_histogram_get(&sizes, bucket);
-	mc_histogram_clear(&sizes);
+		small += sizes[bucket];
 	if (small < FEWEST_CALLS || small < group->value / 2)
 		return false;
 	g_string_printf(suspect->why,

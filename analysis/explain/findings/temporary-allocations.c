@@ -15,7 +15,6 @@ static bool diagnose(struct mc_case *suspect)
 {
 	const struct mc_group *group = suspect->group;
 	uint64_t calls = group->metrics[MC_METRIC_CALLS];
-	struct mc_histogram sizes;
 
 	if (group->value < FEWEST_BLOCKS || group->value < calls / 2 || !calls)
 		return false;
@@ -25,12 +24,10 @@ static bool diagnose(struct mc_case *suspect)
 			suspect->caller, suspect->about, mc_count(calls).text,
 			mc_size(group->metrics[MC_METRIC_BYTES] / calls).text,
 			mc_percent(group->value, calls).text);
-	sizes = mc_group_sizes(group);
 	g_string_assign(suspect->advice,
-			mc_histogram_limit(&sizes) <= LARGEST_ON_STACK
+			mc_group_size_limit(group) <= LARGEST_ON_STACK
 				? "a buffer on the stack, or one that is kept between calls"
 				: "a buffer that is kept between calls");
-	mc_histogram_clear(&sizes);
 	return true;
 }
 

@@ -6,10 +6,10 @@
 /* A pool that is started once replaces none of its stacks, and one that is restarted, half. */
 #define SHARE_REPLACED 0.6
 
-static bool concerns(const struct mc_case *suspect, const struct mc_row *row)
+static bool concerns(const struct mc_case *suspect G_GNUC_UNUSED, const struct mc_row *row)
 {
-	return mc_row_is(row, "mmap") && mc_row_in_libc(suspect->profile, row, "pthread_create") &&
-	       !mc_row_in_allocator(suspect->profile, row);
+	return mc_row_is(row, "mmap") && mc_row_in_libc(row, "pthread_create") &&
+	       !mc_row_in_allocator(row);
 }
 
 static bool diagnose(struct mc_case *suspect)

@@ -12,10 +12,9 @@
 /* Clearing or copying this much costs no more than a page fault or an mprotect. */
 #define BYTES_PER_CALL 8192
 
-bool mc_row_in_glibc_malloc(const struct mc_profile *profile, const struct mc_row *row)
+bool mc_row_in_glibc_malloc(const struct mc_row *row)
 {
-	return row->stack.node && mc_frame_is_libc(mc_node_frame(profile, row->stack.node)) &&
-	       mc_row_in_allocator(profile, row);
+	return mc_row_is_from_libc(row) && mc_row_in_allocator(row);
 }
 
 bool mc_thresholds_pay(const struct mc_profile *profile, uint64_t saved_calls)
@@ -23,8 +22,7 @@ bool mc_thresholds_pay(const struct mc_profile *profile, uint64_t saved_calls)
 	const GPtrArray *heap = profile->rows_of[MEMCALLER_KIND_HEAP];
 	double at_risk = 0;
 
-	for (unsigned int i = 0; i < heap->len; i++) {
-		const struct mc_row *row = heap->pdata[i];
+	mc_for_each(const struct mc_row, row, heap) {
 		struct mc_histogram sizes = mc_row_sizes(profile, row);
 
 		if ((mc_row_is(row, "calloc") || mc_row_is_realloc(row)) &&

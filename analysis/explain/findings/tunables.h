@@ -6,7 +6,7 @@
 #include "model/rows.h"
 
 /* True if glibc's own malloc, free or one of their kin made the row's calls. */
-bool mc_row_in_glibc_malloc(const struct mc_profile *profile, const struct mc_row *row);
+bool mc_row_in_glibc_malloc(const struct mc_row *row);
 
 /*
  * Whether raising the mmap threshold is sure to cost less than that many page faults or system

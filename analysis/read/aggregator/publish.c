@@ -329,7 +329,7 @@ static void publish_timeline(struct mc_aggregator *aggregator)
 		if (image->end_ns && next < timeline->length)
 			timeline->buckets[next].heap_change -= image->heap_bytes;
 	}
-	mc_timeline_settle(timeline);
+	mc_timeline_sum_heap(timeline);
 }
 
 void mc_aggregator_publish(struct mc_aggregator *aggregator, struct mc_namer *namer, bool running)

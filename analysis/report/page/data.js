@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// The profile, as page.c and rows.c write it. These scripts share one scope.
+// The profile, as page.c writes it. These scripts share one scope.
 "use strict";
 
 /**
@@ -11,16 +11,15 @@
  * @typedef {{command: string, complete: boolean, remarks: string[], warnings: string[],
  *   findings: Finding[], timeline: Timeline}} Recording
  * @typedef {[kind: number, op: number, call: number, caller: number, detail: number,
- *   estimated: number, old: number, ownNs: number, firstBucket: number, sizes: number[],
+ *   estimated: number, old: number, firstBucket: number, sizes: number[],
  *   values: number[]]} RowData
- * @typedef {{name: string, place: string, ns: number, share: number, kind: string,
- *   caller: number}} Ranked
+ * @typedef {{name: string, place: string, ns: number, kind: string, caller: number}} Ranked
  *
  * @typedef {object} Data
  * @property {MetricData[]} metrics
- * @property {{name: string, metric: number}[]} kinds
+ * @property {{name: string, metric: number, ownNs: number}[]} kinds Their part of the ranked time.
  * @property {Recording} recording
- * @property {Recording | null} oldRecording
+ * @property {Recording} [oldRecording]
  * @property {RowData[]} rows Trailing zeroes are left out of `values`.
  * @property {Ranked[]} ranking The functions of the text report's TIME.
  * @property {number[]} calls Pairs of a parent call and a frame. Call 0 is the root.
@@ -32,9 +31,9 @@
  * @typedef {MetricData & {index: number}} Metric
  * @typedef {{name: string, fullName: string, place: string, origin: number}} Frame
  * @typedef {{op: Frame, call: number, caller: Frame, detail: string, estimated: boolean,
- *   old: boolean, ownNs: number, values: number[], firstBucket: number, sizes: number[]}} Row
+ *   old: boolean, values: number[], firstBucket: number, sizes: number[]}} Row
  * @typedef {{name: string, title: string, event: string, rows: Row[], metrics: Metric[],
- *   usualMetric: Metric}} Kind
+ *   usualMetric: Metric, ownNs: number}} Kind
  */
 
 const ORIGIN_OPERATION = 3;
@@ -53,7 +52,7 @@ const KIND_WORDS = {
 
 /** @type {Data} */
 const data = JSON.parse(document.getElementById("data")?.textContent ?? "");
-const comparing = data.oldRecording !== null;
+const comparing = data.oldRecording !== undefined;
 
 /** @type {Frame[]} */
 const stackFrames = data.frames.map(([name, fullName, place, origin]) => ({
@@ -138,7 +137,7 @@ function rowsByKind() {
   /** @type {Map<string, Frame>} */
   const ops = new Map();
   for (const row of data.rows) {
-    const [kind, op, call, caller, detail, estimated, old, ownNs, firstBucket, sizes, values] = row;
+    const [kind, op, call, caller, detail, estimated, old, firstBucket, sizes, values] = row;
     const name = data.strings[op];
     rows[kind].push({
       op: ensure(ops, name, () => ({ name, fullName: name, place: "", origin: ORIGIN_OPERATION })),
@@ -146,7 +145,7 @@ function rowsByKind() {
       detail: data.strings[detail],
       estimated: estimated > 0,
       old: old > 0,
-      ...{ call, ownNs, values, firstBucket, sizes },
+      ...{ call, values, firstBucket, sizes },
     });
   }
   return rows;
@@ -156,14 +155,14 @@ function rowsByKind() {
 function loadKinds() {
   const all = data.metrics.map((metric, index) => ({ ...metric, index }));
   const kinds = rowsByKind().map((rows, number) => {
-    const { name, metric: usual } = data.kinds[number];
+    const { name, metric: usual, ownNs } = data.kinds[number];
     const [title, event] = KIND_WORDS[name] ?? [name, "calls"];
     const metrics = all
       .filter((metric) => metric.kinds & (1 << number))
       .filter((metric) => metric.name === "calls" || rows.some((row) => amountOf(row, metric)))
       .map((metric) => (metric.name === "calls" ? { ...metric, title: event } : metric));
     const usualMetric = metrics.find((metric) => metric.index === usual) ?? metrics[0];
-    return { name, title, event, rows, metrics, usualMetric };
+    return { name, title, event, rows, metrics, usualMetric, ownNs };
   });
   return kinds.filter((kind) => kind.rows.length);
 }

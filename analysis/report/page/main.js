@@ -142,9 +142,7 @@ function main() {
   part("#explorer").hidden = part("#sizes").hidden = !kinds.length;
   if (!kinds.length) return;
 
-  const costliest = kinds.reduce((best, kind) =>
-    ownTime(kind.rows) > ownTime(best.rows) ? kind : best,
-  );
+  const costliest = kinds.reduce((best, kind) => (kind.ownNs > best.ownNs ? kind : best));
   const explorer = new Explorer(kinds, comparing ? kinds[0] : costliest);
   if (comparing) return;
   drawRanking(kinds, (kind, caller) => {

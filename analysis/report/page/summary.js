@@ -51,22 +51,18 @@ function drawFindings(findings) {
   }
 }
 
-/** @param {Row[]} rows */
-function ownTime(rows) {
-  return sum(rows, (row) => row.ownNs);
-}
-
 /** @param {Kind[]} kinds @param {(kind: Kind, caller: Frame) => void} choose */
 function drawRanking(kinds, choose) {
+  const whole = sum(kinds, (kind) => kind.ownNs);
   part("#ranking").hidden = !data.ranking.length;
-  for (const { name, place, ns, share, kind: kindName, caller } of data.ranking) {
+  for (const { name, place, ns, kind: kindName, caller } of data.ranking) {
     const kind = kinds.find((each) => each.name === kindName) ?? kinds[0];
     const label = [element("span", "code", name), " ", element("span", "quiet", place)];
     part("#ranking ol").append(
       element(
         "li",
         "",
-        shareBar(share, 1),
+        shareBar(ns, whole),
         element("span", "number", `~${inUnits(ns, "nanoseconds")}`),
         element("span", "", kind.title),
         button("bare", () => choose(kind, stackFrames[caller]), ...label),

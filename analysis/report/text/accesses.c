@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Memory accesses in the columns of perf mem report, with owners where it has addresses. */
-#include "explain/labels.h"
 #include "common/names.h"
 #include "report/text/view.h"
 
@@ -26,9 +25,8 @@ struct shape {
 
 static bool tells_something(const struct mc_section *section, enum mc_key key)
 {
-	for (unsigned int i = 0; i < section->groups->len; i++) {
-		const struct mc_group *group = section->groups->pdata[i];
-		g_autofree char *label = mc_key_label(group->profile, group->heaviest, key, false);
+	mc_for_each(const struct mc_group, group, section->groups) {
+		const char *label = mc_key_label(group->heaviest, key, false);
 
 		if (key == MC_KEY_OP ? g_strcmp0(label, "access") != 0 : *label != '\0')
 			return true;
@@ -71,7 +69,7 @@ static struct mc_table *new_table(const struct shape *shape)
 static void add_cell(struct mc_table *table, const struct mc_view *view, const struct mc_row *row,
 		     enum mc_key key)
 {
-	g_autofree char *label = mc_key_label(view->profile, row, key, view->options->full_names);
+	const char *label = mc_key_label(row, key, view->options->full_names);
 
 	if (key <= MC_KEY_FUNCTION)
 		mc_add_caller(table, view, row, key == MC_KEY_LINE);

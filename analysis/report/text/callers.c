@@ -2,12 +2,12 @@
 /* The usual view of a kind: a line for each caller, or for whatever --sort names. */
 #include <string.h>
 
-#include "explain/labels.h"
 #include "report/text/view.h"
 
 /* A narrower terminal has no room for each line's time and route. */
 #define WIDE 100
 #define MOSTLY 0.9
+#define LARGE_SHARE 0.3
 
 static bool is_wide(const struct mc_view *view)
 {
@@ -71,27 +71,25 @@ static void add_numbers(struct mc_table *table, const struct mc_view *view,
 }
 
 /* Leaves out what the toucher's own columns already say. */
-static char *describe_owner(const struct mc_view *view, const struct mc_row *row)
+static const char *describe_owner(const struct mc_row *row)
 {
-	const struct mc_frame *owner = mc_row_owner(view->profile, row),
-			      *toucher = mc_row_caller(view->profile, row);
-	g_autofree char *name = NULL;
+	const struct mc_frame *owner = mc_row_owner(row), *toucher = mc_row_caller(row);
 
 	if (!owner || !toucher || owner->module != toucher->module || owner->file != toucher->file)
-		return mc_key_label(view->profile, row, MC_KEY_OWNER, false);
+		return mc_key_label(row, MC_KEY_OWNER, false);
 	if (owner == toucher || (owner->function && owner->function == toucher->function &&
 				 owner->line == toucher->line))
-		return g_strdup("same");
-	name = mc_frame_name(owner, false);
-	return owner->line ? g_strdup_printf("%s:%u", name, owner->line) : g_steal_pointer(&name);
+		return "same";
+	return owner->line ? mc_label("%s:%u", mc_frame_name(owner, false), owner->line)
+			   : mc_frame_name(owner, false);
 }
 
 /* Who allocated most of the memory that a caller touched. */
-static void add_owner(struct mc_table *table, const struct mc_view *view, struct mc_group *group)
+static void add_owner(struct mc_table *table, struct mc_group *group)
 {
 	const struct mc_group *most =
 		mc_group_parts(group, MC_KEY_OWNER, MC_METRIC_CALLS)->pdata[0];
-	g_autofree char *owner = describe_owner(view, most->heaviest);
+	const char *owner = describe_owner(most->heaviest);
 
 	if (*owner)
 		mc_table_addf(table, MC_PLAIN, "owner: %s%s", owner,
@@ -105,8 +103,7 @@ static void add_labels(struct mc_table *table, const struct mc_view *view,
 {
 	for (unsigned int i = 0; i < order->key_count; i++) {
 		enum mc_key key = order->keys[i];
-		g_autofree char *label =
-			mc_key_label(view->profile, row, key, view->options->full_names);
+		const char *label = mc_key_label(row, key, view->options->full_names);
 
 		if (key <= MC_KEY_FUNCTION)
 			mc_add_caller(table, view, row, key == MC_KEY_LINE);
@@ -116,34 +113,32 @@ static void add_labels(struct mc_table *table, const struct mc_view *view,
 }
 
 /* NULL if it would only repeat the op. */
-static char *describe_route(const struct mc_section *section, struct mc_group *group, bool *only)
+static const char *describe_route(const struct mc_section *section, struct mc_group *group,
+				  bool *only)
 {
-	g_autofree char *route = mc_group_route(group, only);
+	const char *route = mc_group_route(group, only);
 
 	/* A mapping's op has a column of its own. */
 	if (section->kind == MEMCALLER_KIND_MAP &&
 	    section->order.keys[section->order.key_count - 1] == MC_KEY_OP)
-		*(g_strrstr(route, " > ") ?: route) = '\0';
-	if (!*route)
-		return NULL;
-	return g_steal_pointer(&route);
+		route = mc_label("%.*s", (int)((g_strrstr(route, " > ") ?: route) - route), route);
+	return *route ? route : NULL;
 }
 
 /* The route that all the listed callers share, or NULL. */
-static char *common_route(const struct mc_section *section, unsigned int listed)
+static const char *common_route(const struct mc_section *section, unsigned int listed)
 {
-	g_autofree char *common = NULL;
+	const char *common = NULL;
 
 	for (unsigned int i = 0; i < listed; i++) {
 		bool only;
-		g_autofree char *route = describe_route(section, section->groups->pdata[i], &only);
+		const char *route = describe_route(section, section->groups->pdata[i], &only);
 
-		if (!route || !only || (common && strcmp(route, common) != 0))
+		if (!route || !only || (common && route != common))
 			return NULL;
-		if (!common)
-			common = g_steal_pointer(&route);
+		common = route;
 	}
-	return g_steal_pointer(&common);
+	return common;
 }
 
 static unsigned int count_listed(const struct mc_view *view, const struct mc_section *section)
@@ -160,13 +155,30 @@ static unsigned int count_listed(const struct mc_view *view, const struct mc_sec
 	return listed;
 }
 
+/* Mappings are ranked by calls, but a few can have most of the time or bytes. Lists them next. */
+static unsigned int list_largest(const struct mc_section *section, unsigned int listed,
+				 enum mc_metric metric)
+{
+	struct mc_group **groups = (struct mc_group **)section->groups->pdata;
+
+	for (unsigned int i = listed; i < section->groups->len; i++) {
+		struct mc_group *group = groups[i];
+
+		if (group->metrics[metric] > LARGE_SHARE * section->all->metrics[metric]) {
+			groups[i] = groups[listed];
+			groups[listed++] = group;
+		}
+	}
+	return listed;
+}
+
 /* Returns true if that leaves no need for a route on each line. */
 static bool write_head(const struct mc_view *view, const struct mc_section *section,
 		       unsigned int listed)
 {
 	enum mc_metric metric = section->order.metric;
 	bool routes = names_callers(&section->order) && listed, only;
-	g_autofree char *route = routes && listed > 1 ? common_route(section, listed) : NULL;
+	const char *route = routes && listed > 1 ? common_route(section, listed) : NULL;
 	g_autoptr(GString) remark = g_string_new(NULL);
 
 	if (metric != MC_METRIC_CALLS && metric != MC_METRIC_BYTES)
@@ -207,17 +219,23 @@ void mc_write_callers(const struct mc_view *view, const struct mc_section *secti
 {
 	g_autoptr(mc_table) table = new_table(&section->order);
 	unsigned int listed = count_listed(view, section);
-	bool routes_told = write_head(view, section, listed);
+	const struct mc_options *options = view->options;
+	bool routes_told;
 
+	if (section->kind == MEMCALLER_KIND_MAP && !view->compact && !options->sort &&
+	    options->metric < 0 && options->top < 0 && options->percent_limit < 0)
+		listed = list_largest(section, list_largest(section, listed, MC_METRIC_TIME_NS),
+				      MC_METRIC_BYTES);
+	routes_told = write_head(view, section, listed);
 	for (unsigned int i = 0; i < listed; i++) {
 		struct mc_group *group = section->groups->pdata[i];
 		bool only;
-		g_autofree char *route = routes_told ? NULL : describe_route(section, group, &only);
+		const char *route = routes_told ? NULL : describe_route(section, group, &only);
 
 		add_numbers(table, view, section, group);
 		add_labels(table, view, &section->order, group->heaviest);
 		if (section->kind == MEMCALLER_KIND_FAULT && names_callers(&section->order))
-			add_owner(table, view, group);
+			add_owner(table, group);
 		else
 			mc_table_add(table, MC_PLAIN, NULL);
 		if (route)
@@ -226,4 +244,6 @@ void mc_write_callers(const struct mc_view *view, const struct mc_section *secti
 	}
 	write_remainder(view, section, table, listed);
 	mc_table_print(table, &view->terminal);
+	if (section->kind == MEMCALLER_KIND_MAP)
+		mc_groups_sort(section->groups);
 }

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include "explain/labels.h"
 #include "common/names.h"
 #include "report/formats.h"
 #include "report/text/view.h"
@@ -34,21 +33,12 @@ static char *context_of(const struct mc_diff *diff, const struct mc_change *call
 	GString *text = g_string_new(NULL);
 	uint32_t node = stack->stack;
 
-	while (node && mc_string_at(&diff->names, nodes[node].frame) != caller->name)
+	while (node && g_quark_to_string(nodes[node].frame) != caller->name)
 		node = nodes[node].parent;
 	for (int i = 0; (node = nodes[node].parent) && i < CALLERS_OF_STACK; i++)
 		g_string_append_printf(text, "%s%s", i ? " < " : "from ",
-				       mc_string_at(&diff->names, nodes[node].frame));
+				       g_quark_to_string(nodes[node].frame));
 	return g_string_free(text, FALSE);
-}
-
-static char *place_of(const struct mc_diff *diff, const struct mc_change *caller)
-{
-	const struct mc_frame *frame = mc_change_frame(diff, caller);
-
-	if (frame && frame->file && !mc_frame_is_libc(frame) && caller->several_lines)
-		return g_strdup(mc_file_name(frame->file));
-	return frame ? mc_frame_place(frame) : NULL;
 }
 
 static void add_caller(struct mc_table *table, const struct mc_diff *diff,
@@ -56,7 +46,7 @@ static void add_caller(struct mc_table *table, const struct mc_diff *diff,
 {
 	enum mc_style style = *sign_of(caller) == '+' ? MC_BAD : MC_GOOD;
 	g_autofree char *percent = percent_of(caller), *context = context_of(diff, caller);
-	g_autofree char *place = place_of(diff, caller);
+	const struct mc_frame *frame = mc_row_caller(caller->row);
 
 	mc_table_add(table, MC_BAD, caller->fails ? "FAIL" : NULL);
 	mc_table_add(table, style, mc_change_status(caller));
@@ -65,7 +55,7 @@ static void add_caller(struct mc_table *table, const struct mc_diff *diff,
 	mc_table_add(table, MC_PLAIN, percent);
 	mc_table_addf(table, MC_PLAIN, "to %s", amount(diff, caller, caller->values[MC_NEW]).text);
 	mc_table_add(table, MC_NAME, caller->name);
-	mc_table_add(table, MC_PLAIN, place);
+	mc_table_add(table, MC_PLAIN, frame ? mc_frame_place(frame, !caller->several_lines) : NULL);
 	mc_table_add(table, MC_DIM, context);
 }
 
@@ -85,14 +75,11 @@ static void write_kind(const struct mc_terminal *terminal, const struct mc_diff 
 	else
 		mc_paragraph(terminal, MC_BOLD, title, "unchanged at %s",
 			     amount(diff, kind, kind->values[MC_NEW]).text);
-	for (unsigned int i = 0; i < callers->len; i++) {
-		const struct mc_change *caller = callers->pdata[i];
-
+	mc_for_each(const struct mc_change, caller, callers)
 		if (mc_change_size(caller) && (++changed <= entries || caller->fails)) {
 			add_caller(table, diff, caller);
 			shown++;
 		}
-	}
 	mc_table_print(table, terminal);
 	if (changed > shown)
 		mc_paragraph(terminal, MC_PLAIN, "  ", "and %s more (--top 0 shows all)",

@@ -1,76 +1,58 @@
 // SPDX-License-Identifier: MIT
 #include "report/text/functions.h"
 
-#include "explain/labels.h"
-
-struct builder {
-	struct mc_function_tree *functions;
-	const struct mc_view *view;
-	uint32_t *names; /* by frame: an id plus 1 */
-};
-
-static uint32_t add_frame(void *data, uint32_t parent, uint32_t node)
+static uint32_t name_frame(void *data, const struct mc_frame *frame)
 {
-	struct builder *builder = data;
-	struct mc_stack_tree *tree = &builder->functions->tree;
-	const struct mc_frame *frame = mc_node_frame(builder->view->profile, node);
-	uint32_t *name = &builder->names[frame->id];
+	struct mc_function_tree *functions = data;
 
-	if (!*name)
-		*name = 1 +
-			mc_string_id_take(&builder->functions->names,
-					  mc_frame_name(frame, builder->view->options->full_names));
-	if (mc_is_called_by_entry(builder->view->profile, node))
-		parent = 0;
-	if (parent && tree->nodes[parent].frame == *name - 1)
-		return parent;
-	return mc_stack_tree_child(tree, parent, *name - 1);
+	return mc_string_id(&functions->names, mc_frame_name(frame, functions->full_names));
 }
 
-static uint32_t add_unless_start_up(void *data, uint32_t parent, uint32_t node)
+static uint32_t add_frame(struct mc_fold *fold, uint32_t outer, uint32_t node)
 {
-	const struct mc_profile *profile = ((struct builder *)data)->view->profile;
+	if (mc_is_called_by_entry(fold->profile, node))
+		outer = 0;
+	if (outer && fold->tree->nodes[outer].frame == mc_fold_any(fold, 0, node))
+		return outer;
+	return mc_fold_into_tree(fold, outer, node);
+}
 
-	if (mc_is_called_by_entry(profile, node) ||
-	    (!parent && mc_node_frame(profile, node)->origin == MC_ORIGIN_RUNTIME))
+static uint32_t add_unless_start_up(struct mc_fold *fold, uint32_t outer, uint32_t node)
+{
+	if (mc_is_called_by_entry(fold->profile, node) ||
+	    (!outer && mc_node_frame(fold->profile, node)->origin == MC_ORIGIN_RUNTIME))
 		return 0;
-	return add_frame(data, parent, node);
+	return add_frame(fold, outer, node);
 }
 
 void mc_function_tree_init(struct mc_function_tree *functions, const struct mc_view *view,
 			   const struct mc_section *section)
 {
-	const GPtrArray *rows = section->all->rows;
-	g_autofree uint32_t *names = mc_side_table(view->profile->frames, sizeof(uint32_t));
-	g_autofree uint32_t *ends = mc_side_table(rows, sizeof(uint32_t));
-	struct builder builder = { functions, view, names };
-	struct mc_fold program = { view->profile, .step = add_unless_start_up, .data = &builder };
-	struct mc_fold runtime = { view->profile, .step = add_frame, .data = &builder };
+	struct mc_stack_tree *tree = &functions->tree;
+	g_auto(mc_fold) program = { view->profile, name_frame, add_unless_start_up, functions,
+				    .tree = tree };
+	g_auto(mc_fold) runtime = { view->profile, name_frame, add_frame, functions, .tree = tree };
+	GArray *self = g_array_new(false, true, sizeof(struct mc_cost));
 
-	*functions = (struct mc_function_tree){ 0 };
-	mc_stack_tree_init(&functions->tree);
-	for (unsigned int i = 0; i < rows->len; i++) {
-		const struct mc_row *row = rows->pdata[i];
-		uint32_t first = row->kind == MEMCALLER_KIND_KERNEL ? 0 : row->blame;
-
-		if (!row->stack.node)
-			ends[i] = mc_stack_tree_child(
-				&functions->tree, 0, mc_string_id(&functions->names, "(no stack)"));
-		else if (!row->blame)
-			ends[i] = mc_fold_node(&runtime, row->stack.node);
-		else
-			ends[i] = mc_fold_node(&program, first ?: row->stack.node)
-					  ?: add_frame(&builder, 0, row->blame);
-	}
-	functions->self = g_new0(struct mc_cost, functions->tree.count);
-	for (unsigned int i = 0; i < rows->len; i++) {
-		const struct mc_row *row = rows->pdata[i];
+	*functions = (struct mc_function_tree){ .full_names = view->options->full_names };
+	mc_stack_tree_init(tree);
+	mc_for_each(const struct mc_row, row, section->all->rows) {
 		struct mc_cost cost = { row->metrics[section->order.metric], row->estimated, true };
+		uint32_t first = row->kind == MEMCALLER_KIND_KERNEL ? row->stack.node : row->blame,
+			 node;
 
-		mc_cost_add(&functions->self[ends[i]], cost, section->order.metric);
+		if (row->blame)
+			node = mc_fold_node(&program, first) ?: add_frame(&program, 0, row->blame);
+		else if (row->stack.node)
+			node = mc_fold_node(&runtime, row->stack.node);
+		else
+			node = mc_stack_tree_child(tree, 0,
+						   mc_string_id(&functions->names, "(no stack)"));
+		g_array_set_size(self, tree->count);
+		mc_cost_add(&g_array_index(self, struct mc_cost, node), cost,
+			    section->order.metric);
 	}
-	g_free(program.known);
-	g_free(runtime.known);
+	functions->self = (struct mc_cost *)g_array_free(self, false);
 }
 
 void mc_function_tree_clear(struct mc_function_tree *functions)

@@ -17,6 +17,7 @@ struct mc_function_tree {
 	struct mc_stack_tree tree;
 	struct mc_string_table names;
 	struct mc_cost *self; /* by node */
+	bool full_names;
 };
 
 void mc_function_tree_init(struct mc_function_tree *functions, const struct mc_view *view,

@@ -2,7 +2,6 @@
 /* The line that opens each kind: its totals, and what a CPU profile would have called the cost. */
 #include <string.h>
 
-#include "explain/labels.h"
 #include "report/text/view.h"
 
 #define OPS_SHOWN 3
@@ -37,15 +36,21 @@ static void append_traffic(GString *text, const struct mc_group *all, const char
 	append_time(text, all);
 }
 
-static void append_longest(GString *text, const struct mc_group *all)
+static void append_longest(GString *text, const struct mc_section *section)
 {
-	uint64_t longest = all->metrics[MC_METRIC_MAX_NS];
-	g_autofree char *name = longest ? mc_caller_name(all->profile, all->longest, false) : NULL;
+	const uint64_t *totals = section->all->metrics, longest = totals[MC_METRIC_MAX_NS];
+	const struct mc_row *found = section->all->heaviest;
 
-	if (longest && all->metrics[MC_METRIC_CALLS] > 1)
-		g_string_append_printf(
-			text, "; longest timed call %s%s, by %s", mc_duration(longest).text,
-			longest > all->metrics[MC_METRIC_TIME_NS] ? " with its waiting" : "", name);
+	if (!longest || totals[MC_METRIC_CALLS] <= 1)
+		return;
+	mc_for_each(const struct mc_group, group, section->groups)
+		if (group->metrics[MC_METRIC_MAX_NS] == longest)
+			mc_for_each(const struct mc_row, row, group->rows)
+				found = mc_row_outweighs(row, found, MC_METRIC_MAX_NS) ? row
+										       : found;
+	g_string_append_printf(text, "; longest timed call %s%s, by %s", mc_duration(longest).text,
+			       longest > totals[MC_METRIC_TIME_NS] ? " with its waiting" : "",
+			       mc_caller_name(found, false));
 }
 
 static void append_ops(GString *text, struct mc_group *all, const char *noun)
@@ -68,12 +73,10 @@ static void append_directness(GString *text, const struct mc_group *all)
 {
 	uint64_t direct = 0;
 
-	for (unsigned int i = 0; i < all->rows->len; i++) {
-		const struct mc_row *row = all->rows->pdata[i];
-
+	mc_for_each(const struct mc_row, row, all->rows) {
 		if (!row->stack.node)
 			return;
-		if (!mc_frame_is_libc(mc_node_frame(all->profile, row->stack.node)) && !row->inside)
+		if (!mc_row_is_from_libc(row) && !row->inside)
 			direct += row->metrics[MC_METRIC_CALLS];
 	}
 	if (direct < all->metrics[MC_METRIC_CALLS])
@@ -149,7 +152,7 @@ void mc_write_headline(const struct mc_view *view, const struct mc_section *sect
 		break;
 	default:
 		append_traffic(text, all, "call");
-		append_longest(text, all);
+		append_longest(text, section);
 	}
 	if (remark)
 		g_string_append_printf(text, "; %s", remark);
@@ -174,12 +177,11 @@ void mc_write_brief(const struct mc_view *view, const struct mc_section *section
 		g_string_append(text, " (copy_user_*)");
 	for (unsigned int i = 0; i < MIN(callers->len, BRIEF_CALLERS); i++) {
 		const struct mc_group *caller = callers->pdata[i];
-		g_autofree char *name = mc_caller_name(view->profile, caller->heaviest, false),
-				*item = NULL;
+		g_autofree char *item = g_strdup_printf(
+			"%s %s%s%s %.0f%%", i ? "," : ":", mc_caller_name(caller->heaviest, false),
+			by_op ? " " : "", by_op ? caller->heaviest->tags->op ?: "?" : "",
+			100.0 * caller->value / MAX(section->all->value, 1));
 
-		item = g_strdup_printf("%s %s%s%s %.0f%%", i ? "," : ":", name, by_op ? " " : "",
-				       by_op ? caller->heaviest->tags->op ?: "?" : "",
-				       100.0 * caller->value / MAX(section->all->value, 1));
 		if (i && (!mc_view_lists(view, caller->value, section->all->value) ||
 			  strlen(title) + text->len + strlen(item) > (view->terminal.width ?: 100)))
 			break;

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* --histogram: the sizes of a kind's calls, and of each leading caller's. */
-#include "explain/labels.h"
 #include "report/text/view.h"
 
 #define LONGEST_BAR 30
@@ -22,13 +21,13 @@ static void write_histogram(const struct mc_view *view, const struct mc_group *g
 			    const char *title)
 {
 	g_autoptr(mc_table) table = mc_table_new("rlro");
-	struct mc_histogram sizes = mc_group_sizes(group);
-	uint64_t tallest = 0;
+	uint64_t sizes[MEMCALLER_SIZE_BUCKETS], tallest = 0;
 
+	mc_group_sizes(group, sizes);
 	for (unsigned int bucket = 0; bucket < MEMCALLER_SIZE_BUCKETS; bucket++)
-		tallest = MAX(tallest, mc_histogram_get(&sizes, bucket));
+		tallest = MAX(tallest, sizes[bucket]);
 	for (unsigned int bucket = 0; bucket < MEMCALLER_SIZE_BUCKETS; bucket++) {
-		uint64_t calls = mc_histogram_get(&sizes, bucket);
+		uint64_t calls = sizes[bucket];
 		g_autofree char *bar = NULL;
 
 		if (!calls)
@@ -41,19 +40,16 @@ static void write_histogram(const struct mc_view *view, const struct mc_group *g
 	}
 	mc_paragraph(&view->terminal, MC_PLAIN, "  ", "%s%s", title, tallest ? "" : ": no sizes");
 	mc_table_print(table, &view->terminal);
-	mc_histogram_clear(&sizes);
 }
 
-static char *title_of(const struct mc_view *view, const struct mc_order *order,
-		      const struct mc_row *row)
+static char *title_of(const struct mc_order *order, const struct mc_row *row)
 {
 	GString *title = g_string_new(NULL);
 
 	for (unsigned int i = 0; i < order->key_count; i++) {
-		g_autofree char *label =
-			order->keys[i] == MC_KEY_LINE
-				? mc_frame_label(mc_row_caller(view->profile, row))
-				: mc_key_label(view->profile, row, order->keys[i], false);
+		const char *label = order->keys[i] == MC_KEY_LINE
+					    ? mc_frame_label(mc_row_caller(row))
+					    : mc_key_label(row, order->keys[i], false);
 
 		g_string_append_printf(title, "%s%s", i ? " " : "", label);
 	}
@@ -69,7 +65,7 @@ void mc_write_histograms(const struct mc_view *view, const struct mc_section *se
 		write_histogram(view, section->all, "all calls");
 	for (unsigned int i = 0; i < MIN(section->groups->len, view->entries); i++) {
 		const struct mc_group *group = section->groups->pdata[i];
-		g_autofree char *title = title_of(view, &section->order, group->heaviest);
+		g_autofree char *title = title_of(&section->order, group->heaviest);
 
 		if (mc_view_lists(view, group->value, section->all->value))
 			write_histogram(view, group, title);

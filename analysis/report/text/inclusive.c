@@ -27,11 +27,11 @@ static int compare_functions(const void *first, const void *second)
 static struct function *rank(const struct mc_function_tree *functions, enum mc_metric metric)
 {
 	const struct mc_stack_node *nodes = functions->tree.nodes;
-	const GPtrArray *names = functions->names.strings;
-	struct function *all = mc_side_table(names, sizeof(*all));
+	const struct mc_string_table *names = &functions->names;
+	struct function *all = g_new0(struct function, names->count);
 
-	for (unsigned int i = 0; i < names->len; i++)
-		all[i].name = names->pdata[i];
+	for (unsigned int i = 0; i < names->count; i++)
+		all[i].name = names->strings[i];
 	for (uint32_t stack = 1; stack < functions->tree.count; stack++) {
 		struct mc_cost cost = functions->self[stack];
 
@@ -44,7 +44,7 @@ static struct function *rank(const struct mc_function_tree *functions, enum mc_m
 			function->last_stack = stack;
 		}
 	}
-	qsort(all, names->len, sizeof(*all), compare_functions);
+	qsort(all, names->count, sizeof(*all), compare_functions);
 	return all;
 }
 
@@ -71,7 +71,7 @@ void mc_write_inclusive(const struct mc_view *view, const struct mc_section *sec
 	ranked = rank(&functions, section->order.metric);
 	for (size_t i = 0; i < G_N_ELEMENTS(headings); i++)
 		mc_table_add(table, MC_DIM, headings[i]);
-	for (unsigned int i = 0; i < MIN(functions.names.strings->len, view->entries); i++) {
+	for (unsigned int i = 0; i < MIN(functions.names.count, view->entries); i++) {
 		struct mc_cost inclusive = ranked[i].inclusive;
 
 		if (!inclusive.present ||

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* The kernel's call chains, from the caller inwards, with a phrase for each step. */
-#include "explain/labels.h"
 #include "report/text/kernel-phrases.h"
 #include "report/text/view.h"
 
@@ -8,24 +7,22 @@
 
 static void write_chain(const struct mc_view *view, const struct mc_row *row)
 {
-	g_autofree char *caller = mc_frame_label(mc_row_caller(view->profile, row));
 	g_autoptr(GPtrArray) frames = g_ptr_array_new();
 	const char *previous = NULL;
 
 	mc_stack_frames(view->profile, row->stack.node, frames);
 	mc_paragraph(&view->terminal, MC_NOTE, "  path: ", "the commonest %s sample, from %s",
-		     row->tags->op ?: "kernel", caller);
+		     row->tags->op ?: "kernel", mc_frame_label(mc_row_caller(row)));
 	for (unsigned int i = frames->len; i--;) {
 		const struct mc_frame *frame = frames->pdata[i];
 		const char *phrase = frame->function ? mc_kernel_phrase(frame->function) : NULL;
-		g_autofree char *name = mc_frame_name(frame, false);
 
 		/* The innermost function is the one that a profile shows as hot. */
 		if (!mc_frame_is_kernel(frame) || (i && (!phrase || phrase == previous)))
 			continue;
 		previous = phrase;
-		mc_paragraph(&view->terminal, MC_DIM, "      > ", "%s%s%s", name,
-			     phrase ? ": " : "", phrase ?: "");
+		mc_paragraph(&view->terminal, MC_DIM, "      > ", "%s%s%s",
+			     mc_frame_name(frame, false), phrase ? ": " : "", phrase ?: "");
 	}
 }
 
@@ -40,7 +37,7 @@ void mc_write_kernel_chains(const struct mc_view *view, const struct mc_section 
 		for (unsigned int i = 0; count && i < classes->len; i++) {
 			const struct mc_group *class = classes->pdata[i];
 			const struct mc_frame *innermost =
-				mc_node_frame(view->profile, class->heaviest->stack.node);
+				mc_row_frame(class->heaviest, class->heaviest->stack.node);
 
 			if (mc_row_is(class->heaviest, ops[turn]) && innermost &&
 			    mc_frame_is_kernel(innermost) &&

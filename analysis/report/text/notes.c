@@ -10,12 +10,10 @@ void mc_view_survey(struct mc_view *view)
 {
 	uint64_t calls = 0, unnamed = 0;
 
-	for (unsigned int i = 0; i < view->profile->rows->len; i++) {
-		const struct mc_row *row = mc_profile_row(view->profile, i);
-
+	mc_for_each(const struct mc_row, row, view->profile->rows) {
 		view->any_estimated |= row->estimated;
 		calls += row->metrics[MC_METRIC_CALLS];
-		if (row->caller && !mc_node_frame(view->profile, row->caller)->function)
+		if (row->caller && !mc_row_frame(row, row->caller)->function)
 			unnamed += row->metrics[MC_METRIC_CALLS];
 	}
 	view->lacks_names = unnamed > calls / 10;

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* The opening lines: all kinds together, by time, with nested costs counted once. */
-#include "explain/labels.h"
 #include "explain/ranking.h"
 #include "report/text/view.h"
 
@@ -61,16 +60,15 @@ void mc_write_overview(const struct mc_view *view, const struct mc_section *sect
 
 	for (unsigned int i = 0; whole && i < MIN(callers->len, CALLERS_SHOWN); i++) {
 		struct mc_group *caller = callers->pdata[i];
-		g_autofree char *parts = describe_parts(caller), *place = mc_ranked_place(caller);
-		g_autofree char *name =
-			mc_caller_name(view->profile, caller->heaviest, view->options->full_names);
+		g_autofree char *parts = describe_parts(caller);
 
 		if (!mc_view_lists(view, caller->value, whole))
 			break;
 		mc_table_add(table, MC_BOLD, mc_percent(caller->value, whole).text);
 		mc_table_add(table, MC_PLAIN, mc_duration(caller->value).text);
-		mc_table_add(table, MC_NAME, name);
-		mc_table_add(table, MC_PLAIN, place);
+		mc_table_add(table, MC_NAME,
+			     mc_caller_name(caller->heaviest, view->options->full_names));
+		mc_table_add(table, MC_PLAIN, mc_ranked_place(caller));
 		mc_table_add(table, MC_PLAIN, parts);
 	}
 	mc_table_print(table, &view->terminal);

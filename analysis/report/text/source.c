@@ -3,7 +3,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "explain/labels.h"
 #include "report/text/view.h"
 
 #define CONTEXT_LINES 3

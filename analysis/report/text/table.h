@@ -3,7 +3,7 @@
 #ifndef MC_REPORT_TEXT_TABLE_H
 #define MC_REPORT_TEXT_TABLE_H
 
-#include "report/terminal.h"
+#include "report/text/terminal.h"
 
 typedef struct mc_table mc_table;
 

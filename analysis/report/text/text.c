@@ -4,10 +4,9 @@
 #include <string.h>
 #include <sys/ioctl.h>
 
-#include "explain/labels.h"
 #include "explain/ranking.h"
 #include "report/formats.h"
-#include "report/text/reserved.h"
+#include "report/text/view.h"
 
 #define LINES_WITHOUT_TERMINAL 40
 #define MOST_LINES 50
@@ -329,9 +328,7 @@ static bool can_list(const struct mc_profile *profile, const GRegex *list, GErro
 {
 	bool named = false;
 
-	for (unsigned int i = 0; i < profile->frames->len; i++) {
-		const struct mc_frame *frame = profile->frames->pdata[i];
-
+	mc_for_each(const struct mc_frame, frame, profile->frames) {
 		if (!mc_frame_matches(frame, list))
 			continue;
 		if (frame->file && frame->line)

@@ -51,7 +51,7 @@ static void join(const struct tree *tree, GPtrArray *children, struct member mem
 		return;
 	if (!*child) {
 		*child = g_new0(struct branch, 1);
-		(*child)->name = mc_string_at(&tree->functions.names, name);
+		(*child)->name = tree->functions.names.strings[name];
 		(*child)->members = g_array_new(false, false, sizeof(member));
 		g_ptr_array_add(children, *child);
 	}
@@ -163,7 +163,7 @@ void mc_write_tree(const struct mc_view *view, const struct mc_section *section)
 	const struct mc_stack_tree *nodes = &tree.functions.tree;
 
 	mc_function_tree_init(&tree.functions, view, section);
-	tree.by_name = mc_side_table(tree.functions.names.strings, sizeof(void *));
+	tree.by_name = g_new0(struct branch *, tree.functions.names.count);
 	tree.links = mc_link_children(nodes);
 	tree.totals = g_memdup2(tree.functions.self, nodes->count * sizeof(*tree.totals));
 	for (uint32_t node = nodes->count; --node;)

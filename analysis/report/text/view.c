@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "report/text/view.h"
 
-#include "explain/labels.h"
-
 #define USUAL_PERCENT_LIMIT 0.5
 
 bool mc_section_init(struct mc_section *section, const struct mc_view *view,
@@ -26,8 +24,8 @@ bool mc_section_init(struct mc_section *section, const struct mc_view *view,
 			order->keys[order->key_count++] = MC_KEY_OP;
 	}
 	order->full_names = view->options->full_names;
-	section->groups = mc_group_rows(view->profile, rows, order);
-	section->all = mc_group_sum(rows, section->groups);
+	section->groups = mc_group_rows(rows, order);
+	section->all = mc_group_sum(rows, section->groups, order->metric);
 	return true;
 }
 
@@ -66,9 +64,6 @@ void mc_view_gap(const struct mc_view *view)
 void mc_add_caller(struct mc_table *table, const struct mc_view *view, const struct mc_row *row,
 		   bool with_line)
 {
-	g_autofree char *name = mc_caller_name(view->profile, row, view->options->full_names);
-	g_autofree char *place = mc_caller_place(view->profile, row, with_line);
-
-	mc_table_add(table, MC_NAME, name);
-	mc_table_add(table, MC_PLAIN, place);
+	mc_table_add(table, MC_NAME, mc_caller_name(row, view->options->full_names));
+	mc_table_add(table, MC_PLAIN, mc_caller_place(row, with_line));
 }

@@ -70,4 +70,14 @@ void mc_write_source(const struct mc_view *view, const struct mc_section *sectio
 void mc_write_kernel_chains(const struct mc_view *view, const struct mc_section *section,
 			    unsigned int count);
 
+/* Memory that was reserved, against what was touched: a record for each line that allocates. */
+GPtrArray *mc_reservations(const struct mc_profile *profile);
+
+/* Callers whose memory was hardly touched cost nothing: leave them unranked, and name them. */
+void mc_drop_untouched(struct mc_section *heap, const GPtrArray *reservations);
+void mc_write_untouched(const struct mc_view *view, const GPtrArray *reservations);
+
+/* Lists every large owner. */
+void mc_write_reservations(const struct mc_view *view, const GPtrArray *reservations);
+
 #endif /* MC_REPORT_TEXT_VIEW_H */

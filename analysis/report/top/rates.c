@@ -22,12 +22,9 @@ static struct reading *read_profile(const struct mc_profile *profile, int64_t no
 		ids = MAX(ids, mc_profile_row(profile, i)->id + 1);
 	reading = g_malloc0(sizeof(*reading) + ids * sizeof(*reading->values));
 	*reading = (struct reading){ now_us, profile->end_ns, ids };
-	for (unsigned int i = 0; i < profile->rows->len; i++) {
-		const struct mc_row *row = mc_profile_row(profile, i);
-
+	mc_for_each(const struct mc_row, row, profile->rows)
 		for (size_t j = 0; j < G_N_ELEMENTS(rated); j++)
 			reading->values[row->id][j] = row->metrics[rated[j]];
-	}
 	return reading;
 }
 
@@ -54,8 +51,7 @@ void mc_rates_update(struct mc_rates *rates, const struct mc_profile *profile, i
 	if (!rates->rates)
 		rates->rates = g_array_new(FALSE, FALSE, sizeof(struct mc_rate));
 	g_array_set_size(rates->rates, 0);
-	for (unsigned int i = 0; i < profile->rows->len; i++) {
-		const struct mc_row *row = mc_profile_row(profile, i);
+	mc_for_each(const struct mc_row, row, profile->rows) {
 		struct mc_rate rate = { *row, row->metrics[MC_METRIC_CALLS],
 					row->metrics[MC_METRIC_BYTES] };
 

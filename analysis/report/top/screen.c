@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "explain/labels.h"
 #include "common/names.h"
 #include "report/text/view.h"
 
@@ -49,12 +48,9 @@ static uint64_t total_of(const struct mc_group *caller)
 {
 	uint64_t total = 0;
 
-	for (unsigned int i = 0; i < caller->rows->len; i++) {
-		const struct mc_rate *rate = caller->rows->pdata[i];
-
+	mc_for_each(const struct mc_rate, rate, caller->rows)
 		total += rate->row.kind == MEMCALLER_KIND_KERNEL ? rate->total_calls
 								 : rate->total_bytes;
-	}
 	return total;
 }
 
@@ -81,7 +77,7 @@ static void rank(struct mc_screen *screen)
 	}
 	g_clear_pointer(&screen->callers, g_ptr_array_unref);
 	order.full_names = screen->view.options->full_names;
-	screen->callers = mc_group_rows(screen->view.profile, rows, &order);
+	screen->callers = mc_group_rows(rows, &order);
 	g_ptr_array_sort_with_data(screen->callers, compare_callers, &screen->sort);
 	screen->selected = 0;
 	for (unsigned int i = 0; i < screen->callers->len; i++)
@@ -138,7 +134,6 @@ static void add_caller(struct mc_table *table, const struct mc_screen *screen,
 {
 	enum mc_metric total =
 		screen->kind == MEMCALLER_KIND_KERNEL ? MC_METRIC_CALLS : MC_METRIC_BYTES;
-	g_autofree char *route = mc_row_route(caller->profile, caller->heaviest);
 
 	for (enum column column = 0; column < BY_TOTAL; column++)
 		mc_table_add(table, MC_PLAIN,
@@ -147,7 +142,7 @@ static void add_caller(struct mc_table *table, const struct mc_screen *screen,
 				     .text);
 	mc_table_add(table, MC_PLAIN, mc_amount(total, total_of(caller), caller->estimated).text);
 	mc_add_caller(table, &screen->view, caller->heaviest, true);
-	mc_table_add(table, MC_PLAIN, route);
+	mc_table_add(table, MC_PLAIN, mc_row_route(caller->heaviest));
 }
 
 static void draw_callers(struct mc_screen *screen)
@@ -179,7 +174,7 @@ static void draw_stack(struct mc_screen *screen)
 	g_autoptr(mc_table) table = mc_table_new("lee");
 	unsigned int depth = 0;
 
-	mc_for_each_node(node, caller->profile, row->stack.node)
+	mc_for_each_node(node, row->tags->profile, row->stack.node)
 		depth++;
 	screen->first_line = MIN(screen->first_line, MAX(depth, body_lines()) - body_lines());
 	mc_table_add(table, MC_PLAIN, NULL);
@@ -187,16 +182,15 @@ static void draw_stack(struct mc_screen *screen)
 	mc_table_addf(table, MC_PLAIN, "(busiest of %u stack%s)", caller->rows->len,
 		      mc_plural(caller->rows->len));
 	depth = 0;
-	mc_for_each_node(node, caller->profile, row->stack.node) {
-		const struct mc_frame *frame = mc_node_frame(caller->profile, node);
-		g_autofree char *name = mc_frame_name(frame, screen->view.options->full_names);
-		g_autofree char *place = mc_frame_place(frame);
+	mc_for_each_node(node, row->tags->profile, row->stack.node) {
+		const struct mc_frame *frame = mc_node_frame(row->tags->profile, node);
 
 		if (depth++ < screen->first_line)
 			continue;
 		mc_table_add(table, MC_PLAIN, node == row->caller ? ">" : " ");
-		mc_table_add(table, MC_PLAIN, name);
-		mc_table_add(table, MC_PLAIN, place);
+		mc_table_add(table, MC_PLAIN,
+			     mc_frame_name(frame, screen->view.options->full_names));
+		mc_table_add(table, MC_PLAIN, mc_frame_place(frame, true));
 	}
 	put_table(table, 0);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "report/terminal.h"
+#include "report/text/terminal.h"
 
 #include <string.h>
 #include <sys/ioctl.h>

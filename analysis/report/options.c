@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: MIT
-#include "model/options.h"
-
+/* A new option is a row here, and a field in model/options.h. */
 #include <math.h>
 #include <string.h>
+
+#include "report/report.h"
 
 static void clear_regex(void *field)
 {

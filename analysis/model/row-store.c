@@ -1,7 +1,13 @@
 // SPDX-License-Identifier: MIT
-#include "model/row-store.h"
+#include <stdlib.h>
+#include <sys/mman.h>
 
-#define CHUNK_ROWS 4096
+#include "common/hash.h"
+#include "model/private.h"
+
+/* Rows are passed over many times, so all but the first chunk ask for huge pages. */
+#define CHUNK_SIZE (2 << 20)
+#define CHUNK_ROWS (CHUNK_SIZE / sizeof(struct mc_row))
 
 /* row->packed is 0, or calls and their one bucket above this flag, or an extra's number above it.
  */
@@ -12,6 +18,63 @@
 _Static_assert(MEMCALLER_SIZE_BUCKETS <= 1 << (CALLS_SHIFT - 1),
 	       "a bucket must fit in row->packed");
 
+struct mc_row_store {
+	GPtrArray *chunks; /* each an array of rows */
+	uint32_t count;
+	/* Most stacks have one row, which takes no hashing to find. */
+	GArray *first_at_node; /* uint32_t: a row's id plus 1, or 0 */
+	GHashTable *others;
+	GArray *extras; /* struct mc_row_extra */
+};
+
+/* What doesn't fit in row->packed. Most rows have one size, and need none. */
+struct mc_row_extra {
+	struct mc_histogram sizes;
+	uint64_t held_bytes;
+};
+
+static guint hash_row_key(const void *key)
+{
+	const struct mc_row *row = key;
+
+	return mc_hash(mc_hash(row->tags->key->id, (uint64_t)row->stack.node << 32),
+		       row->owner.node);
+}
+
+static gboolean same_row_key(const void *left, const void *right)
+{
+	const struct mc_row *a = left, *b = right;
+
+	return a->tags->key == b->tags->key && mc_same_stack(a->stack, b->stack) &&
+	       mc_same_stack(a->owner, b->owner);
+}
+
+static void clear_extra(void *extra)
+{
+	mc_histogram_clear(&((struct mc_row_extra *)extra)->sizes);
+}
+
+struct mc_row_store *mc_row_store_new(void)
+{
+	struct mc_row_store *store = g_new0(struct mc_row_store, 1);
+
+	store->chunks = g_ptr_array_new_with_free_func(free);
+	store->first_at_node = g_array_new(false, true, sizeof(uint32_t));
+	store->others = g_hash_table_new(hash_row_key, same_row_key);
+	store->extras = g_array_new(false, false, sizeof(struct mc_row_extra));
+	g_array_set_clear_func(store->extras, clear_extra);
+	return store;
+}
+
+void mc_row_store_free(struct mc_row_store *store)
+{
+	g_ptr_array_unref(store->chunks);
+	g_array_unref(store->first_at_node);
+	g_hash_table_unref(store->others);
+	g_array_unref(store->extras);
+	g_free(store);
+}
+
 static struct mc_row *row_at(const struct mc_row_store *store, uint32_t id)
 {
 	return (struct mc_row *)store->chunks->pdata[id / CHUNK_ROWS] + id % CHUNK_ROWS;
@@ -21,65 +84,40 @@ static struct mc_row *new_row(struct mc_row_store *store, const struct mc_row *k
 {
 	struct mc_row *row;
 
-	if (store->count % CHUNK_ROWS == 0)
-		g_ptr_array_add(store->chunks, g_new(struct mc_row, CHUNK_ROWS));
+	if (store->count % CHUNK_ROWS == 0) {
+		void *chunk = aligned_alloc(CHUNK_SIZE, CHUNK_SIZE);
+
+		if (!chunk)
+			g_error("out of memory");
+		if (store->count)
+			madvise(chunk, CHUNK_SIZE, MADV_HUGEPAGE);
+		g_ptr_array_add(store->chunks, chunk);
+	}
 	row = row_at(store, store->count);
 	*row = *key;
 	row->id = store->count++;
 	return row;
 }
 
-static struct mc_row *find_or_add(struct mc_profile *profile, const struct mc_row *key)
+struct mc_row *mc_row_store_get(struct mc_row_store *store, const struct mc_row *key)
 {
-	struct mc_row_store *store = profile->store;
 	struct mc_row *row;
 	uint32_t *first;
 
 	if (key->stack.node >= store->first_at_node->len)
-		g_array_set_size(store->first_at_node, profile->tree.count + CHUNK_ROWS);
+		g_array_set_size(store->first_at_node, key->stack.node + CHUNK_ROWS);
 	first = &g_array_index(store->first_at_node, uint32_t, key->stack.node);
 	if (!*first) {
 		*first = store->count + 1;
 		return new_row(store, key);
 	}
 	row = row_at(store, *first - 1);
-	if (mc_same_row_key(row, key))
+	if (same_row_key(row, key))
 		return row;
 	row = g_hash_table_lookup(store->others, key);
 	if (!row) {
 		row = new_row(store, key);
 		g_hash_table_add(store->others, row);
-	}
-	return row;
-}
-
-/* Drops the host, the process and the thread where the two differ. */
-static const struct mc_tags *shared_tags(struct mc_profile *profile, const struct mc_tags *tags,
-					 const struct mc_tags *more)
-{
-	struct mc_tags shared = *tags;
-
-	shared.host = tags->host == more->host ? tags->host : NULL;
-	shared.process = tags->process == more->process ? tags->process : NULL;
-	shared.thread = tags->thread == more->thread ? tags->thread : NULL;
-	if (shared.host == tags->host && shared.process == tags->process &&
-	    shared.thread == tags->thread)
-		return tags;
-	return mc_profile_tags(profile, &shared);
-}
-
-struct mc_row *mc_profile_row_for(struct mc_profile *profile, const struct mc_tags *tags,
-				  struct mc_stack stack, struct mc_stack owner)
-{
-	struct mc_row key = { tags, stack, owner, tags->kind, .estimated = tags->estimated };
-	struct mc_row *row = find_or_add(profile, &key);
-
-	if (!row->listed) {
-		row->tags = tags;
-		row->listed = true;
-		g_ptr_array_add(profile->rows, row);
-	} else if (row->tags != tags) {
-		row->tags = shared_tags(profile, row->tags, tags);
 	}
 	return row;
 }

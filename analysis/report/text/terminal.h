@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Writing for a terminal. All text is made printable here, so names can be passed as they are. */
-#ifndef MC_REPORT_TERMINAL_H
-#define MC_REPORT_TERMINAL_H
+#ifndef MC_REPORT_TEXT_TERMINAL_H
+#define MC_REPORT_TEXT_TERMINAL_H
 
 #include <glib.h>
 #include <stdbool.h>
@@ -36,4 +36,4 @@ void mc_put(const struct mc_terminal *terminal, enum mc_style style, const char 
 void mc_paragraph(const struct mc_terminal *terminal, enum mc_style style, const char *label,
 		  const char *format, ...) G_GNUC_PRINTF(4, 5);
 
-#endif /* MC_REPORT_TERMINAL_H */
+#endif /* MC_REPORT_TEXT_TERMINAL_H */
