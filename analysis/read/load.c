@@ -107,6 +107,9 @@ static bool read_traces(struct mc_reader *reader, const struct mc_traces *found,
 
 	if (isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb"))
 		load.progress_due_us = g_get_monotonic_time() + PROGRESS_DELAY_US;
+	for (unsigned int i = 0; i < found->notices.count; i++)
+		mc_aggregator_warn(mc_reader_aggregator(reader), found->notices.items[i].id, true,
+				   "%s", found->notices.items[i].text);
 	for (unsigned int i = 0; i < found->losses->len; i++)
 		mc_aggregator_warn(mc_reader_aggregator(reader), "damaged-trace", true, "%s",
 				   (char *)found->losses->pdata[i]);

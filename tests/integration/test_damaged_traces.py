@@ -135,14 +135,15 @@ def test_what_is_not_a_trace_is_named():
     assert "TRACE" in refusal()
 
 
-def test_a_recording_that_met_a_fault_stays_readable():
+def test_a_recording_that_failed_stays_readable():
     copies().write("trace/ust/pid/first")
     os.truncate(copies().write("trace/ust/pid/second") / "metadata", 0)
     overwrite(copies(3).write("trace/ust/pid/third") / "channel_1", 0, b"junk")
-    Path("trace/memcaller-notices").write_bytes(b"The disk filled up.\r\n\n" + bytes(100))
+    Path("trace/memcaller-notices").write_bytes(b"The disk filled up.\r\n[calls-abandoned] It stalled.\n\n" + bytes(100))
     for path, streams in (("trace", 3), ("trace/ust/pid/first", 2), ("trace/ust/pid/second", 0)):
         result = report(path)
         assert not result["complete"] and "The disk filled up." in result["warnings"]
+        assert {"id": "calls-abandoned", "lossy": True, "text": "It stalled."} in result["diagnostics"]
         assert result.sum("calls", "copy") == streams * PACKETS * CALLS_EACH
 
 

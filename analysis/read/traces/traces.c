@@ -107,8 +107,7 @@ static bool look_inside(struct search *search, const char *path, int depth, bool
 	g_auto(mc_warnings_t) notices = mc_notices_for(path);
 	g_autoptr(GPtrArray) subfolders = NULL;
 
-	for (unsigned int i = 0; i < notices.count; i++)
-		g_ptr_array_add(search->found->losses, g_strdup(notices.items[i].text));
+	mc_warnings_merge(&search->found->notices, &notices);
 	*holds_trace = notices.count;
 	search->found->in_progress |= is_in_progress(&notices);
 	if (g_file_test(metadata, G_FILE_TEST_IS_REGULAR)) {
@@ -210,5 +209,6 @@ void mc_traces_free(struct mc_traces *traces)
 {
 	g_ptr_array_unref(traces->traces);
 	g_ptr_array_unref(traces->losses);
+	mc_warnings_clear(&traces->notices);
 	g_free(traces);
 }

@@ -3,6 +3,7 @@
 #ifndef MC_READ_TRACES_TRACES_H
 #define MC_READ_TRACES_TRACES_H
 
+#include "common/warnings.h"
 #include "read/traces/folder.h"
 
 /* The folders that share a UUID: one trace's rotation chunks or snapshots. */
@@ -12,8 +13,9 @@ struct mc_trace {
 };
 
 struct mc_traces {
-	GPtrArray *traces; /* struct mc_trace, the earliest first */
-	GPtrArray *losses; /* sentences about what can't be read */
+	GPtrArray *traces;	    /* struct mc_trace, the earliest first */
+	GPtrArray *losses;	    /* sentences about what can't be read */
+	struct mc_warnings notices; /* that the recorders left */
 	uint64_t packets;
 	bool in_progress;
 };
