@@ -14,6 +14,9 @@
 #define FULL 128
 #define FRAMES_PER_STATE 8
 
+#define MOST_FAILED_SEARCHES 2
+#define RETRY_PERIOD 16
+
 static const struct mc_path_frame *innermost(const struct mc_thread_ctx *ctx)
 {
 	return &ctx->path.frames[ctx->path.top];
@@ -110,37 +113,30 @@ static unsigned int follow(struct mc_thread_ctx *ctx)
 	return mc_process.slow_walk ? 0 : mc_path_follow(&ctx->path, ctx->walker, &ctx->frame);
 }
 
-/* Brings the path up to date, and returns the frames that it took, or 0 for a walk in full. */
-static unsigned int update_path(struct mc_thread_ctx *ctx)
+static struct mc_layout *search_layouts(struct mc_thread_ctx *ctx, uint32_t tag)
 {
-	unsigned int walked = follow(ctx);
-
-	if (likely(walked))
-		return walked;
-	/* Most often, all that the path lacked is a rule that this walk learns. */
-	walk_in_full(ctx);
-	walked = follow(ctx);
-	if (!walked)
-		mc_path_set(&ctx->path, &ctx->walk);
-	return walked;
+	return mc_layout_find(&ctx->layouts, ctx->frame.pc, ctx->frame.sp, tag);
 }
 
 static MC_NOINLINE void add_layout(struct mc_thread_ctx *ctx, uint32_t tag, void *row, bool walked)
 {
+	if (!walked && search_layouts(ctx, tag))
+		return;
 	if (!walked)
 		walk_in_full(ctx);
 	mc_thread_ctx_remember(ctx, tag, row);
 }
 
-/* Sets *small if the row is, which it may be only if *small was set. */
-static struct mc_row_record *find_by_walking(struct mc_thread_ctx *ctx, uint32_t tag, bool *small)
+/* "walked" is the frames that the path took to update, or 0 for a walk in full. */
+static struct mc_row_record *row_of_path(struct mc_thread_ctx *ctx, uint32_t tag,
+					 unsigned int walked, bool *small)
 {
-	unsigned int walked = update_path(ctx), state;
 	const struct mc_path_frame *frame = innermost(ctx);
 	uint64_t rest = (uint64_t)frame->generation << 32 | (uint64_t)ctx->path.end << 29 | tag;
 	struct mc_table_entry *entry = mc_table_enter(&ctx->rows, &ctx->pool,
 						      mc_fingerprint_add(frame->fingerprint, rest));
 	bool eager = !walked || ctx->rows.count < FEW_STACKS;
+	unsigned int state;
 
 	if (!entry)
 		return NULL;
@@ -157,17 +153,45 @@ static struct mc_row_record *find_by_walking(struct mc_thread_ctx *ctx, uint32_t
 	return mc_record_at(entry->value);
 }
 
-static inline struct mc_row_record *find(struct mc_thread_ctx *ctx, enum mc_op op, bool *small)
+static struct mc_row_record *find_by_walking(struct mc_thread_ctx *ctx, uint32_t tag, bool *small)
 {
-	uint32_t tag = mc_tag(op);
-	struct mc_layout *layout = mc_layout_find(&ctx->layouts, ctx->frame.pc, ctx->frame.sp, tag);
-	struct mc_row_record *row;
-	int saved_errno;
+	unsigned int walked = follow(ctx);
+	struct mc_layout *layout = walked ? NULL : search_layouts(ctx, tag);
 
 	if (layout) {
 		*small = false;
 		return layout->value;
 	}
+	if (unlikely(!walked)) {
+		/* Most often, all that the path lacked is a rule that this walk learns. */
+		walk_in_full(ctx);
+		walked = follow(ctx);
+		if (!walked)
+			mc_path_set(&ctx->path, &ctx->walk);
+	}
+	return row_of_path(ctx, tag, walked, small);
+}
+
+/* The row may be small only if *small is set, and *small then says whether it is. */
+static inline struct mc_row_record *find(struct mc_thread_ctx *ctx, enum mc_op op, bool *small)
+{
+	uint32_t tag = mc_tag(op);
+	struct mc_row_record *row;
+	int saved_errno;
+
+	/* Where most stacks have no layout, a search for one is wasted, and is tried now and then.
+	 */
+	if (ctx->failed_searches < MOST_FAILED_SEARCHES ||
+	    ctx->failed_searches % RETRY_PERIOD == 0) {
+		struct mc_layout *layout = search_layouts(ctx, tag);
+
+		if (layout) {
+			ctx->failed_searches = 0;
+			*small = false;
+			return layout->value;
+		}
+	}
+	ctx->failed_searches += ctx->rows.count >= FEW_STACKS;
 	saved_errno = errno;
 	row = find_by_walking(ctx, tag, small);
 	errno = saved_errno;

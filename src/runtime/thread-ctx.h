@@ -37,7 +37,8 @@ struct mc_thread_ctx {
 	uint32_t image_serial;
 	int32_t tid;
 	uint32_t interruptions;
-	uint32_t small_frees; /* in regions with no shadow */
+	uint32_t failed_searches; /* for a layout, in a row */
+	uint32_t small_frees;	  /* in regions with no shadow */
 	bool allocates;
 	struct mc_thread_record *record;
 	struct mc_pool pool;
