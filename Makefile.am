@@ -11,7 +11,7 @@ IN_PROGRAM_CFLAGS = $(AM_CFLAGS) -fno-builtin -U_FORTIFY_SOURCE -fasynchronous-u
 	$(UNWIND_CFLAGS)
 
 # Unit tests are built with these, from the sources that they test.
-SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all -DMC_DEBUG=1
 
 pkgconfigdir = $(libdir)/pkgconfig
 plugindir = $(libdir)/babeltrace2/plugins

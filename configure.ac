@@ -27,6 +27,9 @@ AM_CONDITIONAL([ANALYSIS], [test "$enable_analysis" = yes])
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 
+AC_ARG_ENABLE([debug], [AS_HELP_STRING([--enable-debug], [check the runtime's invariants, slowly])])
+AS_IF([test "$enable_debug" = yes], [AC_DEFINE([MC_DEBUG], [1], [Define to compile mc_assert() in.])])
+
 AC_ARG_ENABLE([generic-arch],
 	[AS_HELP_STRING([--enable-generic-arch], [treat the CPU as one with no file in src/unwind/arch])])
 AS_IF([test "$enable_generic_arch" = yes],

@@ -4,6 +4,7 @@
 noinst_LTLIBRARIES += libbase.la
 libbase_la_CFLAGS = $(IN_PROGRAM_CFLAGS) -include base/own-strings.h
 libbase_la_SOURCES = \
+	src/base/assert.h \
 	src/base/build-id.h \
 	src/base/bytes.h \
 	src/base/compiler.h \

@@ -4,9 +4,18 @@
  *
  *	struct mc_shm | a struct mc_chunk for each chunk | the chunks
  *
- * A thread claims a chunk and appends records to it. Only the collector frees a chunk, once its
- * image has ended. Either side may find anything here, because the program can scribble on it: the
- * runtime never follows what it reads, and the collector checks everything.
+ * Invariants:
+ *
+ * 1. Single writer. A thread claims a chunk by compare-and-swap, and only it appends there or
+ *    changes the counters there. Only the collector frees a chunk, once its image has ended.
+ * 2. Publication. A record is whole before the release store of its chunk's "used" covers it, and
+ *    the collector reads "used" with acquire. Its fixed part never changes after that.
+ * 3. Counters are plain stores. On a 32-bit CPU, a sequence lock keeps their halves together.
+ * 4. The two rings have many producers and overwrite when full. A producer takes a position by
+ *    fetch-and-add, and its entry is whole while the sequence there is that position plus 1.
+ * 5. Mutual distrust. A wild write of the program's can land anywhere here, so the runtime follows
+ *    no pointer or index that it reads back, and the collector checks all that it copies. Such a
+ *    write loses counts, and harms neither side.
  */
 #ifndef MC_BASE_SHM_LAYOUT_H
 #define MC_BASE_SHM_LAYOUT_H
@@ -14,6 +23,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/assert.h"
 #include "base/bytes.h"
 #include "base/compiler.h"
 #include "base/history.h"
@@ -49,7 +59,6 @@ struct mc_settings {
 	uint8_t patch_libc;
 };
 
-/* A ring entry is whole while its sequence is its position plus 1. */
 #define MC_HISTORY_ENTRIES 65536
 #define MC_EXEC_ENTRIES 4096
 
@@ -171,7 +180,7 @@ struct mc_thread_record {
 
 struct mc_module_record {
 	struct mc_record header;
-	struct mc_module_identity {
+	struct mc_module_facts {
 		uint64_t start, end, bias;
 		uint64_t file_size, file_mtime_ns;
 		uint32_t generation;
@@ -182,7 +191,7 @@ struct mc_module_record {
 	char path[];
 };
 
-static inline struct memcaller_module mc_module_payload(const struct mc_module_identity *identity,
+static inline struct memcaller_module mc_module_payload(const struct mc_module_facts *identity,
 							const char *path)
 {
 	return (struct memcaller_module){

@@ -5,7 +5,6 @@
 
 #include "base/seccomp.h"
 #include "runtime/clock.h"
-#include "runtime/image.h"
 #include "runtime/memory.h"
 
 /* For some 100,000 calls on a 64-bit CPU. Only what is used takes memory. */

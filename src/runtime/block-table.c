@@ -4,7 +4,6 @@
 #include <errno.h>
 
 #include "runtime/clock.h"
-#include "runtime/image.h"
 
 #define SMALLEST_TABLE_BITS 2
 #define LARGEST_TABLE_BITS (MC_BLOCK_TABLE_SIZES - 1)

@@ -29,7 +29,7 @@
 struct mc_block_table {
 	uint32_t *shadow; /* once there is one, it takes the small blocks */
 	uint64_t *entries;
-	uint32_t lock; /* the holder's context->thread */
+	uint32_t lock; /* the holder's ctx->thread */
 	uint16_t count;
 	uint8_t bits;  /* of the table's capacity; 0 for no table */
 	uint8_t stuck; /* a wait for the lock ran out, and it hasn't been taken since */
@@ -55,6 +55,7 @@ MC_INLINE bool mc_block_table_lock(struct mc_thread_ctx *ctx, struct mc_block_ta
 
 MC_INLINE void mc_block_table_unlock(struct mc_thread_ctx *ctx, struct mc_block_table *region)
 {
+	mc_assert(mc_load(&region->lock) == ctx->thread);
 	mc_store_release(&region->lock, 0);
 	ctx->held_lock = NULL;
 }
@@ -76,7 +77,7 @@ MC_INLINE uint32_t mc_key_home(uint32_t key, unsigned int bits)
 }
 
 /* Returns the index of the key's entry, or of the empty one where it would go. */
-MC_INLINE uint32_t mc_block_table_probe(const struct mc_block_table *region, uint32_t key)
+MC_INLINE uint32_t mc_block_table_search(const struct mc_block_table *region, uint32_t key)
 {
 	uint32_t mask = (1U << region->bits) - 1, index = mc_key_home(key, region->bits);
 
@@ -88,18 +89,19 @@ MC_INLINE uint32_t mc_block_table_probe(const struct mc_block_table *region, uin
 /* Returns the entry that it replaced, or 0. */
 MC_INLINE uint64_t mc_block_table_put(struct mc_block_table *region, uint64_t entry)
 {
-	uint64_t *slot = &region->entries[mc_block_table_probe(region, entry & MC_KEY_MASK)];
+	uint64_t *slot = &region->entries[mc_block_table_search(region, entry & MC_KEY_MASK)];
 	uint64_t old = *slot;
 
 	mc_store(&region->count, region->count + !old);
+	mc_assert(region->count < 1U << region->bits);
 	*slot = entry;
 	return old;
 }
 
-/* Returns the key's entry, or 0, and moves up those that had probed past it. */
+/* Returns the key's entry, or 0, and moves up those that had been put past it. */
 MC_INLINE uint64_t mc_block_table_take(struct mc_block_table *region, uint32_t key)
 {
-	uint32_t mask = (1U << region->bits) - 1, hole = mc_block_table_probe(region, key);
+	uint32_t mask = (1U << region->bits) - 1, hole = mc_block_table_search(region, key);
 	uint64_t *entries = region->entries, taken = entries[hole];
 
 	if (!taken)
@@ -117,16 +119,16 @@ MC_INLINE uint64_t mc_block_table_take(struct mc_block_table *region, uint32_t k
 	return taken;
 }
 
-MC_INLINE struct mc_live_block mc_entry_decode(uint64_t entry)
+MC_INLINE struct mc_heap_block mc_entry_decode(uint64_t entry)
 {
-	return (struct mc_live_block){ entry >> MC_ENTRY_SIZE_SHIFT & MC_ENTRY_LARGE,
+	return (struct mc_heap_block){ entry >> MC_ENTRY_SIZE_SHIFT & MC_ENTRY_LARGE,
 				       entry >> MC_ENTRY_ROW_SHIFT };
 }
 
 /* For an entry that has left the table. Its second entry leaves too. */
-MC_INLINE struct mc_live_block mc_block_of(struct mc_block_table *region, uint64_t entry)
+MC_INLINE struct mc_heap_block mc_block_of(struct mc_block_table *region, uint64_t entry)
 {
-	struct mc_live_block block = mc_entry_decode(entry);
+	struct mc_heap_block block = mc_entry_decode(entry);
 
 	if (unlikely(block.size == MC_ENTRY_LARGE))
 		block.size = mc_block_table_take_large_size(region, entry & MC_KEY_MASK);

@@ -3,8 +3,6 @@
 
 #include <errno.h>
 
-#include "runtime/image.h"
-
 /* So many small blocks pay for a shadow, within 32 bytes each: alone, or beside a full table. */
 #define CROWD 72
 #define CROWD_WITH_TABLE 144
@@ -108,17 +106,17 @@ static bool is_crowded(const struct mc_block_table *region, uintptr_t address)
 	       count_before(address) + blocks_in_shadow(region_before(address)) >= CROWD;
 }
 
-MC_INLINE struct mc_live_block take_from_shadow(uint32_t *word, uintptr_t address)
+MC_INLINE struct mc_heap_block take_from_shadow(uint32_t *word, uintptr_t address)
 {
 	uint32_t found = word ? mc_load(word) : 0;
 
 	if (!mc_shadow_holds(found, address))
-		return (struct mc_live_block){ 0 };
+		return (struct mc_heap_block){ 0 };
 	mc_store(word, 0);
 	return mc_shadow_decode(found);
 }
 
-MC_INLINE bool put_in_shadow(uint32_t *word, uintptr_t address, struct mc_live_block block)
+MC_INLINE bool put_in_shadow(uint32_t *word, uintptr_t address, struct mc_heap_block block)
 {
 	if (!word || !mc_shadow_fits(address, block) || mc_load(word))
 		return false;
@@ -126,13 +124,13 @@ MC_INLINE bool put_in_shadow(uint32_t *word, uintptr_t address, struct mc_live_b
 	return true;
 }
 
-MC_INLINE struct mc_live_block put_in_table(struct mc_block_table *region, uint32_t key,
-					    struct mc_live_block block)
+MC_INLINE struct mc_heap_block put_in_table(struct mc_block_table *region, uint32_t key,
+					    struct mc_heap_block block)
 {
 	uint64_t size = block.size < MC_ENTRY_LARGE ? block.size : MC_ENTRY_LARGE;
 	uint64_t entry =
 		(uint64_t)block.row << MC_ENTRY_ROW_SHIFT | size << MC_ENTRY_SIZE_SHIFT | key;
-	struct mc_live_block stale = mc_block_of(region, mc_block_table_put(region, entry));
+	struct mc_heap_block stale = mc_block_of(region, mc_block_table_put(region, entry));
 
 	if (unlikely(size == MC_ENTRY_LARGE))
 		mc_block_table_put_large_size(region, key, block.size);
@@ -141,7 +139,7 @@ MC_INLINE struct mc_live_block put_in_table(struct mc_block_table *region, uint3
 
 /* For a locked region whose table is full. Returns whether the block went into a new shadow. */
 static MC_NOINLINE bool spill_into_shadow(struct mc_thread_ctx *ctx, struct mc_block_table *region,
-					  uintptr_t address, struct mc_live_block block)
+					  uintptr_t address, struct mc_heap_block block)
 {
 	if (region->shadow || !mc_shadow_fits(address, block) || !shadows_allowed() ||
 	    !is_crowded(region, address))
@@ -151,7 +149,7 @@ static MC_NOINLINE bool spill_into_shadow(struct mc_thread_ctx *ctx, struct mc_b
 }
 
 bool mc_blocks_add(struct mc_thread_ctx *ctx, uintptr_t address, bool pool,
-		   struct mc_live_block block, struct mc_stale_blocks *stale)
+		   struct mc_heap_block block, struct mc_stale_blocks *stale)
 {
 	struct mc_block_table *region = mc_block_table_of(address) ?: create_region(address);
 	uint32_t *word = pool ? NULL : mc_shadow_word(region, address);
@@ -179,11 +177,11 @@ static bool is_busy(struct mc_thread_ctx *ctx)
 	       mc_load(&busy_regions) < MAX_BUSY_REGIONS;
 }
 
-struct mc_live_block mc_blocks_remove(struct mc_thread_ctx *ctx, struct mc_block_table *region,
+struct mc_heap_block mc_blocks_remove(struct mc_thread_ctx *ctx, struct mc_block_table *region,
 				      uintptr_t address, bool pool)
 {
 	uint32_t *word = pool ? NULL : mc_shadow_word(region, address);
-	struct mc_live_block block = take_from_shadow(word, address);
+	struct mc_heap_block block = take_from_shadow(word, address);
 
 	if (block.row || !mc_load(&region->count) || !mc_block_table_lock(ctx, region))
 		return block;

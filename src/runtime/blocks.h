@@ -1,5 +1,18 @@
 /* SPDX-License-Identifier: MIT */
-/* The live blocks: for each address, its size and the row that allocated it. */
+/*
+ * The live blocks: for each address, its size and the row that allocated it. A leaf covers 256 MiB
+ * of address space with a table for each 16 KiB region, and a busy region also has a shadow.
+ *
+ * Invariants:
+ *
+ * 1. Leaves and shadows are published once, with release, and never freed, so lookups take no lock.
+ * 2. A table's entries change only under its lock, and it always has a free entry, which ends each
+ *    search. A wait for the lock is bounded: the holder may be the hook that was interrupted.
+ * 3. A shadow's word belongs to the block that covers the middle of its 32 bytes. Live blocks don't
+ *    overlap, and the allocator hands each to one thread at a time, so a word has a single writer.
+ * 4. A block is added after the allocator returns it, and removed before it goes back. The
+ *    allocator's own synchronisation therefore orders two uses of an address.
+ */
 #ifndef MC_RUNTIME_BLOCKS_H
 #define MC_RUNTIME_BLOCKS_H
 
@@ -24,14 +37,14 @@ void mc_blocks_reset(void);
  * shadow doesn't look in the table.
  */
 struct mc_stale_blocks {
-	struct mc_live_block in_shadow, in_table;
+	struct mc_heap_block in_shadow, in_table;
 };
 
 /* Returns false if the block can't be kept. */
 bool mc_blocks_add(struct mc_thread_ctx *ctx, uintptr_t address, bool pool,
-		   struct mc_live_block block, struct mc_stale_blocks *stale);
+		   struct mc_heap_block block, struct mc_stale_blocks *stale);
 
-struct mc_live_block mc_blocks_remove(struct mc_thread_ctx *ctx, struct mc_block_table *region,
+struct mc_heap_block mc_blocks_remove(struct mc_thread_ctx *ctx, struct mc_block_table *region,
 				      uintptr_t address, bool pool);
 
 MC_INLINE struct mc_block_table *mc_block_table_of(uintptr_t address)

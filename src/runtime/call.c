@@ -13,7 +13,7 @@
 
 /* In the long run one small call in this many is timed. The first ones are timed more often. */
 #define CALLS_PER_SAMPLE 256
-/* A probe that took longer was interrupted or faulted, and the excess speaks for no other call. */
+/* A sample that took longer was interrupted or faulted, and the excess speaks for no other call. */
 #define TYPICAL_NS 1000
 #define TYPICAL_IO_NS 50000
 /* Transfers from this size up are always timed, and checked for page faults. */
@@ -40,11 +40,11 @@ void mc_count(enum mc_op op, size_t size, uintptr_t pc, uintptr_t sp, uintptr_t 
 }
 
 /* The gap is random, so that no loop keeps in step with it. */
-static enum mc_timing probe(struct mc_timer *timer)
+static enum mc_timing time_a_sample(struct mc_timer *timer)
 {
-	if (timer->probes < 2 * CALLS_PER_SAMPLE)
-		timer->probes++;
-	timer->countdown = 1 + mc_random() % timer->probes;
+	if (timer->samples < 2 * CALLS_PER_SAMPLE)
+		timer->samples++;
+	timer->countdown = 1 + mc_random() % timer->samples;
 	return MC_TIMED_SAMPLE;
 }
 
@@ -55,17 +55,18 @@ static enum mc_timing choose_timing(const struct mc_call *call)
 	if (call->mode != MC_MODE_TOTALS || kind == MEMCALLER_KIND_MAP)
 		return MC_TIMED;
 	if (kind != MEMCALLER_KIND_IO)
-		return call->size < mc_process.always_timed_size ? probe(&mc_self.memory_timer)
-								 : MC_TIMED;
+		return call->size < mc_process.always_timed_size
+			       ? time_a_sample(&mc_self.memory_timer)
+			       : MC_TIMED;
 	if (call->size >= LARGE_IO)
 		return MC_TIMED;
-	return --mc_self.io_timer.countdown > 0 ? MC_UNTIMED : probe(&mc_self.io_timer);
+	return --mc_self.io_timer.countdown > 0 ? MC_UNTIMED : time_a_sample(&mc_self.io_timer);
 }
 
 static enum mc_mode choose_mode(const struct mc_call *call)
 {
 	enum memcaller_kind kind = mc_op_kind(call->op);
-	enum mc_mode mode = mc_gate(kind);
+	enum mc_mode mode = mc_mode_of(kind);
 
 	if (mode == MC_MODE_EVENTS)
 		return mc_tracer_mode(kind, &call->frame);
@@ -144,7 +145,7 @@ static void do_nothing(void)
 
 /*
  * Timing costs ten times as much as a small call, and that cost varies with the machine's load. So
- * a probe is followed by a blank, which times an empty function in the same way.
+ * a sample is followed by a blank, which times an empty function in the same way.
  */
 static uint64_t cost_of_timing(enum mc_timing timing)
 {
@@ -233,7 +234,7 @@ static void add_to_row(struct mc_thread_ctx *ctx, struct mc_row_record *row,
 
 	if (mc_op_kind(call->op) == MEMCALLER_KIND_HEAP && call->address)
 		mc_heap_track(ctx, call->address, call->flags & MEMCALLER_CALL_POOL,
-			      (struct mc_live_block){ call->size, mc_ref_of(row) });
+			      (struct mc_heap_block){ call->size, mc_ref_of(row) });
 }
 
 /* Returns whether the call belongs in the history. */

@@ -98,3 +98,16 @@ void mc_back_off(unsigned int attempt)
 	else
 		mc_syscall(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, nap, NULL);
 }
+
+/* Marsaglia's xorshift. */
+uint32_t mc_random(void)
+{
+	uint32_t state = mc_self.random;
+
+	if (unlikely(!state))
+		state = mc_mix(mc_now(), (uintptr_t)&mc_self) | 1;
+	state ^= state << 13;
+	state ^= state >> 17;
+	state ^= state << 5;
+	return mc_self.random = state;
+}

@@ -19,6 +19,9 @@ uint64_t mc_cpu_time(void);
 /* Less what reading it costs. */
 uint64_t mc_cpu_time_since(uint64_t start);
 
+/* Seeded from the clock, and never 0. */
+uint32_t mc_random(void);
+
 /* Waits for a lock, longer with each attempt. The first few only spin; all take two seconds. */
 #define MC_SPINS 200
 #define MC_PATIENCE 2250

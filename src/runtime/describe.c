@@ -6,9 +6,7 @@
 #include <sys/utsname.h>
 
 #include "base/seccomp.h"
-#include "runtime/image.h"
 #include "runtime/modules.h"
-#include "runtime/tracer.h"
 
 /* An eighth of a second. A session that starts late, or a new chunk, gets its names within that. */
 #define PERIOD_SHIFT 27

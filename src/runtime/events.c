@@ -6,7 +6,6 @@
 #include "runtime/clock.h"
 #include "runtime/describe.h"
 #include "runtime/heap.h"
-#include "runtime/image.h"
 #include "runtime/scope.h"
 #include "runtime/tracer.h"
 
@@ -88,7 +87,7 @@ MC_INLINE void fire(struct mc_thread_ctx *ctx, unsigned int event, struct memcal
 	else if (mc_probes->call[event](payload) && ctx && payload->address &&
 		 !(payload->flags & MEMCALLER_CALL_FAILED))
 		mc_heap_track(ctx, payload->address, payload->flags & MEMCALLER_CALL_POOL,
-			      (struct mc_live_block){ .row = MC_ROW_SELECTED });
+			      (struct mc_heap_block){ .row = MC_ROW_SELECTED });
 	if (ctx && ctx->record) {
 		mc_counters_changing(&ctx->record->sequence);
 		ctx->record->events++;

@@ -2,14 +2,12 @@
 #include "runtime/heap.h"
 
 #include "runtime/clock.h"
-#include "runtime/image.h"
 #include "runtime/sampling.h"
-#include "runtime/tracer.h"
 
 /* Where a stack can't be walked: no allocator's own frames are larger. */
 #define NESTING_BYTES 4096
 
-static void change_block(struct mc_thread_ctx *ctx, struct mc_live_block block, int sign)
+static void change_block(struct mc_thread_ctx *ctx, struct mc_heap_block block, int sign)
 {
 	struct mc_weight weight = { .blocks = 1, .bytes = block.size };
 	struct mc_live_counts *live;
@@ -29,7 +27,7 @@ static void change_block(struct mc_thread_ctx *ctx, struct mc_live_block block, 
 }
 
 MC_INLINE bool add_block(struct mc_thread_ctx *ctx, uintptr_t address, bool pool,
-			 struct mc_live_block block)
+			 struct mc_heap_block block)
 {
 	struct mc_stale_blocks stale;
 	bool kept = mc_blocks_add(ctx, address, pool, block, &stale);
@@ -44,7 +42,7 @@ MC_INLINE bool add_block(struct mc_thread_ctx *ctx, uintptr_t address, bool pool
 }
 
 void mc_heap_track(struct mc_thread_ctx *ctx, uintptr_t address, bool pool,
-		   struct mc_live_block block)
+		   struct mc_heap_block block)
 {
 	if (add_block(ctx, address, pool, block)) {
 		change_block(ctx, block, 1);
@@ -60,7 +58,7 @@ void mc_heap_count_slowly(struct mc_thread_ctx *ctx, struct mc_row_record *row, 
 	else if (likely(ctx))
 		row = mc_row_count(ctx, op, size);
 	if (likely(row)) {
-		if (add_block(ctx, address, false, (struct mc_live_block){ size, mc_ref_of(row) }))
+		if (add_block(ctx, address, false, (struct mc_heap_block){ size, mc_ref_of(row) }))
 			mc_heap_grow(ctx, row, size);
 	} else {
 		mc_shm_overflow(op, 1, size);
@@ -70,7 +68,7 @@ void mc_heap_count_slowly(struct mc_thread_ctx *ctx, struct mc_row_record *row, 
 }
 
 static void count_temporary(struct mc_thread_ctx *ctx, uintptr_t address,
-			    struct mc_live_block block, int sign)
+			    struct mc_heap_block block, int sign)
 {
 	struct mc_weight weight = { .blocks = 1 };
 	struct mc_row_record *row = mc_record_at(block.row);
@@ -84,7 +82,7 @@ static void count_temporary(struct mc_thread_ctx *ctx, uintptr_t address,
 	mc_counters_changed(&row->live.sequence);
 }
 
-void mc_heap_restore(struct mc_thread_ctx *ctx, uintptr_t address, struct mc_live_block block)
+void mc_heap_restore(struct mc_thread_ctx *ctx, uintptr_t address, struct mc_heap_block block)
 {
 	mc_heap_track(ctx, address, false, block);
 	if (block.row == MC_ROW_SELECTED)
@@ -99,7 +97,7 @@ void mc_heap_restore(struct mc_thread_ctx *ctx, uintptr_t address, struct mc_liv
 }
 
 static MC_COLD void retire_slowly(struct mc_thread_ctx *ctx, uintptr_t address,
-				  struct mc_live_block block)
+				  struct mc_heap_block block)
 {
 	change_block(ctx, block, -1);
 	count_temporary(ctx, address, block, 1);
@@ -110,11 +108,11 @@ static MC_COLD void retire_slowly(struct mc_thread_ctx *ctx, uintptr_t address,
 							   .size = block.size });
 }
 
-struct mc_live_block mc_heap_release(struct mc_block_table *region, uintptr_t address, bool pool,
+struct mc_heap_block mc_heap_release(struct mc_block_table *region, uintptr_t address, bool pool,
 				     uintptr_t pc, uintptr_t sp, uintptr_t fp)
 {
 	struct mc_thread_ctx *ctx = mc_self.ctx;
-	struct mc_live_block block = { 0 };
+	struct mc_heap_block block = { 0 };
 
 	if (unlikely(!mc_thread_ctx_try_enter(ctx, pc, sp, fp))) {
 		ctx = mc_thread_ctx_enter_slowly(pc, sp, fp);
@@ -170,8 +168,7 @@ bool mc_heap_is_nested(uintptr_t pc, uintptr_t sp, uintptr_t fp)
 	uintptr_t nesting = pc + (mc_self.allocating_sp - sp) * (uintptr_t)MC_GOLDEN_RATIO;
 	unsigned int slot = mc_mix(0, nesting) % MC_KNOWN_NESTINGS;
 
-	if (unlikely(mc_self.tls_probe))
-		mc_tracer_interrupt_probe(pc);
+	mc_heap_escape_loader(pc);
 	if (mc_self.ctx && mc_self.ctx->known_nestings[slot] == nesting)
 		return true;
 	if (!is_nested_by_walking(pc, sp, fp))

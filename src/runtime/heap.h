@@ -13,13 +13,13 @@
 
 /* Makes a block live, for a row of any context. */
 void mc_heap_track(struct mc_thread_ctx *ctx, uintptr_t address, bool pool,
-		   struct mc_live_block block);
+		   struct mc_heap_block block);
 
 /* Takes back the release of a block that realloc then failed to resize. */
-void mc_heap_restore(struct mc_thread_ctx *ctx, uintptr_t address, struct mc_live_block block);
+void mc_heap_restore(struct mc_thread_ctx *ctx, uintptr_t address, struct mc_heap_block block);
 
 /* Retires a block, if it is known, and returns it. */
-struct mc_live_block mc_heap_release(struct mc_block_table *region, uintptr_t address, bool pool,
+struct mc_heap_block mc_heap_release(struct mc_block_table *region, uintptr_t address, bool pool,
 				     uintptr_t pc, uintptr_t sp, uintptr_t fp);
 
 /*
@@ -27,6 +27,13 @@ struct mc_live_block mc_heap_release(struct mc_block_table *region, uintptr_t ad
  * malloc. It isn't if a signal handler made it, or if the allocator was left by longjmp.
  */
 bool mc_heap_is_nested(uintptr_t pc, uintptr_t sp, uintptr_t fp);
+
+/* Leaves the loader, if it asks for memory while that is ruled out: see tls_needs_no_memory(). */
+static inline void mc_heap_escape_loader(uintptr_t pc)
+{
+	if (unlikely(mc_self.tls_escape) && mc_range_has(&mc_loader, pc))
+		_longjmp(*mc_self.tls_escape, 1);
+}
 
 /* Takes an entered context, and leaves it. Either the context or the row may be NULL. */
 void mc_heap_count_slowly(struct mc_thread_ctx *ctx, struct mc_row_record *row, enum mc_op op,
@@ -45,7 +52,7 @@ MC_INLINE void mc_heap_count(enum mc_op op, uintptr_t address, size_t size, uint
 {
 	struct mc_thread_ctx *ctx = mc_thread_ctx_enter(pc, sp, fp);
 	uint32_t *word = mc_shadow_word(mc_block_table_of(address), address);
-	struct mc_live_block block = { .size = size };
+	struct mc_heap_block block = { .size = size };
 	struct mc_row_record *row;
 
 	/* It is seldom cached, and can arrive while the stack is checked. */
@@ -63,10 +70,11 @@ MC_INLINE void mc_heap_count(enum mc_op op, uintptr_t address, size_t size, uint
 }
 
 MC_INLINE void mc_heap_retire_own(struct mc_thread_ctx *ctx, uintptr_t address,
-				  struct mc_live_block block)
+				  struct mc_heap_block block)
 {
 	struct mc_row_record *row = mc_record_at(block.row);
 
+	mc_assert(mc_writer_owns(&ctx->writer, block.row));
 	mc_counters_changing(&row->live.sequence);
 	row->temporary += address == mc_self.latest_block;
 	mc_counters_changed(&row->live.sequence);
@@ -74,18 +82,18 @@ MC_INLINE void mc_heap_retire_own(struct mc_thread_ctx *ctx, uintptr_t address,
 }
 
 /* Retires a block and returns it, if it is in a shadow and that takes no call. */
-MC_INLINE struct mc_live_block mc_heap_release_quickly(uintptr_t address, uintptr_t pc,
+MC_INLINE struct mc_heap_block mc_heap_release_quickly(uintptr_t address, uintptr_t pc,
 						       uintptr_t sp)
 {
 	uint32_t *word = mc_shadow_word(mc_block_table_of(address), address);
 	uint32_t found = likely(word) ? mc_load(word) : 0;
-	struct mc_live_block block = mc_shadow_decode(found);
+	struct mc_heap_block block = mc_shadow_decode(found);
 	struct mc_thread_ctx *ctx = mc_self.ctx;
 
 	if (unlikely(!mc_shadow_holds(found, address) || !ctx ||
 		     ctx->unflushed_bytes - (intptr_t)block.size < -MC_FLUSH_BYTES ||
 		     !mc_thread_ctx_try_enter(ctx, pc, sp, 0)))
-		return (struct mc_live_block){ 0 };
+		return (struct mc_heap_block){ 0 };
 	if (!block.row)
 		__builtin_unreachable();
 
@@ -97,7 +105,7 @@ MC_INLINE struct mc_live_block mc_heap_release_quickly(uintptr_t address, uintpt
 		mc_live_change(ctx, mc_recent_releases(ctx, block.row)->live, -(int64_t)block.size,
 			       -1);
 	} else {
-		block = (struct mc_live_block){ 0 };
+		block = (struct mc_heap_block){ 0 };
 	}
 	mc_thread_ctx_leave(ctx);
 	return block;

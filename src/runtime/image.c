@@ -4,15 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/log.h"
 #include "base/seccomp.h"
 #include "runtime/backlog.h"
 #include "runtime/blocks.h"
 #include "runtime/clock.h"
-#include "runtime/heap.h"
-#include "runtime/thread-ctx.h"
+#include "runtime/peak.h"
 #include "runtime/memory.h"
 #include "runtime/module-file.h"
-#include "runtime/modules.h"
 
 #define DEFAULT_DEPTH 128
 /* Below this size the clock costs about as much as the call, so calls are timed by sampling. */
@@ -23,21 +22,8 @@
 	(1U << MC_WARNING_NO_MEMORY | 1U << MC_WARNING_BLOCK_MISSED | 1U << MC_WARNING_SHM_FULL | \
 	 1U << MC_WARNING_BACKLOG_FULL)
 
-static struct mc_process_record spare_record;
 static uint32_t latest_epoch;
 static uint32_t beginning;
-
-struct mc_image_state mc_image = { .record = &spare_record };
-
-void mc_image_warn(enum mc_runtime_warning warning)
-{
-	uint32_t *warnings = &mc_image.record->warnings;
-
-	if (mc_image.record == &spare_record && mc_shm)
-		warnings = &mc_shm->warnings;
-	if (!(mc_load(warnings) & 1U << warning))
-		__atomic_fetch_or(warnings, 1U << warning, __ATOMIC_RELAXED);
-}
 
 static void advance_epoch(void)
 {
@@ -85,7 +71,7 @@ static void identify(bool forked)
 
 static void announce(struct mc_writer *writer)
 {
-	size_t length = strlen(mc_image.path), size = sizeof(spare_record) + length + 1;
+	size_t length = strlen(mc_image.path), size = sizeof(mc_spare_record) + length + 1;
 	struct mc_process_record *record = mc_record_begin(writer, MC_RECORD_PROCESS, size);
 
 	if (!record)
@@ -101,19 +87,22 @@ static void begin(bool forked)
 	uint32_t inherited = mc_image.record->warnings & ~OWN_WARNINGS;
 	struct mc_writer writer = { .id = MC_FIRST_CONTEXT };
 
-	mc_image.record = &spare_record;
+	mc_image.record = &mc_spare_record;
 	mc_image.serial++;
 	identify(forked);
 	mc_backlog_reset();
 	mc_blocks_reset();
 	mc_peak_reset();
 	if (mc_shm) {
-		mc_shm_begin_image();
+		mc_shm_begin_image(mc_map_private);
 		announce(&writer);
 	}
 	mc_image.record->warnings = inherited;
-	mc_thread_ctx_reset_all(&writer);
+	mc_image.threads =
+		(struct mc_thread_list){ .next_id = MC_FIRST_CONTEXT, .first_writer = writer };
 	advance_epoch();
+	mc_log("image %#llx begins, %s: %s", (unsigned long long)mc_image.id,
+	       forked ? "forked" : "executed", mc_image.path);
 }
 
 void mc_image_notice_fork(void)

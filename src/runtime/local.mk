@@ -7,7 +7,7 @@ libruntime_la_SOURCES = \
 	src/base/index.c src/base/index.h \
 	src/base/pool.c src/base/pool.h \
 	src/base/time-offset.h \
-	src/base/table.c src/base/table.h \
+	src/base/hash-table.c src/base/hash-table.h \
 	src/unwind/layout.c src/unwind/layout.h \
 	src/unwind/path.c src/unwind/path.h \
 	src/runtime/shm.c src/runtime/shm.h src/base/shm-layout.h \

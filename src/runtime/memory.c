@@ -5,7 +5,6 @@
 
 #include "base/seccomp.h"
 #include "runtime/shm.h"
-#include "runtime/image.h"
 #include "unwind/system.h"
 
 #define FLAGS (MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE)

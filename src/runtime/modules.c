@@ -29,7 +29,7 @@ static bool is_program(const struct link_map *map)
 	return !map->l_prev && !map->l_name[0];
 }
 
-static void read_build_id(struct mc_module_identity *identity, const ElfW(Phdr) * segment)
+static void read_build_id(struct mc_module_facts *identity, const ElfW(Phdr) * segment)
 {
 	const void *notes = (const void *)(uintptr_t)(identity->bias + segment->p_vaddr);
 	struct mc_cursor id =
@@ -41,7 +41,7 @@ static void read_build_id(struct mc_module_identity *identity, const ElfW(Phdr) 
 	}
 }
 
-static void identify(struct mc_module_identity *identity, char *path, const struct link_map *map,
+static void identify(struct mc_module_facts *identity, char *path, const struct link_map *map,
 		     struct mc_program_headers headers)
 {
 	struct statx file;
@@ -75,7 +75,7 @@ static void identify(struct mc_module_identity *identity, char *path, const stru
 	}
 }
 
-static bool is_same_file(const struct mc_loaded_module *module, struct mc_module_identity *identity,
+static bool is_same_file(const struct mc_loaded_module *module, struct mc_module_facts *identity,
 			 const char *path)
 {
 	identity->generation = module->identity.generation;
@@ -85,7 +85,7 @@ static bool is_same_file(const struct mc_loaded_module *module, struct mc_module
 
 /* Returns the entry that this very library had here before, or else gives it a generation. */
 static struct mc_loaded_module *succeed(struct mc_loaded_module *first,
-					struct mc_module_identity *identity, const char *path)
+					struct mc_module_facts *identity, const char *path)
 {
 	bool reused = false;
 
@@ -119,7 +119,7 @@ static struct mc_loaded_module *add(struct mc_thread_ctx *ctx, const struct dl_f
 {
 	struct mc_program_headers headers = mc_program_headers(found->dlfo_link_map);
 	struct mc_loaded_module *module, *first, *seen;
-	struct mc_module_identity identity;
+	struct mc_module_facts identity;
 	char *path = ctx->path_buffer;
 
 	if (!path)
@@ -147,6 +147,9 @@ static struct mc_loaded_module *add(struct mc_thread_ctx *ctx, const struct dl_f
 		seen = rcu_cmpxchg_pointer(&modules, first, module);
 	} while (seen != first);
 
+	mc_log("module %s at %#llx to %#llx, generation %u, with %s build id", module->path,
+	       (unsigned long long)identity.start, (unsigned long long)identity.end,
+	       module->identity.generation, identity.build_id_size ? "a" : "no");
 	rcu_assign_pointer(module->link_map, found->dlfo_link_map);
 	mc_fetch_add(&mc_modules_version, 1);
 	drop_replaced(module);
@@ -185,6 +188,7 @@ struct mc_loaded_module *mc_module_at(struct mc_thread_ctx *ctx, uintptr_t addre
 	int saved_errno = errno;
 	struct dl_find_object found;
 
+	mc_assert(ctx->frame.sp);
 	if (!module && !_dl_find_object((void *)address, &found))
 		module = add(ctx, &found);
 	if (module && mc_shm && mc_load(&module->announced_in) != mc_image.serial)
@@ -195,6 +199,7 @@ struct mc_loaded_module *mc_module_at(struct mc_thread_ctx *ctx, uintptr_t addre
 
 static void unload(struct mc_loaded_module *module)
 {
+	mc_log("module %s was unloaded", module->path);
 	rcu_assign_pointer(module->link_map, NULL);
 	mc_image_raise_epoch();
 }

@@ -2,9 +2,14 @@
 /*
  * The module map: each program or library that a stack has passed through.
  *
- * Modules are published with liburcu's primitives and never freed, so readers need no lock and
- * writers no grace period, which neither a signal handler nor a forked child could wait for. A
- * library that is loaded again at the same address gets its old entry back.
+ * Invariants:
+ *
+ * 1. It is an RCU list that is never reclaimed. A module is whole before compare-and-swap puts it
+ *    at the head, so readers need no lock, and writers no grace period, which neither a signal
+ *    handler nor a forked child could wait for.
+ * 2. At most one module that covers an address has a link_map. One that takes another's addresses
+ *    has a greater generation. A library that is loaded again in its old place keeps its entry.
+ * 3. An unload raises the process's epoch before the addresses can be used again.
  */
 #ifndef MC_RUNTIME_MODULES_H
 #define MC_RUNTIME_MODULES_H
@@ -16,7 +21,7 @@ struct mc_loaded_module {
 	const struct link_map *link_map; /* NULL while it is unloaded */
 	uint32_t announced_in;		 /* an image's serial */
 	bool replaced;			 /* another module has had some of its addresses since */
-	struct mc_module_identity identity;
+	struct mc_module_facts identity;
 	struct mc_unwind_tables tables;
 	char path[];
 };
@@ -24,8 +29,7 @@ struct mc_loaded_module {
 /* Rises whenever a module is added. */
 extern uint32_t mc_modules_version MC_HIDDEN;
 
-/* Finds or adds the module, and makes sure that the shared memory has it. The context must be
- * entered. */
+/* Finds or adds the module, and tells the collector of it. The context must be entered. */
 struct mc_loaded_module *mc_module_at(struct mc_thread_ctx *ctx, uintptr_t address);
 
 struct mc_loaded_module *mc_modules_first(void);

@@ -3,8 +3,6 @@
 
 #include <sys/single_threaded.h>
 
-#include "runtime/image.h"
-
 /* With several threads a new peak must be this much higher, or they would fight over it. */
 #define PEAK_STEP_SHIFT 10
 

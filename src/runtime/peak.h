@@ -46,6 +46,7 @@ MC_INLINE void mc_live_change(struct mc_thread_ctx *ctx, struct mc_live_counts *
 {
 	uint32_t epoch = mc_load(&mc_peak.epoch);
 
+	mc_assert(ctx->frame.sp && mc_writer_owns(&ctx->writer, mc_ref_of(live)));
 	mc_counters_changing(&live->sequence);
 	if (live->epoch != epoch) {
 		live->peak_bytes = live->live_bytes;

@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: MIT */
+/*
+ * A stack is found in one of three ways, each slower and more general than the one before: by its
+ * layout, by following the path and looking up its fingerprint, or by a walk in full.
+ */
 #include "runtime/rows.h"
 
 #include <errno.h>
@@ -78,7 +82,7 @@ static uint32_t create_row(struct mc_thread_ctx *ctx, enum mc_record_type type, 
 	return mc_ref_of(row);
 }
 
-static MC_NOINLINE bool give_row(struct mc_thread_ctx *ctx, struct mc_table_entry *entry,
+static MC_NOINLINE bool give_row(struct mc_thread_ctx *ctx, struct mc_hash_entry *entry,
 				 uint32_t tag, bool full)
 {
 	uint32_t ref = create_row(ctx, full ? MC_RECORD_ROW : MC_RECORD_SMALL_ROW, tag);
@@ -108,6 +112,19 @@ static MC_NOINLINE void walk_in_full(struct mc_thread_ctx *ctx)
 	mc_own_time_end(own);
 }
 
+/* For assertions: a walk in full is the oracle of the path. */
+static bool path_is_right(struct mc_thread_ctx *ctx)
+{
+	const struct mc_walk *walk = &ctx->walk;
+	unsigned int same = 0;
+
+	walk_in_full(ctx);
+	while (same < walk->depth && walk->frames[same] == innermost(ctx)[same].pc)
+		same++;
+	return same == walk->depth && same == ctx->path.max_depth - ctx->path.top &&
+	       walk->end == ctx->path.end && walk->generation == innermost(ctx)->generation;
+}
+
 static unsigned int follow(struct mc_thread_ctx *ctx)
 {
 	return mc_process.slow_walk ? 0 : mc_path_follow(&ctx->path, ctx->walker, &ctx->frame);
@@ -133,8 +150,8 @@ static struct mc_row_record *row_of_path(struct mc_thread_ctx *ctx, uint32_t tag
 {
 	const struct mc_path_frame *frame = innermost(ctx);
 	uint64_t rest = (uint64_t)frame->generation << 32 | (uint64_t)ctx->path.end << 29 | tag;
-	struct mc_table_entry *entry = mc_table_enter(&ctx->rows, &ctx->pool,
-						      mc_fingerprint_add(frame->fingerprint, rest));
+	struct mc_hash_entry *entry = mc_hash_table_enter(
+		&ctx->rows, &ctx->pool, mc_fingerprint_add(frame->fingerprint, rest));
 	bool eager = !walked || ctx->rows.count < FEW_STACKS;
 	unsigned int state;
 
@@ -169,6 +186,7 @@ static struct mc_row_record *find_by_walking(struct mc_thread_ctx *ctx, uint32_t
 		if (!walked)
 			mc_path_set(&ctx->path, &ctx->walk);
 	}
+	mc_assert(!walked || path_is_right(ctx));
 	return row_of_path(ctx, tag, walked, small);
 }
 
@@ -217,6 +235,7 @@ struct mc_row_record *mc_row_count(struct mc_thread_ctx *ctx, enum mc_op op, siz
 		mc_row_add(row, size);
 		return row;
 	}
+	mc_assert(row->small_sizes[bucket] < UINT8_MAX);
 	mc_counters_changing(&row->live.sequence);
 	row->calls++;
 	row->small_sizes[bucket]++;
@@ -228,7 +247,7 @@ struct mc_row_record *mc_row_count(struct mc_thread_ctx *ctx, enum mc_op op, siz
 static struct mc_live_counts *find_releases(struct mc_thread_ctx *ctx, uint32_t row)
 {
 	int saved_errno = errno;
-	struct mc_table_entry *entry = mc_table_enter(
+	struct mc_hash_entry *entry = mc_hash_table_enter(
 		&ctx->releases, &ctx->pool, mc_fingerprint_add((struct mc_fingerprint){ 0 }, row));
 	struct mc_releases *releases = entry && entry->value ? mc_record_at(entry->value) : NULL;
 

@@ -2,6 +2,8 @@
 /* libm is one more library in every traced process, for two short series. */
 #include "runtime/sampling.h"
 
+#include "runtime/clock.h"
+
 #define LN_2 0.6931471805599453
 
 /* -ln(value / 2^32), by ln(m) = 2 artanh((m - 1) / (m + 1)) with m from 1 to 2. */

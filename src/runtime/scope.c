@@ -6,7 +6,7 @@
 #include "runtime/memory.h"
 
 #define MAX_SCOPES 16384
-#define MAX_PROBES 128
+#define MAX_COLLISIONS 128
 
 enum {
 	NO_SCOPE,
@@ -36,8 +36,8 @@ static uint16_t number_of(const char *name)
 		hash = hash * 33 + (unsigned char)name[i];
 	hash = mc_mix(hash, 0);
 
-	for (unsigned int probe = 0; probe < MAX_PROBES; probe++) {
-		unsigned int slot = (hash + probe) % MAX_SCOPES;
+	for (unsigned int step = 0; step < MAX_COLLISIONS; step++) {
+		unsigned int slot = (hash + step) % MAX_SCOPES;
 
 		if (!mc_load_acquire(&names[slot])) {
 			if (!copy && !(copy = keep(name)))

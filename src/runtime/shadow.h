@@ -2,9 +2,6 @@
 /*
  * Where small blocks are many or busy, they are kept in a shadow: one word for each 32 bytes of
  * address space, with a block's row, its size and which half it starts in.
- *
- * A word belongs to the block that covers the middle of its 32 bytes. Live blocks don't overlap,
- * and the allocator hands each to one thread at a time, so a shadow needs no lock and no search.
  */
 #ifndef MC_RUNTIME_SHADOW_H
 #define MC_RUNTIME_SHADOW_H
@@ -12,6 +9,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/assert.h"
 #include "base/compiler.h"
 
 #define MC_SHADOW_SPAN 32
@@ -19,20 +17,21 @@
 #define MC_SHADOW_SIZE_BITS 9
 #define MC_SHADOW_ROW_SHIFT (MC_SHADOW_SIZE_BITS + 1)
 
-struct mc_live_block {
+struct mc_heap_block {
 	uint64_t size;
 	uint32_t row; /* 0 for no block */
 };
 
-MC_INLINE bool mc_shadow_fits(uintptr_t address, struct mc_live_block block)
+MC_INLINE bool mc_shadow_fits(uintptr_t address, struct mc_heap_block block)
 {
 	return !(address % MC_SHADOW_HALF | block.size >> MC_SHADOW_SIZE_BITS |
 		 block.row >> (32 - MC_SHADOW_ROW_SHIFT)) &&
 	       address % MC_SHADOW_SPAN + block.size > MC_SHADOW_HALF;
 }
 
-MC_INLINE uint32_t mc_shadow_encode(uintptr_t address, struct mc_live_block block)
+MC_INLINE uint32_t mc_shadow_encode(uintptr_t address, struct mc_heap_block block)
 {
+	mc_assert(block.row && mc_shadow_fits(address, block));
 	return block.row << MC_SHADOW_ROW_SHIFT | (uint32_t)block.size << 1 |
 	       address / MC_SHADOW_HALF % 2;
 }
@@ -43,9 +42,9 @@ MC_INLINE bool mc_shadow_holds(uint32_t word, uintptr_t address)
 	return word && (uintptr_t)(word % 2) * MC_SHADOW_HALF == address % MC_SHADOW_SPAN;
 }
 
-MC_INLINE struct mc_live_block mc_shadow_decode(uint32_t word)
+MC_INLINE struct mc_heap_block mc_shadow_decode(uint32_t word)
 {
-	return (struct mc_live_block){ (word >> 1) % (1 << MC_SHADOW_SIZE_BITS),
+	return (struct mc_heap_block){ (word >> 1) % (1 << MC_SHADOW_SIZE_BITS),
 				       word >> MC_SHADOW_ROW_SHIFT };
 }
 

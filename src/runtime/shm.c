@@ -8,8 +8,6 @@
 
 #include "base/seccomp.h"
 #include "runtime/clock.h"
-#include "runtime/image.h"
-#include "runtime/memory.h"
 
 /* A multiple of every page size. */
 #define OPENING_STEP ((size_t)4 << 20)
@@ -17,7 +15,6 @@
 /* Of a limit on the address space, the shared memory keeps this fraction for rows to come. */
 #define LIMIT_SHARE 16
 
-struct mc_shm *mc_shm;
 uint32_t *mc_shm_writers;
 
 static size_t mapped_bytes;
@@ -86,12 +83,12 @@ bool mc_shm_attach(const char *id)
 	return true;
 }
 
-void mc_shm_begin_image(void)
+void mc_shm_begin_image(void *(*map)(size_t size))
 {
 	size_t spans = offset_of_chunk(mc_process.settings.chunk_count) / MC_CHUNK_BYTES;
 
 	mc_history_own(mc_shm, mapped_bytes);
-	mc_shm_writers = mc_map_private(spans * sizeof(*mc_shm_writers));
+	mc_shm_writers = map(spans * sizeof(*mc_shm_writers));
 }
 
 void mc_shm_fit_limit(void)
@@ -177,6 +174,10 @@ void *mc_record_begin(struct mc_writer *writer, enum mc_record_type type, size_t
 void mc_record_publish(struct mc_writer *writer, struct mc_record *record, size_t size)
 {
 	size = MC_ROUND_UP(size, MC_LINE);
+	mc_assert(size <= writer->room);
+	mc_assert((char *)record ==
+		  (char *)mc_shm + offset_of_chunk(writer->chunk + 1) - writer->room);
+	mc_assert(mc_writer_owns(writer, mc_ref_of(record)));
 	record->check = mc_record_check(record, size, mc_image.id);
 	writer->room -= size;
 	mc_store_release(&mc_shm->chunks[writer->chunk].used, MC_CHUNK_BYTES - writer->room);

@@ -5,27 +5,16 @@
 
 #include "runtime/state.h"
 
-/* NULL in a program that has no memcaller command around it. */
-extern struct mc_shm *mc_shm MC_HIDDEN;
-
-/* For each chunk's worth of the shared memory, the id of the writer in this process that claimed
- * it. */
+/* For each chunk, the id of the writer in this process that claimed it. */
 extern uint32_t *mc_shm_writers MC_HIDDEN;
-
-/* Appends records. It belongs to one thread at a time. */
-struct mc_writer {
-	uint32_t id;
-	uint32_t chunk;
-	uint32_t room; /* left in the chunk */
-};
 
 /* Also fills in mc_process.settings. */
 bool mc_shm_attach(const char *id);
 
-void mc_shm_begin_image(void);
+/* Takes a function for zeroed private memory. */
+void mc_shm_begin_image(void *(*map)(size_t size));
 
-/* The shared memory is sparse, but RLIMIT_AS counts all of it against the program. This gives most
- * up. */
+/* The segment is sparse, but RLIMIT_AS charges the program for all of it. This gives most up. */
 void mc_shm_fit_limit(void);
 
 /* Makes so many more bytes usable now, for when that will be forbidden. */

@@ -8,27 +8,13 @@
 #include "runtime/image.h"
 #include "runtime/modules.h"
 
-/* Threads get contexts of their own until there are this many; then they look for one to take over.
- */
+/* Past this many threads, a new one looks for the context of one that has gone. */
 #define OWN_CONTEXTS 64
 #define CONTEXTS_TO_TRY 8
 #define MAX_NESTING 16
 #define INTERRUPTIONS_PER_CHECK 64
 /* A thread's layouts are forgotten, and learned again, when they grow past this. */
 #define LAYOUT_BYTES ((size_t)(sizeof(long) < 8 ? 16 : 256) << 20)
-
-static struct mc_thread_ctx *threads; /* each thread's first context */
-static struct mc_thread_ctx *cursor, *common;
-static uint32_t thread_count, next_id;
-static struct mc_writer first_writer;
-
-void mc_thread_ctx_reset_all(const struct mc_writer *writer)
-{
-	threads = cursor = common = NULL;
-	thread_count = 0;
-	next_id = MC_FIRST_CONTEXT;
-	first_writer = *writer;
-}
 
 void mc_thread_ctx_read_name(struct mc_thread_ctx *ctx)
 {
@@ -78,9 +64,9 @@ static struct mc_thread_ctx *create_ctx(void)
 	ctx->epoch = mc_load_acquire(mc_process.epoch);
 	ctx->image_serial = mc_image.serial;
 	ctx->tid = mc_thread_id();
-	ctx->thread = ctx->writer.id = mc_fetch_add(&next_id, 1);
+	ctx->thread = ctx->writer.id = mc_fetch_add(&mc_image.threads.next_id, 1);
 	if (ctx->writer.id == MC_FIRST_CONTEXT)
-		ctx->writer = first_writer;
+		ctx->writer = mc_image.threads.first_writer;
 	if (mc_shm)
 		announce(ctx);
 	return ctx;
@@ -121,21 +107,21 @@ static bool take_over(struct mc_thread_ctx *ctx, int32_t tid)
 
 static struct mc_thread_ctx *find_abandoned_ctx(void)
 {
-	struct mc_thread_ctx *ctx = mc_load_acquire(&cursor);
+	struct mc_thread_ctx *ctx = mc_load_acquire(&mc_image.threads.cursor);
 	int32_t tid = mc_thread_id();
 
-	if (mc_load(&thread_count) <= OWN_CONTEXTS)
+	if (mc_load(&mc_image.threads.count) <= OWN_CONTEXTS)
 		return NULL;
 	for (int i = 0; i < CONTEXTS_TO_TRY; i++, ctx = ctx->next) {
 		if (!ctx)
-			ctx = mc_load_acquire(&threads);
+			ctx = mc_load_acquire(&mc_image.threads.first);
 		/* Stay on it: it is the likeliest to be free, and warm, for the next thread. */
 		if (take_over(ctx, tid)) {
-			mc_store_release(&cursor, ctx);
+			mc_store_release(&mc_image.threads.cursor, ctx);
 			return ctx;
 		}
 	}
-	mc_store_release(&cursor, ctx);
+	mc_store_release(&mc_image.threads.cursor, ctx);
 	return NULL;
 }
 
@@ -151,9 +137,9 @@ static struct mc_thread_ctx *first_ctx(void)
 		if (!ctx)
 			return NULL;
 		do
-			ctx->next = mc_load(&threads);
-		while (!mc_replace(&threads, ctx->next, ctx));
-		mc_fetch_add(&thread_count, 1);
+			ctx->next = mc_load(&mc_image.threads.first);
+		while (!mc_replace(&mc_image.threads.first, ctx->next, ctx));
+		mc_fetch_add(&mc_image.threads.count, 1);
 	}
 	return mc_self.ctx = ctx;
 }
@@ -209,7 +195,7 @@ static struct mc_thread_ctx *enter_free_ctx(uintptr_t pc, uintptr_t sp, uintptr_
 /* Tasks that share one thread's TLS can own no context, so each call claims one for itself. */
 static struct mc_thread_ctx *enter_common_ctx(uintptr_t pc, uintptr_t sp, uintptr_t fp)
 {
-	struct mc_thread_ctx *ctx = mc_load_acquire(&common);
+	struct mc_thread_ctx *ctx = mc_load_acquire(&mc_image.threads.common);
 
 	while (ctx && !mc_replace(&ctx->frame.sp, 0, sp))
 		ctx = ctx->next;
@@ -219,8 +205,8 @@ static struct mc_thread_ctx *enter_common_ctx(uintptr_t pc, uintptr_t sp, uintpt
 			return NULL;
 		ctx->frame.sp = sp;
 		do
-			ctx->next = mc_load(&common);
-		while (!mc_replace(&common, ctx->next, ctx));
+			ctx->next = mc_load(&mc_image.threads.common);
+		while (!mc_replace(&mc_image.threads.common, ctx->next, ctx));
 	}
 	mc_thread_ctx_mark_entered(ctx, pc, sp, fp);
 	catch_up(ctx);
@@ -245,11 +231,33 @@ struct mc_thread_ctx *mc_thread_ctx_enter_slowly(uintptr_t pc, uintptr_t sp, uin
 	return ctx;
 }
 
+static void log_cut(struct mc_thread_ctx *ctx, const struct mc_walk *walk)
+{
+	static const char *const causes[] = {
+		[MEMCALLER_STACK_NO_RULE] = "its module has no unwind rule for it",
+		[MEMCALLER_STACK_NO_MODULE] = "it is in no module",
+		[MEMCALLER_STACK_UNREADABLE] = "its rule leads outside the stack",
+	};
+	const struct mc_loaded_module *module;
+	uintptr_t last;
+
+	if (!mc_log_path() || !walk->depth)
+		return;
+	last = walk->frames[walk->depth - 1] - 1;
+	module = mc_module_at(ctx, last);
+	mc_log("the stack from %p ends after %u frames, at %s+%#lx: %s", (void *)ctx->frame.pc,
+	       walk->depth, module ? module->path : "",
+	       (unsigned long)(last - (module ? module->identity.bias : 0)), causes[walk->end]);
+}
+
 void mc_thread_ctx_walk(struct mc_thread_ctx *ctx)
 {
+	mc_assert(ctx->frame.sp);
 	if (ctx->layouts.pool.total > LAYOUT_BYTES)
 		mc_layout_clear(&ctx->layouts);
 	mc_walk_self(ctx->walker, &ctx->frame, &ctx->walk);
+	if (ctx->walk.end > MEMCALLER_STACK_DEPTH_LIMIT)
+		log_cut(ctx, &ctx->walk);
 }
 
 void mc_thread_ctx_remember(struct mc_thread_ctx *ctx, uint32_t tag, void *value)

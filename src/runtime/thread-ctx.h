@@ -1,11 +1,19 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A context is everything that one thread counts with: its rows, layouts and walker. Nothing in it
- * needs a lock or an atomic operation, because only the hook that entered it may touch it.
+ * A context is everything that one thread counts with: its rows, layouts and walker.
  *
- * A signal handler that interrupts a hook finds the context entered, and takes the thread's next
- * one. A context outlives its thread, since its rows still own blocks; a later thread may take it
- * over.
+ * Invariants:
+ *
+ * 1. Ownership. Only the hook that has entered a context touches it, so nothing in it needs a lock
+ *    or an atomic operation. It is entered while frame.sp isn't 0.
+ * 2. Reentrancy. A signal handler that interrupts a hook finds the context entered, and takes the
+ *    thread's next one, "nested".
+ * 3. Async safety. A handler may longjmp out of a hook between any two stores. Each structure
+ *    orders its stores so that this wastes memory or loses that one call, and does nothing worse.
+ * 4. Lifetime. A context is never freed, since its rows still own blocks. Once its thread has gone,
+ *    another may take it over, by compare-and-swap of its tid. The lists of contexts only grow.
+ * 5. Validity. What it knows of code addresses holds while its epoch equals the process's. An
+ *    unload or a fork changes that, and entering checks it.
  */
 #ifndef MC_RUNTIME_THREAD_CTX_H
 #define MC_RUNTIME_THREAD_CTX_H
@@ -14,7 +22,6 @@
 #include "unwind/layout.h"
 #include "unwind/path.h"
 
-#define MC_FIRST_CONTEXT 1
 #define MC_BLOCK_TABLE_SIZES 16
 #define MC_KNOWN_NESTINGS 16
 #define MC_RECENT_RELEASES_BITS 6
@@ -42,7 +49,7 @@ struct mc_thread_ctx {
 	bool allocates;
 	struct mc_thread_record *record;
 	struct mc_pool pool;
-	struct mc_table rows, releases; /* the refs of their records */
+	struct mc_hash_table rows, releases; /* the refs of their records */
 	struct mc_stored_stack {
 		uintptr_t *frames; /* outermost first */
 		uint32_t depth, generation, chunk;
@@ -61,9 +68,6 @@ struct mc_thread_ctx {
 
 	struct mc_layout_cache layouts;
 };
-
-/* Forgets every context. The first new one carries on with this writer. */
-void mc_thread_ctx_reset_all(const struct mc_writer *writer);
 
 MC_INLINE void mc_thread_ctx_mark_entered(struct mc_thread_ctx *ctx, uintptr_t pc, uintptr_t sp,
 					  uintptr_t fp)
@@ -97,6 +101,7 @@ MC_INLINE struct mc_thread_ctx *mc_thread_ctx_enter(uintptr_t pc, uintptr_t sp, 
 
 MC_INLINE void mc_thread_ctx_leave(struct mc_thread_ctx *ctx)
 {
+	mc_assert(ctx->frame.sp);
 	mc_signal_barrier();
 	ctx->frame.pc = 0;
 	/* Pairs with a later thread that takes the context over. */
@@ -106,10 +111,10 @@ MC_INLINE void mc_thread_ctx_leave(struct mc_thread_ctx *ctx)
 /* Another task is about to run with this thread's TLS. */
 void mc_thread_ctx_share_thread(void);
 
-/* Walks from the entered frame into context->walk. */
+/* Walks from the entered frame into ctx->walk. */
 void mc_thread_ctx_walk(struct mc_thread_ctx *ctx);
 
-/* Remembers context->walk, if it can be proved. */
+/* Remembers ctx->walk, if it can be proved. */
 void mc_thread_ctx_remember(struct mc_thread_ctx *ctx, uint32_t tag, void *value);
 
 /* Threads are usually named soon after they start. */

@@ -23,8 +23,7 @@ static const char *const landmarks[] = { "lttng_ust_before_fork", MC_PROBES_SYMB
 					 "lttng_ust_tracepoint_module_register",
 					 "lttng_ust_add_fd_to_tracker" };
 
-struct mc_range mc_loader, mc_tracer_library;
-const struct mc_probes *mc_probes;
+struct mc_range mc_tracer_library;
 
 static struct {
 	struct mc_range code[MC_ARRAY_SIZE(landmarks)];
@@ -87,26 +86,20 @@ static MC_NOINLINE bool tls_needs_no_memory(void)
 {
 	uintptr_t allocating = mc_self.allocating_sp;
 	bool muted = mc_mute();
-	jmp_buf escape, *outer = mc_self.tls_probe;
+	jmp_buf escape, *outer = mc_self.tls_escape;
 	volatile bool done = false;
 
 	if (!_setjmp(escape)) {
-		mc_self.tls_probe = &escape;
-		/* This sends an allocation down the path that looks at tls_probe. */
+		mc_self.tls_escape = &escape;
+		/* This sends an allocation down the path that looks at tls_escape. */
 		mc_self.allocating_sp = (uintptr_t)escape;
 		tracer.init_thread();
 		done = true;
 	}
-	mc_self.tls_probe = outer;
+	mc_self.tls_escape = outer;
 	mc_self.allocating_sp = allocating;
 	mc_self.muted = muted;
 	return done;
-}
-
-void mc_tracer_interrupt_probe(uintptr_t caller)
-{
-	if (mc_range_has(&mc_loader, caller))
-		_longjmp(*mc_self.tls_probe, 1);
 }
 
 /* The probe needs the heap's hooks awake, though no session may want their events. */
@@ -116,9 +109,9 @@ static void wake_heap_hooks(bool awake)
 
 	for (size_t i = 0; i < MC_ARRAY_SIZE(events); i++) {
 		if (awake)
-			mc_set_gate(events[i], MC_MODE_EVENTS);
+			mc_set_mode(events[i], MC_MODE_EVENTS);
 		else
-			mc_point_gate(events[i], mc_probes->call_enabled[events[i]]);
+			mc_follow_tracepoint(events[i], mc_probes->call_enabled[events[i]]);
 	}
 	mc_store(&tracer.heap_woken, awake);
 }
@@ -200,7 +193,7 @@ static void stop_probes(void)
 {
 	mc_store(&tracer.finished, true);
 	for (unsigned int event = 0; !mc_shm && event < MC_CALL_EVENTS; event++)
-		mc_set_gate(event, MC_MODE_OFF);
+		mc_set_mode(event, MC_MODE_OFF);
 }
 
 /* The tracer's lock, which it holds from the first of these to the others, guards the fields. */
@@ -345,7 +338,7 @@ void mc_tracer_load(void)
 	}
 	/* With no totals to fall back on, an idle hook need only read its tracepoint's state. */
 	for (unsigned int event = 0; mc_probes && event < MC_CALL_EVENTS; event++)
-		mc_point_gate(event, mc_probes->call_enabled[event]);
+		mc_follow_tracepoint(event, mc_probes->call_enabled[event]);
 	if (is_any_wanted()) {
 		mc_describe_beginning();
 		mc_tracer_catch_up(MC_NEWS_SO_FAR);

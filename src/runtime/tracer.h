@@ -8,14 +8,8 @@
 #include "runtime/call.h"
 #include "runtime/thread-ctx.h"
 
-/* The dynamic loader's code. */
-extern struct mc_range mc_loader MC_HIDDEN;
-
 /* liblttng-ust's code, which calls memcpy for each event. Empty until it is located. */
 extern struct mc_range mc_tracer_library MC_HIDDEN;
-
-/* NULL until the tracer is loaded. */
-extern const struct mc_probes *mc_probes MC_HIDDEN;
 
 /* Notes where the tracer's libraries are, if they are loaded. */
 void mc_tracer_locate(void);
@@ -43,9 +37,6 @@ bool mc_tracer_stop(void);
 
 /* Slow, but right even before we have loaded it, in a program that links it itself. */
 bool mc_tracer_owns(const void *code);
-
-/* Each allocator hook calls this while mc_self.tls_probe is set. It may not return. */
-void mc_tracer_interrupt_probe(uintptr_t caller);
 
 /* The tracer's TLS is allocated on first use, which mustn't be inside malloc. */
 void mc_tracer_prepare_thread(void);

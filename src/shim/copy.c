@@ -19,7 +19,7 @@
                                                                                                    \
 	MC_HOOK(type, name, parameters)                                                            \
 	{                                                                                          \
-		enum mc_mode mode = mc_gate(mc_op_kind(MC_OP_##op));                               \
+		enum mc_mode mode = mc_mode_of(mc_op_kind(MC_OP_##op));                            \
                                                                                                    \
 		if (MC_IS_IDLE(mode))                                                              \
 			return MC_REAL(name) arguments;                                            \

@@ -31,7 +31,7 @@
 /* Checks each page once, as long as the reading moves on from page to page. */
 static bool can_read(const void *address, uintptr_t *good_page)
 {
-	uintptr_t page = (uintptr_t)address & -MC_PROBE_SIZE;
+	uintptr_t page = (uintptr_t)address & -MC_SMALLEST_PAGE;
 
 	if (page != *good_page && !mc_is_passable(address, 1))
 		return false;

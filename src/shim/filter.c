@@ -14,7 +14,7 @@
 
 static const int off;
 
-MC_EXPORT const int *memcaller_gates[] = { &off, &off };
+MC_EXPORT const int *memcaller_modes[] = { &off, &off };
 struct memcaller_hooks memcaller_hooks;
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): an argument list */

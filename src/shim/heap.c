@@ -18,16 +18,15 @@ void *mc_late_real(struct mc_hook *hook, void *otherwise)
 	return hook->real ?: mc_symbol_anywhere(hook->name) ?: otherwise;
 }
 
-struct mc_live_block mc_release_by_event(uintptr_t block, bool pool, uintptr_t pc, uintptr_t sp,
+struct mc_heap_block mc_release_by_event(uintptr_t block, bool pool, uintptr_t pc, uintptr_t sp,
 					 uintptr_t fp)
 {
 	struct mc_regs frame = { pc, sp, fp };
-	struct mc_live_block released = { 0 };
+	struct mc_heap_block released = { 0 };
 	struct mc_block_table *region;
 	enum mc_mode mode;
 
-	if (unlikely(mc_self.tls_probe))
-		mc_tracer_interrupt_probe(pc);
+	mc_heap_escape_loader(pc);
 	mode = mc_tracer_mode(MC_EVENT_FREE, &frame);
 	/* A filter has yet to see the allocations that are waiting. */
 	if (unlikely(mc_load(&mc_backlog_bytes)) && mode == MC_MODE_EVENTS)
@@ -43,7 +42,7 @@ struct mc_live_block mc_release_by_event(uintptr_t block, bool pool, uintptr_t p
 }
 
 void mc_allocation_failed(struct mc_call *call, bool begun, enum mc_op op, size_t size, void *old,
-			  struct mc_live_block released, struct mc_regs frame)
+			  struct mc_heap_block released, struct mc_regs frame)
 {
 	/* realloc(block, 0) frees the block and returns NULL, which is no failure. */
 	bool failed = !old || size;
@@ -108,7 +107,7 @@ MC_INLINE bool passes_over(enum mc_op op, const struct mc_hook *hook, size_t siz
                                                                                                   \
 	MC_DEFINE_HOOK(void *, id, symbol, parameters, front_##id)                                \
 	{                                                                                         \
-		enum mc_mode mode = mc_gate(MEMCALLER_KIND_HEAP);                                 \
+		enum mc_mode mode = mc_mode_of(MEMCALLER_KIND_HEAP);                              \
                                                                                                   \
 		if (MC_IS_IDLE(mode))                                                             \
 			return MC_REAL(id) arguments;                                             \
@@ -142,7 +141,7 @@ static void record_free(void *block, uintptr_t pc, uintptr_t sp, uintptr_t fp);
 
 MC_DEFINE_HOOK(void, free, "free", (void *block), front_free)
 {
-	enum mc_mode mode = mc_gate(MC_EVENT_FREE);
+	enum mc_mode mode = mc_mode_of(MC_EVENT_FREE);
 	bool by_loader = mc_range_has(&mc_loader, MC_RETURN_ADDRESS());
 
 	if (likely(!by_loader) && mode == MC_MODE_TOTALS)

@@ -9,26 +9,26 @@
 #include "shim/heap-table.h"
 #include "shim/hook.h"
 
-struct mc_live_block mc_release_by_event(uintptr_t block, bool pool, uintptr_t pc, uintptr_t sp,
+struct mc_heap_block mc_release_by_event(uintptr_t block, bool pool, uintptr_t pc, uintptr_t sp,
 					 uintptr_t fp);
 
 /* Runs before the real function, after which another thread may be given the address. */
-MC_INLINE struct mc_live_block mc_release(const void *block, bool pool, struct mc_regs frame)
+MC_INLINE struct mc_heap_block mc_release(const void *block, bool pool, struct mc_regs frame)
 {
 	enum mc_mode mode = mc_shim_mode(MC_EVENT_FREE);
 	uintptr_t address = (uintptr_t)block;
-	struct mc_live_block released;
+	struct mc_heap_block released;
 	struct mc_block_table *region;
 
 	if (mode == MC_MODE_OFF || !address || unlikely(address == mc_self.releasing))
-		return (struct mc_live_block){ 0 };
+		return (struct mc_heap_block){ 0 };
 	if (mode == MC_MODE_EVENTS)
 		return mc_release_by_event(address, pool, MC_FRAME_WORDS(frame));
 	if (!pool && (released = mc_heap_release_quickly(address, frame.pc, frame.sp)).row)
 		return released;
 	region = mc_blocks_near(address);
 	return region ? mc_heap_release(region, address, pool, MC_FRAME_WORDS(frame))
-		      : (struct mc_live_block){ 0 };
+		      : (struct mc_heap_block){ 0 };
 }
 
 struct mc_allocation {
@@ -37,7 +37,7 @@ struct mc_allocation {
 	size_t size;
 	struct mc_regs frame;
 	void *block, *old;
-	struct mc_live_block released;
+	struct mc_heap_block released;
 	struct mc_call *call;
 	uintptr_t outer_pc, outer_sp; /* of an allocator that a signal handler interrupted */
 };
@@ -53,7 +53,7 @@ MC_INLINE struct mc_allocation mc_allocation_begin(struct mc_call *call, enum mc
 						   enum mc_op op, void *old, size_t size,
 						   struct mc_regs frame)
 {
-	struct mc_live_block released = { 0 };
+	struct mc_heap_block released = { 0 };
 	enum mc_route route = mc_route(mode, size);
 	uintptr_t outer_pc = mc_self.allocating_pc, outer_sp = mc_self.allocating_sp;
 
@@ -70,7 +70,7 @@ MC_INLINE struct mc_allocation mc_allocation_begin(struct mc_call *call, enum mc
 }
 
 void mc_allocation_failed(struct mc_call *call, bool begun, enum mc_op op, size_t size, void *old,
-			  struct mc_live_block released, struct mc_regs frame);
+			  struct mc_heap_block released, struct mc_regs frame);
 
 /* Also runs when operator new throws, and then finds no block. */
 MC_INLINE void mc_allocation_end(const struct mc_allocation *allocation)
@@ -100,7 +100,7 @@ MC_INLINE void mc_allocation_end(const struct mc_allocation *allocation)
 		mc_call_end(call);
 	}
 	if (allocation->released.row && allocation->size > allocation->released.size &&
-	    mc_gate(MEMCALLER_KIND_HEAP) == MC_MODE_TOTALS)
+	    mc_mode_of(MEMCALLER_KIND_HEAP) == MC_MODE_TOTALS)
 		mc_repeats_note_growth(allocation->op, (uintptr_t)allocation->old,
 				       allocation->released.row, block, allocation->frame);
 }
@@ -162,7 +162,7 @@ void *mc_late_real(struct mc_hook *hook, void *otherwise);
 	{                                                                                      \
 		type(*real) parameters = about_##id.displaced;                                 \
                                                                                                \
-		if (mc_gate(event) == MC_MODE_OFF)                                             \
+		if (mc_mode_of(event) == MC_MODE_OFF)                                          \
 			return real arguments;                                                 \
 		return record_with_##id(MC_UNWRAP arguments, real, &MC_CALLER_FRAME());        \
 	}
@@ -170,7 +170,7 @@ void *mc_late_real(struct mc_hook *hook, void *otherwise);
 #define MC_DEFINE_BOUND(type, id, parameters, arguments, event)            \
 	MC_BOUND(type, id, parameters)                                     \
 	{                                                                  \
-		if (mc_gate(event) == MC_MODE_OFF)                         \
+		if (mc_mode_of(event) == MC_MODE_OFF)                      \
 			return real arguments;                             \
 		return record_with_##id(MC_UNWRAP arguments, real, frame); \
 	}
@@ -195,7 +195,7 @@ void *mc_late_real(struct mc_hook *hook, void *otherwise);
                                                                                                  \
 	MC_DEFINE_HOOK(type, id, symbol, parameters, front_##id)                                 \
 	{                                                                                        \
-		if (MC_IS_IDLE(mc_gate(event)) && likely(MC_REAL(id)))                           \
+		if (MC_IS_IDLE(mc_mode_of(event)) && likely(MC_REAL(id)))                        \
 			return MC_REAL(id) arguments;                                            \
 		return record_##id(MC_UNWRAP arguments, MC_FRAME_WORDS(MC_CALLER_FRAME()));      \
 	}                                                                                        \

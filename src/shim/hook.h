@@ -61,11 +61,11 @@ bool mc_shim_is_running(void);
 /* Also makes sure that the real functions are known. */
 MC_INLINE enum mc_mode mc_shim_mode(unsigned int event)
 {
-	enum mc_mode mode = mc_gate(event);
+	enum mc_mode mode = mc_mode_of(event);
 
 	if (unlikely(mode == MC_MODE_UNSTARTED)) {
 		mc_shim_start();
-		mode = mc_gate(event);
+		mode = mc_mode_of(event);
 		if (mode == MC_MODE_UNSTARTED)
 			mode = MC_MODE_OFF;
 	}

@@ -248,7 +248,7 @@ MC_HOOK(long, syscall, (long number, ...))
 		filter = expect_filter((int)a[0] == SECCOMP_SET_MODE_STRICT, (const void *)a[2]);
 	if (unlikely(number == SYS_prctl) && a[0] == PR_SET_SECCOMP)
 		return hook_prctl(a[0], a[1], a[2], a[3], a[4]);
-	if (unlikely(number == SYS_futex) && a[1] == FUTEX_WAIT && mc_is_tracer_thread())
+	if (unlikely(number == SYS_futex) && a[1] == FUTEX_WAIT && mc_self.is_tracers)
 		return wait_cancellably(a);
 	result = MC_REAL(syscall)(number, a[0], a[1], a[2], a[3], a[4], a[5], a[6]);
 	if (filter && result < 0)

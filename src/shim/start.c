@@ -38,11 +38,11 @@ static void open_gate(unsigned int event, enum memcaller_kind kind)
 	if (!mc_tracks(kind))
 		return;
 	if (settings->per_call)
-		mc_set_gate(event, MC_MODE_EVENTS);
+		mc_set_mode(event, MC_MODE_EVENTS);
 	else if (settings->sample_bytes && kind <= MEMCALLER_KIND_HEAP)
-		mc_set_gate(event, MC_MODE_SAMPLES);
+		mc_set_mode(event, MC_MODE_SAMPLES);
 	else
-		mc_set_gate(event, MC_MODE_TOTALS);
+		mc_set_mode(event, MC_MODE_TOTALS);
 }
 
 static void look_for_valgrind(void)
@@ -59,7 +59,7 @@ static void start_recording(void)
 
 	stage = DORMANT;
 	for (unsigned int event = 0; event < MC_CALL_EVENTS; event++)
-		mc_set_gate(event, MC_MODE_OFF);
+		mc_set_mode(event, MC_MODE_OFF);
 	mc_bind_own_imports();
 	mc_withdraw_hooks(came_with_plugin);
 	memcaller_hooks = (struct memcaller_hooks){ own.start, own.size };

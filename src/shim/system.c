@@ -192,7 +192,7 @@ static bool can_be_patched(enum mc_op op)
 #define PATCH_AS(is_cancellable, name, raw_call, op, type, parameters, arguments, asked, outcome) \
 	MC_PATCH(type, name, MC_OP_##op, is_cancellable, parameters)                              \
 	{                                                                                         \
-		if (mc_gate(mc_op_kind(MC_OP_##op)) != MC_MODE_OFF) {                             \
+		if (mc_mode_of(mc_op_kind(MC_OP_##op)) != MC_MODE_OFF) {                          \
 			RECORD(type, op, asked, (type)(raw_call), outcome);                       \
 			mc_self.patched_calls++;                                                  \
 			mc_call_end(&call);                                                       \

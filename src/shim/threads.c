@@ -62,6 +62,7 @@ static void *start_tracers_thread(void *data)
 	int until_it_ends __attribute__((unused, cleanup(leave_tracers_thread))) = 0;
 	struct thread_start start = take_start(data);
 
+	mc_self.is_tracers = true;
 	mc_excuse_leaks(true);
 	return start.routine(start.argument);
 }
@@ -159,14 +160,6 @@ void mc_bring_tracer(void)
 static unsigned int tracer_thread_count(void)
 {
 	return tracer_threads.image_serial == mc_image.serial ? tracer_threads.count : 0;
-}
-
-bool mc_is_tracer_thread(void)
-{
-	for (unsigned int i = 0; mc_self.muted && i < tracer_thread_count(); i++)
-		if (tracer_threads.ids[i] == mc_thread_id())
-			return true;
-	return false;
 }
 
 /* A thread's handle is the address of its descriptor, which is on its stack. */

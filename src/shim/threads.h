@@ -14,9 +14,6 @@ void mc_bring_tracer(void);
  */
 bool mc_dismiss_tracer(void);
 
-/* Whether this is one of the tracer's threads, which are waited for when it is dismissed. */
-bool mc_is_tracer_thread(void);
-
 bool mc_is_tracer_stack(uintptr_t start, uintptr_t end);
 
 #endif /* MC_SHIM_THREADS_H */

@@ -13,7 +13,7 @@
 #ifndef MC_UNWIND_PATH_H
 #define MC_UNWIND_PATH_H
 
-#include "base/table.h"
+#include "base/hash-table.h"
 #include "unwind/walk.h"
 
 struct mc_path_frame {

@@ -20,21 +20,21 @@ static void adopt_thread(struct mc_stack_reader *reader, uintptr_t thread, uintp
 		    : top - sp > MAX_GROWTH)
 		top = thread;
 	reader->thread = thread;
-	reader->own_low = top & -MC_PROBE_SIZE;
-	reader->own_high = reader->own_low + MC_PROBE_SIZE;
+	reader->own_low = top & -MC_SMALLEST_PAGE;
+	reader->own_high = reader->own_low + MC_SMALLEST_PAGE;
 	reader->own_floor = 0;
 }
 
 /* A guard page or a gap parts the thread's stack from whatever lies under it. */
 static void extend_own_stack(struct mc_stack_reader *reader, uintptr_t sp)
 {
-	uintptr_t low = sp & -MC_PROBE_SIZE;
+	uintptr_t low = sp & -MC_SMALLEST_PAGE;
 
 	if (sp >= reader->own_low || sp < reader->own_floor || reader->own_low - sp > MAX_GROWTH)
 		return;
 	/* Where we can't ask, the unwind rules are trusted to lead only to the stack. */
-	for (uintptr_t page = low; page < reader->own_low && mc_may_probe();
-	     page += MC_PROBE_SIZE) {
+	for (uintptr_t page = low; page < reader->own_low && mc_may_test_pages();
+	     page += MC_SMALLEST_PAGE) {
 		if (!mc_is_readable(page)) {
 			reader->own_floor = page;
 			return;
@@ -69,7 +69,7 @@ bool mc_stack_reach(struct mc_stack_reader *reader, uintptr_t address)
 {
 	if (reader->is_copy || !mc_is_readable(address))
 		return false;
-	reader->low = address & -MC_PROBE_SIZE;
-	reader->size = MC_PROBE_SIZE;
+	reader->low = address & -MC_SMALLEST_PAGE;
+	reader->size = MC_SMALLEST_PAGE;
 	return true;
 }

@@ -85,7 +85,7 @@ void mc_unmap(const void *start, size_t size)
 bool mc_is_readable(uintptr_t address)
 {
 	int saved_errno = errno;
-	uintptr_t word = address & -MC_PROBE_SIZE;
+	uintptr_t word = address & -MC_SMALLEST_PAGE;
 	bool readable = !mc_syscall(SYS_futex, word, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, word) ||
 			errno == EAGAIN;
 
@@ -93,20 +93,21 @@ bool mc_is_readable(uintptr_t address)
 	return readable;
 }
 
-bool mc_may_probe(void)
+bool mc_may_test_pages(void)
 {
 	return mc_may_call(SYS_futex, NULL, FUTEX_CMP_REQUEUE_PRIVATE);
 }
 
 bool mc_is_passable(const void *start, size_t size)
 {
-	uintptr_t first = (uintptr_t)start, own = (uintptr_t)&first & -MC_PROBE_SIZE;
+	uintptr_t first = (uintptr_t)start, own = (uintptr_t)&first & -MC_SMALLEST_PAGE;
 
 	if (!first || first + size < first)
 		return false;
 	/* Most such memory is on the stack, in the page that we stand on. */
-	for (uintptr_t page = first & -MC_PROBE_SIZE; page < first + size; page += MC_PROBE_SIZE)
-		if (page != own && !mc_is_readable(page) && mc_may_probe())
+	for (uintptr_t page = first & -MC_SMALLEST_PAGE; page < first + size;
+	     page += MC_SMALLEST_PAGE)
+		if (page != own && !mc_is_readable(page) && mc_may_test_pages())
 			return false;
 	return true;
 }

@@ -18,12 +18,12 @@ void *mc_map_zeros(size_t size);
 void mc_unmap(const void *start, size_t size);
 
 /* No CPU has smaller pages, so an answer holds for the whole aligned block of this size. */
-#define MC_PROBE_SIZE ((uintptr_t)4096)
+#define MC_SMALLEST_PAGE ((uintptr_t)4096)
 
 /* False too if a seccomp filter forbids asking. */
 bool mc_is_readable(uintptr_t address);
 
-bool mc_may_probe(void);
+bool mc_may_test_pages(void);
 
 /*
  * For memory that the program passes to a system call, where a bad pointer must mean EFAULT. If we

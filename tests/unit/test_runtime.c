@@ -76,11 +76,11 @@ static __attribute__((noinline)) void allocate(unsigned int place, size_t size)
 	mc_signal_barrier();
 }
 
-static __attribute__((noinline)) struct mc_live_block release(unsigned int place)
+static __attribute__((noinline)) struct mc_heap_block release(unsigned int place)
 {
 	uintptr_t address = address_of(place);
 	struct mc_regs frame = MC_CALLER_FRAME();
-	struct mc_live_block block = mc_heap_release_quickly(address, frame.pc, frame.sp);
+	struct mc_heap_block block = mc_heap_release_quickly(address, frame.pc, frame.sp);
 
 	if (block.row)
 		return block;

@@ -19,7 +19,7 @@
 /* Each points to a word that isn't 0 while its kind is recorded. It is weak for configure's sake.
  */
 __BEGIN_DECLS
-extern const int *memcaller_gates[2] __attribute__((__weak__, __visibility__("default")));
+extern const int *memcaller_modes[2] __attribute__((__weak__, __visibility__("default")));
 __END_DECLS
 
 #define MEMCALLER_COPY 0
@@ -27,8 +27,8 @@ __END_DECLS
 
 #define MEMCALLER_IS_RECORDED(kind, size)                                       \
 	(!(__builtin_constant_p(size) && (size) <= 8) &&                        \
-	 __builtin_expect(__builtin_expect(&memcaller_gates != 0, 1) &&         \
-				  *(const volatile int *)memcaller_gates[kind], \
+	 __builtin_expect(__builtin_expect(&memcaller_modes != 0, 1) &&         \
+				  *(const volatile int *)memcaller_modes[kind], \
 			  0))
 
 /*

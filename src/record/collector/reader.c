@@ -239,8 +239,10 @@ static void scan_chunk(struct mc_shm_reader *reader, uint32_t chunk)
 		state->image = mc_shm_reader_image(reader, entry->image);
 		g_array_append_val(state->image->chunks, chunk);
 	}
-	if (!read_records(reader, chunk, state, used))
+	if (!read_records(reader, chunk, state, used)) {
+		mc_log("chunk %u is damaged at byte %u", chunk, state->read);
 		reader->damaged = state->damaged = true;
+	}
 }
 
 void mc_shm_reader_scan(struct mc_shm_reader *reader)

@@ -72,9 +72,10 @@ uint32_t mc_stacks_add(struct mc_stacks *stacks, uint32_t parent, uintptr_t addr
 		stacks->recent = g_new0(uint32_t, stacks->recent_mask + 1);
 	}
 	recent = &stacks->recent[mc_hash(0, (uint64_t)frame << 32 | parent) & stacks->recent_mask];
-	/* A child comes after its parent, so the newest node has none, and most misses are plain. */
-	if (parent == tree->count - 1 || *recent <= parent || tree->nodes[*recent].parent != parent ||
-	    tree->nodes[*recent].frame != frame)
+	/* A child comes after its parent, so the newest node has none, and most misses are plain.
+	 */
+	if (parent == tree->count - 1 || *recent <= parent ||
+	    tree->nodes[*recent].parent != parent || tree->nodes[*recent].frame != frame)
 		*recent = mc_stack_tree_append(tree, parent, frame);
 	return *recent;
 }

@@ -4,8 +4,8 @@
  * alone, so that a search reads one cache line. Of 88 bits, two among ten million keys agree in
  * fewer than one run in 10^12.
  */
-#ifndef MC_BASE_TABLE_H
-#define MC_BASE_TABLE_H
+#ifndef MC_BASE_HASH_TABLE_H
+#define MC_BASE_HASH_TABLE_H
 
 #include "base/bytes.h"
 #include "base/pool.h"
@@ -21,26 +21,26 @@ static inline struct mc_fingerprint mc_fingerprint_add(struct mc_fingerprint pri
 	return (struct mc_fingerprint){ mc_mix(print.first, word), second ^ second >> 29 };
 }
 
-struct mc_table_entry {
+struct mc_hash_entry {
 	uint64_t first;
 	uint32_t value; /* 0 in a free entry, so set it last */
 	uint32_t second : 24;
 	uint32_t state : 8; /* the user's */
 };
 
-struct mc_table_entries {
+struct mc_hash_entries {
 	uint32_t mask;
-	_Alignas(16) struct mc_table_entry at[];
+	_Alignas(16) struct mc_hash_entry at[];
 };
 
 /* A zeroed table is empty. */
-struct mc_table {
-	struct mc_table_entries *entries;
+struct mc_hash_table {
+	struct mc_hash_entries *entries;
 	uint32_t count;
 };
 
 /* The key's entry, with a value of 0 if it is new. NULL if there is no memory. */
-struct mc_table_entry *mc_table_enter(struct mc_table *table, struct mc_pool *pool,
-				      struct mc_fingerprint key);
+struct mc_hash_entry *mc_hash_table_enter(struct mc_hash_table *table, struct mc_pool *pool,
+					  struct mc_fingerprint key);
 
-#endif /* MC_BASE_TABLE_H */
+#endif /* MC_BASE_HASH_TABLE_H */

@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: MIT */
-#include "base/table.h"
+#include "base/hash-table.h"
 
 #include "base/compiler.h"
 
 #define FIRST_ENTRIES 64
 
-static inline struct mc_table_entry *place_of(struct mc_table_entries *entries, uint64_t first,
-					      uint32_t second)
+static inline struct mc_hash_entry *place_of(struct mc_hash_entries *entries, uint64_t first,
+					     uint32_t second)
 {
 	for (uint32_t i = first;; i++) {
-		struct mc_table_entry *entry = &entries->at[i & entries->mask];
+		struct mc_hash_entry *entry = &entries->at[i & entries->mask];
 
 		if (!entry->value || (entry->first == first && entry->second == second))
 			return entry;
@@ -17,9 +17,9 @@ static inline struct mc_table_entry *place_of(struct mc_table_entries *entries, 
 }
 
 /* The old entries stay in use until the new are whole, in case a signal handler jumps out. */
-static MC_COLD bool grow(struct mc_table *table, struct mc_pool *pool)
+static MC_COLD bool grow(struct mc_hash_table *table, struct mc_pool *pool)
 {
-	struct mc_table_entries *old = table->entries, *new;
+	struct mc_hash_entries *old = table->entries, *new;
 	uint32_t count = old ? 2 * (old->mask + 1) : FIRST_ENTRIES, used = 0;
 
 	new = mc_pool_take(pool, sizeof(*new) + (size_t)count * sizeof(*new->at));
@@ -38,11 +38,11 @@ static MC_COLD bool grow(struct mc_table *table, struct mc_pool *pool)
 	return true;
 }
 
-struct mc_table_entry *mc_table_enter(struct mc_table *table, struct mc_pool *pool,
-				      struct mc_fingerprint key)
+struct mc_hash_entry *mc_hash_table_enter(struct mc_hash_table *table, struct mc_pool *pool,
+					  struct mc_fingerprint key)
 {
 	uint32_t second = key.second >> 40;
-	struct mc_table_entry *entry = NULL;
+	struct mc_hash_entry *entry = NULL;
 
 	if (likely(table->entries))
 		entry = place_of(table->entries, key.first, second);
@@ -53,7 +53,7 @@ struct mc_table_entry *mc_table_enter(struct mc_table *table, struct mc_pool *po
 			return NULL;
 		entry = place_of(table->entries, key.first, second);
 	}
-	*entry = (struct mc_table_entry){ .first = key.first, .second = second };
+	*entry = (struct mc_hash_entry){ .first = key.first, .second = second };
 	table->count++;
 	return entry;
 }
