@@ -42,7 +42,7 @@ libruntime_la_SOURCES = \
 
 check_PROGRAMS += tests/unit/test_layout
 tests_unit_test_layout_SOURCES = tests/unit/test_layout.c tests/unit/call_graph.c \
-	src/base/index.c src/base/pool.c src/unwind/layout.c
+	src/base/index.c src/base/pool.c src/unwind/layout.c src/unwind/path.c
 tests_unit_test_layout_CFLAGS = $(IN_PROGRAM_CFLAGS) $(SANITIZE) $(GLIB_CFLAGS)
 tests_unit_test_layout_LDADD = libunwinder.la libbase.la $(GLIB_LIBS)
 

@@ -1,5 +1,6 @@
 """Beside sanitizers, sandboxes, limits and other tools, the program is as it is alone, and the counts are right."""
 
+import os
 from pathlib import Path
 
 import pytest
@@ -169,6 +170,16 @@ def test_the_tracers_threads_are_not_in_the_way(action, session):
         assert any("changed namespaces" in warning for warning in result["warnings"])
     else:
         assert result.counts("heap", "counted") == (10, 3210) and result["processes"][0]["ended"]
+
+
+def test_a_tracers_thread_may_run_before_its_creator_goes_on():
+    """On one CPU, a new thread often gets as far as waiting for a daemon."""
+    text = "int main(void) { return unshare(CLONE_NEWUSER); }"
+    if run(*UNPRIVILEGED, program(text), status=None).returncode:
+        pytest.skip("needs user namespaces")
+    built = program(text, *pkg_config("memcaller"))
+    for _ in range(30):
+        run("taskset", "-c", min(os.sched_getaffinity(0)), *UNPRIVILEGED, built)
 
 
 @pytest.mark.parametrize("rule", ["ON(setsockopt, KILL_PROCESS)", "ON(clone3, ERRNO | EPERM)", "ON(getpgid, KILL)"])

@@ -225,10 +225,10 @@ def test_a_newer_format_is_refused(changes):
     assert "format 3" in run("memcaller", "report", Trace().start(format=3, **changes).write(), status=2).stderr
 
 
-@pytest.mark.parametrize("way", ["totals", "calls"])
-def test_format_1_stays_readable(way):
+@pytest.mark.parametrize("stored", ["format-1/totals", "format-1/calls", "format-2/batches", "format-2/totals"])
+def test_each_format_stays_readable(stored):
     """Recordings of stock_allocations.c on x86-64, with --track heap. They must never be redone."""
-    result = report(TESTS / "traces" / "format-1" / way)
+    result = report(TESTS / "traces" / stored)
     fields = ("op", "calls", "bytes", "failed", "live_bytes", "peak_bytes", "temporary")
     rows = [row for row in result["rows"] if result.frames(row["stack"])[0]["module"].endswith("stock_allocations")]
     assert [tuple(row[field] for field in fields) for row in rows] == [

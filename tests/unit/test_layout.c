@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* A remembered layout must name the stack that a slow walk finds, or none. */
+/* A remembered layout, and a followed path, must name the stack that a slow walk finds, or none. */
 #include "call_graph.h"
 #include "unwind/layout.h"
+#include "unwind/path.h"
 
 #define MAX_DEPTH 64
 #define ROUNDS 20000
@@ -11,6 +12,8 @@ static struct mc_walker *walker;
 static struct mc_regs frame;
 static GPtrArray *kept;
 static unsigned int hits;
+static struct mc_path path;
+static unsigned int joins;
 
 void *mc_map_private(size_t size)
 {
@@ -74,9 +77,65 @@ static void test_agrees_with_the_walk(void)
 	g_free(walker);
 }
 
+static AS_WRITTEN void follow_path(void)
+{
+	static uintptr_t frames[MAX_DEPTH];
+	struct mc_walk walk = { .frames = frames, .max_depth = path.max_depth };
+	struct mc_fingerprint fingerprint = { 0 };
+	unsigned int steps;
+
+	frame = MC_CALLER_FRAME();
+	steps = mc_path_follow(&path, walker, &frame);
+	mc_walk_self(walker, &frame, &walk);
+	if (!steps)
+		mc_path_set(&path, &walk);
+	hits += !!steps;
+	joins += steps && steps <= walk.depth;
+	g_assert_cmpuint(path.max_depth - path.top, ==, walk.depth);
+	g_assert_cmpuint(path.end, ==, walk.end);
+	for (unsigned int i = walk.depth; i--;) {
+		g_assert_cmphex(path.frames[path.top + i].pc, ==, frames[i]);
+		fingerprint = mc_fingerprint_add(fingerprint, frames[i]);
+	}
+	g_assert_cmpmem(&fingerprint, sizeof(fingerprint), &path.frames[path.top].fingerprint,
+			sizeof(fingerprint));
+}
+
+static AS_WRITTEN void path_leaf(struct graph *graph)
+{
+	follow_path();
+	KEEP(graph);
+}
+
+/* The limits cut every stack, some of them, and none. */
+static void test_the_path_agrees_with_the_walk(void)
+{
+	static const unsigned int limits[] = { 1, 3, 14, 17, 20, MAX_DEPTH };
+	struct graph graph = { .random = g_rand_new_with_seed(0), .leaf = path_leaf };
+
+	walker = walker_for_self();
+	hits = 0;
+	for (size_t i = 0; i < G_N_ELEMENTS(limits); i++) {
+		g_autofree void *memory = g_malloc0(mc_path_size(limits[i]));
+
+		mc_path_init(&path, memory, limits[i]);
+		for (unsigned int round = 0; round < ROUNDS; round++) {
+			g_rand_set_seed(graph.random, round / 2);
+			graph_run(&graph);
+		}
+	}
+#ifdef __x86_64__
+	g_assert_cmpuint(hits, >, ROUNDS);
+	g_assert_cmpuint(joins, >, ROUNDS / 2);
+#endif
+	g_rand_free(graph.random);
+	g_free(walker);
+}
+
 int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
 	g_test_add_func("/layout/agrees-with-the-walk", test_agrees_with_the_walk);
+	g_test_add_func("/path/agrees-with-the-walk", test_the_path_agrees_with_the_walk);
 	return g_test_run();
 }

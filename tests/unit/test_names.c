@@ -111,19 +111,19 @@ static void test_units(void)
 
 static char *table_at(size_t width)
 {
-	g_autoptr(mc_hash_table) table = mc_hash_table_new("rleo");
+	g_autoptr(mc_table) table = mc_table_new("rleo");
 	char *text;
 	size_t size;
 	FILE *out = open_memstream(&text, &size);
 	struct mc_terminal terminal = mc_terminal_for(out, width, NULL);
 
-	mc_hash_table_add(table, MC_BOLD, "100");
-	mc_hash_table_add(table, MC_PLAIN, "");
-	mc_hash_table_add(table, MC_NAME, "a_long_function");
-	mc_hash_table_add(table, MC_DIM, "via helper");
-	mc_hash_table_add(table, MC_PLAIN, "1");
-	mc_hash_table_end_line(table);
-	mc_hash_table_print(table, &terminal);
+	mc_table_add(table, MC_BOLD, "100");
+	mc_table_add(table, MC_PLAIN, "");
+	mc_table_add(table, MC_NAME, "a_long_function");
+	mc_table_add(table, MC_DIM, "via helper");
+	mc_table_add(table, MC_PLAIN, "1");
+	mc_table_end_line(table);
+	mc_table_print(table, &terminal);
 	fclose(out);
 	return text;
 }
