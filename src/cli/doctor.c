@@ -7,6 +7,7 @@
 
 #include "cli/commands.h"
 #include "cli/record.h"
+#include "common/units.h"
 #include "record/system.h"
 #include "record/samplers/availability.h"
 #include "unwind/arch.h"
@@ -153,18 +154,14 @@ static void check_program(const char *name, const char *subject, const char *use
 static void check_buffer_room(void)
 {
 	uint64_t room = mc_free_room("/dev/shm");
-	g_autofree char *size = NULL;
-	g_autofree char *text = NULL;
+	g_autofree char *text = g_strdup_printf(
+		"/dev/shm has %s free, so buffers may be smaller and the program slower. In Docker, pass --shm-size=256m.",
+		mc_bytes(room).text);
 
-	if (room >= ROOMY_SHM) {
+	if (room >= ROOMY_SHM)
 		say("yes", "--calls", "/dev/shm has room for full-size buffers.");
-		return;
-	}
-	size = g_format_size_full(room, G_FORMAT_SIZE_IEC_UNITS);
-	text = g_strdup_printf("/dev/shm has %s free, so buffers may be smaller and the program "
-			       "slower. In Docker, pass --shm-size=256m.",
-			       size);
-	say("partly", "--calls", text);
+	else
+		say("partly", "--calls", text);
 }
 
 static void check_unwinder(void)

@@ -223,9 +223,8 @@ char *mc_make_temporary_folder(GError **error)
 
 static FTS *open_tree(const char *path)
 {
-	char *const roots[] = { (char *)path, NULL };
-
-	return fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV, NULL);
+	return fts_open((char *[]){ (char *)path, NULL }, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV,
+			NULL);
 }
 
 /* A 32-bit fts finds nothing in a folder with 64-bit offsets, as qemu-user shows those of ext4. */

@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <string.h>
 
+#include "common/error.h"
 #include "record/collector/totals.h"
 
 /* An operator's channel may be small and discard what doesn't fit, so give its consumer time. */
@@ -53,13 +54,11 @@ bool mc_collector_start(struct mc_collector *collector, GError **error)
 	void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
 
 	collector->probes = library ? dlsym(library, MC_PROBES_SYMBOL) : NULL;
-	if (!collector->probes) {
-		g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_NOENT,
-			    "can't load the probes: %s. Install memcaller again, and LTTng-UST "
-			    "(on Debian: apt-get install liblttng-ust1)",
-			    dlerror());
-		return false;
-	}
+	if (!collector->probes)
+		return mc_fail(error,
+			       "can't load the probes: %s. Install memcaller again, and LTTng-UST "
+			       "(on Debian: apt-get install liblttng-ust1)",
+			       dlerror());
 	uname(&collector->machine);
 	mc_collector_emit_recording(collector, false);
 	mc_collector_emit_notices(collector);

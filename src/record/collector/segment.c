@@ -7,6 +7,7 @@
 #include <sys/shm.h>
 #include <unistd.h>
 
+#include "common/error.h"
 #include "common/proc.h"
 #include "base/shm-layout.h"
 
@@ -109,11 +110,9 @@ bool mc_segment_create(struct mc_segment *segment, const struct mc_collector_opt
 	uint32_t chunks = MAX(rows / MC_CHUNK_BYTES, 1);
 	int cause;
 
-	if (rows > LARGEST_BYTES) {
-		g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_INVAL,
-			    "--arena-size can be at most %uG", (unsigned int)(LARGEST_BYTES >> 30));
-		return false;
-	}
+	if (rows > LARGEST_BYTES)
+		return mc_fail(error, "--arena-size can be at most %uG",
+			       (unsigned int)(LARGEST_BYTES >> 30));
 	/* Where the machine limits the size of a segment, settle for less. */
 	while (!attach_new(segment, MIN(mc_chunk_offset(chunks, chunks), LARGEST_BYTES)) &&
 	       !options->shm_bytes && chunks > 1)
@@ -126,10 +125,9 @@ bool mc_segment_create(struct mc_segment *segment, const struct mc_collector_opt
 		return true;
 	}
 	cause = errno;
-	g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(cause),
-		    "can't make the shared memory that programs count in: %s. %s%s",
-		    g_strerror(cause), remedy_for(cause),
-		    options->shm_bytes ? ". Or try a smaller --arena-size" : "");
+	mc_fail(error, "can't make the shared memory that programs count in: %s. %s%s",
+		g_strerror(cause), remedy_for(cause),
+		options->shm_bytes ? ". Or try a smaller --arena-size" : "");
 	mc_segment_destroy(segment);
 	return false;
 }

@@ -12,6 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/error.h"
 #include "record/samplers/availability.h"
 
 #define START_TIMEOUT_MS 30000
@@ -95,8 +96,7 @@ bool mc_accesses_stop(struct mc_accesses *accesses, GError **error)
 	if (!fine) {
 		g_autofree char *message = perf_message(accesses);
 
-		g_set_error(error, G_SPAWN_ERROR, G_SPAWN_ERROR_FAILED,
-			    "perf mem record failed: %s", message);
+		mc_fail(error, "perf mem record failed: %s", message);
 	}
 	close(accesses->control);
 	close(accesses->messages);
@@ -111,8 +111,7 @@ static void explain(const GError *failure, GError **error)
 	const char *cause =
 		failure ? failure->message : "perf didn't start: it must be 5.10 or later";
 
-	g_set_error(error, G_SPAWN_ERROR, G_SPAWN_ERROR_FAILED, "can't record accesses: %s",
-		    obstacle ? obstacle : cause);
+	mc_fail(error, "can't record accesses: %s", obstacle ? obstacle : cause);
 }
 
 struct mc_accesses *mc_accesses_start(pid_t pid, const char *folder, GError **error)
@@ -123,14 +122,12 @@ struct mc_accesses *mc_accesses_start(pid_t pid, const char *folder, GError **er
 	int ends[2];
 
 	if (!folder) {
-		g_set_error(
-			error, G_SPAWN_ERROR, G_SPAWN_ERROR_FAILED,
+		mc_fail(error,
 			"accesses need a trace folder for perf's file: use run, or record with -o");
 		return NULL;
 	}
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
-		g_set_error(error, G_SPAWN_ERROR, G_SPAWN_ERROR_FAILED,
-			    "can't make a socket for perf: %s", g_strerror(errno));
+		mc_fail(error, "can't make a socket for perf: %s", g_strerror(errno));
 		return NULL;
 	}
 	accesses = g_new0(struct mc_accesses, 1);

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 
+#include "common/error.h"
 #include "base/log.h"
 #include "common/reasons.h"
 #include "record/samplers/accesses.h"
@@ -316,7 +317,7 @@ static bool open_events(struct mc_samplers *samplers, const struct mc_collector_
 		return true;
 	}
 	if (obstacle)
-		g_set_error_literal(error, G_FILE_ERROR, G_FILE_ERROR_ACCES, obstacle);
+		mc_fail(error, "%s", obstacle);
 	else
 		samplers->kallsyms = mc_kallsyms_load(MC_KALLSYMS, error);
 	g_prefix_error(error, "can't sample the kernel: ");

@@ -24,7 +24,7 @@ enum {
 	PORT_COUNT
 };
 
-/* Looks in the kernel's table, since the relay daemon would take a probe for a peer. */
+/* Looks in the kernel's table, since the relay daemon would take a trial connection for a peer. */
 static bool has_socket(unsigned int port, unsigned int state, const char *owner)
 {
 	g_autofree char *pattern = g_strdup_printf(": %08X:%04X [0-9A-F:]+ %02X( +\\S+){3} +%s",
@@ -35,8 +35,7 @@ static bool has_socket(unsigned int port, unsigned int state, const char *owner)
 	       g_regex_match_simple(pattern, table, 0, 0);
 }
 
-/* Holds a port for as long as the supervisor lives. The relay daemon can still bind it and listen.
- */
+/* Holds a port until the supervisor ends. The relay daemon can still bind it and listen. */
 static bool reserve_port(unsigned int *port)
 {
 	int fd = mc_bind_loopback(port);

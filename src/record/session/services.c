@@ -104,11 +104,6 @@ bool mc_services_init(const char *home_folder, unsigned int processes, GError **
 	       mc_fail(error, "can't make a pipe: %m");
 }
 
-void mc_services_deadline(unsigned int seconds)
-{
-	alarm(seconds);
-}
-
 static G_NORETURN void exec_service(const char *const *command)
 {
 	int null = open("/dev/null", O_RDWR | O_CLOEXEC);
@@ -379,7 +374,7 @@ pid_t mc_services_consumer(void)
 /* Their own way out polls for half a second, and all that they hold is flushed or private. */
 void mc_services_stop(void)
 {
-	mc_services_deadline(0);
+	alarm(0);
 	if (group)
 		kill(-group, SIGKILL);
 	while (wait(NULL) > 0)

@@ -7,11 +7,11 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* Prepares for so many traced processes at once, and points our liblttng-ctl at the home. */
+/*
+ * Prepares for so many traced processes at once, and points our liblttng-ctl at the home. From now
+ * on, alarm() sets a deadline that kills the daemons, which ends any request that hangs.
+ */
 bool mc_services_init(const char *home, unsigned int processes, GError **error);
-
-/* Kills the daemons in so many seconds, which ends any request that hangs. 0 cancels it. */
-void mc_services_deadline(unsigned int seconds);
 
 pid_t mc_services_spawn(const char *const *command, GError **error);
 bool mc_services_start_sessiond(GError **error);

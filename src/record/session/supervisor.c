@@ -60,7 +60,7 @@ static bool start(struct supervisor *supervisor, const char *home, GError **erro
 	if (!mc_wait_pages_allocate(error) ||
 	    !mc_services_init(home, supervisor->session.per_call ? MAX_TRACED_PROCESSES : 1, error))
 		return false;
-	mc_services_deadline(MC_LONG_DEADLINE_S);
+	alarm(MC_LONG_DEADLINE_S);
 	if (supervisor->session.live) {
 		if (!mc_relay_start(&supervisor->relay, supervisor->session.name,
 				    identity->borrowed_folders ? identity->alias
@@ -119,7 +119,7 @@ static bool watch(struct supervisor *supervisor, GError **error)
 		};
 		int ready;
 
-		mc_services_deadline(0);
+		alarm(0);
 		ready = poll(sources, G_N_ELEMENTS(sources), CHECK_PERIOD_MS);
 		if (mc_services_failure())
 			return false;
@@ -127,7 +127,7 @@ static bool watch(struct supervisor *supervisor, GError **error)
 			return false;
 		if (sources[0].revents)
 			return true;
-		mc_services_deadline(MC_SHORT_DEADLINE_S);
+		alarm(MC_SHORT_DEADLINE_S);
 		if (ready == 0 && !check_losses(supervisor, error))
 			return false;
 	}
@@ -137,7 +137,7 @@ static bool flush(struct supervisor *supervisor, GError **error)
 {
 	bool finished;
 
-	mc_services_deadline(MC_LONG_DEADLINE_S);
+	alarm(MC_LONG_DEADLINE_S);
 	mc_services_begin_request();
 	finished = mc_session_finish(&supervisor->session, error);
 	mc_services_end_request();
