@@ -6,8 +6,6 @@
 #include <zstd.h>
 #endif
 
-#include "base/cursor.h"
-
 #define LONGEST_VARINT 10
 /* Leaves room for the columns of later releases, and bounds what damaged data can inflate to. */
 #define MOST_COLUMNS_READ 256
@@ -65,8 +63,15 @@ static uint8_t compress(GByteArray *bytes G_GNUC_UNUSED)
 {
 #ifdef HAVE_ZSTD
 	g_autofree uint8_t *packed = g_malloc(bytes->len);
-	size_t size = ZSTD_compress(packed, bytes->len, bytes->data, bytes->len, ZSTD_LEVEL);
+	static ZSTD_CCtx *context;
+	size_t size;
 
+	if (!context && !(context = ZSTD_createCCtx()))
+		return 0;
+	ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, ZSTD_LEVEL);
+	/* One wrong bit among the nodes could otherwise give many rows a plausible, wrong stack. */
+	ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
+	size = ZSTD_compress2(context, packed, bytes->len, bytes->data, bytes->len);
 	if (!ZSTD_isError(size)) {
 		g_byte_array_append(g_byte_array_set_size(bytes, 0), packed, size);
 		return MEMCALLER_BATCH_ZSTD;
@@ -119,11 +124,12 @@ static uint8_t *decompress(uint8_t *packed, size_t *size G_GNUC_UNUSED, size_t l
 {
 	uint8_t *bytes = NULL;
 #ifdef HAVE_ZSTD
+	static _Thread_local ZSTD_DCtx *context;
 	unsigned long long full = ZSTD_getFrameContentSize(packed, *size);
 
-	if (full <= limit) {
+	if (full <= limit && (context || (context = ZSTD_createDCtx()))) {
 		bytes = g_malloc(full);
-		*size = ZSTD_decompress(bytes, full, packed, *size);
+		*size = ZSTD_decompressDCtx(context, bytes, full, packed, *size);
 		if (ZSTD_isError(*size))
 			g_clear_pointer(&bytes, g_free);
 	}
@@ -141,37 +147,58 @@ static int find_column(const struct mc_batch_format *format, const char *name)
 	return -1;
 }
 
-uint64_t *mc_batch_unpack(enum mc_batch_table table, const struct memcaller_batch *batch)
+/* Returns NULL unless that many whole numbers follow, so that reading them needs no checks. */
+static const uint8_t *skip_numbers(const uint8_t *next, const uint8_t *end, uint32_t count)
 {
-	const struct mc_batch_format *format = &mc_batch_formats[table];
-	g_auto(GStrv) names = g_strsplit(batch->columns, " ", MOST_COLUMNS_READ);
-	g_autofree uint64_t *entries = NULL;
-	size_t size;
-	g_autofree uint8_t *bytes = g_base64_decode(batch->data, &size);
-	struct mc_cursor cursor;
+	for (unsigned int length = 0; count;) {
+		uint64_t word = UINT64_MAX;
 
-	if (!batch->count || batch->count > MC_BATCH_MOST_ENTRIES)
-		return NULL;
-	if (batch->flags & MEMCALLER_BATCH_ZSTD)
-		bytes = decompress(bytes, &size,
-				   (size_t)batch->count * g_strv_length(names) * LONGEST_VARINT);
-	if (!bytes)
-		return NULL;
-	cursor = mc_cursor_native(bytes, size);
-	entries = g_new0(uint64_t, (size_t)batch->count * format->column_count);
-	for (char **name = names; *name; name++) {
-		int column = find_column(format, *name);
-		uint64_t previous = 0;
-
-		for (size_t i = 0; i < batch->count && !cursor.failed; i++) {
-			uint64_t zigzag = mc_cursor_uleb(&cursor),
-				 value = zigzag >> 1 ^ -(zigzag & 1);
-
-			if (**name == '+')
-				value = previous += value;
-			if (column >= 0)
-				entries[i * format->column_count + column] = value;
+		if (count >= sizeof(word) && end - next >= (ptrdiff_t)sizeof(word))
+			memcpy(&word, next, sizeof(word));
+		/* The top bit of each byte that ends a number. */
+		word = ~GUINT64_FROM_LE(word) & UINT64_C(0x8080808080808080);
+		if (word && length + __builtin_ctzll(word) / 8 < LONGEST_VARINT) {
+			count -= (word >> 7) * UINT64_C(0x0101010101010101) >> 56;
+			length = __builtin_clzll(word) / 8;
+			next += sizeof(word);
+		} else if (next == end || length == LONGEST_VARINT) {
+			return NULL;
+		} else {
+			length = *next++ & 0x80 ? length + 1 : 0;
+			count -= !length;
 		}
 	}
-	return cursor.failed || cursor.left ? NULL : g_steal_pointer(&entries);
+	return next;
+}
+
+bool mc_batch_open(struct mc_batch_reader *reader, enum mc_batch_table table,
+		   const struct memcaller_batch *batch)
+{
+	g_auto(GStrv) names = g_strsplit(batch->columns, " ", MOST_COLUMNS_READ);
+	const uint8_t *next;
+	uint64_t seen = 0;
+	size_t size;
+
+	*reader = (struct mc_batch_reader){ .bytes = g_base64_decode(batch->data, &size) };
+	if (!batch->count || batch->count > MC_BATCH_MOST_ENTRIES)
+		return false;
+	if (batch->flags & MEMCALLER_BATCH_ZSTD)
+		reader->bytes =
+			decompress(reader->bytes, &size,
+				   (size_t)batch->count * g_strv_length(names) * LONGEST_VARINT);
+	next = reader->bytes;
+	for (char **name = names; next && *name; name++) {
+		int column = find_column(&mc_batch_formats[table], *name);
+
+		if (column >= 0 && seen >> column & 1)
+			return false;
+		if (column >= 0) {
+			seen |= UINT64_C(1) << column;
+			reader->columns[reader->column_count++] =
+				(struct mc_batch_place){ next, &reader->entry[column],
+							 **name == '+' };
+		}
+		next = skip_numbers(next, reader->bytes + size, batch->count);
+	}
+	return next && next == reader->bytes + size;
 }

@@ -66,10 +66,37 @@ void mc_batch_clear(struct memcaller_batch *batch);
 /* Returns -1 for a table that this release doesn't know. */
 int mc_batch_find_table(const char *name);
 
-/*
- * Returns batch->count entries, for g_free(), or NULL if the batch is damaged. Columns that it
- * lacks are 0, and unknown ones are passed over.
+struct mc_batch_reader {
+	uint8_t *bytes; /* for g_free(), even after a failure */
+	uint64_t entry[MC_BATCH_MOST_COLUMNS];
+	unsigned int column_count;
+	struct mc_batch_place {
+		const uint8_t *next;
+		uint64_t *value;
+		bool differences;
+	} columns[MC_BATCH_MOST_COLUMNS];
+};
+
+/* Returns false if the batch is damaged. Columns that it lacks are 0, and unknown ones are ignored.
  */
-uint64_t *mc_batch_unpack(enum mc_batch_table table, const struct memcaller_batch *batch);
+bool mc_batch_open(struct mc_batch_reader *reader, enum mc_batch_table table,
+		   const struct memcaller_batch *batch);
+
+/* Call it at most batch->count times. The entry lasts until the next call. */
+static inline const uint64_t *mc_batch_next(struct mc_batch_reader *reader)
+{
+	for (unsigned int i = reader->column_count; i--;) {
+		struct mc_batch_place *column = &reader->columns[i];
+		const uint8_t *next = column->next;
+		uint64_t zigzag = *next & 0x7f;
+
+		for (unsigned int shift = 7; *next++ & 0x80; shift += 7)
+			zigzag |= (uint64_t)(*next & 0x7f) << shift;
+		column->next = next;
+		*column->value =
+			(column->differences ? *column->value : 0) + (zigzag >> 1 ^ -(zigzag & 1));
+	}
+	return reader->entry;
+}
 
 #endif /* MC_COMMON_BATCH_H */

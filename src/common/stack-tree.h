@@ -21,7 +21,10 @@ struct mc_stack_tree {
 	struct mc_stack_node *nodes; /* moves as it grows */
 	uint32_t count;		     /* with node 0 */
 	uint32_t capacity;
-	uint32_t indexed; /* the nodes below this id are in the hash table */
+	/* A hash table of the nodes below this id, but for those that directly follow their parent.
+	 */
+	uint32_t indexed;
+	uint32_t entries;
 	uint32_t mask;
 	uint32_t *buckets;
 };

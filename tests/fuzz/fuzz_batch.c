@@ -2,7 +2,7 @@
 /* The input is a table, flags, a count, a line of column names, and then the data. */
 #include <string.h>
 
-#include "common/batch.h"
+#include "unpack-batch.h"
 
 #define HEAD 3
 
@@ -17,7 +17,7 @@ static void repack(enum mc_batch_table table, const uint64_t *entries, uint32_t 
 	for (size_t i = 0; i < count; i++)
 		mc_batch_add(&writer, entries + i * columns);
 	mc_batch_pack(&writer, &batch);
-	again = mc_batch_unpack(table, &batch);
+	again = unpack(table, &batch);
 	g_assert_true(again && !memcmp(again, entries, count * columns * sizeof(*entries)));
 	mc_batch_clear(&batch);
 }
@@ -36,7 +36,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	size -= newline + 1 - data;
 	batch.data = data[0] >> 7 ? g_strndup((const char *)newline + 1, size)
 				  : g_base64_encode(newline + 1, size);
-	entries = mc_batch_unpack(data[0] % MC_TABLE_COUNT, &batch);
+	entries = unpack(data[0] % MC_TABLE_COUNT, &batch);
 	if (entries && batch.count < UINT8_MAX)
 		repack(data[0] % MC_TABLE_COUNT, entries, batch.count);
 	mc_batch_clear(&batch);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include <string.h>
 
-#include "common/batch.h"
+#include "../fuzz/unpack-batch.h"
 
 /* Columns of each shape that the encoding treats apart: empty, sparse, constant, rising, any. */
 static uint64_t draw(GRand *random, int shape, uint64_t previous)
@@ -35,13 +35,24 @@ static void check_round_trip(GRand *random, struct mc_batch_writer *writer, size
 		mc_batch_add(writer, entries + i * columns);
 	mc_batch_pack(writer, &batch);
 	g_assert_cmpint(mc_batch_find_table(batch.table), ==, writer->table);
-	again = mc_batch_unpack(writer->table, &batch);
+	again = unpack(writer->table, &batch);
 	g_assert_nonnull(again);
 	g_assert_cmpmem(again, batch.count * columns * 8, entries, count * columns * 8);
 
+	if (batch.flags & MEMCALLER_BATCH_ZSTD) {
+		char *letter = (char *)batch.data + g_rand_int_range(random, 0, strlen(batch.data)),
+		     right = *letter;
+		g_autofree uint64_t *spoiled = NULL;
+
+		*letter = right == 'A' ? 'B' : 'A';
+		spoiled = unpack(writer->table, &batch);
+		g_assert_true(!spoiled || !memcmp(spoiled, entries, count * columns * 8));
+		*letter = right;
+	}
+
 	/* A wrong count is noticed, unless there is no data to hold it against. */
 	batch.count++;
-	g_assert_true(!*batch.columns || !mc_batch_unpack(writer->table, &batch));
+	g_assert_true(!*batch.columns || !unpack(writer->table, &batch));
 	mc_batch_clear(&batch);
 }
 
@@ -66,7 +77,7 @@ static void test_columns_go_by_name(void)
 	const struct memcaller_batch batch = { .count = 2,
 					       .columns = "+frame colour parent",
 					       .data = data };
-	g_autofree uint64_t *entries = mc_batch_unpack(MC_TABLE_NODES, &batch);
+	g_autofree uint64_t *entries = unpack(MC_TABLE_NODES, &batch);
 	const uint64_t wanted[2][MC_NODES_COLUMNS] = {
 		{ [MC_NODES_PARENT] = 3, [MC_NODES_FRAME] = 2 },
 		{ [MC_NODES_PARENT] = 64, [MC_NODES_FRAME] = 1 },

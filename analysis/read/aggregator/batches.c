@@ -119,16 +119,16 @@ static bool add_size(struct mc_raw_table *table, const uint64_t *entry)
 static bool add_entries(struct mc_aggregator *aggregator, struct mc_raw_image *image,
 			enum mc_batch_table which, const struct memcaller_batch *batch)
 {
-	g_autofree uint64_t *entries = mc_batch_unpack(which, batch);
-	size_t width = mc_batch_formats[which].column_count, i = 0;
+	struct mc_batch_reader reader;
 	struct mc_raw_table *table = image->totals->table;
 	GArray *depths = image->totals->depths;
-	bool sound = entries;
+	bool opened = mc_batch_open(&reader, which, batch), sound = opened;
 
 	if (sound && which == MC_TABLE_NODES)
 		g_array_set_size(depths, table->tree.count + batch->count);
-	for (; entries && i < batch->count && (sound || which >= MC_TABLE_CHANGES); i++) {
-		const uint64_t *entry = entries + i * width;
+	for (uint32_t i = 0; opened && i < batch->count && (sound || which >= MC_TABLE_CHANGES);
+	     i++) {
+		const uint64_t *entry = mc_batch_next(&reader);
 		uint64_t id = batch->first + (uint64_t)i;
 
 		if (which == MC_TABLE_FRAMES)
@@ -143,6 +143,7 @@ static bool add_entries(struct mc_aggregator *aggregator, struct mc_raw_image *i
 		else
 			sound &= add_size(table, entry);
 	}
+	g_free(reader.bytes);
 	return sound;
 }
 

@@ -77,7 +77,7 @@ static struct mc_calling_thread *thread_of(struct mc_call_state *calls, int32_t 
 static uint32_t row_of(struct mc_aggregator *aggregator, struct mc_raw_table *table,
 		       const struct mc_aggregator_call *call)
 {
-	struct call_key key = { mc_raw_table_stack(table, &call->stack),
+	struct call_key key = { mc_raw_table_stack(table, &call->stack, aggregator->node_cache),
 				mc_aggregator_string_id(aggregator, call->op),
 				mc_aggregator_string_id(aggregator, call->scope),
 				call->tid,

@@ -147,6 +147,7 @@ struct mc_aggregator {
 	struct mc_span
 		late_round; /* the earliest to start, of the rounds that end after the window */
 	bool keep_blocks;
+	uint32_t node_cache[MC_CACHED_NODES];
 };
 
 static inline bool mc_before_window(const struct mc_aggregator *aggregator, int64_t ns)

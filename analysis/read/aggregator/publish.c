@@ -20,7 +20,7 @@
 #define WAITING_IMAGES 64
 #define WAITING_ROWS 65536
 
-#define RECENT_TAGS 128
+#define RECENT_TAGS 64
 #define TAGS_KEY_SIZE offsetof(struct mc_raw_tags, bucket)
 
 struct publisher {
@@ -30,7 +30,8 @@ struct publisher {
 	struct mc_stack_map *map;
 	struct recent_tags {
 		struct mc_raw_tags raw;
-		const struct mc_tags *tags;
+		const struct mc_tags *tags; /* &uninterned, until a row needs to keep them */
+		struct mc_tags uninterned;
 	} recent[RECENT_TAGS];
 };
 
@@ -53,7 +54,8 @@ static struct mc_frame describe_raw(const void *source, uint32_t id, bool in_no_
 	return (struct mc_frame){ .module = site.module, .offset = site.offset };
 }
 
-static const struct mc_tags *tags_of(struct publisher *publisher, const struct mc_raw_tags *raw)
+/* Where many processes share their rows, each must not leave tags of its own behind. */
+static struct recent_tags *tags_of(struct publisher *publisher, const struct mc_raw_tags *raw)
 {
 	struct recent_tags *recent =
 		&publisher->recent[mc_hash(raw->op << 8 | raw->kind,
@@ -61,10 +63,11 @@ static const struct mc_tags *tags_of(struct publisher *publisher, const struct m
 				   RECENT_TAGS];
 	const char *const *strings = (const char *const *)publisher->aggregator->strings->pdata;
 	const struct mc_process *process = publisher->image->process;
+	struct mc_profile *into = publisher->map->into;
 	struct mc_tags tags;
 
 	if (recent->tags && !memcmp(&recent->raw, raw, TAGS_KEY_SIZE))
-		return recent->tags;
+		return recent;
 	tags = (struct mc_tags){
 		.kind = raw->kind,
 		.op = strings[raw->op] ?: "unknown",
@@ -73,6 +76,7 @@ static const struct mc_tags *tags_of(struct publisher *publisher, const struct m
 		.estimated = raw->flags & MEMCALLER_TOTALS_ESTIMATED,
 		.host = process->host,
 	};
+	tags = *mc_profile_tags(into, &tags);
 	if (!publisher->image->unattributed) {
 		struct mc_thread thread = { .process = process,
 					    .name = strings[raw->thread],
@@ -81,8 +85,10 @@ static const struct mc_tags *tags_of(struct publisher *publisher, const struct m
 		tags.process = process;
 		tags.thread = mc_profile_thread(publisher->aggregator->profile, &thread);
 	}
-	*recent = (struct recent_tags){ *raw, mc_profile_tags(publisher->map->into, &tags) };
-	return recent->tags;
+	*recent = (struct recent_tags){
+		*raw, into->split ? mc_profile_tags(into, &tags) : &recent->uninterned, tags
+	};
+	return recent;
 }
 
 /* The names are innermost first, one to a line. */
@@ -118,6 +124,7 @@ static void publish_row(struct publisher *publisher, const struct mc_raw_row *ra
 	struct mc_profile *into = publisher->map->into;
 	uint64_t in_window[MC_METRIC_COUNT];
 	const uint64_t *metrics = raw->metrics;
+	struct recent_tags *recent;
 	struct mc_stack stack;
 	struct mc_row *row;
 
@@ -136,9 +143,12 @@ static void publish_row(struct publisher *publisher, const struct mc_raw_row *ra
 		stack.node =
 			under_kernel(into, stack.node,
 				     publisher->aggregator->strings->pdata[raw->tags.kernel_stack]);
-	row = mc_profile_row_for(into, tags_of(publisher, &raw->tags), stack,
+	recent = tags_of(publisher, &raw->tags);
+	row = mc_profile_row_for(into, recent->tags, stack,
 				 raw->owner.node ? mc_stack_map_get(publisher->map, raw->owner)
 						 : raw->owner);
+	if (row->tags == &recent->uninterned)
+		row->tags = recent->tags = mc_profile_tags(into, row->tags);
 	mc_metrics_add(row->metrics, metrics);
 	for (unsigned int i = 0; i < sizes.length; i++)
 		mc_row_add_size(into, row, sizes.first + i,
@@ -153,6 +163,8 @@ static void publish_table(struct publisher *publisher, struct mc_raw_table *tabl
 	const struct mc_raw_image *image = publisher->image;
 	bool of_calls = image->calls && table == image->calls->table;
 
+	if (last)
+		g_clear_pointer(&table->row_index, g_hash_table_unref);
 	for (uint32_t i = 0; i < table->row_count; i++) {
 		struct mc_raw_row *row = mc_raw_row_at(table, i);
 
@@ -236,10 +248,13 @@ static void merge(struct mc_aggregator *aggregator, struct mc_raw_image *image)
 	    (image->totals && image->rows_seen != image->rows_sent) ||
 	    (image->calls && image->calls_seen < image->calls_sent))
 		return;
-	if (mc_raw_image_is_private(aggregator, image) ||
-	    (has_all_modules(image, table_of(image, false)) &&
-	     has_all_modules(image, table_of(image, true))))
+	if (mc_raw_image_is_private(aggregator, image)) {
 		publish_image(aggregator, image, NULL, true);
+		g_clear_pointer(&image->modules, g_array_unref);
+	} else if (has_all_modules(image, table_of(image, false)) &&
+		   has_all_modules(image, table_of(image, true))) {
+		publish_image(aggregator, image, NULL, true);
+	}
 }
 
 static uint64_t rows_behind_first(const GQueue *images)

@@ -46,7 +46,6 @@ void mc_raw_table_free(struct mc_raw_table *table)
 	g_clear_pointer(&table->baselines, g_array_unref);
 	g_clear_pointer(&table->frame_index, g_hash_table_unref);
 	g_clear_pointer(&table->row_index, g_hash_table_unref);
-	g_clear_pointer(&table->latest_path, g_array_unref);
 	g_free(table);
 }
 
@@ -75,27 +74,26 @@ static uint32_t frame_id(struct mc_raw_table *table, const struct mc_raw_frame *
 	return frame->id;
 }
 
-/* A stack mostly shares its outer frames with the one before, and those need no search. */
-struct mc_stack mc_raw_table_stack(struct mc_raw_table *table, const struct mc_addresses *stack)
+/* Most of a stack's outer parts were met not long ago. What the cache says of them is checked. */
+struct mc_stack mc_raw_table_stack(struct mc_raw_table *table, const struct mc_addresses *stack,
+				   uint32_t cache[MC_CACHED_NODES])
 {
-	uint32_t node = 0, *path;
+	uint64_t hash = 0;
+	uint32_t node = 0;
 
-	if (!table->frame_index) {
+	if (!table->frame_index)
 		table->frame_index = g_hash_table_new_full(hash_frame, same_frame, g_free, NULL);
-		table->latest_path = g_array_new(false, true, sizeof(*path));
-	}
-	if (table->latest_path->len < stack->depth)
-		g_array_set_size(table->latest_path, stack->depth);
-	path = (uint32_t *)table->latest_path->data;
-	for (unsigned int i = 0; i < stack->depth; node = path[i++]) {
-		struct mc_raw_frame frame = { stack->frames[stack->depth - 1 - i],
-					      stack->generation, table->frames->len };
-		const struct mc_stack_node *latest = &table->tree.nodes[path[i]];
+	for (unsigned int i = stack->depth; i--;) {
+		struct mc_raw_frame frame = { stack->frames[i], stack->generation,
+					      table->frames->len };
+		uint32_t *hint = &cache[(hash = mc_hash(hash, frame.address)) % MC_CACHED_NODES];
 
-		if (!path[i] || latest->parent != node ||
-		    !same_frame(&frame,
-				&g_array_index(table->frames, struct mc_raw_frame, latest->frame)))
-			path[i] = mc_stack_tree_child(&table->tree, node, frame_id(table, &frame));
+		if (!*hint || *hint >= table->tree.count ||
+		    table->tree.nodes[*hint].parent != node ||
+		    !same_frame(&frame, &g_array_index(table->frames, struct mc_raw_frame,
+						       table->tree.nodes[*hint].frame)))
+			*hint = mc_stack_tree_child(&table->tree, node, frame_id(table, &frame));
+		node = *hint;
 	}
 	return (struct mc_stack){ node, stack->end };
 }

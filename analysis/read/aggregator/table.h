@@ -7,6 +7,7 @@
 #include "read/aggregator/aggregator.h"
 
 #define MC_CHUNK_ROWS 4096
+#define MC_CACHED_NODES 16384
 
 struct mc_raw_frame {
 	uint64_t address;
@@ -59,14 +60,14 @@ struct mc_raw_table {
 	/* Batches give ids, and need none of these. Other events repeat whole stacks and keys. */
 	GHashTable *frame_index;
 	GHashTable *row_index;
-	GArray *latest_path; /* the nodes of the latest stack, outermost first */
 };
 
 struct mc_raw_table *mc_raw_table_new(void);
 void mc_raw_table_free(struct mc_raw_table *table);
 
-/* The stack with these addresses, which is added if it is new. */
-struct mc_stack mc_raw_table_stack(struct mc_raw_table *table, const struct mc_addresses *stack);
+/* The stack with these addresses, which is added if it is new. All tables may share one cache. */
+struct mc_stack mc_raw_table_stack(struct mc_raw_table *table, const struct mc_addresses *stack,
+				   uint32_t cache[MC_CACHED_NODES]);
 
 /* A zeroed row, with the next index. Rows may move when one is added. */
 struct mc_raw_row *mc_raw_table_add_row(struct mc_raw_table *table);

@@ -147,9 +147,9 @@ void mc_aggregator_define_row(struct mc_aggregator *aggregator, struct mc_raw_im
 	row->tags.op = mc_aggregator_string_id(aggregator, key->op);
 	row->tags.scope = mc_aggregator_string_id(aggregator, key->scope);
 	row->tags.kernel_stack = mc_aggregator_string_id(aggregator, key->kernel_stack);
-	row->stack = mc_raw_table_stack(table, &key->stack);
+	row->stack = mc_raw_table_stack(table, &key->stack, aggregator->node_cache);
 	if (key->owner.depth)
-		row->owner = mc_raw_table_stack(table, &key->owner);
+		row->owner = mc_raw_table_stack(table, &key->owner, aggregator->node_cache);
 	g_hash_table_add(table->row_index, g_memdup2(&place, sizeof(place)));
 	image->rows_seen++;
 }
