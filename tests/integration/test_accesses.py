@@ -137,6 +137,13 @@ def test_heap_addresses_get_their_allocating_stack(link, extras):
 
 
 @needs_perf
+def test_a_forked_child_has_its_parents_owners():
+    perf = [*PERF_RECORD, "-d", "-k", "mono", "-o", "faults.data", "--"]
+    result = report(record(build("inherited_block.c"), user=perf).trace, "--perf-data=faults.data")
+    assert (updates(result, owner="before_fork"), updates(result, owner="after_fork")) == (40, 20)
+
+
+@needs_perf
 @pytest.mark.parametrize("options", [["--track=map,fault"], ["--track=map", "--calls"]], ids=["totals", "calls"])
 def test_a_range_that_mremap_left_has_no_owner(options):
     perf = [*PERF_RECORD, "-d", "-k", "mono", "-o", "faults.data", "--"]

@@ -112,7 +112,17 @@ def test_a_program_that_is_written_over_gets_its_new_stacks():
     old, new = build(SOURCE, "-O0", name="old"), build(SOURCE, name="new")
     script = 'cp "$0" program; ./program blocks; sleep 0.3; cp "$1" program; ./program small; ./program small'
     result = profile("sh", "-c", script, old, new)
-    assert [owned(result, "map_pages", caller) for caller in ("few", "several")] == [2 * 7, 2 * 40]
+    assert owned(result, "map_pages", "touch") == 2 * 47
+
+
+def test_the_debug_log_says_why_a_stack_was_cut():
+    Path("deep.c").write_text(
+        "#include <stdlib.h>\n"
+        "int main(void) { char *volatile large[5000]; for (int i = 0; i < 1000; i++) large[i] = malloc(1 << 20); return !large[0]; }\n"
+    )
+    log = Path.cwd() / "log"
+    record(build(Path.cwd() / "deep.c"), env={"MEMCALLER_DEBUG": str(log)})
+    assert re.search(r"ends after \d+ frames at \S+/deep\S*: its caller is beyond the copy", log.read_text())
 
 
 def test_short_threads_come_to_share_rows():

@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: MIT
+# Reads a perf.data file into rows of the access kind.
 
 libanalysis_la_SOURCES += \
 	analysis/read/perf-data/access.c analysis/read/perf-data/access.h \

@@ -127,7 +127,7 @@ struct mc_accesses *mc_accesses_start(pid_t pid, const char *folder, GError **er
 		return NULL;
 	}
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
-		mc_fail(error, "can't make a socket for perf: %s", g_strerror(errno));
+		mc_fail(error, "can't make a socket for perf: %m");
 		return NULL;
 	}
 	accesses = g_new0(struct mc_accesses, 1);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Runs perf mem record beside the program. perf knows each CPU's counters; we know the heap. */
+/* Runs perf mem record beside the program. It knows each CPU's counters. */
 #ifndef MC_RECORD_SAMPLERS_ACCESSES_H
 #define MC_RECORD_SAMPLERS_ACCESSES_H
 

@@ -2,14 +2,25 @@
 #include "record/samplers/audit.h"
 
 #include <inttypes.h>
+#include <sys/time.h>
 #include <time.h>
 
-#include "record/samplers/fault-cost.h"
 #include "common/proc.h"
 #include "common/reasons.h"
+#include "record/samplers/fault-cost.h"
 
 #define PAUSE_US 200
 #define MOST_PAUSES 500
+
+/* To copy one event and free it again. It was measured at 1.6 to 4 us on x86-64. */
+#define EVENT_COST_NS 2000
+
+/* That cost matters from this share of the time up. */
+#define COSTLY_SHARE 10
+#define LEAST_COST_MS 50
+
+/* More than a pool has, and enough to have shown the stacks of the threads to come. */
+#define MANY_FORKS 1000
 
 #define MAKE_ROOM "Leave memcaller a free CPU, or raise ulimit -l."
 
@@ -29,20 +40,17 @@ void mc_audit_init(struct mc_audit *audit)
 	mc_sampled_rows_init(&audit->rows);
 }
 
-/* Returns whether the child still runs, and so may take more faults before it waits. */
-static bool read_faults_so_far(struct mc_audit *audit, pid_t child)
+void mc_audit_begin(struct mc_audit *audit, pid_t child)
 {
 	struct mc_proc_stat stat = mc_proc_stat(child);
 
+	/* While it runs, it may take more faults before it waits. */
+	for (int i = 0; i < MOST_PAUSES && stat.state == 'R'; i++) {
+		g_usleep(PAUSE_US);
+		stat = mc_proc_stat(child);
+	}
 	audit->before_exec[MC_FAULT_MINOR] = stat.minor_faults;
 	audit->before_exec[MC_FAULT_MAJOR] = stat.major_faults;
-	return stat.state == 'R';
-}
-
-void mc_audit_begin(struct mc_audit *audit, pid_t child)
-{
-	for (int i = 0; i < MOST_PAUSES && read_faults_so_far(audit, child); i++)
-		g_usleep(PAUSE_US);
 }
 
 void mc_audit_clear(struct mc_audit *audit)
@@ -67,6 +75,38 @@ void mc_audit_throttle(struct mc_audit *audit, const struct mc_perf_record *reco
 			tick.tv_nsec - MIN(record->time_ns - start[1], (uint64_t)tick.tv_nsec);
 		g_hash_table_remove(audit->throttled, pause);
 	}
+}
+
+void mc_audit_fork(struct mc_audit *audit, const struct mc_events *events, uint64_t time_ns)
+{
+	if (!audit->forks++)
+		audit->first_fork_ns = time_ns;
+	audit->latest_fork_ns = time_ns;
+	audit->forks_cost_ns += (uint64_t)events->sources->len * EVENT_COST_NS;
+}
+
+bool mc_audit_forks_are_costly(const struct mc_audit *audit)
+{
+	return audit->forks >= MANY_FORKS &&
+	       audit->forks_cost_ns * COSTLY_SHARE >= audit->latest_fork_ns - audit->first_fork_ns;
+}
+
+static void close_forks(const struct mc_audit *audit, struct mc_collector *collector,
+			const struct rusage *usage)
+{
+	uint64_t cost_ms = audit->forks_cost_ns / 1000000;
+	struct timeval cpu = { 0 };
+
+	if (usage)
+		timeradd(&usage->ru_utime, &usage->ru_stime, &cpu);
+	if (cost_ms >= LEAST_COST_MS &&
+	    cost_ms * COSTLY_SHARE >= (uint64_t)cpu.tv_sec * 1000 + cpu.tv_usec / 1000)
+		mc_collector_notice(collector, "sampling-slows-threads", false,
+				    "Sampling added roughly %" PRIu64
+				    " ms to starting and ending %" PRIu64
+				    " threads and processes. To time them, record with "
+				    "--track copy,fill,heap,map,io.",
+				    cost_ms, audit->forks);
 }
 
 /* Adds a row for what the total has beyond the known part, and returns that number. */
@@ -95,10 +135,11 @@ static void close_faults(struct mc_audit *audit, struct mc_collector *collector,
 
 		all += counted;
 		missing += add_rest(audit, type, lost, counted, audit->sampled[type]);
-		if (usage)
+		/* LTTng-UST has the kernel fill its buffers in, and rusage counts those too. */
+		if (usage && !collector->options.per_call)
 			add_rest(audit, type, in_kernel,
 				 type == MC_FAULT_MAJOR ? usage->ru_majflt : usage->ru_minflt,
-				 audit->before_exec[type] + counted + audit->in_io[type]);
+				 audit->before_exec[type] + counted + audit->in_history[type]);
 	}
 	if (missing)
 		mc_collector_notice(collector, "faults-without-stacks", false,
@@ -143,6 +184,7 @@ void mc_audit_close(struct mc_audit *audit, struct mc_collector *collector,
 	if (mc_events_has(events, MC_STREAM_MINOR_FAULTS))
 		close_faults(audit, collector, events, usage);
 	close_kernel(audit, collector, events);
+	close_forks(audit, collector, usage);
 	if (mc_events_miss_a_cpu(events))
 		mc_collector_notice(
 			collector, "cpu-unsampled", true,

@@ -8,8 +8,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "record/samplers/events.h"
 #include "common/kallsyms.h"
+#include "record/samplers/events.h"
 
 #define PARANOID "perf_event_paranoid"
 #define NO_SETTING LONG_MIN

@@ -33,6 +33,7 @@
 #define ONLINE_CPUS "/sys/devices/system/cpu/online"
 
 struct stream_shape {
+	const char *name;
 	uint64_t config;
 	uint64_t period;
 	size_t ring_bytes; /* 0 to share the ring of the stream before */
@@ -40,13 +41,17 @@ struct stream_shape {
 };
 
 static const struct stream_shape shapes[MC_STREAM_COUNT] = {
-	[MC_STREAM_MAJOR_FAULTS] = { PERF_COUNT_SW_PAGE_FAULTS_MAJ, 1, 256 * KIB, 0 },
-	[MC_STREAM_MINOR_FAULTS] = { PERF_COUNT_SW_PAGE_FAULTS_MIN, 1, 2048 * KIB, 0 },
-	[MC_STREAM_DENSE_STACKS] = { PERF_COUNT_SW_PAGE_FAULTS_MIN, 1, 1024 * KIB, 8 * KIB },
-	[MC_STREAM_SPARSE_STACKS] = { PERF_COUNT_SW_PAGE_FAULTS_MIN, MC_SPARSE_STACK_PERIOD,
-				      1024 * KIB, 16 * KIB },
-	[MC_STREAM_MAJOR_STACKS] = { PERF_COUNT_SW_PAGE_FAULTS_MAJ, 1, 0, 16 * KIB },
-	[MC_STREAM_KERNEL] = { PERF_COUNT_SW_CPU_CLOCK, 0, 8192 * KIB, 16 * KIB },
+	[MC_STREAM_MAJOR_FAULTS] = { "tasks and major faults", PERF_COUNT_SW_PAGE_FAULTS_MAJ, 1,
+				     256 * KIB, 0 },
+	[MC_STREAM_MINOR_FAULTS] = { "minor faults", PERF_COUNT_SW_PAGE_FAULTS_MIN, 1, 2048 * KIB,
+				     0 },
+	[MC_STREAM_DENSE_STACKS] = { "dense stacks", PERF_COUNT_SW_PAGE_FAULTS_MIN, 1, 1024 * KIB,
+				     8 * KIB },
+	[MC_STREAM_SPARSE_STACKS] = { "sparse stacks", PERF_COUNT_SW_PAGE_FAULTS_MIN,
+				      MC_SPARSE_STACK_PERIOD, 1024 * KIB, 16 * KIB },
+	[MC_STREAM_MAJOR_STACKS] = { "major faults' stacks", PERF_COUNT_SW_PAGE_FAULTS_MAJ, 1, 0,
+				     16 * KIB },
+	[MC_STREAM_KERNEL] = { "kernel samples", PERF_COUNT_SW_CPU_CLOCK, 0, 8192 * KIB, 16 * KIB },
 };
 
 /* One stream on one CPU. */
@@ -57,21 +62,6 @@ struct source {
 	struct mc_perf_record next; /* its oldest */
 	uint64_t lost; /* by the ring's records, each of which comes only when there is room */
 	bool was_full; /* since the last of those */
-};
-
-struct mc_events {
-	pid_t pid;
-	bool faults;
-	bool kernel;
-	bool registers;
-	unsigned int halvings;
-	int epoll;
-	int64_t time_offset_ns; /* the kernel stamps records with no regard to time namespaces */
-	struct perf_event_attr attrs[MC_STREAM_COUNT];
-	struct mc_perf_event layouts[MC_STREAM_COUNT];
-	GArray *cpus;
-	GArray *sources;
-	GPtrArray *ready;
 };
 
 long mc_perf_setting(const char *name, long fallback)
@@ -145,11 +135,6 @@ bool mc_events_has(const struct mc_events *events, enum mc_stream stream)
 	if (stream == MC_STREAM_MINOR_FAULTS)
 		return events->faults;
 	return events->faults && events->registers && events->halvings <= MOST_HALVINGS_WITH_STACKS;
-}
-
-bool mc_events_have_registers(const struct mc_events *events)
-{
-	return events->registers;
 }
 
 static size_t ring_bytes(const struct mc_events *events, enum mc_stream stream)
@@ -374,11 +359,6 @@ void mc_events_close(struct mc_events *events)
 	g_free(events);
 }
 
-int mc_events_fd(const struct mc_events *events)
-{
-	return events->epoll;
-}
-
 static bool has_record(const struct mc_events *events, struct source *source, uint64_t until_ns)
 {
 	if (!mc_ring_peek(&source->ring, &source->next))
@@ -415,7 +395,7 @@ static bool is_full(const struct mc_events *events, const struct source *source)
 
 static void note_loss(struct source *source)
 {
-	mc_log("a full ring of stream %d lost %llu records", source->stream,
+	mc_log("a full ring of %s lost %llu records", shapes[source->stream].name,
 	       (unsigned long long)mc_perf_lost(&source->next));
 	source->lost += mc_perf_lost(&source->next);
 	source->was_full = false;
@@ -458,25 +438,20 @@ void mc_events_read(struct mc_events *events, uint64_t until_ns, mc_event_fn del
 
 void mc_events_enable(struct mc_events *events, enum mc_stream stream, bool enabled)
 {
-	for (unsigned int i = 0; i < events->sources->len; i++) {
-		struct source *source = source_at(events, i);
-
-		if (source->stream == stream)
-			ioctl(source->fd, enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE,
-			      0);
-	}
+	mc_log("%s are turned %s", shapes[stream].name, enabled ? "on" : "off");
+	for (unsigned int i = 0; i < events->sources->len; i++)
+		if (source_at(events, i)->stream == stream)
+			ioctl(source_at(events, i)->fd,
+			      enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
 void mc_events_drop(struct mc_events *events, enum mc_stream stream)
 {
 	for (unsigned int i = events->sources->len; i--;)
-		if (source_at(events, i)->stream == stream)
+		if (source_at(events, i)->stream == stream) {
+			mc_log("a CPU's %s are given up", shapes[stream].name);
 			g_array_remove_index(events->sources, i);
-}
-
-unsigned int mc_events_inherited(const struct mc_events *events)
-{
-	return events->sources->len;
+		}
 }
 
 struct mc_stream_totals mc_events_totals(const struct mc_events *events, enum mc_stream stream)

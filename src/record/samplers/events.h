@@ -24,7 +24,21 @@ enum mc_stream {
 	MC_STREAM_COUNT
 };
 
-struct mc_events;
+struct mc_events {
+	int epoll;	 /* becomes readable when a ring is filling */
+	bool registers;	 /* false on a CPU or a kernel whose samples have none, and so no stacks */
+	GArray *sources; /* one for each event, which every new thread or process inherits */
+
+	pid_t pid;
+	bool faults;
+	bool kernel;
+	unsigned int halvings;
+	int64_t time_offset_ns; /* the kernel stamps records with no regard to time namespaces */
+	struct perf_event_attr attrs[MC_STREAM_COUNT];
+	struct mc_perf_event layouts[MC_STREAM_COUNT];
+	GArray *cpus;
+	GPtrArray *ready;
+};
 
 typedef void (*mc_event_fn)(void *context, enum mc_stream stream,
 			    const struct mc_perf_record *record);
@@ -39,12 +53,6 @@ void mc_events_close(struct mc_events *events);
 /* False if the stream wasn't asked for, or is of stacks that can't be had. */
 bool mc_events_has(const struct mc_events *events, enum mc_stream stream);
 
-/* False on a CPU or a kernel whose samples have no registers, and so no stacks. */
-bool mc_events_have_registers(const struct mc_events *events);
-
-/* Becomes readable when a ring is filling. */
-int mc_events_fd(const struct mc_events *events);
-
 /* Delivers the records up to a time, which must have passed unless no more can come. */
 void mc_events_read(struct mc_events *events, uint64_t until_ns, mc_event_fn deliver,
 		    void *context);
@@ -53,9 +61,6 @@ void mc_events_enable(struct mc_events *events, enum mc_stream stream, bool enab
 
 /* Ends a stream, so that new threads no longer inherit it. Its unread records are dropped. */
 void mc_events_drop(struct mc_events *events, enum mc_stream stream);
-
-/* How many events the kernel copies for each new thread or process. */
-unsigned int mc_events_inherited(const struct mc_events *events);
 
 /* Whether a CPU that has no events has come online. */
 bool mc_events_miss_a_cpu(const struct mc_events *events);

@@ -92,8 +92,3 @@ struct mc_sampled_counts mc_fault_counts(enum mc_fault_type type, uint64_t fault
 		.time_ns = faults * each_ns,
 	};
 }
-
-const char *mc_fault_op(enum mc_fault_type type)
-{
-	return type == MC_FAULT_MAJOR ? "major" : "minor";
-}

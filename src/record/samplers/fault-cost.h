@@ -9,7 +9,10 @@
 struct mc_sampled_counts mc_fault_counts(enum mc_fault_type type, uint64_t faults,
 					 uint64_t page_size);
 
-const char *mc_fault_op(enum mc_fault_type type);
+static inline const char *mc_fault_op(enum mc_fault_type type)
+{
+	return type == MC_FAULT_MAJOR ? "major" : "minor";
+}
 
 uint64_t mc_monotonic_ns(void);
 

@@ -16,38 +16,37 @@
 /* Threads' stacks are page-aligned, so these bits agree in threads that run the same calls. */
 #define SP_BITS 0xfff
 
-struct fault {
-	uint64_t time_ns;
-	uint64_t address;
+/* Faults that agree in all of this probably have the same stack. */
+struct place {
 	uint64_t ip;
-	uintptr_t caller;
-	uint64_t page_size;
-	const struct mc_thread_label *thread;
-	struct mc_walked walked;
-	uint32_t generation;
+	uintptr_t caller; /* 0 if unknown */
+	const struct mc_perf_thread *thread;
+	mc_stack_id owner;
+	uint32_t generation; /* an ip means something else in a later library */
 	uint16_t sp;
 	uint8_t type;
+};
+
+struct fault {
+	struct place place; /* with no owner yet */
+	uint64_t time_ns;
+	uint64_t address;
+	uint64_t page_size;
+	struct mc_walked walked;
 	bool in_our_code;
 	bool in_loader;
 };
 
+/* A record of the history. */
 struct change {
-	struct mc_history_entry record;
-	mc_stack_id stack;
-	const struct mc_thread_label *thread;
+	enum mc_history_type type;
+	struct mc_region range; /* its value is the call's stack */
+	uint32_t faults[MC_FAULT_TYPES];
+	const struct mc_perf_thread *thread;
 };
 
-/* Its first member is the key. */
 struct site {
-	struct place {
-		uint64_t ip;
-		uintptr_t caller; /* 0 if unknown */
-		mc_stack_id owner;
-		const struct mc_thread_label *thread;
-		uint32_t generation; /* an ip means something else in a later library */
-		uint16_t sp;
-		uint8_t type;
-	} place;
+	struct place place; /* the key */
 	struct mc_walked latest;
 	struct mc_sampled_counts waiting; /* for the site's first stack */
 	uint64_t first_ns;
@@ -137,12 +136,12 @@ void mc_faults_add(struct mc_sampled_thread *thread, const struct mc_perf_sample
 	struct fault fault = {
 		.time_ns = sample->time_ns,
 		.address = sample->address,
-		.ip = sample->ip,
 		.page_size = sample->page_size,
-		.caller = brief.caller,
-		.sp = brief.sp & SP_BITS,
-		.generation = process->modules.generation,
-		.type = type,
+		.place = { .ip = sample->ip,
+			   .caller = brief.caller,
+			   .generation = process->modules.generation,
+			   .sp = brief.sp & SP_BITS,
+			   .type = type },
 		.in_our_code = code && code->event.flags & MEMCALLER_MODULE_OWN,
 		.in_loader = code && code->loader,
 	};
@@ -152,18 +151,18 @@ void mc_faults_add(struct mc_sampled_thread *thread, const struct mc_perf_sample
 	thread->fault_stack = (struct mc_walked){ 0 };
 	if (mc_sampled_modules_own(&process->modules, sample->address))
 		return;
-	fault.thread = mc_thread_label(thread);
+	fault.place.thread = mc_thread_label(thread);
 	g_array_append_val(faults_of(process)->faults.items, fault);
 }
 
-static const struct mc_thread_label *label_of(const struct mc_sampled_process *process, pid_t tid)
+static const struct mc_perf_thread *label_of(const struct mc_sampled_process *process, pid_t tid)
 {
 	struct mc_sampled_thread *thread = (void *)mc_perf_thread_in(&process->task, tid);
 
 	if (thread)
 		return mc_thread_label(thread);
 	for (unsigned int i = process->labels->len; i--;) {
-		const struct mc_thread_label *label = process->labels->pdata[i];
+		const struct mc_perf_thread *label = process->labels->pdata[i];
 
 		if (label->tid == tid)
 			return label;
@@ -189,7 +188,14 @@ static mc_stack_id stack_of_row(struct mc_sampled_process *process, uint32_t row
 void mc_faults_add_history(struct mc_sampled_process *process,
 			   const struct mc_history_entry *record)
 {
-	struct change change = { .record = *record, .stack = stack_of_row(process, record->row) };
+	bool is_block = record->type == MC_HISTORY_ALLOCATED || record->type == MC_HISTORY_FREED;
+	uint64_t unit = is_block ? 1 : getpagesize();
+	struct change change = {
+		.type = record->type,
+		.range = { record->address, (record->address + record->size + unit - 1) & -unit,
+			   record->time_ns, GUINT_TO_POINTER(stack_of_row(process, record->row)) },
+		.faults = { record->minor_faults, record->major_faults },
+	};
 
 	if (record->type == MC_HISTORY_IO_FAULTS)
 		change.thread = label_of(process, record->tid);
@@ -299,10 +305,10 @@ static bool learn_stack(struct mc_sampled_process *process, struct site *site,
 /* No line of the program is behind these, and each process would have dozens of rows of them. */
 static void count_start_up(struct mc_sampled_process *process, const struct fault *fault)
 {
-	struct mc_sampled_counts counts = mc_fault_counts(fault->type, 1, fault->page_size);
+	struct mc_sampled_counts counts = mc_fault_counts(fault->place.type, 1, fault->page_size);
 	struct mc_sampled_key key = { .kind = MEMCALLER_KIND_FAULT,
-				      .op = mc_fault_op(fault->type),
-				      .thread = fault->thread,
+				      .op = mc_fault_op(fault->place.type),
+				      .thread = fault->place.thread,
 				      .kernel_stack = MC_LOADING_LIBRARIES };
 
 	mc_sampled_rows_add(&process->rows, &key, &counts);
@@ -312,15 +318,15 @@ static void count_start_up(struct mc_sampled_process *process, const struct faul
  */
 static mc_stack_id owner_stack(struct mc_sampled_process *process, struct mc_owner owner)
 {
-	const struct mc_sampled_process *holder = process;
+	const struct mc_sampled_process *holder;
 	mc_stack_id id = owner.region ? GPOINTER_TO_UINT(owner.region->value) : 0;
 	uintptr_t frames[MEMCALLER_MAX_DEPTH];
 	struct memcaller_stack stack;
 
 	if (!id || owner.holder == &process->owners)
 		return id;
-	while (owner.holder != &holder->owners)
-		holder = holder->parent;
+	holder = (const void *)((const char *)owner.holder -
+				offsetof(struct mc_sampled_process, owners));
 	stack = mc_stacks_get(&holder->rows.stacks, id, frames);
 	return mc_process_stack(process, &stack, owner.region->since_ns);
 }
@@ -329,14 +335,8 @@ static void attribute(struct mc_sampled_process *process, const struct fault *fa
 {
 	struct mc_faults *faults = process->faults;
 	struct mc_owner owner = mc_owners_find(&process->owners, fault->address);
-	struct mc_sampled_counts counts = mc_fault_counts(fault->type, 1, fault->page_size);
-	struct place place = { .ip = fault->ip,
-			       .caller = fault->caller,
-			       .owner = owner_stack(process, owner),
-			       .thread = fault->thread,
-			       .generation = fault->generation,
-			       .sp = fault->sp,
-			       .type = fault->type };
+	struct mc_sampled_counts counts = mc_fault_counts(fault->place.type, 1, fault->page_size);
+	struct place place = fault->place;
 	struct site *site;
 
 	/* Our code touches the program's blocks for the program, and anything else for itself. */
@@ -346,6 +346,7 @@ static void attribute(struct mc_sampled_process *process, const struct fault *fa
 		mc_faults_flush(process);
 		g_hash_table_remove_all(faults->sites);
 	}
+	place.owner = owner_stack(process, owner);
 	site = find_site(faults->sites, &place);
 	counts.inferred = !has_stack(fault->walked) || !learn_stack(process, site, fault->walked);
 	if (has_stack(site->latest))
@@ -356,30 +357,16 @@ static void attribute(struct mc_sampled_process *process, const struct fault *fa
 
 static void count_io_faults(struct mc_sampled_process *process, const struct change *change)
 {
-	const struct mc_history_entry *record = &change->record;
-	const uint32_t faults[MC_FAULT_TYPES] = { record->minor_faults, record->major_faults };
-	struct place place = { .owner = owner_stack(
-				       process, mc_owners_find(&process->owners, record->address)),
-			       .thread = change->thread };
+	struct mc_owner buffer = mc_owners_find(&process->owners, change->range.start);
+	struct place place = { .owner = owner_stack(process, buffer), .thread = change->thread };
+	struct mc_walked call = { .stack = GPOINTER_TO_UINT(change->range.value) };
 
 	for (place.type = 0; place.type < MC_FAULT_TYPES; place.type++) {
 		struct mc_sampled_counts counts =
-			mc_fault_counts(place.type, faults[place.type], 0);
+			mc_fault_counts(place.type, change->faults[place.type], 0);
 
-		count(process, &place, (struct mc_walked){ .stack = change->stack }, &counts);
+		count(process, &place, call, &counts);
 	}
-}
-
-static void change_owner(struct mc_owners *owners, const struct change *change)
-{
-	const struct mc_history_entry *record = &change->record;
-	struct mc_region range = { record->address, record->address + record->size, record->time_ns,
-				   GUINT_TO_POINTER(change->stack) };
-	uint64_t page = getpagesize();
-
-	if (record->type != MC_HISTORY_ALLOCATED && record->type != MC_HISTORY_FREED)
-		range.end = (range.end + page - 1) & -page;
-	mc_owners_play(owners, record->type, &range);
 }
 
 static void play_history(struct mc_sampled_process *process, uint64_t until_ns)
@@ -390,12 +377,12 @@ static void play_history(struct mc_sampled_process *process, uint64_t until_ns)
 		const struct change *change =
 			&g_array_index(queue->items, struct change, queue->next);
 
-		if (change->record.time_ns > until_ns)
+		if (change->range.since_ns > until_ns)
 			break;
-		if (change->record.type == MC_HISTORY_IO_FAULTS)
+		if (change->type == MC_HISTORY_IO_FAULTS)
 			count_io_faults(process, change);
 		else
-			change_owner(&process->owners, change);
+			mc_owners_play(&process->owners, change->type, &change->range);
 	}
 }
 

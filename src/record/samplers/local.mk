@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: MIT
+# Page faults, kernel time and memory accesses, watched through perf_event.
 
 libcollector_la_SOURCES += \
 	src/record/samplers/accesses.c src/record/samplers/accesses.h \
@@ -8,7 +9,6 @@ libcollector_la_SOURCES += \
 	src/record/samplers/events.c src/record/samplers/events.h \
 	src/record/samplers/fault-cost.c src/record/samplers/fault-cost.h \
 	src/record/samplers/faults.c src/record/samplers/faults.h \
-	src/record/samplers/inheritance.c src/record/samplers/inheritance.h \
 	src/record/samplers/kernel.c src/record/samplers/kernel.h \
 	src/record/samplers/kernel-class.c src/record/samplers/kernel-class.h \
 	src/record/samplers/modules.c src/record/samplers/modules.h \
@@ -22,7 +22,7 @@ check_PROGRAMS += tests/unit/test_kernel_class
 tests_unit_test_kernel_class_SOURCES = tests/unit/test_kernel_class.c \
 	src/record/samplers/kernel-class.c src/common/kallsyms.c analysis/report/text/kernel-phrases.c
 tests_unit_test_kernel_class_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(SANITIZE)
-tests_unit_test_kernel_class_LDADD = libcommon.la $(GLIB_LIBS)
+tests_unit_test_kernel_class_LDADD = libcommon.la
 
 check_PROGRAMS += tests/unit/test_throttle
 tests_unit_test_throttle_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS)

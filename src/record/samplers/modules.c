@@ -9,8 +9,8 @@
 #include "unwind/module.h"
 
 /*
- * Ours come after all of the runtime's generations. So its stacks never resolve to our modules,
- * and ours always do, however differently the two of us saw libraries come and go.
+ * The samplers' generations come after all of the runtime's. The two may see libraries come and go
+ * differently, and this way each one's stacks are named by its own modules.
  */
 #define FIRST_GENERATION 0x80000000U
 

@@ -12,7 +12,7 @@ struct mc_sampled_module {
 	struct mc_module_file *file;
 	uint64_t mapped_ns;
 	bool loader;
-	bool tracer; /* the probes, or liblttng-ust and what that needs */
+	bool tracer; /* our tracepoint provider, or liblttng-ust and what that needs */
 	bool needed;
 };
 

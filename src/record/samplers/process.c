@@ -79,18 +79,11 @@ void mc_processes_init(struct mc_processes *processes, const struct mc_collector
 	};
 }
 
-static void fill_label(struct mc_sampled_thread *thread)
-{
-	thread->label->tid = thread->thread.tid;
-	g_strlcpy(thread->label->name, thread->thread.name, sizeof(thread->label->name));
-}
-
-const struct mc_thread_label *mc_thread_label(struct mc_sampled_thread *thread)
+const struct mc_perf_thread *mc_thread_label(struct mc_sampled_thread *thread)
 {
 	if (!thread->label && thread->thread.task->ended_threads < MOST_FINISHED_THREADS) {
-		thread->label = g_new0(struct mc_thread_label, 1);
+		thread->label = g_memdup2(&thread->thread, sizeof(thread->thread));
 		g_ptr_array_add(mc_process_of(thread)->labels, thread->label);
-		fill_label(thread);
 	}
 	return thread->label;
 }
@@ -100,7 +93,7 @@ void mc_processes_update(struct mc_processes *processes, const struct mc_perf_re
 	struct mc_sampled_thread *thread = (void *)mc_perf_tasks_play(&processes->tasks, record);
 
 	if (thread && thread->label)
-		fill_label(thread);
+		*thread->label = thread->thread;
 	if (record->type == PERF_RECORD_MMAP2) {
 		struct mc_perf_mmap mmap = mc_perf_mmap_parse(record);
 

@@ -7,7 +7,6 @@
 #define MC_RECORD_SAMPLERS_PROCESS_H
 
 #include "common/owners.h"
-#include "common/perf/tasks.h"
 #include "record/samplers/events.h"
 #include "record/samplers/modules.h"
 #include "record/samplers/rows.h"
@@ -21,7 +20,7 @@ struct mc_walked {
 
 struct mc_sampled_thread {
 	struct mc_perf_thread thread;
-	struct mc_thread_label *label; /* for its rows, from its first one */
+	struct mc_perf_thread *label; /* a copy that outlasts it, once a row needs one */
 	/* The stack of the fault that the thread's next record should count. */
 	struct mc_walked fault_stack;
 	uint64_t fault_ip;
@@ -89,6 +88,6 @@ mc_stack_id mc_process_brief_stack(struct mc_sampled_process *process, uint64_t 
 				   uintptr_t caller, uint64_t time_ns);
 
 /* NULL for a thread that shares its rows. */
-const struct mc_thread_label *mc_thread_label(struct mc_sampled_thread *thread);
+const struct mc_perf_thread *mc_thread_label(struct mc_sampled_thread *thread);
 
 #endif /* MC_RECORD_SAMPLERS_PROCESS_H */

@@ -10,10 +10,11 @@
 #define MOST_DISTINCT 100000
 #define MOST_NODES (40 * MOST_DISTINCT)
 
-struct row {
+struct mc_sampled_row {
 	struct mc_sampled_key key;
 	struct mc_sampled_counts counts;
 	struct mc_sampled_counts emitted;
+	struct mc_sampled_row *next_changed;
 	uint32_t id; /* 0 until it is emitted */
 };
 
@@ -36,6 +37,7 @@ static gboolean same_key(const void *left, const void *right)
 
 void mc_sampled_rows_init(struct mc_sampled_rows *rows)
 {
+	rows->changed = NULL;
 	rows->rows = g_hash_table_new_full(hash_key, same_key, g_free, NULL);
 	mc_stacks_init(&rows->stacks);
 	rows->image_nodes = g_array_new(FALSE, TRUE, sizeof(uint32_t));
@@ -66,17 +68,18 @@ const char *mc_sampled_rows_text(struct mc_sampled_rows *rows, const char *text)
 	return stored;
 }
 
-static struct row *find_row(struct mc_sampled_rows *rows, const struct mc_sampled_key *wanted)
+static struct mc_sampled_row *find_row(struct mc_sampled_rows *rows,
+				       const struct mc_sampled_key *wanted)
 {
 	struct mc_sampled_key key = *wanted;
-	struct row *row = g_hash_table_lookup(rows->rows, &key);
+	struct mc_sampled_row *row = g_hash_table_lookup(rows->rows, &key);
 
 	if (!row && g_hash_table_size(rows->rows) >= MOST_DISTINCT) {
 		key = (struct mc_sampled_key){ .kind = key.kind, .op = key.op, .overflow = true };
 		row = g_hash_table_lookup(rows->rows, &key);
 	}
 	if (!row) {
-		row = g_new0(struct row, 1);
+		row = g_new0(struct mc_sampled_row, 1);
 		row->key = key;
 		g_hash_table_add(rows->rows, row);
 	}
@@ -86,18 +89,22 @@ static struct row *find_row(struct mc_sampled_rows *rows, const struct mc_sample
 void mc_sampled_rows_add(struct mc_sampled_rows *rows, const struct mc_sampled_key *key,
 			 const struct mc_sampled_counts *counts)
 {
-	if (counts->calls)
-		mc_sampled_counts_add(&find_row(rows, key)->counts, counts);
+	struct mc_sampled_row *row;
+
+	if (!counts->calls)
+		return;
+	row = find_row(rows, key);
+	if (row->counts.calls == row->emitted.calls) {
+		row->next_changed = rows->changed;
+		rows->changed = row;
+	}
+	mc_sampled_counts_add(&row->counts, counts);
 }
 
 void mc_sampled_rows_fold(struct mc_sampled_rows *rows, struct mc_sampled_rows *into,
 			  const char *reason)
 {
-	GHashTableIter iterator;
-	struct row *row;
-
-	g_hash_table_iter_init(&iterator, rows->rows);
-	while (g_hash_table_iter_next(&iterator, (void **)&row, NULL)) {
+	for (struct mc_sampled_row *row; (row = rows->changed); rows->changed = row->next_changed) {
 		struct mc_sampled_key key = { .kind = row->key.kind,
 					      .op = row->key.op,
 					      .kernel_stack = reason };
@@ -107,7 +114,7 @@ void mc_sampled_rows_fold(struct mc_sampled_rows *rows, struct mc_sampled_rows *
 			.time_ns = row->counts.time_ns - row->emitted.time_ns,
 		};
 
-		if (counts.calls && row->key.kernel_stack)
+		if (row->key.kernel_stack)
 			key.kernel_stack = mc_sampled_rows_text(into, row->key.kernel_stack);
 		mc_sampled_rows_add(into, &key, &counts);
 		row->emitted = row->counts;
@@ -157,9 +164,10 @@ static uint32_t define_row(const struct mc_sampled_rows *rows, const struct mc_s
 	return mc_rows_add(into, &definition);
 }
 
-static void emit_row(struct row *row, struct mc_collector *collector, struct mc_image *image)
+static void emit_row(struct mc_sampled_row *row, struct mc_collector *collector,
+		     struct mc_image *image)
 {
-	const struct mc_thread_label *thread = row->key.thread;
+	const struct mc_perf_thread *thread = row->key.thread;
 	uint64_t values[MC_ROW_VALUES] = {
 		[MC_CHANGES_ROW] = row->id,
 		[MC_CHANGES_TID] = thread ? thread->tid : 0,
@@ -179,14 +187,8 @@ static void emit_row(struct row *row, struct mc_collector *collector, struct mc_
 void mc_sampled_rows_emit(struct mc_sampled_rows *rows, struct mc_collector *collector,
 			  struct mc_image *image)
 {
-	GHashTableIter iterator;
-	struct row *row;
-
 	g_array_set_size(rows->image_nodes, rows->stacks.tree.count);
-	g_hash_table_iter_init(&iterator, rows->rows);
-	while (g_hash_table_iter_next(&iterator, (void **)&row, NULL)) {
-		if (row->counts.calls == row->emitted.calls)
-			continue;
+	for (struct mc_sampled_row *row; (row = rows->changed); rows->changed = row->next_changed) {
 		if (!row->id)
 			row->id = define_row(rows, &row->key, &image->rows);
 		emit_row(row, collector, image);

@@ -3,6 +3,7 @@
 #ifndef MC_RECORD_SAMPLERS_ROWS_H
 #define MC_RECORD_SAMPLERS_ROWS_H
 
+#include "common/perf/tasks.h"
 #include "record/collector/collector.h"
 
 enum mc_fault_type {
@@ -11,16 +12,11 @@ enum mc_fault_type {
 	MC_FAULT_TYPES
 };
 
-struct mc_thread_label {
-	pid_t tid;
-	char name[16];
-};
-
 /* Its pointers are compared as they are, and must last as long as the rows. */
 struct mc_sampled_key {
 	const char *op;
-	const struct mc_thread_label *thread; /* NULL if threads share the row */
-	mc_stack_id stack;		      /* 0 if it is unknown */
+	const struct mc_perf_thread *thread; /* NULL if threads share the row */
+	mc_stack_id stack;		     /* 0 if it is unknown */
 	mc_stack_id owner;
 	const char *kernel_stack;
 	enum memcaller_kind kind;
@@ -45,6 +41,7 @@ static inline void mc_sampled_counts_add(struct mc_sampled_counts *sum,
 
 struct mc_sampled_rows {
 	GHashTable *rows;
+	struct mc_sampled_row *changed; /* a list of those with counts that were never emitted */
 	struct mc_stacks stacks;
 	GArray *image_nodes; /* for each of our nodes, its copy in the image's tree, or 0 */
 	GHashTable *texts;

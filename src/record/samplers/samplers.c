@@ -4,7 +4,6 @@
 #include <errno.h>
 
 #include "common/error.h"
-#include "base/log.h"
 #include "common/reasons.h"
 #include "record/samplers/accesses.h"
 #include "record/samplers/audit.h"
@@ -12,7 +11,6 @@
 #include "record/samplers/blocks.h"
 #include "record/samplers/fault-cost.h"
 #include "record/samplers/faults.h"
-#include "record/samplers/inheritance.h"
 #include "record/samplers/kernel.h"
 
 #define NS_PER_MS UINT64_C(1000000)
@@ -29,14 +27,14 @@
 /*
  * A stack costs more than its fault. Every fault gets one while this allowance lasts, which covers
  * a small or a calm program; after that only the sparse ones do, until it has refilled a little.
- * That takes longer, since a program that outruns it gets estimates whatever we spend on it.
+ * It refills slowly while faults still outrun it, since they get estimates whatever we spend.
  * A stack that was seen before teaches less, and so uses up more.
  */
 #define DENSE_ALLOWANCE 4096
 #define DENSE_REPEAT_COST 4
-#define DENSE_RESTART 128
+#define DENSE_RESTART 256
 #define DENSE_REFILL_NS (NS_PER_MS / 2)
-#define DENSE_STOPPED_REFILL_NS (2 * NS_PER_MS)
+#define DENSE_SLOW_REFILL_NS (2 * NS_PER_MS)
 
 struct mc_samplers {
 	struct mc_collector *collector;
@@ -45,7 +43,6 @@ struct mc_samplers {
 	struct mc_accesses *accesses;
 	struct mc_processes processes;
 	struct mc_audit audit;
-	struct mc_inheritance inheritance;
 
 	uint64_t read_ns;    /* the rings have been read up to here */
 	uint64_t drained_ns; /* the time of the latest drain */
@@ -116,36 +113,40 @@ static void take_event(void *context, enum mc_stream stream, const struct mc_per
 			mc_audit_throttle(&samplers->audit, record);
 		break;
 	case PERF_RECORD_FORK:
-		mc_inheritance_add_task(&samplers->inheritance, samplers->events, record->time_ns);
+		mc_audit_fork(&samplers->audit, samplers->events, record->time_ns);
 		G_GNUC_FALLTHROUGH;
 	default:
 		mc_processes_update(&samplers->processes, record);
 	}
 }
 
-static void ration_stacks(struct mc_samplers *samplers, uint64_t now_ns)
+static void ration_stacks(struct mc_samplers *samplers, uint64_t now_ns, uint64_t faults)
 {
-	uint64_t each_ns = samplers->dense_stopped ? DENSE_STOPPED_REFILL_NS : DENSE_REFILL_NS;
+	bool outrun =
+		samplers->dense_stopped && faults * DENSE_REFILL_NS > now_ns - samplers->read_ns;
+	uint64_t each_ns = outrun ? DENSE_SLOW_REFILL_NS : DENSE_REFILL_NS;
 	int64_t refill = now_ns / each_ns - samplers->read_ns / each_ns;
 	bool stop;
 
 	samplers->dense_left = MIN(samplers->dense_left + refill, DENSE_ALLOWANCE);
 	stop = samplers->dense_left < (samplers->dense_stopped ? DENSE_RESTART : 0);
-	if (stop == samplers->dense_stopped)
-		return;
-	mc_log("one minor fault in %d gets a stack from now on", stop ? MC_SPARSE_STACK_PERIOD : 1);
-	mc_events_enable(samplers->events, MC_STREAM_DENSE_STACKS, !stop);
+	/* The counts and the owners of faults don't depend on these two streams. */
+	if (mc_audit_forks_are_costly(&samplers->audit)) {
+		mc_events_drop(samplers->events, MC_STREAM_DENSE_STACKS);
+		mc_events_drop(samplers->events, MC_STREAM_MAJOR_STACKS);
+	}
+	if (stop != samplers->dense_stopped)
+		mc_events_enable(samplers->events, MC_STREAM_DENSE_STACKS, !stop);
 	samplers->dense_stopped = stop;
 }
 
 static void read_rings(struct mc_samplers *samplers)
 {
-	uint64_t now_ns = mc_monotonic_ns();
+	uint64_t now_ns = mc_monotonic_ns(), before = samplers->audit.sampled[MC_FAULT_MINOR];
 
 	if (samplers->events) {
 		mc_events_read(samplers->events, now_ns, take_event, samplers);
-		ration_stacks(samplers, now_ns);
-		mc_inheritance_limit(&samplers->inheritance, samplers->events);
+		ration_stacks(samplers, now_ns, samplers->audit.sampled[MC_FAULT_MINOR] - before);
 	}
 	samplers->read_ns = now_ns;
 }
@@ -200,10 +201,8 @@ static void add_history(struct mc_samplers *samplers, struct mc_sampled_process 
 	mc_block_events_add(process, record, &samplers->block_events_left);
 	if (!samplers->events || !mc_events_has(samplers->events, MC_STREAM_MINOR_FAULTS))
 		return;
-	if (record->type == MC_HISTORY_IO_FAULTS) {
-		samplers->audit.in_io[MC_FAULT_MINOR] += record->minor_faults;
-		samplers->audit.in_io[MC_FAULT_MAJOR] += record->major_faults;
-	}
+	samplers->audit.in_history[MC_FAULT_MINOR] += record->minor_faults;
+	samplers->audit.in_history[MC_FAULT_MAJOR] += record->major_faults;
 	mc_faults_add_history(process, record);
 }
 
@@ -243,7 +242,7 @@ void mc_samplers_emit(struct mc_samplers *samplers, struct mc_image *image)
 
 int mc_samplers_fd(const struct mc_samplers *samplers)
 {
-	return samplers->events ? mc_events_fd(samplers->events) : -1;
+	return samplers->events ? samplers->events->epoll : -1;
 }
 
 void mc_samplers_image_ended(struct mc_image *image)
@@ -251,18 +250,13 @@ void mc_samplers_image_ended(struct mc_image *image)
 	image->sampled->image = NULL;
 }
 
-static void stop_accesses(struct mc_samplers *samplers)
+void mc_samplers_finish(struct mc_samplers *samplers, const struct rusage *usage)
 {
 	g_autoptr(GError) error = NULL;
 
 	if (samplers->accesses && !mc_accesses_stop(g_steal_pointer(&samplers->accesses), &error))
 		mc_collector_notice(samplers->collector, "accesses-failed", true, "%s",
 				    error->message);
-}
-
-void mc_samplers_finish(struct mc_samplers *samplers, const struct rusage *usage)
-{
-	stop_accesses(samplers);
 	if (samplers->history_lost)
 		mc_collector_notice(
 			samplers->collector, "owners-lost", false,
@@ -277,10 +271,7 @@ void mc_samplers_finish(struct mc_samplers *samplers, const struct rusage *usage
 	mc_events_read(samplers->events, UINT64_MAX, take_event, samplers);
 	for (GList *link = samplers->processes.all.tail; link; link = link->prev)
 		finish_process(samplers, link->data);
-	mc_inheritance_report(&samplers->inheritance, samplers->collector, usage);
-	/* LTTng-UST has the kernel fill its buffers in, and rusage counts those faults too. */
-	mc_audit_close(&samplers->audit, samplers->collector, samplers->events,
-		       samplers->processes.per_call ? NULL : usage);
+	mc_audit_close(&samplers->audit, samplers->collector, samplers->events, usage);
 }
 
 void mc_samplers_destroy(struct mc_samplers *samplers)
@@ -310,18 +301,15 @@ static bool open_events(struct mc_samplers *samplers, const struct mc_collector_
 	if (!samplers->events)
 		obstacle = mc_perf_explain(kernel ? MEMCALLER_KIND_KERNEL : MEMCALLER_KIND_FAULT,
 					   errno);
-	if (!kernel) {
-		if (obstacle)
-			mc_collector_notice(samplers->collector, "faults-forbidden", false,
-					    "Page faults were not recorded: %s.", obstacle);
-		return true;
-	}
-	if (obstacle)
+	if (obstacle && kernel)
 		mc_fail(error, "%s", obstacle);
-	else
+	else if (obstacle)
+		mc_collector_notice(samplers->collector, "faults-forbidden", false,
+				    "Page faults were not recorded: %s.", obstacle);
+	else if (kernel)
 		samplers->kallsyms = mc_kallsyms_load(MC_KALLSYMS, error);
 	g_prefix_error(error, "can't sample the kernel: ");
-	return samplers->kallsyms;
+	return !kernel || samplers->kallsyms;
 }
 
 static bool start(struct mc_samplers *samplers, const struct mc_collector_options *options,
@@ -338,7 +326,7 @@ static bool start(struct mc_samplers *samplers, const struct mc_collector_option
 	if (!samplers->events)
 		return samplers->accesses;
 	mc_audit_begin(&samplers->audit, child);
-	if (!mc_events_have_registers(samplers->events))
+	if (!samplers->events->registers)
 		mc_collector_notice(samplers->collector, "samples-without-stacks", false,
 				    "Page faults and kernel samples have an instruction but no "
 				    "callers, because registers can't be sampled on this CPU and "
