@@ -82,16 +82,13 @@ static void few_add(struct few *few, const void *member)
 static bool is_named_like_helper(const char *function)
 {
 	static const char *const words[] = {
-		"alloc", "dup",	 "cpy",	   "copy",    "memmove", "memset", "_new",
-		"new_",	 "grow", "resize", "reserve", "append",	 "expand", "enlarge",
+		"alloc", "dup",	   "cpy",     "copy",	"memmove", "memset",  "_new", "new_",
+		"grow",	 "resize", "reserve", "append", "expand",  "enlarge", NULL,
 	};
 	g_autofree char *bare = mc_short_function(function);
 	g_autofree char *lower = g_ascii_strdown(strrchr(bare, ':') ?: bare, -1);
 
-	for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
-		if (strstr(lower, words[i]))
-			return true;
-	return false;
+	return mc_contains_any(lower, words);
 }
 
 static int rank_of(const struct mc_frame *frame, const struct mc_options *options)
@@ -211,7 +208,7 @@ static uint32_t caller_of(const struct blamer *blamer, struct mc_stack stack, ui
 
 static void blame_rows(struct blamer *blamer)
 {
-	mc_for_each(struct mc_row, row, blamer->profile->rows) {
+	mc_for_each_row(row, blamer->profile->rows) {
 		struct node *node = &blamer->nodes[row->blame = blame_of(blamer, row->stack)];
 
 		node->reach = DEEPEST_HELPER;
@@ -261,7 +258,7 @@ static void charge_callers(struct blamer *blamer)
 {
 	forget_costs(NULL, &blamer->all, NULL);
 	g_hash_table_foreach(blamer->functions, forget_costs, NULL);
-	mc_for_each(struct mc_row, row, blamer->profile->rows) {
+	mc_for_each_row(row, blamer->profile->rows) {
 		row->caller = caller_of(blamer, row->stack, row->blame);
 		row->owner_caller = caller_of(blamer, row->owner, blame_of(blamer, row->owner));
 		for (size_t cost = 0; cost < G_N_ELEMENTS(costs); cost++) {

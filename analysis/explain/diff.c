@@ -66,7 +66,7 @@ static uint32_t add_to_stack(struct mc_fold *fold, uint32_t outer, uint32_t node
 
 static void collect_helpers(struct side *side)
 {
-	mc_for_each(const struct mc_row, row, side->names.profile->rows)
+	mc_for_each_row(row, side->names.profile->rows)
 		for (uint32_t node = row->blame; node != row->caller;
 		     node = mc_node_parent(side->names.profile, node))
 			g_hash_table_add(side->helpers, name_at(side, node));
@@ -157,7 +157,7 @@ static bool is_incidental(const struct mc_row *row)
 
 static void add_side(struct side *side, unsigned int kinds, bool incidental)
 {
-	mc_for_each(struct mc_row, row, side->names.profile->rows) {
+	mc_for_each_row(row, side->names.profile->rows) {
 		struct mc_change key = { side->diff->kinds,
 					 .name = memcaller_kind_name(row->kind) };
 

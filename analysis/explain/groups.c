@@ -76,7 +76,7 @@ enum mc_metric mc_metric_for(const struct mc_profile *profile, enum memcaller_ki
 	mc_order_parse(&order, options, NULL);
 	if (kind == MEMCALLER_KIND_ACCESS &&
 	    (order.metric < 0 || order.metric == MC_METRIC_WEIGHT)) {
-		mc_for_each(const struct mc_row, row, profile->rows_of[kind])
+		mc_for_each_row(row, profile->rows_of[kind])
 			if (row->metrics[MC_METRIC_WEIGHT])
 				return MC_METRIC_WEIGHT;
 		return MC_METRIC_CALLS;
@@ -270,7 +270,7 @@ GPtrArray *mc_group_rows(const GPtrArray *rows, const struct mc_order *order)
 	mc_stack_tree_init(&grouper.lists);
 	for (unsigned int i = 0; i < order->key_count; i++)
 		grouper.keys |= 1 << order->keys[i];
-	mc_for_each(struct mc_row, row, rows) {
+	mc_for_each_row(row, rows) {
 		struct mc_group *group = group_of(&grouper, row);
 
 		g_ptr_array_add(group->rows, row);
@@ -308,7 +308,7 @@ const char *mc_group_route(struct mc_group *group, bool *only)
 void mc_group_sizes(const struct mc_group *group, uint64_t calls[MEMCALLER_SIZE_BUCKETS])
 {
 	memset(calls, 0, MEMCALLER_SIZE_BUCKETS * sizeof(*calls));
-	mc_for_each(const struct mc_row, row, group->rows) {
+	mc_for_each_row(row, group->rows) {
 		struct mc_histogram sizes = mc_row_sizes(row->tags->profile, row);
 
 		for (unsigned int i = 0; i < sizes.length; i++)
@@ -321,7 +321,7 @@ uint64_t mc_group_size_limit(const struct mc_group *group)
 {
 	uint64_t limit = 0;
 
-	mc_for_each(const struct mc_row, row, group->rows) {
+	mc_for_each_row(row, group->rows) {
 		struct mc_histogram sizes = mc_row_sizes(row->tags->profile, row);
 
 		limit = MAX(limit, mc_histogram_limit(&sizes));

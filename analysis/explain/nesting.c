@@ -154,7 +154,7 @@ static GPtrArray *survey(const struct nester *nester)
 
 	for (unsigned int i = 0; i < profile->tags->len; i++)
 		holds[i] = kinds_inside(profile->tags->pdata[i]);
-	mc_for_each(struct mc_row, row, profile->rows) {
+	mc_for_each_row(row, profile->rows) {
 		row->own_ns = row->metrics[MC_METRIC_TIME_NS];
 		if (is_call(row)) {
 			add_call(&site_at(nester, row->stack.node)->calls, row);
@@ -192,7 +192,7 @@ static double nested_share(const struct calls *calls)
 void mc_find_nesting(struct mc_profile *profile)
 {
 	g_autofree struct site *sites = mc_side_table(profile->frames, sizeof(struct site));
-	g_autofree struct calls **path_of = mc_side_table(profile->rows, sizeof(void *));
+	g_autofree struct calls **path_of = g_new0(struct calls *, mc_row_id_limit(profile));
 	g_autoptr(GHashTable) paths = g_hash_table_new_full(hash_path, same_path, g_free, NULL);
 	struct nester nester = { profile, sites, paths };
 	g_autoptr(GPtrArray) inner = survey(&nester);
@@ -200,23 +200,20 @@ void mc_find_nesting(struct mc_profile *profile)
 	for (unsigned int i = inner->len; i--;)
 		if (!open_paths(&nester, inner->pdata[i]))
 			g_ptr_array_remove_index_fast(inner, i);
-	for (unsigned int i = 0; inner->len && i < profile->rows->len; i++) {
-		const struct mc_row *row = mc_profile_row(profile, i);
-
+	if (!inner->len)
+		return;
+	mc_for_each_row(row, profile->rows)
 		if (is_call(row) && site_at(&nester, row->stack.node)->has_paths &&
-		    (path_of[i] = path_from(&nester, row->stack.node, false)))
-			add_call(path_of[i], row);
-	}
-	for (unsigned int i = 0; i < inner->len; i++)
-		place(&nester, inner->pdata[i]);
-	for (unsigned int i = 0; inner->len && i < profile->rows->len; i++) {
-		struct mc_row *row = mc_profile_row(profile, i);
-		double share;
+		    (path_of[row->id] = path_from(&nester, row->stack.node, false)))
+			add_call(path_of[row->id], row);
+	mc_for_each_row(row, inner)
+		place(&nester, row);
+	mc_for_each_row(row, profile->rows) {
+		double share = 0;
 
-		if (!is_call(row))
-			continue;
-		share = nested_share(&site_at(&nester, row->stack.node)->calls) +
-			nested_share(path_of[i]);
+		if (is_call(row))
+			share = nested_share(&site_at(&nester, row->stack.node)->calls) +
+				nested_share(path_of[row->id]);
 		if (share > 0)
 			row->own_ns = share < 1 ? (uint64_t)(row->own_ns * (1 - share)) : 0;
 	}

@@ -23,13 +23,13 @@ void mc_time_noted_copies(struct mc_profile *profile)
 		any |= !g_strcmp0(tags->op, NOTED_OP);
 	if (!any)
 		return;
-	mc_for_each(const struct mc_row, row, profile->rows)
+	mc_for_each_row(row, profile->rows)
 		if (row->kind == MEMCALLER_KIND_COPY && !mc_row_is(row, NOTED_OP) && row->own_ns) {
 			measured += row->own_ns;
 			nominal += nominal_ns(row);
 		}
 	scale = nominal >= LEAST_EVIDENCE_NS ? measured / nominal : 1;
-	mc_for_each(struct mc_row, row, profile->rows)
+	mc_for_each_row(row, profile->rows)
 		if (mc_row_is(row, NOTED_OP))
 			row->own_ns = row->metrics[MC_METRIC_TIME_NS] =
 				MIN(scale * nominal_ns(row), 0x1p62);

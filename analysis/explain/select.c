@@ -19,7 +19,7 @@ static void list_by_kind(struct mc_profile *profile)
 {
 	for (int kind = 0; kind < MEMCALLER_KIND_COUNT; kind++)
 		g_ptr_array_set_size(profile->rows_of[kind], 0);
-	mc_for_each(struct mc_row, row, profile->rows)
+	mc_for_each_row(row, profile->rows)
 		g_ptr_array_add(profile->rows_of[row->kind], row);
 }
 
@@ -29,7 +29,7 @@ void mc_select_stacks(struct mc_profile *profile, const struct mc_options *optio
 	unsigned int kept = 0;
 
 	if (options->focus || options->ignore) {
-		mc_for_each(struct mc_row, row, profile->rows)
+		mc_for_each_row(row, profile->rows)
 			if (mc_fold_node(&marks, row->stack.node) == (options->focus ? FOCUSED : 0))
 				profile->rows->pdata[kept++] = row;
 		g_ptr_array_set_size(profile->rows, kept);
@@ -44,7 +44,7 @@ void mc_select_kinds(struct mc_profile *profile, const struct mc_options *option
 
 	if (!options->kinds && !ops)
 		return;
-	mc_for_each(struct mc_row, row, profile->rows) {
+	mc_for_each_row(row, profile->rows) {
 		const char *op = row->tags->op;
 
 		if (kinds & MC_KIND_BIT(row->kind) &&

@@ -15,14 +15,6 @@ static bool starts_with_any(const char *text, const char *const *prefixes)
 	return false;
 }
 
-static bool contains_any(const char *text, const char *const *parts)
-{
-	for (; text && *parts; parts++)
-		if (strstr(text, *parts))
-			return true;
-	return false;
-}
-
 void mc_classify_module(struct mc_module *module)
 {
 	const char *name = mc_file_name(module->path);
@@ -70,21 +62,21 @@ static bool is_rust_library(const char *name)
 /* Templates and inline functions are compiled into the user's own modules. */
 static bool is_runtime_source(const struct mc_frame *frame)
 {
+	const char *const *scopes = LIST("std::", "__gnu_cxx::", "__cxxabiv1::", "operator new");
 	g_autofree char *name = NULL;
 
 	/* The file decides where it is known: users specialise templates of std too. */
 	if (frame->file)
-		return contains_any(frame->file,
-				    LIST("/include/c++/", "/libstdc++-v3/", "/libcxx/",
-					 "-linux-gnu/c++/", "/include/bits/", "-linux-gnu/bits/",
-					 "/rustc/", "/usr/src/rustc-", "/rust/deps/", "/hashbrown-",
-					 "library/core/src/", "library/alloc/src/",
-					 "library/std/src/"));
-	if (!frame->function)
-		return false;
-	name = mc_short_function(frame->function);
-	return is_rust_library(frame->function) ||
-	       starts_with_any(name, LIST("std::", "__gnu_cxx::", "__cxxabiv1::", "operator new"));
+		return mc_contains_any(frame->file,
+				       LIST("/include/c++/", "/libstdc++-v3/", "/libcxx/",
+					    "-linux-gnu/c++/", "/include/bits/", "-linux-gnu/bits/",
+					    "/rustc/", "/usr/src/rustc-", "/rust/deps/",
+					    "/hashbrown-", "library/core/src/",
+					    "library/alloc/src/", "library/std/src/"));
+	if (mc_contains_any(frame->function, scopes))
+		name = mc_short_function(frame->function);
+	return starts_with_any(name, scopes) ||
+	       (frame->function && is_rust_library(frame->function));
 }
 
 void mc_classify_frame(struct mc_frame *frame)

@@ -77,6 +77,7 @@ static guint hash_tags(const void *key)
 	uint64_t hash = mc_hash_pointer(mc_hash_pointer(tags->kind, tags->op), tags->scope);
 
 	hash = mc_hash_pointer(mc_hash_pointer(hash, tags->level), tags->data_symbol);
+	hash = mc_hash_pointer(mc_hash_pointer(hash, tags->data_object), tags->host);
 	return mc_hash_pointer(mc_hash_pointer(hash, tags->process), tags->thread);
 }
 

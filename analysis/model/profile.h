@@ -228,11 +228,12 @@ void mc_profile_warn(struct mc_profile *profile, const char *id, bool lossy, con
 		     ...) G_GNUC_PRINTF(4, 5);
 void mc_profile_add_warnings(struct mc_profile *profile, const struct mc_warnings *warnings);
 
-/* Over a GPtrArray that doesn't grow meanwhile: mc_for_each(struct mc_row, row, profile->rows). */
-#define mc_for_each(type, item, array)                                       \
+/* Over a GPtrArray that doesn't grow meanwhile: mc_for_each(char, name, names). */
+#define mc_for_each(type, item, array) mc_for_each_while(type, item, array, true)
+#define mc_for_each_while(type, item, array, condition)                      \
 	for (type * item, **item##_at = (type **)(array)->pdata;             \
 	     (size_t)(item##_at - (type **)(array)->pdata) < (array)->len && \
-	     (item = *item##_at, true);                                      \
+	     (item = *item##_at, condition);                                 \
 	     item##_at++)
 
 /* A zeroed entry for each of the profile's frames, modules or the like, by id. Free it. */

@@ -122,6 +122,11 @@ struct mc_row *mc_row_store_get(struct mc_row_store *store, const struct mc_row 
 	return row;
 }
 
+uint32_t mc_row_id_limit(const struct mc_profile *profile)
+{
+	return profile->store->count;
+}
+
 void mc_profile_reset_rows(struct mc_profile *profile)
 {
 	for (uint32_t id = 0; id < profile->store->count; id++) {

@@ -43,6 +43,9 @@ struct mc_histogram mc_row_unpack_sizes(const struct mc_profile *profile, const 
 uint64_t mc_row_held(const struct mc_profile *profile, const struct mc_row *row);
 void mc_row_add_held(struct mc_profile *profile, struct mc_row *row, uint64_t bytes);
 
+/* Above every row's id. */
+uint32_t mc_row_id_limit(const struct mc_profile *profile);
+
 /* Takes every row out of profile->rows. One that is asked for again has its id, and no counts. */
 void mc_profile_reset_rows(struct mc_profile *profile);
 
@@ -65,6 +68,20 @@ static inline struct mc_row *mc_profile_row(const struct mc_profile *profile, un
 {
 	return g_ptr_array_index(profile->rows, index);
 }
+
+/* A large profile is far beyond the caches, so rows and their nodes are fetched ahead of use. */
+static inline bool mc_fetch_rows_ahead(const GPtrArray *rows, struct mc_row *const *at)
+{
+	if ((size_t)(at - (struct mc_row **)rows->pdata) + 16 < rows->len) {
+		for (size_t offset = 0; offset < sizeof(**at) + 63; offset += 64)
+			__builtin_prefetch((const char *)at[16] + MIN(offset, sizeof(**at) - 1));
+		__builtin_prefetch(&at[8]->tags->profile->tree.nodes[at[8]->stack.node]);
+	}
+	return true;
+}
+
+#define mc_for_each_row(row, rows) \
+	mc_for_each_while(struct mc_row, row, rows, mc_fetch_rows_ahead(rows, row##_at))
 
 /* The frame of a node of the row's stack or owner, or NULL for node 0. */
 static inline const struct mc_frame *mc_row_frame(const struct mc_row *row, uint32_t node)

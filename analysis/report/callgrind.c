@@ -219,7 +219,7 @@ bool mc_write_callgrind(const struct mc_profile *profile, const struct mc_option
 	graph.calls = (struct mc_fold){ profile, function_of, add_call, .data = &graph };
 	/* All stacks hang from one root, since readers take a function's total from its callers. */
 	graph.calls.root = get_cost(&graph, 0, 0, get_function(&graph, NULL, NULL, "[all]"), 1);
-	mc_for_each(const struct mc_row, row, profile->rows)
+	mc_for_each_row(row, profile->rows)
 		if (mc_export_wants(columns, row))
 			add_row(&graph, row);
 	print_header(&graph, profile, out);

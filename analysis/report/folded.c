@@ -36,7 +36,7 @@ static bool add_kind(struct folding *folding, const struct mc_profile *profile,
 	if (name_kind)
 		fold.root = mc_stack_tree_child(
 			tree, 0, word_for(mc_label("[%s]", memcaller_kind_name(column.kind)), ";"));
-	mc_for_each(const struct mc_row, row, profile->rows_of[column.kind]) {
+	mc_for_each_row(row, profile->rows_of[column.kind]) {
 		GQuark *op = &ops[row->tags->id];
 		uint64_t *total;
 		uint32_t line;

@@ -215,7 +215,7 @@ bool mc_write_pprof(const struct mc_profile *profile, const struct mc_options *o
 	string_id(&builder, "");
 	describe_columns(&builder);
 	describe_recording(&builder, profile);
-	mc_for_each(const struct mc_row, row, profile->rows)
+	mc_for_each_row(row, profile->rows)
 		if (mc_export_wants(columns, row))
 			add_sample(&builder, row);
 	encode(&builder, PART(.n_strings = builder.strings.count,

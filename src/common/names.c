@@ -207,3 +207,11 @@ const char *mc_file_name(const char *path)
 
 	return slash && slash[1] ? slash + 1 : path;
 }
+
+bool mc_contains_any(const char *text, const char *const *parts)
+{
+	for (; text && *parts; parts++)
+		if (strstr(text, *parts))
+			return true;
+	return false;
+}

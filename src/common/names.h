@@ -29,6 +29,9 @@ char *mc_elide(const char *text, size_t width);
 /* The same, but a qualified name loses whole outer scopes instead, if that is enough. */
 char *mc_elide_name(const char *text, size_t width);
 
+/* The parts end with NULL. False for a NULL text. */
+bool mc_contains_any(const char *text, const char *const *parts);
+
 /* What follows the last slash. Points into the path. */
 const char *mc_file_name(const char *path);
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* glibc reserves a thread's arena unreadable, and opens it with mprotect as malloc needs more. */
 #include "explain/findings/diagnosis.h"
-#include "explain/findings/tunables.h"
 
 #define FEWEST_CALLS 1000
 #define SMALLEST_SHARE 0.1

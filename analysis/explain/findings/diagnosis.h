@@ -13,6 +13,7 @@
 struct mc_case {
 	const struct mc_profile *profile;
 	struct mc_fold *suppressed; /* whether --suppressions names a frame of a stack; or NULL */
+	bool all_exited;	    /* every process, by its own exit */
 	const struct mc_group *everyone; /* all the rows that concern the diagnosis */
 	const struct mc_group *group;	 /* this caller's */
 	unsigned int rank;		 /* 0 for the greatest caller */
@@ -40,6 +41,22 @@ bool mc_row_in_allocator(const struct mc_row *row);
 
 /* True if the runtime made the call from inside this function of libc. */
 bool mc_row_in_libc(const struct mc_row *row, const char *function);
+
+/* True if glibc's own malloc, free or one of their kin made the row's calls. */
+bool mc_row_in_glibc_malloc(const struct mc_row *row);
+
+/*
+ * Whether raising the mmap threshold is sure to cost less than that many page faults or system
+ * calls. It isn't where calloc and realloc handle large blocks: they clear or copy those in the
+ * heap, but not those that are mapped.
+ */
+bool mc_thresholds_pay(const struct mc_profile *profile, uint64_t saved_calls);
+
+/*
+ * Appends the settings that keep blocks of this size in the heap, and as many bytes when free.
+ * Setting anything stops glibc from raising both thresholds itself, so any advice needs these.
+ */
+void mc_append_thresholds(GString *advice, uint64_t block_size, uint64_t held_bytes);
 
 static inline bool mc_row_is_realloc(const struct mc_row *row)
 {

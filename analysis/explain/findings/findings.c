@@ -63,13 +63,17 @@ static bool try_caller(struct mc_profile *profile, const struct mc_diagnosis *di
 static void apply(struct mc_profile *profile, const struct mc_diagnosis *diagnosis,
 		  struct mc_fold *suppressed)
 {
-	struct mc_case suspect = { .profile = profile, .suppressed = suppressed };
+	struct mc_case suspect = { .profile = profile,
+				   .suppressed = suppressed,
+				   .all_exited = true };
 	const GPtrArray *all = profile->rows_of[diagnosis->kind];
 	g_autoptr(GPtrArray) rows = g_ptr_array_new(), groups = NULL;
 	g_autoptr(mc_group_t) everyone = NULL;
 	unsigned int found = 0;
 
-	mc_for_each(struct mc_row, row, all)
+	mc_for_each(const struct mc_process, process, profile->processes)
+		suspect.all_exited &= process->exited;
+	mc_for_each_row(row, all)
 		if (row->stack.node && (!diagnosis->concerns || diagnosis->concerns(&suspect, row)))
 			g_ptr_array_add(rows, row);
 	groups = mc_group_rows(rows, MC_ORDER(diagnosis->metric, diagnosis->key));

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Large blocks go back to the kernel when freed, so each new one is faulted in and zeroed again. */
 #include "explain/findings/diagnosis.h"
-#include "explain/findings/tunables.h"
 
 #define FEWEST_FAULTS 4096
 #define FEWEST_BUFFERS 3
@@ -22,9 +21,9 @@ static struct mc_group *allocations_of(const struct mc_case *suspect)
 	g_autoptr(GHashTable) owners = g_hash_table_new(NULL, NULL);
 	g_autoptr(GPtrArray) rows = g_ptr_array_new(), groups = NULL;
 
-	mc_for_each(const struct mc_row, fault, suspect->group->rows)
+	mc_for_each_row(fault, suspect->group->rows)
 		g_hash_table_add(owners, GUINT_TO_POINTER(fault->owner.node));
-	mc_for_each(struct mc_row, row, heap)
+	mc_for_each_row(row, heap)
 		if (g_hash_table_contains(owners, GUINT_TO_POINTER(row->stack.node)) &&
 		    !mc_row_is_realloc(row))
 			g_ptr_array_add(rows, row);
@@ -37,7 +36,7 @@ static uint64_t most_held(const struct mc_group *buffers)
 {
 	uint64_t held = 0;
 
-	mc_for_each(const struct mc_row, row, buffers->rows)
+	mc_for_each_row(row, buffers->rows)
 		held += mc_row_held(row->tags->profile, row);
 	return MAX(held, MAX(buffers->metrics[MC_METRIC_PEAK_BYTES],
 			     buffers->metrics[MC_METRIC_LIVE_BYTES]));
@@ -49,7 +48,7 @@ static uint64_t bytes_through_glibc(const struct mc_profile *profile)
 	const GPtrArray *maps = profile->rows_of[MEMCALLER_KIND_MAP];
 	uint64_t bytes = 0;
 
-	mc_for_each(const struct mc_row, row, maps)
+	mc_for_each_row(row, maps)
 		if (mc_row_in_glibc_malloc(row))
 			bytes = mc_saturating_add(bytes, row->metrics[MC_METRIC_BYTES]);
 	return bytes;

@@ -3,29 +3,12 @@
  * Blocks that were live at their process's own exit: a leak or a cache. A table that is made once
  * and kept is no cause for alarm.
  */
+#include "common/names.h"
 #include "explain/findings/diagnosis.h"
 
 #define FEWEST_BLOCKS 8
 #define FEWEST_BYTES (64 << 10)
 #define BYTES_THAT_ALWAYS_MATTER (16 << 20)
-
-static bool has_exited(const struct mc_row *row)
-{
-	if (row->tags->process)
-		return row->tags->process->exited;
-	mc_for_each(const struct mc_process, process, row->tags->profile->processes)
-		if (!process->exited)
-			return false;
-	return true;
-}
-
-static bool has_word(const char *name, const char *const *words)
-{
-	for (; name && *words; words++)
-		if (strstr(name, *words))
-			return true;
-	return false;
-}
 
 static bool belongs_to_runtime(const struct mc_row *row)
 {
@@ -56,14 +39,15 @@ static bool belongs_to_runtime(const struct mc_row *row)
 		entry = mc_row_frame(row, node);
 	}
 	if (entry && mc_frame_is_libc(entry))
-		return !has_word(entry->function, handing_over);
-	return entry && has_word(entry->function, keeping);
+		return !mc_contains_any(entry->function, handing_over);
+	return entry && mc_contains_any(entry->function, keeping);
 }
 
 static bool concerns(const struct mc_case *suspect, const struct mc_row *row)
 {
 	return row->metrics[MC_METRIC_LIVE_BYTES] && !mc_row_is(row, "pool_alloc") &&
-	       has_exited(row) && !belongs_to_runtime(row) &&
+	       (row->tags->process ? row->tags->process->exited : suspect->all_exited) &&
+	       !belongs_to_runtime(row) &&
 	       !(suspect->suppressed && mc_fold_node(suspect->suppressed, row->stack.node));
 }
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "explain/findings/tunables.h"
-
+/* Settings of glibc's malloc. They act on the whole program, so they can harm other callers. */
 #include <inttypes.h>
 
 #include "explain/findings/diagnosis.h"
@@ -22,7 +21,7 @@ bool mc_thresholds_pay(const struct mc_profile *profile, uint64_t saved_calls)
 	const GPtrArray *heap = profile->rows_of[MEMCALLER_KIND_HEAP];
 	double at_risk = 0;
 
-	mc_for_each(const struct mc_row, row, heap) {
+	mc_for_each_row(row, heap) {
 		struct mc_histogram sizes = mc_row_sizes(profile, row);
 
 		if ((mc_row_is(row, "calloc") || mc_row_is_realloc(row)) &&

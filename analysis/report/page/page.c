@@ -52,7 +52,7 @@ static void put_metrics_and_kinds(const struct mc_profile *profile,
 	for (int kind = 0; kind < MEMCALLER_KIND_COUNT; kind++) {
 		uint64_t own_ns = 0;
 
-		mc_for_each(const struct mc_row, row, profile->rows_of[kind])
+		mc_for_each_row(row, profile->rows_of[kind])
 			own_ns = mc_saturating_add(own_ns, row->own_ns);
 		fprintf(out, "%s{\"name\":\"%s\",\"metric\":%d,\"ownNs\":%" PRIu64 "}", comma(kind),
 			memcaller_kind_name(kind), mc_metric_for(profile, kind, options),
@@ -179,7 +179,7 @@ static void put_rows(struct page *page, const struct mc_profile *profile,
 			uint32_t detail = mc_string_id(
 				&page->strings, owned && !group->heaviest->owner.node ? "" : label);
 
-			mc_for_each(const struct mc_row, row, group->rows)
+			mc_for_each_row(row, group->rows)
 				put_row(page, row, detail);
 		}
 	}

@@ -36,7 +36,7 @@ void mc_function_tree_init(struct mc_function_tree *functions, const struct mc_v
 
 	*functions = (struct mc_function_tree){ .full_names = view->options->full_names };
 	mc_stack_tree_init(tree);
-	mc_for_each(const struct mc_row, row, section->all->rows) {
+	mc_for_each_row(row, section->all->rows) {
 		struct mc_cost cost = { row->metrics[section->order.metric], row->estimated, true };
 		uint32_t first = row->kind == MEMCALLER_KIND_KERNEL ? row->stack.node : row->blame,
 			 node;

@@ -45,7 +45,7 @@ static void append_longest(GString *text, const struct mc_section *section)
 		return;
 	mc_for_each(const struct mc_group, group, section->groups)
 		if (group->metrics[MC_METRIC_MAX_NS] == longest)
-			mc_for_each(const struct mc_row, row, group->rows)
+			mc_for_each_row(row, group->rows)
 				found = mc_row_outweighs(row, found, MC_METRIC_MAX_NS) ? row
 										       : found;
 	g_string_append_printf(text, "; longest timed call %s%s, by %s", mc_duration(longest).text,
@@ -73,7 +73,7 @@ static void append_directness(GString *text, const struct mc_group *all)
 {
 	uint64_t direct = 0;
 
-	mc_for_each(const struct mc_row, row, all->rows) {
+	mc_for_each_row(row, all->rows) {
 		if (!row->stack.node)
 			return;
 		if (!mc_row_is_from_libc(row) && !row->inside)

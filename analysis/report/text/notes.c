@@ -10,7 +10,7 @@ void mc_view_survey(struct mc_view *view)
 {
 	uint64_t calls = 0, unnamed = 0;
 
-	mc_for_each(const struct mc_row, row, view->profile->rows) {
+	mc_for_each_row(row, view->profile->rows) {
 		view->any_estimated |= row->estimated;
 		calls += row->metrics[MC_METRIC_CALLS];
 		if (row->caller && !mc_row_frame(row, row->caller)->function)

@@ -115,7 +115,7 @@ GPtrArray *mc_reservations(const struct mc_profile *profile)
 	struct fault_tally tally = { 0 };
 
 	for (size_t list = 0; list < G_N_ELEMENTS(lists); list++) {
-		mc_for_each(const struct mc_row, row, lists[list]) {
+		mc_for_each_row(row, lists[list]) {
 			add_row(&owners, row);
 			if (row->kind == MEMCALLER_KIND_FAULT)
 				tally_faults(&tally, row);

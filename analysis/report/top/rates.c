@@ -15,14 +15,11 @@ struct reading {
 
 static struct reading *read_profile(const struct mc_profile *profile, int64_t now_us)
 {
-	struct reading *reading;
-	uint32_t ids = 0;
+	uint32_t ids = mc_row_id_limit(profile);
+	struct reading *reading = g_malloc0(sizeof(*reading) + ids * sizeof(*reading->values));
 
-	for (unsigned int i = 0; i < profile->rows->len; i++)
-		ids = MAX(ids, mc_profile_row(profile, i)->id + 1);
-	reading = g_malloc0(sizeof(*reading) + ids * sizeof(*reading->values));
 	*reading = (struct reading){ now_us, profile->end_ns, ids };
-	mc_for_each(const struct mc_row, row, profile->rows)
+	mc_for_each_row(row, profile->rows)
 		for (size_t j = 0; j < G_N_ELEMENTS(rated); j++)
 			reading->values[row->id][j] = row->metrics[rated[j]];
 	return reading;
@@ -51,7 +48,7 @@ void mc_rates_update(struct mc_rates *rates, const struct mc_profile *profile, i
 	if (!rates->rates)
 		rates->rates = g_array_new(FALSE, FALSE, sizeof(struct mc_rate));
 	g_array_set_size(rates->rates, 0);
-	mc_for_each(const struct mc_row, row, profile->rows) {
+	mc_for_each_row(row, profile->rows) {
 		struct mc_rate rate = { *row, row->metrics[MC_METRIC_CALLS],
 					row->metrics[MC_METRIC_BYTES] };
 
