@@ -192,7 +192,8 @@ static double nested_share(const struct calls *calls)
 void mc_find_nesting(struct mc_profile *profile)
 {
 	g_autofree struct site *sites = mc_side_table(profile->frames, sizeof(struct site));
-	g_autofree struct calls **path_of = g_new0(struct calls *, mc_row_id_limit(profile));
+	g_autofree struct calls **path_of =
+		g_malloc0_n(mc_row_id_limit(profile), sizeof(struct calls *));
 	g_autoptr(GHashTable) paths = g_hash_table_new_full(hash_path, same_path, g_free, NULL);
 	struct nester nester = { profile, sites, paths };
 	g_autoptr(GPtrArray) inner = survey(&nester);

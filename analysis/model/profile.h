@@ -230,11 +230,13 @@ void mc_profile_add_warnings(struct mc_profile *profile, const struct mc_warning
 
 /* Over a GPtrArray that doesn't grow meanwhile: mc_for_each(char, name, names). */
 #define mc_for_each(type, item, array) mc_for_each_while(type, item, array, true)
+/* NOLINTBEGIN(bugprone-macro-parentheses): a type can't have them. */
 #define mc_for_each_while(type, item, array, condition)                      \
 	for (type * item, **item##_at = (type **)(array)->pdata;             \
 	     (size_t)(item##_at - (type **)(array)->pdata) < (array)->len && \
 	     (item = *item##_at, condition);                                 \
 	     item##_at++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* A zeroed entry for each of the profile's frames, modules or the like, by id. Free it. */
 void *mc_side_table(const GPtrArray *items, size_t entry_size);
@@ -285,7 +287,7 @@ static inline const struct mc_frame *mc_node_frame(const struct mc_profile *prof
 
 /* From "first" out to the outermost caller. */
 #define mc_for_each_node(node, profile, first) \
-	for (uint32_t node = (first); node; node = mc_node_parent(profile, node))
+	for (uint32_t node = (first); (node); (node) = mc_node_parent(profile, node))
 
 /* Replaces the array's contents with the stack's frames, innermost first. */
 void mc_stack_frames(const struct mc_profile *profile, uint32_t node, GPtrArray *frames);

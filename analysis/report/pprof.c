@@ -197,7 +197,8 @@ bool mc_write_pprof(const struct mc_profile *profile, const struct mc_options *o
 	g_autoptr(GArray) columns = mc_export_columns(profile, options, error);
 	g_autoptr(GString) encoded = g_string_new(NULL);
 	g_autofree bool *mapped = mc_side_table(profile->modules, sizeof(bool));
-	g_autofree struct location *locations = g_new0(struct location, profile->frames->len + 2);
+	g_autofree struct location *locations =
+		g_malloc0_n(profile->frames->len + 2, sizeof(struct location));
 	g_autoptr(GPtrArray) frames = g_ptr_array_new();
 	g_autoptr(GArray) ids = g_array_new(false, false, sizeof(uint64_t));
 	g_autoptr(GByteArray) packed = NULL;

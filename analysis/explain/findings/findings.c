@@ -7,7 +7,7 @@
 #define MOST_OF_ONE_SORT 10
 
 #define DECLARE(name) extern const struct mc_diagnosis name;
-#define ADDRESS(name) &name,
+#define ADDRESS(name) &(name),
 
 MC_DIAGNOSES(DECLARE)
 static const struct mc_diagnosis *const diagnoses[] = { MC_DIAGNOSES(ADDRESS) };
@@ -77,7 +77,8 @@ static void apply(struct mc_profile *profile, const struct mc_diagnosis *diagnos
 		if (row->stack.node && (!diagnosis->concerns || diagnosis->concerns(&suspect, row)))
 			g_ptr_array_add(rows, row);
 	groups = mc_group_rows(rows, MC_ORDER(diagnosis->metric, diagnosis->key));
-	suspect.everyone = everyone = mc_group_sum(rows, groups, diagnosis->metric);
+	everyone = mc_group_sum(rows, groups, diagnosis->metric);
+	suspect.everyone = everyone;
 	for (; suspect.rank < groups->len && found < MOST_OF_ONE_SORT; suspect.rank++)
 		found += try_caller(profile, diagnosis, suspect, groups->pdata[suspect.rank]);
 }
