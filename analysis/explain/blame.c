@@ -301,7 +301,7 @@ static bool mark_heavy_helpers(struct blamer *blamer, const struct round *round)
 void mc_blame(struct mc_profile *profile, const struct mc_options *options)
 {
 	g_autofree struct frame *frames = mc_side_table(profile->frames, sizeof(struct frame));
-	g_autofree struct node *nodes = g_malloc0_n(profile->tree.count, sizeof(struct node));
+	struct node *nodes = g_new0(struct node, profile->tree.count);
 	g_autoptr(GHashTable) functions = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	g_autoptr(GHashTable) places = g_hash_table_new(hash_place, same_place);
 	struct blamer blamer = { profile, options, frames, nodes, .functions = functions };
@@ -315,4 +315,5 @@ void mc_blame(struct mc_profile *profile, const struct mc_options *options)
 	for (size_t i = 0; i < G_N_ELEMENTS(rounds); i++)
 		if (mark_heavy_helpers(&blamer, &rounds[i]))
 			charge_callers(&blamer);
+	g_free(nodes);
 }

@@ -192,17 +192,17 @@ static double nested_share(const struct calls *calls)
 void mc_find_nesting(struct mc_profile *profile)
 {
 	g_autofree struct site *sites = mc_side_table(profile->frames, sizeof(struct site));
-	g_autofree struct calls **path_of =
-		g_malloc0_n(mc_row_id_limit(profile), sizeof(struct calls *));
 	g_autoptr(GHashTable) paths = g_hash_table_new_full(hash_path, same_path, g_free, NULL);
 	struct nester nester = { profile, sites, paths };
 	g_autoptr(GPtrArray) inner = survey(&nester);
+	struct calls **path_of; /* by row */
 
 	for (unsigned int i = inner->len; i--;)
 		if (!open_paths(&nester, inner->pdata[i]))
 			g_ptr_array_remove_index_fast(inner, i);
 	if (!inner->len)
 		return;
+	path_of = g_new0(struct calls *, mc_row_id_limit(profile));
 	mc_for_each_row(row, profile->rows)
 		if (is_call(row) && site_at(&nester, row->stack.node)->has_paths &&
 		    (path_of[row->id] = path_from(&nester, row->stack.node, false)))
@@ -218,4 +218,5 @@ void mc_find_nesting(struct mc_profile *profile)
 		if (share > 0)
 			row->own_ns = share < 1 ? (uint64_t)(row->own_ns * (1 - share)) : 0;
 	}
+	g_free(path_of);
 }

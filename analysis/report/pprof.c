@@ -197,21 +197,15 @@ bool mc_write_pprof(const struct mc_profile *profile, const struct mc_options *o
 	g_autoptr(GArray) columns = mc_export_columns(profile, options, error);
 	g_autoptr(GString) encoded = g_string_new(NULL);
 	g_autofree bool *mapped = mc_side_table(profile->modules, sizeof(bool));
-	g_autofree struct location *locations =
-		g_malloc0_n(profile->frames->len + 2, sizeof(struct location));
 	g_autoptr(GPtrArray) frames = g_ptr_array_new();
 	g_autoptr(GArray) ids = g_array_new(false, false, sizeof(uint64_t));
 	g_autoptr(GByteArray) packed = NULL;
-	struct builder builder = { profile,
-				   columns,
-				   encoded,
-				   .mapped = mapped,
-				   .locations = locations,
-				   .frames = frames,
-				   .location_ids = ids };
+	struct builder builder = { profile,	     columns,	       encoded,
+				   .mapped = mapped, .frames = frames, .location_ids = ids };
 
 	if (!columns)
 		return false;
+	builder.locations = g_new0(struct location, profile->frames->len + 2);
 	/* The format wants the empty string first. */
 	string_id(&builder, "");
 	describe_columns(&builder);
@@ -223,6 +217,7 @@ bool mc_write_pprof(const struct mc_profile *profile, const struct mc_options *o
 			      .strings = (char **)builder.strings.strings));
 	packed = mc_gzip(encoded->str, encoded->len);
 	fwrite(packed->data, 1, packed->len, out);
+	g_free(builder.locations);
 	mc_string_table_clear(&builder.strings);
 	mc_string_table_clear(&builder.functions);
 	return true;
