@@ -194,7 +194,7 @@ static struct mc_unwind_file *read_file(const struct mc_unwind_tables *tables)
 	return file;
 }
 
-void mc_file_release(struct mc_unwind_file *file)
+static void release_file(struct mc_unwind_file *file)
 {
 	if (!file)
 		return;
@@ -202,6 +202,14 @@ void mc_file_release(struct mc_unwind_file *file)
 		mc_unmap(index->functions, index->count * sizeof(struct function));
 	mc_unmap(file->mapping.data, file->mapping.size);
 	mc_unmap(file, sizeof(*file));
+}
+
+void mc_unwind_tables_release(struct mc_unwind_tables *tables)
+{
+	release_file(tables->file);
+	if (tables->owns_image)
+		mc_unmap(tables->image.data, tables->image.size);
+	mc_unwind_tables_init(tables, 0, NULL, 0, NULL);
 }
 
 static const struct mc_unwind_file *file_of(struct mc_unwind_tables *tables)
@@ -214,7 +222,7 @@ static const struct mc_unwind_file *file_of(struct mc_unwind_tables *tables)
 	if (__atomic_compare_exchange_n(&tables->file, &published, own, false, __ATOMIC_ACQ_REL,
 					__ATOMIC_ACQUIRE))
 		return own;
-	mc_file_release(own);
+	release_file(own);
 	return published;
 }
 

@@ -41,6 +41,4 @@ const struct mc_cfi_section *mc_file_search(struct mc_unwind_tables *tables,
 					    enum mc_file_table table, uintptr_t address,
 					    size_t *offset);
 
-void mc_file_release(struct mc_unwind_file *file);
-
 #endif /* MC_UNWIND_MODULE_H */

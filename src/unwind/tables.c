@@ -89,14 +89,6 @@ bool mc_unwind_tables_open(struct mc_unwind_tables *tables, const char *path, ui
 	return true;
 }
 
-void mc_unwind_tables_release(struct mc_unwind_tables *tables)
-{
-	mc_file_release(tables->file);
-	if (tables->owns_image)
-		mc_unmap(tables->image.data, tables->image.size);
-	mc_unwind_tables_init(tables, 0, NULL, 0, NULL);
-}
-
 const ElfW(Phdr) * mc_module_segment(const struct mc_unwind_tables *tables, uint32_t type)
 {
 	for (unsigned int i = 0; i < tables->phnum; i++) {

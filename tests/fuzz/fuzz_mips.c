@@ -6,7 +6,7 @@
 
 static const uint8_t *find_record(void *record, uintptr_t address)
 {
-	uintptr_t start = mc_number_at(record, 4);
+	uintptr_t start = mc_native_u32(record);
 
 	return start && start <= address ? record : NULL;
 }

@@ -1,6 +1,7 @@
 """Finds what breaks the rules of the tree's structure. docs/architecture.md gives the reasons."""
 
 import functools
+import os
 import re
 import subprocess
 from collections import defaultdict
@@ -13,6 +14,10 @@ ANALYSIS = [*SHARED, "src/common", *(f"analysis/{name}" for name in "model symbo
 # A folder may include those that come before it in every one of these lists that it is in.
 ORDERS = [IN_PROGRAM, RECORDING, ANALYSIS, [*RECORDING, *ANALYSIS[4:], "src/cli"]]
 SEARCH_PATH = ["include", "tracepoints", "src", "analysis"]
+# A build uses these, or else the header that they stand in for.
+ALTERNATIVES = {"src/unwind/arch/*": "src/unwind/arch.h", "src/unwind/walk-libgcc.c": "src/unwind/walker.h"}
+# Any hook may be the first, and so must start the runtime, which in turn sets up hooks.
+REENTRANT = {"mc_shim_start", "mc_shim_is_running"}
 
 
 @functools.cache
@@ -70,11 +75,12 @@ def include_circles(files, within):
 
 
 def tags_defined_twice(files):
-    """In two headers, or in a header and a source. Each header of src/unwind/arch replaces the others."""
+    """In two headers, or in a header and a source."""
     places = defaultdict(set)
     for path, text in files.items():
+        place = next((Path(header) for pattern, header in ALTERNATIVES.items() if path.match(pattern)), path)
         for tag in re.findall(r"\b(?:struct|union|enum) (?:__attribute__\S+ )?(\w+) \{", text):
-            places[tag].add(path.parent.with_suffix(".h") if path.parent.name == "arch" else path)
+            places[tag].add(place)
     twice = {tag: paths for tag, paths in places.items() if len(paths) > 1 and any(path.suffix == ".h" for path in paths)}
     return [f"{tag}: {' '.join(sorted(map(str, paths)))}" for tag, paths in sorted(twice.items())]
 
@@ -82,7 +88,7 @@ def tags_defined_twice(files):
 def objects(build):
     """What make builds for the product."""
     rule = "list: ; @echo $(foreach name,$(filter-out tests_% am_% nodist_%,$(filter %_OBJECTS,$(.VARIABLES))),$($(name)))"
-    names = subprocess.check_output(["make", "-s", "--eval", rule, "list"], cwd=build, text=True, env={"PATH": "/usr/bin:/bin"})
+    names = subprocess.check_output(["make", "-s", "--eval", rule, "list"], cwd=build, text=True, env=os.environ | {"MAKEFLAGS": ""})
     return [re.sub(r"([^/]+)\.lo$", r".libs/\1.o", name) for name in names.split() if name.endswith("o")]
 
 
@@ -94,7 +100,7 @@ def call_circles(build):
         source = re.sub(r"(\.libs/)?(\w+_l?a-|memcaller-)?([^/]+)\.o$", r"\3.c", name)
         if kind == "U":
             uses.append((source, symbol))
-        else:
+        elif symbol not in REENTRANT:
             homes[symbol] = source
     assert homes and uses
     edges = defaultdict(set)

@@ -12,30 +12,6 @@
 MC_DIAGNOSES(DECLARE)
 static const struct mc_diagnosis *const diagnoses[] = { MC_DIAGNOSES(ADDRESS) };
 
-bool mc_row_in_libc(const struct mc_row *row, const char *function)
-{
-	mc_for_each_node(node, row->tags->profile, row->stack.node) {
-		if (!mc_frame_is_libc(mc_row_frame(row, node)))
-			break;
-		if (!g_strcmp0(mc_public_name(mc_row_frame(row, node)), function))
-			return true;
-	}
-	return false;
-}
-
-bool mc_row_in_allocator(const struct mc_row *row)
-{
-	static const char *const entries[] = { "malloc",	"calloc",	 "realloc",
-					       "free",		"cfree",	 "memalign",
-					       "aligned_alloc", "posix_memalign" };
-
-	for (size_t i = 0; i < G_N_ELEMENTS(entries); i++)
-		if (mc_row_in_libc(row, entries[i]))
-			return true;
-	/* In a stripped libc, a tail call leaves no frame with a name. */
-	return row->inside && row->inside->kind == MEMCALLER_KIND_HEAP;
-}
-
 static bool try_caller(struct mc_profile *profile, const struct mc_diagnosis *diagnosis,
 		       struct mc_case suspect, const struct mc_group *group)
 {

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* Settings of glibc's malloc. They act on the whole program, so they can harm other callers. */
+/*
+ * Which calls are libc's own, and the settings of its malloc. Those act on the whole program, so
+ * they can harm other callers.
+ */
 #include <inttypes.h>
 
 #include "explain/findings/diagnosis.h"
@@ -10,6 +13,30 @@
 
 /* Clearing or copying this much costs no more than a page fault or an mprotect. */
 #define BYTES_PER_CALL 8192
+
+bool mc_row_in_libc(const struct mc_row *row, const char *function)
+{
+	mc_for_each_node(node, row->tags->profile, row->stack.node) {
+		if (!mc_frame_is_libc(mc_row_frame(row, node)))
+			break;
+		if (!g_strcmp0(mc_public_name(mc_row_frame(row, node)), function))
+			return true;
+	}
+	return false;
+}
+
+bool mc_row_in_allocator(const struct mc_row *row)
+{
+	static const char *const entries[] = { "malloc",	"calloc",	 "realloc",
+					       "free",		"cfree",	 "memalign",
+					       "aligned_alloc", "posix_memalign" };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(entries); i++)
+		if (mc_row_in_libc(row, entries[i]))
+			return true;
+	/* In a stripped libc, a tail call leaves no frame with a name. */
+	return row->inside && row->inside->kind == MEMCALLER_KIND_HEAP;
+}
 
 bool mc_row_in_glibc_malloc(const struct mc_row *row)
 {

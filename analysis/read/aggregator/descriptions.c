@@ -111,7 +111,7 @@ void mc_aggregator_module(struct mc_aggregator *aggregator, const struct memcall
 		.own = event->flags & MEMCALLER_MODULE_OWN,
 		.program = event->flags & MEMCALLER_MODULE_PROGRAM,
 	};
-	struct mc_loaded_module loaded = { .start = event->start,
+	struct mc_traced_module loaded = { .start = event->start,
 					   .end = event->end,
 					   .bias = event->bias,
 					   .generation = event->generation };
@@ -127,7 +127,7 @@ void mc_aggregator_module(struct mc_aggregator *aggregator, const struct memcall
 
 void mc_aggregator_kernel_image(struct mc_aggregator *aggregator, struct mc_raw_image *image)
 {
-	struct mc_loaded_module loaded = { .end = UINT64_MAX };
+	struct mc_traced_module loaded = { .end = UINT64_MAX };
 
 	loaded.module = mc_profile_kernel_frame(aggregator->profile, NULL, 0)->module;
 	mc_raw_image_add_module(image, &loaded);

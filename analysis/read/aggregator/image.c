@@ -4,7 +4,7 @@
 
 static int order_modules(const void *left, const void *right)
 {
-	const struct mc_loaded_module *a = left, *b = right;
+	const struct mc_traced_module *a = left, *b = right;
 
 	if (a->start != b->start)
 		return a->start < b->start ? -1 : 1;
@@ -14,7 +14,7 @@ static int order_modules(const void *left, const void *right)
 /* Also drops repeats. The sort is stable, so the latest word on an address stands. */
 static void sort_modules(struct mc_raw_image *image)
 {
-	struct mc_loaded_module *modules = (struct mc_loaded_module *)image->modules->data;
+	struct mc_traced_module *modules = (struct mc_traced_module *)image->modules->data;
 	unsigned int kept = 0;
 	uint64_t reach = 0;
 
@@ -31,7 +31,7 @@ static void sort_modules(struct mc_raw_image *image)
 	image->modules_sorted = true;
 }
 
-void mc_raw_image_add_module(struct mc_raw_image *image, const struct mc_loaded_module *module)
+void mc_raw_image_add_module(struct mc_raw_image *image, const struct mc_traced_module *module)
 {
 	if (!image->modules)
 		image->modules = g_array_new(false, false, sizeof(*module));
@@ -45,14 +45,14 @@ void mc_raw_image_add_module(struct mc_raw_image *image, const struct mc_loaded_
 struct mc_site mc_raw_image_locate(struct mc_raw_image *image, const struct mc_raw_frame *frame)
 {
 	uint64_t address = frame->address - (frame->address != 0);
-	const struct mc_loaded_module *modules, *best = NULL;
+	const struct mc_traced_module *modules, *best = NULL;
 	unsigned int low = 0;
 
 	if (!image->modules)
 		return (struct mc_site){ NULL, address };
 	if (!image->modules_sorted)
 		sort_modules(image);
-	modules = (const struct mc_loaded_module *)image->modules->data;
+	modules = (const struct mc_traced_module *)image->modules->data;
 	for (unsigned int high = image->modules->len; low < high;) {
 		unsigned int middle = low + (high - low) / 2;
 

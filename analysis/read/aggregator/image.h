@@ -22,7 +22,7 @@ static inline void mc_span_cover(struct mc_span *span, int64_t ns)
 	span->set = true;
 }
 
-struct mc_loaded_module {
+struct mc_traced_module {
 	uint64_t start;
 	uint64_t end;
 	uint64_t bias;
@@ -103,7 +103,7 @@ struct mc_raw_image {
 	struct mc_span rounds; /* from the start of the first round that counts to the last's end */
 	int64_t first_round_ns;	       /* when the first of all was written, or 0 */
 	struct mc_claim *claims;       /* by kind, up to io */
-	GArray *modules;	       /* struct mc_loaded_module */
+	GArray *modules;	       /* struct mc_traced_module */
 	unsigned int distinct_modules; /* as of the latest sort */
 
 	/* These are freed once it has ended, and its rows are merged. */
@@ -161,7 +161,7 @@ static inline bool mc_after_window(const struct mc_aggregator *aggregator, int64
 }
 
 /* image.c */
-void mc_raw_image_add_module(struct mc_raw_image *image, const struct mc_loaded_module *module);
+void mc_raw_image_add_module(struct mc_raw_image *image, const struct mc_traced_module *module);
 /* The module is NULL if none covers the frame. */
 struct mc_site mc_raw_image_locate(struct mc_raw_image *image, const struct mc_raw_frame *frame);
 void mc_raw_image_free_tables(struct mc_raw_image *image);
