@@ -62,7 +62,7 @@ void mc_batch_add(struct mc_batch_writer *writer, const uint64_t *entry)
 static uint8_t compress(GByteArray *bytes G_GNUC_UNUSED)
 {
 #ifdef HAVE_ZSTD
-	g_autofree uint8_t *packed = g_malloc(bytes->len);
+	g_autofree uint8_t *packed = NULL;
 	static ZSTD_CCtx *context;
 	size_t size;
 
@@ -71,6 +71,7 @@ static uint8_t compress(GByteArray *bytes G_GNUC_UNUSED)
 	ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, ZSTD_LEVEL);
 	/* One wrong bit among the nodes could otherwise give many rows a plausible, wrong stack. */
 	ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
+	packed = g_malloc(bytes->len);
 	size = ZSTD_compress2(context, packed, bytes->len, bytes->data, bytes->len);
 	if (!ZSTD_isError(size)) {
 		g_byte_array_append(g_byte_array_set_size(bytes, 0), packed, size);

@@ -12,20 +12,21 @@ static void repack(enum mc_batch_table table, const uint64_t *entries, uint32_t 
 	size_t columns = mc_batch_formats[table].column_count;
 	struct mc_batch_writer writer = { .table = table };
 	struct memcaller_batch batch = { 0 };
-	g_autofree uint64_t *again = NULL;
+	uint64_t *again;
 
 	for (size_t i = 0; i < count; i++)
 		mc_batch_add(&writer, entries + i * columns);
 	mc_batch_pack(&writer, &batch);
 	again = unpack(table, &batch);
 	g_assert_true(again && !memcmp(again, entries, count * columns * sizeof(*entries)));
+	g_free(again);
 	mc_batch_clear(&batch);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	const uint8_t *newline = size > HEAD ? memchr(data + HEAD, '\n', size - HEAD) : NULL;
-	g_autofree uint64_t *entries = NULL;
+	uint64_t *entries;
 	struct memcaller_batch batch = { 0 };
 
 	if (!newline)
@@ -39,6 +40,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	entries = unpack(data[0] % MC_TABLE_COUNT, &batch);
 	if (entries && batch.count < UINT8_MAX)
 		repack(data[0] % MC_TABLE_COUNT, entries, batch.count);
+	g_free(entries);
 	mc_batch_clear(&batch);
 	return 0;
 }

@@ -77,13 +77,14 @@ static void test_columns_go_by_name(void)
 	const struct memcaller_batch batch = { .count = 2,
 					       .columns = "+frame colour parent",
 					       .data = data };
-	g_autofree uint64_t *entries = unpack(MC_TABLE_NODES, &batch);
+	uint64_t *entries = unpack(MC_TABLE_NODES, &batch);
 	const uint64_t wanted[2][MC_NODES_COLUMNS] = {
 		{ [MC_NODES_PARENT] = 3, [MC_NODES_FRAME] = 2 },
 		{ [MC_NODES_PARENT] = 64, [MC_NODES_FRAME] = 1 },
 	};
 
 	g_assert_cmpmem(entries, sizeof(wanted), wanted, sizeof(wanted));
+	g_free(entries);
 }
 
 int main(int argc, char **argv)
