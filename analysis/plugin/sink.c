@@ -191,8 +191,8 @@ static void finalize(bt_self_component_sink *self)
 	g_autoptr(GError) error = NULL;
 
 	if (sink->owes_report && mc_aggregator_has_events(mc_reader_aggregator(sink->reader))) {
-		mc_aggregator_warn(mc_reader_aggregator(sink->reader), "interrupted", true,
-				   "Reading was interrupted, so later events are missing.");
+		mc_warn(mc_aggregator_warnings(mc_reader_aggregator(sink->reader)), "interrupted",
+			true, "Reading was interrupted, so later events are missing.");
 		if (!report(sink, &error)) {
 			g_autofree char *text = mc_printable(error->message);
 

@@ -21,6 +21,7 @@
 
 struct load {
 	struct mc_reader *reader;
+	struct mc_warnings *warnings;
 	uint64_t packets;
 	int64_t progress_due_us; /* INT64_MAX unless standard error is a terminal */
 	bool progress_shown;
@@ -65,9 +66,9 @@ static void note_failure(struct load *load, const struct mc_trace *trace, const 
 	const struct mc_folder *first = trace->folders->pdata[0];
 	bool undecodable = g_error_matches(failure, MC_GRAPH_ERROR, 0);
 
-	mc_aggregator_warn(mc_reader_aggregator(load->reader), "damaged-trace", true,
-			   "%s could not be read to its end: %s.", first->path, failure->message);
-	if ((undecodable && first->faulted) || load->damaged++)
+	mc_warn(load->warnings, "damaged-trace", true, "%s could not be read to its end: %s.",
+		first->path, failure->message);
+	if ((undecodable && first->has_notices) || load->damaged++)
 		return;
 	if (undecodable)
 		mc_fail(&load->damage, "%s: its metadata or a stream is damaged (%s)", first->path,
@@ -102,17 +103,13 @@ static void read_trace(struct load *load, const struct mc_trace *trace)
 static bool read_traces(struct mc_reader *reader, const struct mc_traces *found, GError **error)
 {
 	struct load load = { .reader = reader,
+			     .warnings = mc_aggregator_warnings(mc_reader_aggregator(reader)),
 			     .packets = found->packets,
 			     .progress_due_us = INT64_MAX };
 
 	if (isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb"))
 		load.progress_due_us = g_get_monotonic_time() + PROGRESS_DELAY_US;
-	for (unsigned int i = 0; i < found->notices.count; i++)
-		mc_aggregator_warn(mc_reader_aggregator(reader), found->notices.items[i].id, true,
-				   "%s", found->notices.items[i].text);
-	for (unsigned int i = 0; i < found->losses->len; i++)
-		mc_aggregator_warn(mc_reader_aggregator(reader), "damaged-trace", true, "%s",
-				   (char *)found->losses->pdata[i]);
+	mc_warnings_merge(load.warnings, &found->warnings);
 	for (unsigned int i = 0; i < found->traces->len; i++) {
 		if (i)
 			mc_reader_next_trace(reader);
@@ -131,15 +128,15 @@ static bool read_traces(struct mc_reader *reader, const struct mc_traces *found,
 static struct mc_profile *load(const char *const *paths, const struct mc_options *options,
 			       GError **error)
 {
-	g_autoptr(mc_traces_t) found = mc_traces_find(paths, error);
-	g_autoptr(mc_reader_t) reader = found ? mc_reader_new(options) : NULL;
+	g_auto(mc_traces_t) found = { 0 };
+	g_autoptr(mc_reader_t) reader = mc_reader_new(options);
 	struct mc_profile *profile;
 	bool empty;
 
-	if (!found || !read_traces(reader, found, error))
+	if (!mc_traces_find(&found, paths, error) || !read_traces(reader, &found, error))
 		return NULL;
 	empty = !mc_aggregator_has_events(mc_reader_aggregator(reader)) && !options->perf_data;
-	if (empty && found->in_progress) {
+	if (empty && found.in_progress) {
 		mc_fail(error,
 			"the recording is in progress, and has written nothing yet. Try again in a second");
 		return NULL;

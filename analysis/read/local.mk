@@ -14,11 +14,11 @@ libanalysis_la_SOURCES += \
 libanalysis_la_SOURCES += \
 	analysis/read/aggregator/aggregator.c analysis/read/aggregator/aggregator.h \
 	analysis/read/aggregator/batches.c \
-	analysis/read/aggregator/blocks.c \
 	analysis/read/aggregator/calls.c \
 	analysis/read/aggregator/coverage.c \
 	analysis/read/aggregator/descriptions.c \
 	analysis/read/aggregator/held.c analysis/read/aggregator/held.h \
+	analysis/read/aggregator/id-table.h \
 	analysis/read/aggregator/image.c analysis/read/aggregator/image.h \
 	analysis/read/aggregator/live.c analysis/read/aggregator/live.h \
 	analysis/read/aggregator/peak.c \

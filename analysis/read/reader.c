@@ -15,7 +15,7 @@
 /* What is worked out once for an event class. */
 struct binding {
 	const bt_event_class *class; /* held, so that no other can get its address */
-	struct mc_field_map layout;  /* with no type, for events that aren't of use */
+	struct mc_field_map fields;  /* with no type, for events that aren't of use */
 	struct mc_trace_info trace;
 	enum mc_source source;
 	bool has_clock;
@@ -51,6 +51,7 @@ struct mc_reader *mc_reader_new(const struct mc_options *options)
 	reader->profile = mc_profile_new(options->split);
 	reader->namer = mc_namer_new(reader->profile, options);
 	reader->decoders.aggregator = mc_aggregator_new(reader->profile, options);
+	reader->decoders.warnings = mc_aggregator_warnings(reader->decoders.aggregator);
 	reader->bindings = g_hash_table_new_full(NULL, NULL, NULL, free_binding);
 	return reader;
 }
@@ -93,9 +94,7 @@ void mc_reader_add_folder(struct mc_reader *reader, const char *folder)
 	reader->recent_folder = g_strdup(folder);
 	mc_symbolizer_add_trace(reader->namer->symbolizer, folder);
 	notices = mc_notices_for(folder);
-	for (unsigned int i = 0; i < notices.count; i++)
-		mc_aggregator_warn(reader->decoders.aggregator, notices.items[i].id, true, "%s",
-				   notices.items[i].text);
+	mc_warnings_merge(reader->decoders.warnings, &notices);
 }
 
 static const char *environment_text(struct mc_reader *reader, const bt_trace *trace,
@@ -206,7 +205,7 @@ static const struct binding *bind(struct mc_reader *reader, const bt_event *even
 	binding.has_format = type && binding.source == MC_SOURCE_OWN &&
 			     (!strcmp(type->name, "memcaller:process") ||
 			      !strcmp(type->name, "memcaller:recording"));
-	if (type && !mc_field_map_find(&binding.layout, type, class, &misfit)) {
+	if (type && !mc_field_map_find(&binding.fields, type, class, &misfit)) {
 		if (binding.source == MC_SOURCE_OWN) {
 			if (check_format(event, error))
 				mc_fail(error,
@@ -214,9 +213,9 @@ static const struct binding *bind(struct mc_reader *reader, const bt_event *even
 					misfit->message, MEMCALLER_TRACE_FORMAT);
 			return NULL;
 		}
-		mc_aggregator_warn(reader->decoders.aggregator, "unreadable-events", true,
-				   "Some events are left out: %s.", misfit->message);
-		binding.layout.type = NULL;
+		mc_warn(reader->decoders.warnings, "unreadable-events", true,
+			"Some events are left out: %s.", misfit->message);
+		binding.fields.type = NULL;
 	}
 	binding.trace = describe_trace(reader, bt_stream_borrow_trace_const(stream));
 	binding.has_clock = bt_stream_class_borrow_default_clock_class_const(
@@ -255,12 +254,11 @@ static int64_t since_epoch(const bt_clock_snapshot *snapshot)
 	return CLAMP(ns, 0, MC_LATEST_NS);
 }
 
-static void reject(struct mc_reader *reader, const struct binding *binding,
-		   const struct mc_field *field)
+static void reject(struct mc_reader *reader, const struct binding *binding, const char *field)
 {
 	if (!reader->bad_events++)
 		reader->first_bad_event =
-			g_strdup_printf("%s%s%s", field ? field->name : "", field ? " of " : "",
+			g_strdup_printf("%s%s%s", field ?: "", field ? " of " : "",
 					bt_event_class_get_name(binding->class));
 }
 
@@ -268,12 +266,12 @@ static bool take_event(struct mc_reader *reader, const bt_message *message, GErr
 {
 	const bt_event *raw = bt_message_event_borrow_event_const(message);
 	const struct binding *binding = binding_of(reader, raw, error);
-	const struct mc_field *bad;
+	const char *bad;
 	struct mc_moment now;
 	struct mc_event event;
 
 	reader->progress.events++;
-	if (!binding || !binding->layout.type)
+	if (!binding || !binding->fields.type)
 		return binding;
 	if (binding->has_format && !check_format(raw, error))
 		return false;
@@ -288,8 +286,8 @@ static bool take_event(struct mc_reader *reader, const bt_message *message, GErr
 	mc_aggregator_advance(reader->decoders.aggregator, &now);
 	event.trace = &binding->trace;
 	event.now = &now;
-	bad = mc_field_map_read(&binding->layout, raw, &event);
-	if (bad || !binding->layout.type->take(&reader->decoders, &event))
+	bad = mc_field_map_read(&binding->fields, raw, &event);
+	if (bad || !binding->fields.type->take(&reader->decoders, &event))
 		reject(reader, binding, bad);
 	return true;
 }

@@ -15,10 +15,8 @@ struct mc_aggregator *mc_aggregator_new(struct mc_profile *profile,
 	aggregator->strings = g_ptr_array_new();
 	g_ptr_array_add(aggregator->strings, NULL);
 	aggregator->string_ids = g_hash_table_new(g_str_hash, g_str_equal);
-	aggregator->by_id = g_hash_table_new(g_int64_hash, g_int64_equal);
-	aggregator->images = g_ptr_array_new_with_free_func(mc_raw_image_free);
+	aggregator->images = g_ptr_array_new_with_free_func(mc_raw_image_clear);
 	aggregator->in_this_trace = g_ptr_array_new();
-	aggregator->recordings = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
 	aggregator->window = options->window;
 	aggregator->keep_blocks = options->perf_data;
 	return aggregator;
@@ -28,11 +26,12 @@ void mc_aggregator_free(struct mc_aggregator *aggregator)
 {
 	g_ptr_array_unref(aggregator->strings);
 	g_hash_table_unref(aggregator->string_ids);
-	g_hash_table_unref(aggregator->by_id);
 	g_ptr_array_unref(aggregator->images);
+	g_clear_pointer(&aggregator->by_id, g_hash_table_unref);
 	g_ptr_array_unref(aggregator->in_this_trace);
 	g_queue_clear(&aggregator->ended);
-	g_hash_table_unref(aggregator->recordings);
+	g_clear_pointer(&aggregator->recordings, g_hash_table_unref);
+	mc_warnings_clear(&aggregator->warnings);
 	mc_profile_free(aggregator->merged);
 	g_free(aggregator);
 }
@@ -54,11 +53,10 @@ void mc_aggregator_stream_began(struct mc_aggregator *aggregator, int64_t ns)
 	mc_span_cover(&aggregator->stream_beginnings, ns);
 }
 
-struct mc_bucket *mc_aggregator_bucket(struct mc_aggregator *aggregator, enum mc_source source,
-				       int64_t ns)
+struct mc_bucket *mc_raw_image_bucket(const struct mc_raw_image *image, int64_t ns)
 {
-	return mc_timeline_at(&aggregator->sources[source].timeline,
-			      MIN(MAX(ns, aggregator->window_ns.first_ns), MC_LATEST_NS));
+	return mc_timeline_at(&image->aggregator->sources[image->source].timeline,
+			      MIN(MAX(ns, image->aggregator->window_ns.first_ns), MC_LATEST_NS));
 }
 
 struct mc_raw_image *mc_aggregator_image(struct mc_aggregator *aggregator, uint64_t id)
@@ -66,20 +64,20 @@ struct mc_raw_image *mc_aggregator_image(struct mc_aggregator *aggregator, uint6
 	struct mc_raw_image *image = aggregator->recent_image;
 
 	if (!image || image->id != id)
-		image = g_hash_table_lookup(aggregator->by_id, &id);
-	if (!image) {
-		image = g_new0(struct mc_raw_image, 1);
-		image->id = id;
+		image = mc_id_table_get(&aggregator->by_id, id, sizeof(*image));
+	if (!image->aggregator) {
+		image->aggregator = aggregator;
 		image->source = aggregator->now.source;
-		g_hash_table_add(aggregator->by_id, image);
 		g_ptr_array_add(aggregator->images, image);
 	}
 	aggregator->recent_image = image;
 	return image;
 }
 
-void mc_raw_image_touch(struct mc_aggregator *aggregator, struct mc_raw_image *image)
+void mc_raw_image_touch(struct mc_raw_image *image)
 {
+	struct mc_aggregator *aggregator = image->aggregator;
+
 	mc_span_cover(&aggregator->sources[aggregator->now.source].span, aggregator->now.ns);
 	if (G_LIKELY(image->in_this_trace))
 		return;
@@ -87,11 +85,10 @@ void mc_raw_image_touch(struct mc_aggregator *aggregator, struct mc_raw_image *i
 	g_ptr_array_add(aggregator->in_this_trace, image);
 }
 
-struct mc_process *mc_raw_image_process(struct mc_aggregator *aggregator,
-					struct mc_raw_image *image)
+struct mc_process *mc_raw_image_process(struct mc_raw_image *image)
 {
 	if (!image->process) {
-		image->process = mc_profile_add_process(aggregator->profile);
+		image->process = mc_profile_add_process(image->aggregator->profile);
 		image->process->image = image->id;
 	}
 	return image->process;
@@ -106,17 +103,15 @@ int64_t mc_since_epoch(const struct mc_moment *now, uint64_t clock_ns)
 
 uint32_t mc_aggregator_string_id(struct mc_aggregator *aggregator, const char *text)
 {
-	uint32_t id = text && *text
-			      ? GPOINTER_TO_UINT(g_hash_table_lookup(aggregator->string_ids, text))
-			      : 0;
+	void *id = NULL;
 
-	if (id || !text || !*text)
-		return id;
-	id = aggregator->strings->len;
-	g_ptr_array_add(aggregator->strings, (void *)mc_profile_string(aggregator->profile, text));
-	g_hash_table_insert(aggregator->string_ids, aggregator->strings->pdata[id],
-			    GUINT_TO_POINTER(id));
-	return id;
+	if (!text || !*text || (id = g_hash_table_lookup(aggregator->string_ids, text)))
+		return GPOINTER_TO_UINT(id);
+	text = mc_profile_string(aggregator->profile, text);
+	g_hash_table_insert(aggregator->string_ids, (void *)text,
+			    GUINT_TO_POINTER(aggregator->strings->len));
+	g_ptr_array_add(aggregator->strings, (void *)text);
+	return aggregator->strings->len - 1;
 }
 
 struct mc_discards *mc_aggregator_discards(struct mc_aggregator *aggregator, enum mc_source source)
@@ -124,41 +119,31 @@ struct mc_discards *mc_aggregator_discards(struct mc_aggregator *aggregator, enu
 	return &aggregator->sources[source].discards;
 }
 
-void mc_aggregator_warn(struct mc_aggregator *aggregator, const char *id, bool lossy,
-			const char *format, ...)
+struct mc_warnings *mc_aggregator_warnings(struct mc_aggregator *aggregator)
 {
-	g_autofree char *text = NULL;
-	va_list arguments;
-
-	va_start(arguments, format);
-	text = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
-	mc_profile_warn(aggregator->merged, id, lossy, "%s", text);
+	return &aggregator->warnings;
 }
 
 bool mc_aggregator_has_events(const struct mc_aggregator *aggregator)
 {
 	return aggregator->sources[MC_SOURCE_OWN].span.set ||
-	       aggregator->sources[MC_SOURCE_FOREIGN].span.set || !aggregator->merged->complete;
+	       aggregator->sources[MC_SOURCE_FOREIGN].span.set ||
+	       mc_warnings_are_lossy(&aggregator->warnings);
 }
 
-bool mc_raw_image_is_private(const struct mc_aggregator *aggregator,
-			     const struct mc_raw_image *image)
+bool mc_raw_image_is_private(const struct mc_raw_image *image)
 {
-	const struct mc_recording *recording =
-		g_hash_table_lookup(aggregator->recordings, &image->recording);
-
-	return recording && recording->flags & MEMCALLER_RECORDING_PRIVATE;
+	return image->recording && image->recording->flags & MEMCALLER_RECORDING_PRIVATE;
 }
 
-bool mc_raw_image_predates_trace(const struct mc_aggregator *aggregator,
-				 const struct mc_raw_image *image)
+bool mc_raw_image_predates_trace(const struct mc_raw_image *image)
 {
 	if (!image->described)
 		return true;
-	return !mc_raw_image_is_private(aggregator, image) && !image->began &&
-	       (image->start_ns < aggregator->stream_beginnings.first_ns ||
-		image->start_ns < aggregator->sources[MC_SOURCE_OWN].span.first_ns - START_UP_NS);
+	return !mc_raw_image_is_private(image) && !image->began &&
+	       (image->start_ns < image->aggregator->stream_beginnings.first_ns ||
+		image->start_ns <
+			image->aggregator->sources[MC_SOURCE_OWN].span.first_ns - START_UP_NS);
 }
 
 /* In one session, the kernel's and the libc wrapper's events repeat calls that ours have. */

@@ -10,7 +10,6 @@
 #include "symbols/naming.h"
 
 struct mc_aggregator;
-struct mc_raw_image;
 
 enum mc_source {
 	MC_SOURCE_OWN,	   /* memcaller's events */
@@ -28,48 +27,39 @@ struct mc_moment {
 
 #define MC_LATEST_NS (INT64_MAX / 2)
 
-/* As struct memcaller_stack, for a target of any word size. */
+struct mc_list {
+	const uint64_t *numbers;
+	size_t length;
+};
+
+/* These three are as memcaller's own structs, for a target of any word size. */
 struct mc_addresses {
-	const uint64_t *frames;
+	struct mc_list frames;
 	uint32_t generation;
-	uint16_t depth;
 	uint8_t end;
 };
 
-struct mc_aggregator_call {
+struct mc_call_event {
+	uint64_t image, size, address, source, duration_ns;
 	enum memcaller_kind kind;
 	const char *op;
-	const char *scope;  /* "" for none */
-	const char *thread; /* or NULL */
+	const char *scope, *thread; /* or NULL */
 	int32_t tid;
 	uint8_t flags; /* MEMCALLER_CALL_* */
 	bool no_frees; /* its session doesn't record them */
-	uint64_t size;
-	uint64_t address;
-	uint64_t source;
-	uint64_t duration_ns;
 	struct mc_addresses stack;
 };
 
-/* What a row of totals counts. */
-struct mc_aggregator_row {
+struct mc_totals_event {
+	uint64_t image, row, since_ns;
 	enum memcaller_kind kind;
-	const char *op;
-	const char *scope;
-	const char *kernel_stack;
-	struct mc_addresses stack;
-	struct mc_addresses owner;
-};
-
-/* What it has counted so far. */
-struct mc_aggregator_counts {
-	uint64_t row;
-	uint64_t since_ns; /* of the previous round, or 0 if the event doesn't say */
-	const char *thread;
+	const char *op, *scope, *thread, *kernel_stack;
 	int32_t tid;
 	uint8_t flags; /* MEMCALLER_TOTALS_* */
+	uint8_t first_bucket;
+	struct mc_list sizes;
+	struct mc_addresses stack, owner;
 	uint64_t metrics[MC_METRIC_COUNT];
-	struct mc_histogram sizes;
 };
 
 /* Strings, modules and processes go into the profile at once; rows, when they are published. */
@@ -81,9 +71,6 @@ void mc_aggregator_advance(struct mc_aggregator *aggregator, const struct mc_mom
 
 /* Some stream holds events from this time on. */
 void mc_aggregator_stream_began(struct mc_aggregator *aggregator, int64_t ns);
-
-/* Never NULL, and valid as long as the aggregator. */
-struct mc_raw_image *mc_aggregator_image(struct mc_aggregator *aggregator, uint64_t id);
 
 void mc_aggregator_recording(struct mc_aggregator *aggregator,
 			     const struct memcaller_recording *recording);
@@ -101,26 +88,20 @@ enum mc_fact {
 
 void mc_aggregator_fact(struct mc_aggregator *aggregator, uint64_t image, enum mc_fact fact);
 void mc_aggregator_notice(struct mc_aggregator *aggregator, const struct memcaller_notice *notice);
-void mc_aggregator_module(struct mc_aggregator *aggregator, const struct memcaller_module *module);
+void mc_aggregator_module(struct mc_aggregator *aggregator, const struct memcaller_module *module,
+			  struct mc_list build_id);
 void mc_aggregator_string(struct mc_aggregator *aggregator, const struct memcaller_string *string);
 void mc_aggregator_batch(struct mc_aggregator *aggregator, const struct memcaller_batch *batch);
 void mc_aggregator_block(struct mc_aggregator *aggregator, const struct memcaller_block *block);
 
 /* Makes every address of the image the kernel's. */
-void mc_aggregator_kernel_image(struct mc_aggregator *aggregator, struct mc_raw_image *image);
+void mc_aggregator_kernel_image(struct mc_aggregator *aggregator, uint64_t image);
 
-void mc_aggregator_call(struct mc_aggregator *aggregator, struct mc_raw_image *image,
-			const struct mc_aggregator_call *call);
+void mc_aggregator_totals(struct mc_aggregator *aggregator, const struct mc_totals_event *totals);
+void mc_aggregator_call(struct mc_aggregator *aggregator, const struct mc_call_event *call);
 
-/* Uses the call's tid, address and flags. */
-void mc_aggregator_release(struct mc_aggregator *aggregator, struct mc_raw_image *image,
-			   const struct mc_aggregator_call *call);
-
-/* Returns false for a row that has yet to be defined, so that stacks are decoded only once. */
-bool mc_aggregator_count(struct mc_aggregator *aggregator, struct mc_raw_image *image,
-			 const struct mc_aggregator_counts *counts);
-void mc_aggregator_define_row(struct mc_aggregator *aggregator, struct mc_raw_image *image,
-			      uint64_t id, const struct mc_aggregator_row *key);
+/* Uses the call's image, tid, address and flags. */
+void mc_aggregator_release(struct mc_aggregator *aggregator, const struct mc_call_event *call);
 
 /* What LTTng says that it dropped. Counts wrap, since a trace's may run backwards. */
 struct mc_discards {
@@ -132,9 +113,8 @@ struct mc_discards {
 
 struct mc_discards *mc_aggregator_discards(struct mc_aggregator *aggregator, enum mc_source source);
 
-/* A warning for every profile to be published. A lossy one makes it incomplete. */
-void mc_aggregator_warn(struct mc_aggregator *aggregator, const char *id, bool lossy,
-			const char *format, ...) G_GNUC_PRINTF(4, 5);
+/* Those for every profile to be published. */
+struct mc_warnings *mc_aggregator_warnings(struct mc_aggregator *aggregator);
 
 /* Whether any event has been of use. */
 bool mc_aggregator_has_events(const struct mc_aggregator *aggregator);

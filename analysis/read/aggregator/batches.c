@@ -14,7 +14,7 @@
 void mc_aggregator_string(struct mc_aggregator *aggregator, const struct memcaller_string *string)
 {
 	struct mc_totals_state *totals =
-		mc_totals_of(aggregator, mc_aggregator_image(aggregator, string->image), true);
+		mc_totals_of(mc_aggregator_image(aggregator, string->image), true);
 	uint32_t id = mc_aggregator_string_id(aggregator, string->text);
 
 	/* After a gap, the entries that need a later string report the loss. */
@@ -83,8 +83,7 @@ static bool add_row(struct mc_raw_image *image, const uint64_t *entry)
 	return true;
 }
 
-static bool add_change(struct mc_aggregator *aggregator, struct mc_raw_image *image,
-		       const uint64_t *entry)
+static bool add_change(struct mc_raw_image *image, const uint64_t *entry)
 {
 	uint64_t index = entry[MC_CHANGES_ROW] - 1, metrics[MC_METRIC_COUNT], all_bits = 0;
 	struct mc_raw_row *row;
@@ -101,7 +100,7 @@ static bool add_change(struct mc_aggregator *aggregator, struct mc_raw_image *im
 		return false;
 	row->tags.tid = entry[MC_CHANGES_TID];
 	row->tags.flags = entry[MC_CHANGES_FLAGS];
-	mc_totals_update(aggregator, image, index, metrics, true);
+	mc_totals_update(image, index, metrics, true);
 	return true;
 }
 
@@ -116,8 +115,8 @@ static bool add_size(struct mc_raw_table *table, const uint64_t *entry)
 }
 
 /* Returns false if any of the batch is left out. */
-static bool add_entries(struct mc_aggregator *aggregator, struct mc_raw_image *image,
-			enum mc_batch_table which, const struct memcaller_batch *batch)
+static bool add_entries(struct mc_raw_image *image, enum mc_batch_table which,
+			const struct memcaller_batch *batch)
 {
 	struct mc_batch_reader reader;
 	struct mc_raw_table *table = image->totals->table;
@@ -139,7 +138,7 @@ static bool add_entries(struct mc_aggregator *aggregator, struct mc_raw_image *i
 		else if (which == MC_TABLE_ROWS)
 			sound = id - 1 == table->row_count && add_row(image, entry);
 		else if (which == MC_TABLE_CHANGES)
-			sound &= add_change(aggregator, image, entry);
+			sound &= add_change(image, entry);
 		else
 			sound &= add_size(table, entry);
 	}
@@ -150,7 +149,7 @@ static bool add_entries(struct mc_aggregator *aggregator, struct mc_raw_image *i
 void mc_aggregator_batch(struct mc_aggregator *aggregator, const struct memcaller_batch *part)
 {
 	struct mc_raw_image *image = mc_aggregator_image(aggregator, part->image);
-	struct mc_totals_state *totals = mc_totals_of(aggregator, image, true);
+	struct mc_totals_state *totals = mc_totals_of(image, true);
 	int table = mc_batch_find_table(part->table);
 	struct memcaller_batch batch = *part;
 	g_autoptr(GString) data = NULL;
@@ -165,15 +164,14 @@ void mc_aggregator_batch(struct mc_aggregator *aggregator, const struct memcalle
 		totals->cut = data;
 	}
 	image->next_batch = part->sequence + UINT64_C(1);
-	wanted = mc_totals_begin_round(aggregator, image, part->since_ns) ||
-		 table < MC_TABLE_CHANGES;
+	wanted = mc_totals_begin_round(image, part->since_ns) || table < MC_TABLE_CHANGES;
 	if (data && data->len < LONGEST_DATA)
 		batch.data = g_string_append(data, part->data)->str;
 	if (part->flags & MEMCALLER_BATCH_CONTINUED) {
 		totals->continued = data ? g_steal_pointer(&data) : g_string_new(part->data);
 		return;
 	}
-	if (table >= 0 && wanted && !totals->cut && !add_entries(aggregator, image, table, &batch))
+	if (table >= 0 && wanted && !totals->cut && !add_entries(image, table, &batch))
 		image->bad_batches++;
 	totals->cut = false;
 }

@@ -8,11 +8,8 @@
 #include "common/hash.h"
 #include "read/aggregator/image.h"
 
-/* One call reaches each session in turn, so its events lie at most this far apart. */
-#define TWIN_NS (250 * MC_NS_PER_MS)
-
 struct mc_calling_thread {
-	int32_t tid; /* first, as the key of calls->threads */
+	uint64_t tid;
 	/* The latest block that it allocated, until it frees that. */
 	uint64_t latest;
 	bool latest_in_pool;
@@ -24,12 +21,10 @@ struct mc_calling_thread {
 	uint32_t growth_steps;
 };
 
-/* The calls that share a row. */
+/* The calls that agree in their stack and tags share a row, whatever their thread is called. */
 struct call_key {
 	struct mc_stack stack;
-	uint32_t op, scope;
-	int32_t tid;
-	uint32_t kind;
+	struct mc_raw_tags tags;
 	uint32_t index; /* the row's; not part of the key */
 };
 
@@ -37,7 +32,8 @@ static guint hash_key(const void *data)
 {
 	const struct call_key *key = data;
 
-	return mc_hash(mc_hash(key->op, (uint64_t)key->tid << 32 | key->scope), key->stack.node);
+	return mc_hash(mc_hash(key->tags.op, (uint64_t)key->tags.tid << 32 | key->tags.scope),
+		       key->stack.node);
 }
 
 static gboolean same_key(const void *a, const void *b)
@@ -52,37 +48,29 @@ static struct mc_call_state *state_of(struct mc_raw_image *image)
 		image->calls->table = mc_raw_table_new();
 		image->calls->table->row_index =
 			g_hash_table_new_full(hash_key, same_key, g_free, NULL);
-		image->calls->threads =
-			g_hash_table_new_full(g_int_hash, g_int_equal, g_free, NULL);
 	}
 	return image->calls;
 }
 
 static struct mc_calling_thread *thread_of(struct mc_call_state *calls, int32_t tid)
 {
-	struct mc_calling_thread *thread = calls->recent_thread;
-
-	if (!thread || thread->tid != tid)
-		thread = g_hash_table_lookup(calls->threads, &tid);
-	if (!thread) {
-		thread = g_new0(struct mc_calling_thread, 1);
-		thread->tid = tid;
-		g_hash_table_add(calls->threads, thread);
-	}
-	calls->recent_thread = thread;
-	return thread;
+	if (!calls->recent_thread || calls->recent_thread->tid != (uint64_t)tid)
+		calls->recent_thread =
+			mc_id_table_get(&calls->threads, tid, sizeof(*calls->recent_thread));
+	return calls->recent_thread;
 }
 
 /* Returns the row's index. */
 static uint32_t row_of(struct mc_aggregator *aggregator, struct mc_raw_table *table,
-		       const struct mc_aggregator_call *call)
+		       const struct mc_call_event *call)
 {
-	struct call_key key = { mc_raw_table_stack(table, &call->stack, aggregator->node_cache),
-				mc_aggregator_string_id(aggregator, call->op),
-				mc_aggregator_string_id(aggregator, call->scope),
-				call->tid,
-				call->kind,
-				table->row_count };
+	struct call_key key = {
+		.stack = mc_raw_table_stack(table, &call->stack, aggregator->node_cache),
+		.tags = { mc_aggregator_string_id(aggregator, call->op),
+			  mc_aggregator_string_id(aggregator, call->scope), .tid = call->tid,
+			  .kind = call->kind },
+		.index = table->row_count,
+	};
 	const struct call_key *known = g_hash_table_lookup(table->row_index, &key);
 	struct mc_raw_row *row;
 
@@ -90,49 +78,31 @@ static uint32_t row_of(struct mc_aggregator *aggregator, struct mc_raw_table *ta
 		return known->index;
 	row = mc_raw_table_add_row(table);
 	row->stack = key.stack;
-	row->tags =
-		(struct mc_raw_tags){ .op = key.op,
-				      .scope = key.scope,
-				      .tid = key.tid,
-				      .kind = key.kind,
-				      .thread = mc_aggregator_string_id(aggregator, call->thread) };
+	row->tags = key.tags;
+	row->tags.thread = mc_aggregator_string_id(aggregator, call->thread);
 	g_hash_table_add(table->row_index, g_memdup2(&key, sizeof(key)));
 	return key.index;
 }
 
-bool mc_claim_missed_calls(const struct mc_claim *claim)
-{
-	return claim->skipped.set && (claim->skipped.first_ns < claim->counted.first_ns - TWIN_NS ||
-				      claim->skipped.last_ns > claim->counted.last_ns + TWIN_NS);
-}
-
-void mc_warn_of_missed_calls(struct mc_profile *profile)
-{
-	mc_profile_warn(profile, "overlapping-sessions", true,
-			"Two sessions recorded one process's calls over different spans. So that "
-			"none counts twice, some are left out: report on each session alone.");
-}
-
 /* Whether the call counts: it is in time, and not another session's copy of one that does. */
-static bool admit(struct mc_aggregator *aggregator, struct mc_raw_image *image,
-		  enum memcaller_kind kind)
+static bool admit(struct mc_raw_image *image, enum memcaller_kind kind)
 {
+	struct mc_aggregator *aggregator = image->aggregator;
 	const struct mc_moment *now = &aggregator->now;
 	struct mc_claim *claim;
 
-	mc_raw_image_touch(aggregator, image);
+	mc_raw_image_touch(image);
 	if (G_UNLIKELY(!image->claims))
 		image->claims = g_new0(struct mc_claim, MEMCALLER_KIND_IO + 1);
 	claim = &image->claims[kind];
 	if (G_UNLIKELY(claim->counted.set && claim->session != now->session)) {
 		if (claim->trace == aggregator->trace ||
-		    now->ns <= claim->counted.last_ns + TWIN_NS) {
+		    now->ns <= claim->counted.last_ns + MC_SAME_CALL_NS) {
 			mc_span_cover(&claim->skipped, now->ns);
 			return false;
 		}
 		/* A later session takes over, and what was skipped just before may be its alone. */
-		if (claim->skipped.set)
-			mc_warn_of_missed_calls(aggregator->merged);
+		image->missed_calls |= claim->skipped.set;
 	}
 	claim->session = now->session;
 	claim->trace = aggregator->trace;
@@ -150,13 +120,11 @@ void mc_calls_copy_peak(const struct mc_call_state *calls, struct mc_raw_row *ro
 	}
 }
 
-static void change_live(struct mc_aggregator *aggregator, struct mc_raw_image *image,
-			const struct mc_live_block *block, int sign)
+static void change_live(struct mc_raw_image *image, const struct mc_live_block *block, int sign)
 {
 	struct mc_raw_row *row = mc_raw_row_at(image->calls->table, block->owner);
 	struct mc_call_state *calls = image->calls;
-	struct mc_bucket *bucket =
-		mc_aggregator_bucket(aggregator, aggregator->now.source, aggregator->now.ns);
+	struct mc_bucket *bucket = mc_raw_image_bucket(image, image->aggregator->now.ns);
 	uint64_t change = block->size * sign;
 
 	mc_calls_copy_peak(calls, row);
@@ -173,33 +141,31 @@ static void change_live(struct mc_aggregator *aggregator, struct mc_raw_image *i
 }
 
 /* The owner is a row's index plus 1, or 0 for a release. */
-static void record_block(struct mc_aggregator *aggregator, struct mc_raw_image *image,
-			 uint32_t owner, uint64_t address, uint64_t size)
+static void record_block(struct mc_raw_image *image, uint32_t owner, uint64_t address,
+			 uint64_t size)
 {
-	struct memcaller_block block = { image->id, owner, aggregator->now.clock_ns, address,
+	struct memcaller_block block = { image->id, owner, image->aggregator->now.clock_ns, address,
 					 size };
 
-	if (aggregator->keep_blocks)
-		mc_blocks_record(image, &(struct mc_block_record){ block, true });
+	mc_raw_image_add_block(image, &(struct mc_block_record){ block, true });
 }
 
-static void make_live(struct mc_aggregator *aggregator, struct mc_raw_image *image, bool pool,
-		      const struct mc_live_block *block)
+static void make_live(struct mc_raw_image *image, bool pool, const struct mc_live_block *block)
 {
 	struct mc_live_table *table = &image->calls->live[pool];
 	struct mc_live_block stale;
 
 	/* The trace may lack a free, but one address is one block. */
 	if (mc_live_take(table, block->address, &stale))
-		change_live(aggregator, image, &stale, -1);
+		change_live(image, &stale, -1);
 	mc_live_put(table, block);
-	change_live(aggregator, image, block, 1);
-	record_block(aggregator, image, block->owner + 1, block->address, block->size);
+	change_live(image, block, 1);
+	record_block(image, block->owner + 1, block->address, block->size);
 }
 
 /* Whether the call enlarged a block that was already growing. */
 static bool regrows(struct mc_calling_thread *thread, uint32_t index,
-		    const struct mc_aggregator_call *call)
+		    const struct mc_call_event *call)
 {
 	const struct mc_live_block *old = &thread->freed;
 	bool goes_on =
@@ -212,25 +178,23 @@ static bool regrows(struct mc_calling_thread *thread, uint32_t index,
 	return old->owner == index || thread->growth_steps > MEMCALLER_GROWTH_STEPS;
 }
 
-static void allocate(struct mc_aggregator *aggregator, struct mc_raw_image *image, uint32_t index,
-		     const struct mc_aggregator_call *call)
+static void allocate(struct mc_raw_image *image, uint32_t index, const struct mc_call_event *call)
 {
 	struct mc_calling_thread *thread = thread_of(image->calls, call->tid);
 	bool pool = call->flags & MEMCALLER_CALL_POOL;
 
 	if (!(call->flags & MEMCALLER_CALL_FAILED) && call->address) {
 		if (regrows(thread, index, call) &&
-		    !mc_before_window(aggregator, aggregator->now.ns))
+		    !mc_before_window(image->aggregator, image->aggregator->now.ns))
 			mc_raw_row_at(image->calls->table, index)->metrics[MC_METRIC_REPEATS]++;
-		make_live(aggregator, image, pool,
-			  &(struct mc_live_block){ call->address, call->size, index });
+		make_live(image, pool, &(struct mc_live_block){ call->address, call->size, index });
 		thread->latest = call->address;
 		thread->latest_in_pool = pool;
 	} else if (call->flags & MEMCALLER_CALL_FAILED && call->source &&
 		   call->source == thread->freed.address) {
 		struct mc_raw_row *owner = mc_raw_row_at(image->calls->table, thread->freed.owner);
 
-		make_live(aggregator, image, pool, &thread->freed);
+		make_live(image, pool, &thread->freed);
 		owner->metrics[MC_METRIC_TEMPORARY] -= thread->freed_was_temporary;
 		if (thread->freed_was_temporary)
 			thread->latest = call->source;
@@ -238,11 +202,10 @@ static void allocate(struct mc_aggregator *aggregator, struct mc_raw_image *imag
 	thread->freed.address = 0;
 }
 
-static void count(struct mc_aggregator *aggregator, struct mc_raw_row *row,
-		  const struct mc_aggregator_call *call)
+static void count(struct mc_raw_image *image, struct mc_raw_row *row,
+		  const struct mc_call_event *call)
 {
-	struct mc_bucket *bucket =
-		mc_aggregator_bucket(aggregator, aggregator->now.source, aggregator->now.ns);
+	struct mc_bucket *bucket = mc_raw_image_bucket(image, image->aggregator->now.ns);
 	uint64_t *metrics = row->metrics;
 
 	bucket->calls[call->kind]++;
@@ -260,38 +223,38 @@ static void count(struct mc_aggregator *aggregator, struct mc_raw_row *row,
 	mc_raw_row_add_size(row, memcaller_size_bucket(call->size), 1);
 }
 
-void mc_aggregator_call(struct mc_aggregator *aggregator, struct mc_raw_image *image,
-			const struct mc_aggregator_call *call)
+void mc_aggregator_call(struct mc_aggregator *aggregator, const struct mc_call_event *call)
 {
+	struct mc_raw_image *image = mc_aggregator_image(aggregator, call->image);
 	uint32_t index;
 
-	if (!admit(aggregator, image, call->kind))
+	if (!admit(image, call->kind))
 		return;
 	index = row_of(aggregator, state_of(image)->table, call);
 	if (!mc_before_window(aggregator, aggregator->now.ns))
-		count(aggregator, mc_raw_row_at(image->calls->table, index), call);
+		count(image, mc_raw_row_at(image->calls->table, index), call);
 	if (call->kind == MEMCALLER_KIND_HEAP && call->no_frees)
 		image->no_frees = true;
 	else if (call->kind == MEMCALLER_KIND_HEAP)
-		allocate(aggregator, image, index, call);
+		allocate(image, index, call);
 	if (call->kind != MEMCALLER_KIND_MAP || call->flags & MEMCALLER_CALL_FAILED)
 		return;
 	if (!strcmp(call->op, "mremap"))
-		record_block(aggregator, image, 0, call->source, 0);
+		record_block(image, 0, call->source, 0);
 	if (!strcmp(call->op, "mmap") || !strcmp(call->op, "mremap"))
-		record_block(aggregator, image, index + 1, call->address, call->size);
+		record_block(image, index + 1, call->address, call->size);
 	else if (!strcmp(call->op, "munmap"))
-		record_block(aggregator, image, 0, call->address, call->size);
+		record_block(image, 0, call->address, call->size);
 }
 
-void mc_aggregator_release(struct mc_aggregator *aggregator, struct mc_raw_image *image,
-			   const struct mc_aggregator_call *call)
+void mc_aggregator_release(struct mc_aggregator *aggregator, const struct mc_call_event *call)
 {
+	struct mc_raw_image *image = mc_aggregator_image(aggregator, call->image);
 	bool pool = call->flags & MEMCALLER_CALL_POOL;
 	struct mc_calling_thread *thread;
 	struct mc_raw_row *owner;
 
-	if (!admit(aggregator, image, MEMCALLER_KIND_HEAP) || !call->address)
+	if (!admit(image, MEMCALLER_KIND_HEAP) || !call->address)
 		return;
 	thread = thread_of(state_of(image), call->tid);
 	thread->freed.address = 0;
@@ -305,6 +268,6 @@ void mc_aggregator_release(struct mc_aggregator *aggregator, struct mc_raw_image
 		owner->metrics[MC_METRIC_TEMPORARY]++;
 		thread->latest = 0;
 	}
-	change_live(aggregator, image, &thread->freed, -1);
-	record_block(aggregator, image, 0, call->address, thread->freed.size);
+	change_live(image, &thread->freed, -1);
+	record_block(image, 0, call->address, thread->freed.size);
 }

@@ -16,7 +16,7 @@ struct gaps {
 	struct mc_span rounds; /* what the rounds of totals that count cover */
 	bool predating;
 	bool calls_predating;
-	bool any_calls, filtered, no_frees;
+	bool any_calls, missed_calls, filtered, no_frees;
 };
 
 static uint64_t shortfall(uint64_t sent, uint64_t seen)
@@ -24,19 +24,27 @@ static uint64_t shortfall(uint64_t sent, uint64_t seen)
 	return sent > seen ? sent - seen : 0;
 }
 
-static bool may_lack_frees(const struct mc_aggregator *aggregator, const struct mc_raw_image *image)
+static bool may_lack_frees(const struct mc_raw_image *image)
 {
-	const struct mc_discards *lost = &aggregator->sources[MC_SOURCE_OWN].discards;
+	const struct mc_discards *lost = &image->aggregator->sources[MC_SOURCE_OWN].discards;
 
-	return image->calls_seen && (lost->events || lost->packets || lost->earlier_packets ||
-				     lost->uncounted || image->calls_seen < image->calls_sent ||
-				     mc_raw_image_predates_trace(aggregator, image));
+	return image->calls_seen &&
+	       (lost->events || lost->packets || lost->earlier_packets || lost->uncounted ||
+		image->calls_seen < image->calls_sent || mc_raw_image_predates_trace(image));
 }
 
-static void find_gaps(struct mc_aggregator *aggregator, const struct mc_raw_image *image,
-		      struct gaps *gaps)
+/* Whether calls were skipped that the session which was counted doesn't have. */
+static bool missed_calls(const struct mc_claim *claim)
 {
-	bool private = mc_raw_image_is_private(aggregator, image);
+	return claim->skipped.set &&
+	       (claim->skipped.first_ns < claim->counted.first_ns - MC_SAME_CALL_NS ||
+		claim->skipped.last_ns > claim->counted.last_ns + MC_SAME_CALL_NS);
+}
+
+static void find_gaps(const struct mc_raw_image *image, struct gaps *gaps)
+{
+	bool private = mc_raw_image_is_private(image);
+	bool predates = mc_raw_image_predates_trace(image);
 	uint64_t *rows = private || image->end_ns ? &gaps->rows : &gaps->quiet_rows;
 	uint64_t *calls = private ? &gaps->calls : &gaps->filtered_calls;
 
@@ -48,30 +56,27 @@ static void find_gaps(struct mc_aggregator *aggregator, const struct mc_raw_imag
 	gaps->undescribed += !image->described && image->rows_seen && !image->end_ns;
 	if (image->described && image->rows_seen) {
 		gaps->earliest_ns = MIN(gaps->earliest_ns, image->start_ns);
-		gaps->predating |= mc_raw_image_predates_trace(aggregator, image);
+		gaps->predating |= predates;
 	}
 	if (image->rounds.set) {
 		/* Its first round may only give the counts that the window starts from. */
-		bool skips_first =
-			image->seen_late && mc_raw_image_predates_trace(aggregator, image);
+		bool skips_first = image->seen_late && predates;
 
 		mc_span_cover(&gaps->rounds,
 			      MAX(image->rounds.first_ns, skips_first ? image->first_round_ns : 0));
 		mc_span_cover(&gaps->rounds, image->rounds.last_ns);
 	}
-	gaps->calls_predating |=
-		image->calls_seen && mc_raw_image_predates_trace(aggregator, image);
+	gaps->calls_predating |= image->calls_seen && predates;
 	gaps->any_calls |= image->calls_seen;
 	gaps->filtered |= image->calls_seen && image->filtered;
 	gaps->no_frees |= image->no_frees;
 	if (image->process)
 		image->process->exited = image->exited && image->process->ended &&
-					 !aggregator->window.has_start &&
-					 !may_lack_frees(aggregator, image);
-	for (int kind = 0; image->claims && kind <= MEMCALLER_KIND_IO; kind++) {
-		if (mc_claim_missed_calls(&image->claims[kind]))
-			mc_warn_of_missed_calls(aggregator->profile);
-	}
+					 !image->aggregator->window.has_start &&
+					 !may_lack_frees(image);
+	for (int kind = 0; image->claims && kind <= MEMCALLER_KIND_IO; kind++)
+		gaps->missed_calls |= missed_calls(&image->claims[kind]);
+	gaps->missed_calls |= image->missed_calls;
 }
 
 static void report_discards(struct mc_profile *profile, const struct mc_discards *discards)
@@ -112,12 +117,11 @@ static void report_recordings(struct mc_aggregator *aggregator)
 {
 	struct mc_profile *profile = aggregator->profile;
 	uint64_t processes = 0, cut = 0;
-	GHashTableIter recordings;
-	void *key;
+	g_autoptr(GList) all =
+		aggregator->recordings ? g_hash_table_get_keys(aggregator->recordings) : NULL;
 
-	g_hash_table_iter_init(&recordings, aggregator->recordings);
-	while (g_hash_table_iter_next(&recordings, &key, NULL)) {
-		const struct mc_recording *recording = key;
+	for (const GList *link = all; link; link = link->next) {
+		const struct mc_recording *recording = link->data;
 		uint64_t absent = shortfall(recording->processes_sent, recording->processes_seen);
 		bool ended = recording->flags & MEMCALLER_RECORDING_ENDED;
 
@@ -140,6 +144,11 @@ static void report_gaps(struct mc_profile *profile, const struct gaps *gaps, boo
 {
 	profile->lost_events =
 		MAX(profile->lost_events, mc_saturating_add(gaps->rows, gaps->calls));
+	if (gaps->missed_calls)
+		mc_profile_warn(
+			profile, "overlapping-sessions", true,
+			"Two sessions recorded one process's calls over different spans. So that "
+			"none counts twice, some are left out: report on each session alone.");
 	if (gaps->rows)
 		mc_profile_warn(profile, "missing-rows", true,
 				"The trace lacks %s row%s of totals that were sent to it.",
@@ -343,7 +352,7 @@ void mc_coverage_publish(struct mc_aggregator *aggregator, bool running)
 		const struct mc_raw_image *image = aggregator->images->pdata[i];
 
 		if (image->source == MC_SOURCE_OWN && (image->process || image->next_batch))
-			find_gaps(aggregator, image, &gaps);
+			find_gaps(image, &gaps);
 	}
 	for (int source = 0; source < MC_SOURCE_COUNT; source++) {
 		if (mc_source_is_reported(aggregator, source))

@@ -5,14 +5,7 @@
 
 static struct mc_recording *recording_of(struct mc_aggregator *aggregator, uint64_t id)
 {
-	struct mc_recording *recording = g_hash_table_lookup(aggregator->recordings, &id);
-
-	if (!recording) {
-		recording = g_new0(struct mc_recording, 1);
-		recording->id = id;
-		g_hash_table_add(aggregator->recordings, recording);
-	}
-	return recording;
+	return mc_id_table_get(&aggregator->recordings, id, sizeof(struct mc_recording));
 }
 
 void mc_aggregator_recording(struct mc_aggregator *aggregator,
@@ -38,15 +31,16 @@ void mc_aggregator_process(struct mc_aggregator *aggregator, const struct memcal
 		image->unattributed = true;
 		image->process = g_new0(struct mc_process, 1);
 	}
-	process = mc_raw_image_process(aggregator, image);
+	process = mc_raw_image_process(image);
 
-	mc_raw_image_touch(aggregator, image);
+	mc_raw_image_touch(image);
 	if (!image->described) {
 		image->described = true;
 		image->start_ns = mc_since_epoch(&aggregator->now, event->start_ns);
-		image->recording = event->recording;
-		if (event->recording && !image->unattributed)
-			recording_of(aggregator, event->recording)->processes_seen++;
+		image->recording =
+			event->recording ? recording_of(aggregator, event->recording) : NULL;
+		if (image->recording && !image->unattributed)
+			image->recording->processes_seen++;
 	}
 	image->rows_sent = MAX(image->rows_sent, event->rows);
 	process->pid = event->pid;
@@ -66,15 +60,14 @@ void mc_aggregator_process_end(struct mc_aggregator *aggregator,
 	/* A process says that it ends before each exec, which may fail. */
 	bool repeated = image->end_ns;
 
-	mc_raw_image_touch(aggregator, image);
-	mc_raw_image_process(aggregator, image)->ended |=
-		!mc_after_window(aggregator, aggregator->now.ns);
+	mc_raw_image_touch(image);
+	mc_raw_image_process(image)->ended |= !mc_after_window(aggregator, aggregator->now.ns);
 	image->end_ns = MAX(aggregator->now.ns, 1);
 	image->gone_ns = mc_since_epoch(&aggregator->now, event->end_ns);
 	image->rows_sent = MAX(image->rows_sent, event->rows);
 	image->calls_sent = MAX(image->calls_sent, event->calls);
 	if (!repeated)
-		mc_raw_image_retire(aggregator, image);
+		mc_raw_image_retire(image);
 }
 
 void mc_aggregator_fact(struct mc_aggregator *aggregator, uint64_t id, enum mc_fact fact)
@@ -94,11 +87,12 @@ void mc_aggregator_notice(struct mc_aggregator *aggregator, const struct memcall
 					      "sandboxed", "tracer-forbidden", "late",
 					      NULL };
 
-	mc_aggregator_warn(aggregator, notice->id, notice->lossy, "%s", notice->message);
-	aggregator->merged->unseen |= g_strv_contains(unseen, notice->id);
+	mc_warn(&aggregator->warnings, notice->id, notice->lossy, "%s", notice->message);
+	aggregator->unseen |= g_strv_contains(unseen, notice->id);
 }
 
-void mc_aggregator_module(struct mc_aggregator *aggregator, const struct memcaller_module *event)
+void mc_aggregator_module(struct mc_aggregator *aggregator, const struct memcaller_module *event,
+			  struct mc_list id)
 {
 	struct mc_raw_image *image = mc_aggregator_image(aggregator, event->image);
 	char build_id[2 * UINT8_MAX + 1] = "";
@@ -116,8 +110,8 @@ void mc_aggregator_module(struct mc_aggregator *aggregator, const struct memcall
 					   .bias = event->bias,
 					   .generation = event->generation };
 
-	for (unsigned int i = 0; i < 2u * event->build_id_size; i++)
-		build_id[i] = "0123456789abcdef"[event->build_id[i / 2] >> (i % 2 ? 0 : 4) & 0xf];
+	for (unsigned int i = 0; i < 2 * id.length; i++)
+		build_id[i] = "0123456789abcdef"[id.numbers[i / 2] >> (i % 2 ? 0 : 4) & 0xf];
 	loaded.module = mc_profile_module(aggregator->profile, &module);
 	mc_raw_image_add_module(image, &loaded);
 	mc_log("pid %d has %s, build id %s, from %#llx to %#llx since generation %u",
@@ -125,12 +119,12 @@ void mc_aggregator_module(struct mc_aggregator *aggregator, const struct memcall
 	       (unsigned long long)event->start, (unsigned long long)event->end, event->generation);
 }
 
-void mc_aggregator_kernel_image(struct mc_aggregator *aggregator, struct mc_raw_image *image)
+void mc_aggregator_kernel_image(struct mc_aggregator *aggregator, uint64_t image)
 {
 	struct mc_traced_module loaded = { .end = UINT64_MAX };
 
 	loaded.module = mc_profile_kernel_frame(aggregator->profile, NULL, 0)->module;
-	mc_raw_image_add_module(image, &loaded);
+	mc_raw_image_add_module(mc_aggregator_image(aggregator, image), &loaded);
 }
 
 void mc_aggregator_block(struct mc_aggregator *aggregator, const struct memcaller_block *block)
@@ -138,6 +132,5 @@ void mc_aggregator_block(struct mc_aggregator *aggregator, const struct memcalle
 	struct mc_raw_image *image = mc_aggregator_image(aggregator, block->image);
 
 	mc_held_record(&image->held, block);
-	if (aggregator->keep_blocks)
-		mc_blocks_record(image, &(struct mc_block_record){ *block, false });
+	mc_raw_image_add_block(image, &(struct mc_block_record){ *block, false });
 }

@@ -1,27 +1,23 @@
 // SPDX-License-Identifier: MIT
 #include "read/aggregator/held.h"
 
+#include "read/aggregator/id-table.h"
+
 struct holder {
-	uint64_t row; /* first, as the key of by_row */
+	uint64_t row;
 	uint64_t bytes;
 	uint64_t most;
-	uint32_t index;
+	uint32_t number; /* its index in held->holders, plus 1 */
 };
 
 static struct holder *holder_of(struct mc_held *held, uint64_t row)
 {
-	struct holder *holder;
+	struct holder *holder = mc_id_table_get(&held->by_row, row, sizeof(*holder));
 
-	if (!held->holders) {
-		held->holders = g_ptr_array_new_with_free_func(g_free);
-		held->by_row = g_hash_table_new(g_int64_hash, g_int64_equal);
-	}
-	holder = g_hash_table_lookup(held->by_row, &row);
-	if (!holder) {
-		holder = g_new(struct holder, 1);
-		*holder = (struct holder){ .row = row, .index = held->holders->len };
+	if (!holder->number) {
+		held->holders = held->holders ?: g_ptr_array_new();
 		g_ptr_array_add(held->holders, holder);
-		g_hash_table_add(held->by_row, holder);
+		holder->number = held->holders->len;
 	}
 	return holder;
 }
@@ -47,12 +43,12 @@ void mc_held_record(struct mc_held *held, const struct memcaller_block *event)
 		holder->most = MAX(holder->most, holder->bytes + event->size);
 	holder->bytes += event->size;
 	mc_live_put(&held->blocks,
-		    &(struct mc_live_block){ event->address, event->size, holder->index });
+		    &(struct mc_live_block){ event->address, event->size, holder->number - 1 });
 }
 
 uint64_t mc_held_most(const struct mc_held *held, uint64_t row)
 {
-	const struct holder *holder = held->by_row ? g_hash_table_lookup(held->by_row, &row) : NULL;
+	const struct holder *holder = mc_id_table_find(held->by_row, row);
 
 	return holder ? holder->most : 0;
 }

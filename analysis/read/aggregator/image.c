@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* One process's modules, and the end of its tables. */
+/* One process's modules and blocks, and the end of its tables. */
 #include "read/aggregator/image.h"
 
 static int order_modules(const void *left, const void *right)
@@ -70,6 +70,14 @@ struct mc_site mc_raw_image_locate(struct mc_raw_image *image, const struct mc_r
 		    : (struct mc_site){ NULL, address };
 }
 
+void mc_raw_image_add_block(struct mc_raw_image *image, const struct mc_block_record *record)
+{
+	if (!image->blocks && image->aggregator->keep_blocks)
+		image->blocks = g_array_new(false, false, sizeof(*record));
+	if (image->blocks)
+		g_array_append_vals(image->blocks, record, 1);
+}
+
 static void free_totals(struct mc_totals_state *totals)
 {
 	mc_raw_table_free(totals->table);
@@ -83,7 +91,7 @@ static void free_totals(struct mc_totals_state *totals)
 static void free_calls(struct mc_call_state *calls)
 {
 	mc_raw_table_free(calls->table);
-	g_hash_table_unref(calls->threads);
+	g_clear_pointer(&calls->threads, g_hash_table_unref);
 	mc_live_clear(&calls->live[0]);
 	mc_live_clear(&calls->live[1]);
 	g_free(calls);
@@ -99,7 +107,7 @@ void mc_raw_image_free_tables(struct mc_raw_image *image)
 	mc_held_clear(&image->held);
 }
 
-void mc_raw_image_free(void *data)
+void mc_raw_image_clear(void *data)
 {
 	struct mc_raw_image *image = data;
 
@@ -108,5 +116,4 @@ void mc_raw_image_free(void *data)
 	if (image->unattributed)
 		g_free(image->process);
 	g_free(image->claims);
-	g_free(image);
 }

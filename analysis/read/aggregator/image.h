@@ -4,6 +4,7 @@
 #define MC_READ_AGGREGATOR_IMAGE_H
 
 #include "read/aggregator/held.h"
+#include "read/aggregator/id-table.h"
 #include "read/aggregator/stack-map.h"
 #include "read/aggregator/table.h"
 
@@ -30,6 +31,9 @@ struct mc_traced_module {
 	uint32_t generation;
 	const struct mc_module *module;
 };
+
+/* One call reaches each session in turn, so its events lie at most this far apart. */
+#define MC_SAME_CALL_NS (250 * MC_NS_PER_MS)
 
 /* Two sessions may hold the same calls, so one at a time is the source of each kind. */
 struct mc_claim {
@@ -77,10 +81,11 @@ struct mc_block_record {
 
 /* What is known of a process while traces are read. Who it is goes straight into "process". */
 struct mc_raw_image {
-	uint64_t id; /* first, as the key of aggregator->by_id */
+	uint64_t id;
+	struct mc_aggregator *aggregator;
 	enum mc_source source;
-	struct mc_process *process; /* NULL until there is something to say about it */
-	uint64_t recording;
+	struct mc_process *process;	/* NULL until there is something to say about it */
+	struct mc_recording *recording; /* or NULL */
 	int64_t start_ns;
 	int64_t end_ns;
 	int64_t gone_ns; /* when it ended, which is before the trace tells of it */
@@ -89,6 +94,7 @@ struct mc_raw_image {
 	bool exited;
 	bool filtered; /* a session's filter chose among its calls */
 	bool no_frees;
+	bool missed_calls;  /* some that only one of two sessions had */
 	bool unattributed;  /* holds what no process could be charged with; "process" is its own */
 	bool in_this_trace; /* among aggregator->in_this_trace */
 	bool totals_merged; /* so a repeat of them must not count */
@@ -114,7 +120,7 @@ struct mc_raw_image {
 };
 
 struct mc_recording {
-	uint64_t id; /* first, as the key of aggregator->recordings */
+	uint64_t id;
 	uint64_t processes_sent;
 	uint64_t processes_seen;
 	uint8_t flags;
@@ -128,8 +134,9 @@ struct mc_source_state {
 
 struct mc_aggregator {
 	struct mc_profile *profile;
-	/* The warnings so far, and the rows of ended processes, with frames yet to be named. */
-	struct mc_profile *merged;
+	struct mc_profile *merged; /* the rows of ended processes, with frames yet to be named */
+	struct mc_warnings warnings;
+	bool unseen;	    /* as in a profile */
 	GPtrArray *strings; /* interned in the profile; id 0 is NULL */
 	GHashTable *string_ids;
 	GHashTable *by_id;
@@ -164,54 +171,42 @@ static inline bool mc_after_window(const struct mc_aggregator *aggregator, int64
 void mc_raw_image_add_module(struct mc_raw_image *image, const struct mc_traced_module *module);
 /* The module is NULL if none covers the frame. */
 struct mc_site mc_raw_image_locate(struct mc_raw_image *image, const struct mc_raw_frame *frame);
+/* Keeps it only if it will be needed, for perf's data addresses. */
+void mc_raw_image_add_block(struct mc_raw_image *image, const struct mc_block_record *record);
 void mc_raw_image_free_tables(struct mc_raw_image *image);
-void mc_raw_image_free(void *image);
+void mc_raw_image_clear(void *image);
 
 /* aggregator.c */
+/* Never NULL, and valid as long as the aggregator. */
+struct mc_raw_image *mc_aggregator_image(struct mc_aggregator *aggregator, uint64_t id);
 uint32_t mc_aggregator_string_id(struct mc_aggregator *aggregator, const char *text);
-struct mc_process *mc_raw_image_process(struct mc_aggregator *aggregator,
-					struct mc_raw_image *image);
+struct mc_process *mc_raw_image_process(struct mc_raw_image *image);
 /* Notes that the present event is of use, and is about this image. */
-void mc_raw_image_touch(struct mc_aggregator *aggregator, struct mc_raw_image *image);
-bool mc_raw_image_is_private(const struct mc_aggregator *aggregator,
-			     const struct mc_raw_image *image);
-bool mc_raw_image_predates_trace(const struct mc_aggregator *aggregator,
-				 const struct mc_raw_image *image);
+void mc_raw_image_touch(struct mc_raw_image *image);
+bool mc_raw_image_is_private(const struct mc_raw_image *image);
+bool mc_raw_image_predates_trace(const struct mc_raw_image *image);
 bool mc_source_is_reported(const struct mc_aggregator *aggregator, enum mc_source source);
 /* The timeline's bucket for a time, or the window's first. */
-struct mc_bucket *mc_aggregator_bucket(struct mc_aggregator *aggregator, enum mc_source source,
-				       int64_t ns);
+struct mc_bucket *mc_raw_image_bucket(const struct mc_raw_image *image, int64_t ns);
 /* A time that isn't in this clock's past is unknown, and gives the present. */
 int64_t mc_since_epoch(const struct mc_moment *now, uint64_t clock_ns);
 
 /* totals.c */
 /* NULL if the image's totals are merged already, or come the other way. */
-struct mc_totals_state *mc_totals_of(struct mc_aggregator *aggregator, struct mc_raw_image *image,
-				     bool batches);
+struct mc_totals_state *mc_totals_of(struct mc_raw_image *image, bool batches);
 /* Makes the image's round the present event's. Returns false if that is after the window. */
-bool mc_totals_begin_round(struct mc_aggregator *aggregator, struct mc_raw_image *image,
-			   uint64_t since_ns);
+bool mc_totals_begin_round(struct mc_raw_image *image, uint64_t since_ns);
 /* Gives a row its counts as of that round. With "whole", the trace has all its earlier ones. */
-void mc_totals_update(struct mc_aggregator *aggregator, struct mc_raw_image *image, uint32_t index,
-		      const uint64_t *metrics, bool whole);
-void mc_totals_flush_round(struct mc_aggregator *aggregator, struct mc_raw_image *image);
+void mc_totals_update(struct mc_raw_image *image, uint32_t index, const uint64_t *metrics,
+		      bool whole);
+void mc_totals_flush_round(struct mc_raw_image *image);
 /* The row with this id in the trace, or NULL. */
 const struct mc_raw_row *mc_totals_find(const struct mc_totals_state *totals, uint64_t id);
 /* What the row had counted before the window, or NULL for nothing. */
-const struct mc_raw_row *mc_totals_baseline(const struct mc_aggregator *aggregator,
-					    const struct mc_raw_image *image, uint32_t index);
-
-/* blocks.c */
-void mc_blocks_record(struct mc_raw_image *image, const struct mc_block_record *record);
-/* The maps are those of the image's totals and of its calls. */
-void mc_blocks_publish(struct mc_profile *profile, struct mc_raw_image *image,
-		       struct mc_stack_map maps[2]);
+const struct mc_raw_row *mc_totals_baseline(const struct mc_raw_image *image, uint32_t index);
 
 /* calls.c */
 void mc_calls_copy_peak(const struct mc_call_state *calls, struct mc_raw_row *row);
-/* Whether calls were skipped that the session which was counted doesn't have. */
-bool mc_claim_missed_calls(const struct mc_claim *claim);
-void mc_warn_of_missed_calls(struct mc_profile *profile);
 
 /* short-stacks.c, peak.c and coverage.c */
 void mc_warn_of_short_stacks(struct mc_profile *profile);
@@ -220,6 +215,6 @@ void mc_coverage_publish(struct mc_aggregator *aggregator, bool running);
 
 /* publish.c */
 /* Queues the image's rows to be merged with those of other ended processes, and freed. */
-void mc_raw_image_retire(struct mc_aggregator *aggregator, struct mc_raw_image *image);
+void mc_raw_image_retire(struct mc_raw_image *image);
 
 #endif /* MC_READ_AGGREGATOR_IMAGE_H */

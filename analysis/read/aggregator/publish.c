@@ -175,8 +175,7 @@ static void publish_table(struct publisher *publisher, struct mc_raw_table *tabl
 				row->metrics[MC_METRIC_TEMPORARY] = 0;
 			publish_row(publisher, row, NULL, 0);
 		} else {
-			publish_row(publisher, row,
-				    mc_totals_baseline(publisher->aggregator, image, i),
+			publish_row(publisher, row, mc_totals_baseline(image, i),
 				    mc_held_most(&image->held, row->id));
 		}
 		if (last && (i + 1) % MC_CHUNK_ROWS == 0)
@@ -191,28 +190,56 @@ static struct mc_raw_table *table_of(const struct mc_raw_image *image, bool call
 	return image->totals ? image->totals->table : NULL;
 }
 
-static void publish_image(struct mc_aggregator *aggregator, struct mc_raw_image *image,
-			  struct mc_namer *namer, bool last)
+/* The maps are those of the image's totals and of its calls. */
+static void publish_blocks(struct mc_profile *profile, struct mc_raw_image *image,
+			   struct mc_stack_map maps[2])
 {
+	if (!image->blocks || image->unattributed)
+		return;
+	for (unsigned int i = 0; i < image->blocks->len; i++) {
+		const struct mc_block_record *record =
+			&g_array_index(image->blocks, struct mc_block_record, i);
+		struct mc_block block = { .process = image->process,
+					  .address = record->block.address,
+					  .size = record->block.size,
+					  .time_ns = record->block.time_ns };
+		const struct mc_raw_row *row = NULL;
+
+		if (record->block.row && record->of_call)
+			row = mc_raw_row_at(image->calls->table, record->block.row - 1);
+		else if (record->block.row && image->totals)
+			row = mc_totals_find(image->totals, record->block.row);
+		if (row) {
+			block.owner = mc_stack_map_get(&maps[record->of_call], row->stack);
+			block.is_mapping = row->tags.kind == MEMCALLER_KIND_MAP;
+		}
+		block.released = !row;
+		g_array_append_val(profile->blocks, block);
+	}
+}
+
+static void publish_image(struct mc_raw_image *image, struct mc_namer *namer, bool last)
+{
+	struct mc_aggregator *aggregator = image->aggregator;
 	struct mc_profile *into = namer ? aggregator->profile : aggregator->merged;
 	struct mc_stack_map maps[2] = { 0 };
 	struct publisher publishers[2];
 
 	if (image->totals)
-		mc_totals_flush_round(aggregator, image);
+		mc_totals_flush_round(image);
 	for (int calls = 0; calls < 2; calls++) {
 		struct mc_raw_table *table = table_of(image, calls);
 
 		if (!table)
 			continue;
-		mc_raw_image_process(aggregator, image);
+		mc_raw_image_process(image);
 		publishers[calls] =
 			(struct publisher){ aggregator, image, table, .map = &maps[calls] };
 		maps[calls] = (struct mc_stack_map){ &table->tree, describe_raw, &publishers[calls],
 						     into, .namer = namer };
 		publish_table(&publishers[calls], table, last && !image->blocks);
 	}
-	mc_blocks_publish(into, image, maps);
+	publish_blocks(into, image, maps);
 	mc_stack_map_clear(&maps[0]);
 	mc_stack_map_clear(&maps[1]);
 	if (last)
@@ -242,18 +269,18 @@ static bool has_all_modules(struct mc_raw_image *image, const struct mc_raw_tabl
 }
 
 /* Merges the image unless another trace may yet have something to add to its rows. */
-static void merge(struct mc_aggregator *aggregator, struct mc_raw_image *image)
+static void merge(struct mc_raw_image *image)
 {
-	if (!image->described || !image->end_ns || aggregator->keep_blocks || image->seen_late ||
-	    (image->totals && image->rows_seen != image->rows_sent) ||
+	if (!image->described || !image->end_ns || image->aggregator->keep_blocks ||
+	    image->seen_late || (image->totals && image->rows_seen != image->rows_sent) ||
 	    (image->calls && image->calls_seen < image->calls_sent))
 		return;
-	if (mc_raw_image_is_private(aggregator, image)) {
-		publish_image(aggregator, image, NULL, true);
+	if (mc_raw_image_is_private(image)) {
+		publish_image(image, NULL, true);
 		g_clear_pointer(&image->modules, g_array_unref);
 	} else if (has_all_modules(image, table_of(image, false)) &&
 		   has_all_modules(image, table_of(image, true))) {
-		publish_image(aggregator, image, NULL, true);
+		publish_image(image, NULL, true);
 	}
 }
 
@@ -269,13 +296,13 @@ static uint64_t rows_behind_first(const GQueue *images)
 	return rows;
 }
 
-void mc_raw_image_retire(struct mc_aggregator *aggregator, struct mc_raw_image *image)
+void mc_raw_image_retire(struct mc_raw_image *image)
 {
-	GQueue *ended = &aggregator->ended;
+	GQueue *ended = &image->aggregator->ended;
 
 	g_queue_push_tail(ended, image);
 	while (ended->length > WAITING_IMAGES || rows_behind_first(ended) > WAITING_ROWS)
-		merge(aggregator, g_queue_pop_head(ended));
+		merge(g_queue_pop_head(ended));
 }
 
 void mc_aggregator_next_trace(struct mc_aggregator *aggregator)
@@ -287,7 +314,7 @@ void mc_aggregator_next_trace(struct mc_aggregator *aggregator)
 		/* A foreign process belongs to one trace, so its blocks will never be freed now. */
 		if (image->source == MC_SOURCE_FOREIGN && image->calls)
 			mc_live_clear(&image->calls->live[0]);
-		merge(aggregator, image);
+		merge(image);
 	}
 	g_ptr_array_set_size(aggregator->in_this_trace, 0);
 	aggregator->trace++;
@@ -307,9 +334,6 @@ static void publish_merged(struct mc_aggregator *aggregator, struct mc_namer *na
 				    .namer = namer };
 	g_autofree const struct mc_tags **tags = mc_side_table(merged->tags, sizeof(void *));
 
-	profile->complete = merged->complete;
-	profile->unseen = merged->unseen;
-	mc_profile_add_warnings(profile, &merged->warnings);
 	for (unsigned int i = 0; i < merged->rows->len; i++) {
 		const struct mc_row *from = mc_profile_row(merged, i);
 		struct mc_histogram sizes = mc_row_sizes(merged, from);
@@ -355,12 +379,15 @@ void mc_aggregator_publish(struct mc_aggregator *aggregator, struct mc_namer *na
 	mc_warnings_clear(&profile->warnings);
 	g_array_set_size(profile->findings, 0);
 	g_array_set_size(profile->blocks, 0);
+	profile->complete = true;
+	profile->unseen = aggregator->unseen;
+	mc_profile_add_warnings(profile, &aggregator->warnings);
 	publish_merged(aggregator, namer);
 	for (unsigned int i = 0; i < aggregator->images->len; i++) {
 		struct mc_raw_image *image = aggregator->images->pdata[i];
 
 		if (mc_source_is_reported(aggregator, image->source))
-			publish_image(aggregator, image, namer, !running);
+			publish_image(image, namer, !running);
 	}
 	publish_timeline(aggregator);
 	mc_peak_publish(aggregator);

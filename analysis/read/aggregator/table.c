@@ -83,8 +83,8 @@ struct mc_stack mc_raw_table_stack(struct mc_raw_table *table, const struct mc_a
 
 	if (!table->frame_index)
 		table->frame_index = g_hash_table_new_full(hash_frame, same_frame, g_free, NULL);
-	for (unsigned int i = stack->depth; i--;) {
-		struct mc_raw_frame frame = { stack->frames[i], stack->generation,
+	for (unsigned int i = stack->frames.length; i--;) {
+		struct mc_raw_frame frame = { stack->frames.numbers[i], stack->generation,
 					      table->frames->len };
 		uint32_t *hint = &cache[(hash = mc_hash(hash, frame.address)) % MC_CACHED_NODES];
 

@@ -12,19 +12,18 @@
 #define PERIOD_NS (1000 * MC_NS_PER_MS)
 
 struct row_place {
-	uint64_t id;	   /* first, as the key of table->row_index */
+	uint64_t id;
 	uint64_t clock_ns; /* of its latest event */
-	uint32_t index;
+	uint32_t number;   /* its index plus 1 */
 };
 
-struct mc_totals_state *mc_totals_of(struct mc_aggregator *aggregator, struct mc_raw_image *image,
-				     bool batches)
+struct mc_totals_state *mc_totals_of(struct mc_raw_image *image, bool batches)
 {
 	struct mc_totals_state *totals = image->totals;
 
 	if (image->totals_merged)
 		return NULL;
-	mc_raw_image_touch(aggregator, image);
+	mc_raw_image_touch(image);
 	if (totals)
 		return batches == (totals->strings != NULL) ? totals : NULL;
 	totals = image->totals = g_new0(struct mc_totals_state, 1);
@@ -32,20 +31,18 @@ struct mc_totals_state *mc_totals_of(struct mc_aggregator *aggregator, struct mc
 	if (batches) {
 		totals->strings = g_array_set_size(g_array_new(false, true, sizeof(uint32_t)), 1);
 		totals->depths = g_array_set_size(g_array_new(false, true, sizeof(uint16_t)), 1);
-	} else {
-		totals->table->row_index =
-			g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
 	}
 	return totals;
 }
 
-void mc_totals_flush_round(struct mc_aggregator *aggregator, struct mc_raw_image *image)
+void mc_totals_flush_round(struct mc_raw_image *image)
 {
+	struct mc_aggregator *aggregator = image->aggregator;
 	struct mc_round *round = &image->totals->round;
 
 	if (!image->first_round_ns || mc_after_window(aggregator, round->first_ns))
 		return;
-	mc_aggregator_bucket(aggregator, MC_SOURCE_OWN, round->last_ns)->heap_change +=
+	mc_raw_image_bucket(image, round->last_ns)->heap_change +=
 		(uint64_t)round->amounts.heap_change;
 	if (!mc_before_window(aggregator, round->first_ns))
 		mc_timeline_spread(&aggregator->sources[MC_SOURCE_OWN].timeline, round->since_ns,
@@ -60,28 +57,27 @@ static bool is_in_round(const struct mc_round *round, uint64_t since_ns, int64_t
 }
 
 /* The first totals event that a reader meets has its row's counts from the start. */
-static int64_t start_of_round(const struct mc_aggregator *aggregator,
-			      const struct mc_raw_image *image, uint64_t since_ns)
+static int64_t start_of_round(const struct mc_raw_image *image, uint64_t since_ns)
 {
-	int64_t now = aggregator->now.ns;
+	int64_t now = image->aggregator->now.ns;
 
 	if (!image->first_round_ns && image->described)
 		return MIN(image->start_ns, now);
 	if (since_ns || !image->first_round_ns)
-		return mc_since_epoch(&aggregator->now, since_ns);
+		return mc_since_epoch(&image->aggregator->now, since_ns);
 	return CLAMP(image->totals->round.last_ns, now - PERIOD_NS - ROUND_GAP_NS, now);
 }
 
-bool mc_totals_begin_round(struct mc_aggregator *aggregator, struct mc_raw_image *image,
-			   uint64_t since_ns)
+bool mc_totals_begin_round(struct mc_raw_image *image, uint64_t since_ns)
 {
+	struct mc_aggregator *aggregator = image->aggregator;
 	struct mc_round *round = &image->totals->round;
 	struct mc_span *late = &aggregator->late_round;
 	int64_t now = aggregator->now.ns;
 
 	if (!image->first_round_ns || !is_in_round(round, since_ns, now)) {
-		mc_totals_flush_round(aggregator, image);
-		*round = (struct mc_round){ since_ns, start_of_round(aggregator, image, since_ns),
+		mc_totals_flush_round(image);
+		*round = (struct mc_round){ since_ns, start_of_round(image, since_ns),
 					    .first_ns = now };
 		image->first_round_ns = image->first_round_ns ?: MAX(now, 1);
 	}
@@ -103,16 +99,16 @@ static uint64_t growth(const uint64_t *from, const uint64_t *to, enum mc_metric 
 	return to[metric] > from[metric] ? to[metric] - from[metric] : 0;
 }
 
-void mc_totals_update(struct mc_aggregator *aggregator, struct mc_raw_image *image, uint32_t index,
-		      const uint64_t *metrics, bool whole)
+void mc_totals_update(struct mc_raw_image *image, uint32_t index, const uint64_t *metrics,
+		      bool whole)
 {
 	struct mc_raw_row *row = mc_raw_row_at(image->totals->table, index);
 	uint64_t change = metrics[MC_METRIC_LIVE_BYTES] - row->metrics[MC_METRIC_LIVE_BYTES];
 	struct mc_round *round = &image->totals->round;
 	bool in_window = true;
 
-	if (aggregator->window.has_start && row->tags.history < MC_ROW_IN_WINDOW) {
-		if (mc_before_window(aggregator, round->first_ns)) {
+	if (image->aggregator->window.has_start && row->tags.history < MC_ROW_IN_WINDOW) {
+		if (mc_before_window(image->aggregator, round->first_ns)) {
 			row->tags.history = MC_ROW_BEFORE_WINDOW;
 		} else if (whole || row->tags.history == MC_ROW_BEFORE_WINDOW) {
 			row->tags.history = MC_ROW_IN_WINDOW;
@@ -120,7 +116,7 @@ void mc_totals_update(struct mc_aggregator *aggregator, struct mc_raw_image *ima
 		} else {
 			row->tags.history = MC_ROW_FIRST_SEEN_LATE;
 			image->seen_late = true;
-			in_window = !mc_raw_image_predates_trace(aggregator, image);
+			in_window = !mc_raw_image_predates_trace(image);
 		}
 	}
 	if (in_window) {
@@ -135,74 +131,71 @@ void mc_totals_update(struct mc_aggregator *aggregator, struct mc_raw_image *ima
 	memcpy(row->metrics, metrics, sizeof(row->metrics));
 }
 
-void mc_aggregator_define_row(struct mc_aggregator *aggregator, struct mc_raw_image *image,
-			      uint64_t id, const struct mc_aggregator_row *key)
+static void define_row(struct mc_aggregator *aggregator, struct mc_raw_table *table,
+		       const struct mc_totals_event *event)
 {
-	struct mc_raw_table *table = image->totals->table;
-	struct row_place place = { .id = id, .index = table->row_count };
 	struct mc_raw_row *row = mc_raw_table_add_row(table);
 
-	row->id = id;
-	row->tags.kind = key->kind;
-	row->tags.op = mc_aggregator_string_id(aggregator, key->op);
-	row->tags.scope = mc_aggregator_string_id(aggregator, key->scope);
-	row->tags.kernel_stack = mc_aggregator_string_id(aggregator, key->kernel_stack);
-	row->stack = mc_raw_table_stack(table, &key->stack, aggregator->node_cache);
-	if (key->owner.depth)
-		row->owner = mc_raw_table_stack(table, &key->owner, aggregator->node_cache);
-	g_hash_table_add(table->row_index, g_memdup2(&place, sizeof(place)));
-	image->rows_seen++;
+	row->id = event->row;
+	row->tags.kind = event->kind;
+	row->tags.op = mc_aggregator_string_id(aggregator, event->op);
+	row->tags.scope = mc_aggregator_string_id(aggregator, event->scope);
+	row->tags.kernel_stack = mc_aggregator_string_id(aggregator, event->kernel_stack);
+	row->stack = mc_raw_table_stack(table, &event->stack, aggregator->node_cache);
+	if (event->owner.frames.length)
+		row->owner = mc_raw_table_stack(table, &event->owner, aggregator->node_cache);
 }
 
-bool mc_aggregator_count(struct mc_aggregator *aggregator, struct mc_raw_image *image,
-			 const struct mc_aggregator_counts *counts)
+void mc_aggregator_totals(struct mc_aggregator *aggregator, const struct mc_totals_event *event)
 {
-	struct mc_totals_state *totals = mc_totals_of(aggregator, image, false);
-	struct row_place *place =
-		totals ? g_hash_table_lookup(totals->table->row_index, &counts->row) : NULL;
+	struct mc_raw_image *image = mc_aggregator_image(aggregator, event->image);
+	struct mc_totals_state *totals = mc_totals_of(image, false);
+	struct row_place *place;
 	struct mc_raw_row *row;
 	bool unseen;
 
-	if (!place)
-		return !totals;
+	if (!totals)
+		return;
+	place = mc_id_table_get(&totals->table->row_index, event->row, sizeof(*place));
+	if (!place->number) {
+		define_row(aggregator, totals->table, event);
+		place->number = ++image->rows_seen;
+	}
 	if (aggregator->now.clock_ns < place->clock_ns ||
-	    !mc_totals_begin_round(aggregator, image, counts->since_ns))
-		return true;
+	    !mc_totals_begin_round(image, event->since_ns))
+		return;
 	place->clock_ns = aggregator->now.clock_ns;
-	row = mc_raw_row_at(totals->table, place->index);
-	row->tags.tid = counts->tid;
-	row->tags.thread = mc_aggregator_string_id(aggregator, counts->thread);
-	row->tags.flags = counts->flags & ~MEMCALLER_TOTALS_FIRST;
+	row = mc_raw_row_at(totals->table, place->number - 1);
+	row->tags.tid = event->tid;
+	row->tags.thread = mc_aggregator_string_id(aggregator, event->thread);
+	row->tags.flags = event->flags & ~MEMCALLER_TOTALS_FIRST;
 	unseen = row->tags.history == MC_ROW_UNSEEN;
-	mc_totals_update(aggregator, image, place->index, counts->metrics,
-			 counts->flags & MEMCALLER_TOTALS_FIRST);
-	mc_raw_row_set_sizes(row, counts->sizes);
+	mc_totals_update(image, place->number - 1, event->metrics,
+			 event->flags & MEMCALLER_TOTALS_FIRST);
+	mc_raw_row_set_sizes(row,
+			     (struct mc_histogram){ (uint64_t *)event->sizes.numbers,
+						    event->first_bucket, event->sizes.length });
 	if (unseen && row->tags.history == MC_ROW_FIRST_SEEN_LATE)
-		mc_raw_table_set_baseline(totals->table, place->index);
-	return true;
+		mc_raw_table_set_baseline(totals->table, place->number - 1);
 }
 
 const struct mc_raw_row *mc_totals_find(const struct mc_totals_state *totals, uint64_t id)
 {
-	const struct row_place *place;
+	const struct row_place *place = mc_id_table_find(totals->table->row_index, id);
+	uint64_t index = (totals->strings ? id : place ? place->number : 0) - 1;
 
-	if (totals->strings)
-		return id - 1 < totals->table->row_count ? mc_raw_row_at(totals->table, id - 1)
-							 : NULL;
-	place = g_hash_table_lookup(totals->table->row_index, &id);
-	return place ? mc_raw_row_at(totals->table, place->index) : NULL;
+	return index < totals->table->row_count ? mc_raw_row_at(totals->table, index) : NULL;
 }
 
-const struct mc_raw_row *mc_totals_baseline(const struct mc_aggregator *aggregator,
-					    const struct mc_raw_image *image, uint32_t index)
+const struct mc_raw_row *mc_totals_baseline(const struct mc_raw_image *image, uint32_t index)
 {
 	const struct mc_raw_table *table = image->totals->table;
 	const struct mc_raw_row *row = mc_raw_row_at(table, index);
 
 	if (row->tags.history == MC_ROW_BEFORE_WINDOW)
 		return row;
-	if (row->tags.history == MC_ROW_UNSEEN || (row->tags.history == MC_ROW_FIRST_SEEN_LATE &&
-						   !mc_raw_image_predates_trace(aggregator, image)))
+	if (row->tags.history == MC_ROW_UNSEEN ||
+	    (row->tags.history == MC_ROW_FIRST_SEEN_LATE && !mc_raw_image_predates_trace(image)))
 		return NULL;
 	return &g_array_index(table->baselines, struct mc_raw_row, index);
 }

@@ -59,95 +59,94 @@ static const bt_field_class *find_member(const bt_field_class *scope, const char
 	return NULL;
 }
 
-bool mc_field_map_find(struct mc_field_map *layout, const struct mc_event_type *type,
+static const char *name_of(const struct mc_field *field)
+{
+	const char *dot = strrchr(field->member, '.');
+
+	return field->name ?: dot ? dot + 1 : field->member;
+}
+
+bool mc_field_map_find(struct mc_field_map *map, const struct mc_event_type *type,
 		       const bt_event_class *class, GError **error)
 {
 	static const char *const nouns[] = { "an integer", "a string",
 					     "a list of unsigned integers" };
+	struct mc_field_place *place = map->places;
 
-	*layout = (struct mc_field_map){ .type = type };
-	for (const struct mc_field *field = type->fields; field->name; field++) {
-		unsigned int number = layout->field_count++;
-		struct mc_place *place = &layout->places[number];
-		const bt_field_class *member =
-			find_member(scope_class(class, field->scope), field->name, &place->index);
+	*map = (struct mc_field_map){ .type = type };
+	for (const struct mc_field *field = type->fields; field->member; field++, place++) {
+		const bt_field_class *member = find_member(scope_class(class, field->scope),
+							   name_of(field), &place->index);
 
-		if (member && has_type(member, field->type)) {
-			place->is_signed = is_a(member, BT_FIELD_CLASS_TYPE_SIGNED_INTEGER);
-			layout->present |= UINT64_C(1) << number;
-			layout->scopes |= 1u << field->scope;
-		} else if (!field->optional) {
-			return mc_fail(error, "the field '%s' of the event %s is %s%s", field->name,
-				       bt_event_class_get_name(class), member ? "not " : "missing",
+		place->present = member && has_type(member, field->type);
+		place->is_signed = member && is_a(member, BT_FIELD_CLASS_TYPE_SIGNED_INTEGER);
+		map->scopes |= place->present << field->scope;
+		if (!place->present && !field->optional)
+			return mc_fail(error, "the field '%s' of the event %s is %s%s",
+				       name_of(field), bt_event_class_get_name(class),
+				       member ? "not " : "missing",
 				       member ? nouns[field->type] : "");
-		}
 	}
 	return true;
 }
 
-static bool read_field(const struct mc_field *field, const struct mc_place *place,
-		       const bt_field *from, union mc_value *value)
+static void store_number(void *member, size_t size, uint64_t number)
+{
+	if (size == sizeof(uint64_t))
+		memcpy(member, &number, sizeof(uint64_t));
+	else if (size == sizeof(uint32_t))
+		memcpy(member, &(uint32_t){ number }, sizeof(uint32_t));
+	else
+		*(uint8_t *)member = number;
+}
+
+/* Returns false if the field is out of range. A list takes up some of the "numbers". */
+static bool read_field(const struct mc_field *field, const struct mc_field_place *place,
+		       const bt_field *from, void *member, uint64_t **numbers)
 {
 	uint64_t size;
 
 	if (field->type == MC_NUMBER) {
 		size = place->is_signed ? (uint64_t)bt_field_integer_signed_get_value(from)
 					: bt_field_integer_unsigned_get_value(from);
-		value->number = size;
+		store_number(member, field->size, size);
 	} else if (field->type == MC_TEXT) {
 		/* babeltrace 2.0 leaves an earlier event's text in an empty string. */
 		size = bt_field_string_get_length(from);
-		value->text = size ? bt_field_string_get_value(from) : "";
+		*(const char **)member = size ? bt_field_string_get_value(from) : "";
 	} else {
 		size = bt_field_array_get_length(from);
-		value->list = from;
+		*(struct mc_list *)member = (struct mc_list){ *numbers, size };
+		for (size_t i = 0; i < MIN(size, field->max); i++)
+			*(*numbers)++ = bt_field_integer_unsigned_get_value(
+				bt_field_array_borrow_element_field_by_index_const(from, i));
 	}
-	return !field->max || size <= field->max;
+	return size <= (field->max ?: field->room);
 }
 
-const struct mc_field *mc_field_map_read(const struct mc_field_map *layout, const bt_event *from,
-					 struct mc_event *event)
+const char *mc_field_map_read(const struct mc_field_map *map, const bt_event *from,
+			      struct mc_event *event)
 {
 	const bt_field *scopes[MC_SCOPE_COUNT] = { bt_event_borrow_payload_field_const(from) };
+	const struct mc_field_place *place = map->places;
+	uint64_t *numbers = event->numbers;
 
-	if (layout->scopes & 1u << MC_IN_CONTEXT)
+	if (map->scopes & 1u << MC_IN_CONTEXT)
 		scopes[MC_IN_CONTEXT] = bt_event_borrow_common_context_field_const(from);
-	if (layout->scopes & 1u << MC_IN_PACKET)
+	if (map->scopes & 1u << MC_IN_PACKET)
 		scopes[MC_IN_PACKET] =
 			bt_packet_borrow_context_field_const(bt_event_borrow_packet_const(from));
-	event->type = layout->type;
-	event->present = layout->present;
-	for (unsigned int i = 0; i < layout->field_count; i++) {
-		const struct mc_field *field = &layout->type->fields[i];
-		const struct mc_place *place = &layout->places[i];
+	event->type = map->type;
+	for (const struct mc_field *field = map->type->fields; field->member; field++, place++) {
+		void *member = (char *)event + field->offset;
 
-		if (!mc_event_has(event, i))
-			event->values[i].number = 0;
+		if (!place->present)
+			store_number(member, field->size, field->absent);
 		else if (!read_field(field, place,
 				     bt_field_structure_borrow_member_field_by_index_const(
 					     scopes[field->scope], place->index),
-				     &event->values[i]))
-			return field;
+				     member, &numbers))
+			return name_of(field);
 	}
 	return NULL;
-}
-
-size_t mc_list_read(const bt_field *list, uint64_t *numbers)
-{
-	size_t length = bt_field_array_get_length(list);
-
-	for (size_t i = 0; i < length; i++)
-		numbers[i] = bt_field_integer_unsigned_get_value(
-			bt_field_array_borrow_element_field_by_index_const(list, i));
-	return length;
-}
-
-size_t mc_list_read_bytes(const bt_field *list, uint8_t bytes[UINT8_MAX])
-{
-	uint64_t numbers[UINT8_MAX];
-	size_t length = mc_list_read(list, numbers);
-
-	for (size_t i = 0; i < length; i++)
-		bytes[i] = numbers[i];
-	return length;
 }

@@ -7,13 +7,14 @@
 #include <string.h>
 
 #include "common/hash.h"
+#include "read/aggregator/id-table.h"
 #include "read/decoders/events.h"
 
 #define MAX_ERRNO 4095
 #define NAME_SIZE 17
 
 struct thread {
-	uint64_t id; /* first, as the key of the table */
+	uint64_t id;
 	struct mc_trace_info trace;
 	int32_t tid; /* 0 until the scheduler names a CPU's thread */
 	int32_t pid;
@@ -29,7 +30,7 @@ struct thread {
 };
 
 struct cpu {
-	uint64_t id; /* first, as the key of the table */
+	uint64_t id;
 	struct thread *thread;
 	bool scheduled; /* the scheduler's events are there */
 };
@@ -38,57 +39,65 @@ struct mc_kernel_state {
 	GHashTable *threads;
 	GHashTable *cpus;
 	uint64_t heap_session; /* the latest trace whose kernel was described */
-	struct mc_raw_image *heap;
+	bool has_heap;
 	bool paired_by_cpu;
 	bool scheduled;
 	bool returned;
 	bool unreturned;
 };
 
-enum {
-	CPU,
-	TID,
-	PID,
-	THREAD,
-	PAYLOAD
+#define CONTEXTS                                                                        \
+	FIELD(cpu_id, .optional = true, .scope = MC_IN_PACKET),                         \
+		CONTEXT(context.tid, .absent = -1), CONTEXT(context.pid, .absent = -1), \
+		CONTEXT(context.name, .name = "procname")
+
+static const struct mc_field entry_fields[] = {
+	CONTEXTS,
+	FIELD(call.size, .name = "new_len|len|len_in|brk", .optional = true),
+	{ 0 },
 };
 
-#define CONTEXTS                                                         \
-	FIELD("cpu_id", MC_NUMBER, INT32_MAX, true, MC_IN_PACKET),       \
-		FIELD("tid", MC_NUMBER, INT32_MAX, true, MC_IN_CONTEXT), \
-		FIELD("pid", MC_NUMBER, INT32_MAX, true, MC_IN_CONTEXT), \
-		FIELD("procname", MC_TEXT, 0, true, MC_IN_CONTEXT)
+static const struct mc_field exit_fields[] = { CONTEXTS, FIELD(result, .name = "ret"), { 0 } };
+
+static const struct mc_field switch_fields[] = {
+	CONTEXTS,
+	FIELD(tasks[0].tid, .name = "prev_tid"),
+	FIELD(tasks[0].name, .name = "prev_comm"),
+	FIELD(tasks[1].tid, .name = "next_tid"),
+	FIELD(tasks[1].name, .name = "next_comm"),
+	{ 0 },
+};
+
+static const struct mc_field task_fields[] = {
+	FIELD(tasks[0].tid, .name = "child_tid|tid"),
+	FIELD(tasks[0].pid, .name = "child_pid|pid", .optional = true),
+	FIELD(tasks[0].name, .name = "child_comm|name"),
+	{ 0 },
+};
+
+static const struct mc_field free_fields[] = { CONTEXTS,
+					       FIELD(call.address, .name = "ptr"),
+					       { 0 } };
+
+static const struct mc_field allocation_fields[] = {
+	CONTEXTS,
+	FIELD(call.address, .name = "ptr"),
+	FIELD(caller, .name = "call_site"),
+	FIELD(call.size, .name = "bytes_req"),
+	{ 0 },
+};
 
 static struct mc_kernel_state *state_of(struct mc_decoders *decoders)
 {
-	if (!decoders->kernel) {
-		decoders->kernel = g_new0(struct mc_kernel_state, 1);
-		decoders->kernel->threads =
-			g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-		decoders->kernel->cpus =
-			g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-	}
-	return decoders->kernel;
-}
-
-static void *find_or_add(GHashTable *table, uint64_t id, size_t size)
-{
-	uint64_t *found = g_hash_table_lookup(table, &id);
-
-	if (!found) {
-		found = g_malloc0(size);
-		*found = id;
-		g_hash_table_add(table, found);
-	}
-	return found;
+	return decoders->kernel ?: (decoders->kernel = g_new0(struct mc_kernel_state, 1));
 }
 
 /* A negative number stands for whatever a CPU runs before the scheduler first names it. */
 static struct thread *find_thread(struct mc_decoders *decoders, const struct mc_trace_info *trace,
 				  int64_t number)
 {
-	struct thread *thread = find_or_add(state_of(decoders)->threads,
-					    mc_hash(~trace->session, number), sizeof(*thread));
+	struct thread *thread = mc_id_table_get(&state_of(decoders)->threads,
+						mc_hash(~trace->session, number), sizeof(*thread));
 
 	thread->trace = *trace;
 	thread->tid = MAX(number, 0);
@@ -97,24 +106,25 @@ static struct thread *find_thread(struct mc_decoders *decoders, const struct mc_
 
 static struct cpu *cpu_of(struct mc_decoders *decoders, const struct mc_event *event)
 {
-	struct cpu *cpu = find_or_add(state_of(decoders)->cpus,
-				      mc_hash(event->trace->session, NUMBER(CPU)), sizeof(*cpu));
+	struct cpu *cpu =
+		mc_id_table_get(&state_of(decoders)->cpus,
+				mc_hash(event->trace->session, event->cpu_id), sizeof(*cpu));
 
 	if (!cpu->thread)
-		cpu->thread = find_thread(decoders, event->trace, -1 - (int64_t)NUMBER(CPU));
+		cpu->thread = find_thread(decoders, event->trace, -1 - (int64_t)event->cpu_id);
 	return cpu;
 }
 
 static struct thread *thread_of(struct mc_decoders *decoders, const struct mc_event *event)
 {
-	struct thread *thread = mc_event_has(event, TID)
-					? find_thread(decoders, event->trace, NUMBER(TID))
+	struct thread *thread = event->context.tid >= 0
+					? find_thread(decoders, event->trace, event->context.tid)
 					: cpu_of(decoders, event)->thread;
 
-	if (mc_event_has(event, PID) && thread->tid)
-		thread->pid = NUMBER(PID);
-	if (mc_event_has(event, THREAD))
-		g_strlcpy(thread->name, TEXT(THREAD), NAME_SIZE);
+	if (event->context.pid >= 0 && thread->tid)
+		thread->pid = event->context.pid;
+	if (event->context.name)
+		g_strlcpy(thread->name, event->context.name, NAME_SIZE);
 	return thread;
 }
 
@@ -123,7 +133,7 @@ static struct thread *leader_of(struct mc_decoders *decoders, struct thread *thr
 	return thread->pid ? find_thread(decoders, &thread->trace, thread->pid) : thread;
 }
 
-static struct mc_raw_image *image_of(struct mc_decoders *decoders, struct thread *leader)
+static uint64_t image_of(struct mc_decoders *decoders, struct thread *leader)
 {
 	struct memcaller_process process = {
 		.image = mc_hash(~leader->trace.session, leader->tid),
@@ -135,7 +145,7 @@ static struct mc_raw_image *image_of(struct mc_decoders *decoders, struct thread
 	if (!leader->described)
 		mc_aggregator_process(decoders->aggregator, &process);
 	leader->described = *leader->name;
-	return mc_aggregator_image(decoders->aggregator, process.image);
+	return process.image;
 }
 
 static uint64_t move_break(struct thread *leader, uint64_t asked, uint64_t now)
@@ -152,10 +162,10 @@ static void end_call(struct mc_decoders *decoders, struct thread *thread, const 
 {
 	struct thread *leader = leader_of(decoders, thread);
 	const struct mc_event_type *type = g_steal_pointer(&thread->call);
-	struct mc_aggregator_call call = {
+	struct mc_call_event call = {
+		.image = image_of(decoders, leader),
 		.kind = type->kind,
 		.op = type->op ?: type->name,
-		.scope = "",
 		.thread = thread->name,
 		.tid = thread->tid,
 		.size = thread->size,
@@ -170,9 +180,9 @@ static void end_call(struct mc_decoders *decoders, struct thread *thread, const 
 		call.size = result && !g_str_has_suffix(call.op, "mmsg") ? *result : 0;
 	decoders->kernel->unreturned |= !result && call.kind == MEMCALLER_KIND_IO;
 	if (g_str_has_suffix(call.op, "mmsg"))
-		mc_aggregator_warn(decoders->aggregator, "kernel-no-bytes", false,
-				   "A kernel trace doesn't say how many bytes %s moved.", call.op);
-	mc_aggregator_call(decoders->aggregator, image_of(decoders, leader), &call);
+		mc_warn(decoders->warnings, "kernel-no-bytes", false,
+			"A kernel trace doesn't say how many bytes %s moved.", call.op);
+	mc_aggregator_call(decoders->aggregator, &call);
 }
 
 static void stop_clock(struct thread *thread, const struct mc_moment *now)
@@ -181,33 +191,21 @@ static void stop_clock(struct thread *thread, const struct mc_moment *now)
 	thread->running_since = *now;
 }
 
-enum {
-	ARGUMENT = PAYLOAD
-};
-
-static const struct mc_field entry_fields[] = {
-	CONTEXTS,
-	FIELD("new_len|len|len_in|brk", .optional = true),
-	{ 0 },
-};
-
-static bool take_entry(struct mc_decoders *decoders, const struct mc_event *event)
+static bool take_entry(struct mc_decoders *decoders, struct mc_event *event)
 {
 	struct thread *thread = thread_of(decoders, event);
 
 	if (thread->call)
 		end_call(decoders, thread, NULL);
 	thread->call = event->type->name ? event->type : NULL;
-	thread->size = NUMBER(ARGUMENT);
+	thread->size = event->call.size;
 	thread->cpu_ns = 0;
 	thread->running_since = *event->now;
 	thread->timed = cpu_of(decoders, event)->scheduled;
 	return true;
 }
 
-static const struct mc_field exit_fields[] = { CONTEXTS, FIELD("ret"), { 0 } };
-
-static bool take_exit(struct mc_decoders *decoders, const struct mc_event *event)
+static bool take_exit(struct mc_decoders *decoders, struct mc_event *event)
 {
 	struct thread *thread = thread_of(decoders, event);
 
@@ -216,39 +214,23 @@ static bool take_exit(struct mc_decoders *decoders, const struct mc_event *event
 		return true;
 	decoders->kernel->paired_by_cpu |= !thread->tid;
 	stop_clock(thread, event->now);
-	end_call(decoders, thread, &NUMBER(ARGUMENT));
+	end_call(decoders, thread, &event->result);
 	return true;
 }
 
-enum {
-	PREVIOUS = PAYLOAD,
-	PREVIOUS_NAME,
-	NEXT,
-	NEXT_NAME
-};
-
-static const struct mc_field switch_fields[] = {
-	CONTEXTS,
-	[PREVIOUS] = FIELD("prev_tid", MC_NUMBER, INT32_MAX),
-	[PREVIOUS_NAME] = FIELD("prev_comm", MC_TEXT),
-	[NEXT] = FIELD("next_tid", MC_NUMBER, INT32_MAX),
-	[NEXT_NAME] = FIELD("next_comm", MC_TEXT),
-	{ 0 },
-};
-
-static bool take_switch(struct mc_decoders *decoders, const struct mc_event *event)
+static bool take_switch(struct mc_decoders *decoders, struct mc_event *event)
 {
 	struct cpu *cpu = cpu_of(decoders, event);
-	struct thread *previous = find_thread(decoders, event->trace, NUMBER(PREVIOUS));
-	struct thread *next = find_thread(decoders, event->trace, NUMBER(NEXT));
+	struct thread *previous = find_thread(decoders, event->trace, event->tasks[0].tid);
+	struct thread *next = find_thread(decoders, event->trace, event->tasks[1].tid);
 
 	if (!cpu->scheduled && cpu->thread->call && !previous->call) {
 		previous->call = g_steal_pointer(&cpu->thread->call);
 		previous->size = cpu->thread->size;
 		previous->timed = false;
 	}
-	g_strlcpy(previous->name, TEXT(PREVIOUS_NAME), NAME_SIZE);
-	g_strlcpy(next->name, TEXT(NEXT_NAME), NAME_SIZE);
+	g_strlcpy(previous->name, event->tasks[0].name, NAME_SIZE);
+	g_strlcpy(next->name, event->tasks[1].name, NAME_SIZE);
 	stop_clock(previous, event->now);
 	next->running_since = *event->now;
 	cpu->thread = next;
@@ -256,95 +238,66 @@ static bool take_switch(struct mc_decoders *decoders, const struct mc_event *eve
 	return true;
 }
 
-enum {
-	TASK_TID = PAYLOAD,
-	TASK_PID,
-	TASK_NAME
-};
-
-static const struct mc_field task_fields[] = {
-	CONTEXTS,
-	[TASK_TID] = FIELD("child_tid|tid", MC_NUMBER, INT32_MAX),
-	[TASK_PID] = FIELD("child_pid|pid", MC_NUMBER, INT32_MAX, true),
-	[TASK_NAME] = FIELD("child_comm|name", MC_TEXT),
-	{ 0 },
-};
-
-static bool take_task(struct mc_decoders *decoders, const struct mc_event *event)
+static bool take_task(struct mc_decoders *decoders, struct mc_event *event)
 {
-	struct thread *thread = find_thread(decoders, event->trace, NUMBER(TASK_TID));
+	struct thread *thread = find_thread(decoders, event->trace, event->tasks[0].tid);
 
-	thread->pid = NUMBER(TASK_PID);
+	thread->pid = event->tasks[0].pid;
 	thread->program_break = 0;
-	g_strlcpy(thread->name, TEXT(TASK_NAME), NAME_SIZE);
+	g_strlcpy(thread->name, event->tasks[0].name, NAME_SIZE);
 	return true;
 }
 
 /* One heap serves every process, so it is a process of its own. */
-static struct mc_raw_image *heap_of(struct mc_decoders *decoders, const struct mc_event *event)
+static uint64_t heap_of(struct mc_decoders *decoders, const struct mc_event *event)
 {
 	struct mc_kernel_state *state = state_of(decoders);
 	struct memcaller_process process = { .image = mc_hash(~event->trace->session, INT64_MIN),
 					     .host = event->trace->host,
 					     .path = "[kernel]" };
 
-	if (!state->heap || state->heap_session != event->trace->session) {
+	if (!state->has_heap || state->heap_session != event->trace->session) {
 		mc_aggregator_process(decoders->aggregator, &process);
 		state->heap_session = event->trace->session;
-		state->heap = mc_aggregator_image(decoders->aggregator, process.image);
-		mc_aggregator_kernel_image(decoders->aggregator, state->heap);
+		state->has_heap = true;
+		mc_aggregator_kernel_image(decoders->aggregator, process.image);
 	}
-	return state->heap;
+	return process.image;
 }
 
-enum {
-	POINTER = PAYLOAD,
-	CALL_SITE,
-	REQUESTED
-};
-
-static const struct mc_field free_fields[] = { CONTEXTS, FIELD("ptr"), { 0 } };
-
-static const struct mc_field allocation_fields[] = {
-	CONTEXTS, FIELD("ptr"), FIELD("call_site"), FIELD("bytes_req"), { 0 },
-};
-
-static bool take_allocation(struct mc_decoders *decoders, const struct mc_event *event)
+static bool take_allocation(struct mc_decoders *decoders, struct mc_event *event)
 {
 	const struct thread *thread = thread_of(decoders, event);
-	struct mc_aggregator_call call = {
+	struct mc_call_event call = {
+		.image = heap_of(decoders, event),
 		.kind = MEMCALLER_KIND_HEAP,
 		.op = event->type->op,
-		.scope = "",
 		.thread = thread->name,
 		.tid = thread->tid,
-		.flags = NUMBER(POINTER) ? 0 : MEMCALLER_CALL_FAILED,
-		.size = NUMBER(REQUESTED),
-		.address = NUMBER(POINTER),
-		.stack = { .frames = &NUMBER(CALL_SITE), .depth = 1 },
+		.flags = event->call.address ? 0 : MEMCALLER_CALL_FAILED,
+		.size = event->call.size,
+		.address = event->call.address,
+		.stack = { .frames = { &event->caller, 1 } },
 	};
 
-	mc_aggregator_call(decoders->aggregator, heap_of(decoders, event), &call);
+	mc_aggregator_call(decoders->aggregator, &call);
 	return true;
 }
 
-static bool take_free(struct mc_decoders *decoders, const struct mc_event *event)
+static bool take_free(struct mc_decoders *decoders, struct mc_event *event)
 {
-	struct mc_aggregator_call call = { .tid = thread_of(decoders, event)->tid,
-					   .address = NUMBER(POINTER) };
+	struct mc_call_event call = { .image = heap_of(decoders, event),
+				      .tid = thread_of(decoders, event)->tid,
+				      .address = event->call.address };
 
-	mc_aggregator_release(decoders->aggregator, heap_of(decoders, event), &call);
+	mc_aggregator_release(decoders->aggregator, &call);
 	return true;
 }
 
-#define MAP(name, op)                                                  \
-	{                                                              \
-		name, take_entry, entry_fields, MEMCALLER_KIND_MAP, op \
-	}
-#define IO(name, op)                                                  \
-	{                                                             \
-		name, take_entry, entry_fields, MEMCALLER_KIND_IO, op \
-	}
+/* clang-format off */
+#define MAP(name, op) { name, take_entry, entry_fields, MEMCALLER_KIND_MAP, op }
+#define IO(name, op) { name, take_entry, entry_fields, MEMCALLER_KIND_IO, op }
+/* clang-format on */
 
 static const struct mc_event_type system_calls[] = {
 	MAP("mmap", NULL),
@@ -418,7 +371,8 @@ const struct mc_event_type *mc_kernel_event_type(const char *name)
 void mc_kernel_finish(struct mc_decoders *decoders)
 {
 	struct mc_kernel_state *state = decoders->kernel;
-	g_autoptr(GList) threads = state ? g_hash_table_get_keys(state->threads) : NULL;
+	g_autoptr(GList) threads =
+		state && state->threads ? g_hash_table_get_keys(state->threads) : NULL;
 
 	if (!state)
 		return;
@@ -431,17 +385,15 @@ void mc_kernel_finish(struct mc_decoders *decoders)
 		end_call(decoders, thread, NULL);
 	}
 	if (state->unreturned && !state->returned)
-		mc_aggregator_warn(
-			decoders->aggregator, "kernel-no-returns", true,
+		mc_warn(decoders->warnings, "kernel-no-returns", true,
 			"The kernel trace lacks the system calls' returns, and so the bytes "
 			"that they moved. Record with 'lttng enable-event -k --syscall'.");
 	if (state->paired_by_cpu && !state->scheduled)
-		mc_aggregator_warn(
-			decoders->aggregator, "kernel-no-threads", true,
+		mc_warn(decoders->warnings, "kernel-no-threads", true,
 			"The kernel trace doesn't say which thread runs, so a system call that "
 			"waited may lack its bytes or have another's. Record with "
 			"'lttng add-context -k -t tid -t pid', or enable sched_switch.");
-	g_hash_table_unref(state->threads);
-	g_hash_table_unref(state->cpus);
+	g_clear_pointer(&state->threads, g_hash_table_unref);
+	g_clear_pointer(&state->cpus, g_hash_table_unref);
 	g_clear_pointer(&decoders->kernel, g_free);
 }

@@ -22,7 +22,7 @@ struct stream {
 struct check {
 	struct mc_folder *folder;
 	struct mc_metadata metadata;
-	GPtrArray *losses;
+	struct mc_warnings *losses;
 };
 
 static void free_stream(void *data)
@@ -127,16 +127,15 @@ static bool check_stream(struct check *check, const char *name, GError **error)
 					&sound_size);
 	close(fd);
 	stray = state != MC_STREAM_WHOLE && !packets->len && !is_named_as_stream(name);
-	if (state == MC_STREAM_DAMAGED && !stray && !check->folder->faulted)
+	if (state == MC_STREAM_DAMAGED && !stray && !check->folder->has_notices)
 		return mc_fail(
 			error,
 			"%s is damaged at byte %" G_GUINT64_FORMAT ", or doesn't match its "
 			"metadata. To read the rest, cut a copy of it there with 'truncate -s'",
 			path, sound_size);
 	if (state != MC_STREAM_WHOLE && !stray)
-		g_ptr_array_add(
-			check->losses,
-			g_strdup_printf("%s is cut short, and was read as far as it goes.", path));
+		mc_warn(check->losses, "cut-stream", true,
+			"%s is cut short, and was read as far as it goes.", path);
 	if (state == MC_STREAM_WHOLE || packets->len)
 		keep_stream(check, name, packets, state != MC_STREAM_WHOLE, status.st_size);
 	else
@@ -144,7 +143,8 @@ static bool check_stream(struct check *check, const char *name, GError **error)
 	return true;
 }
 
-struct mc_folder *mc_folder_check(const char *path, bool faulted, GPtrArray *losses, GError **error)
+struct mc_folder *mc_folder_check(const char *path, bool has_notices, struct mc_warnings *losses,
+				  GError **error)
 {
 	struct check check = { .folder = g_new0(struct mc_folder, 1), .losses = losses };
 	g_autoptr(GDir) listing = g_dir_open(path, 0, error);
@@ -153,7 +153,7 @@ struct mc_folder *mc_folder_check(const char *path, bool faulted, GPtrArray *los
 
 	check.folder->path = g_strdup(path);
 	check.folder->begin_ns = INT64_MAX;
-	check.folder->faulted = faulted;
+	check.folder->has_notices = has_notices;
 	check.folder->streams = g_ptr_array_new_with_free_func(free_stream);
 	sound = listing && read_metadata(&check, error);
 	while (sound && (name = g_dir_read_name(listing))) {

@@ -6,6 +6,7 @@
 #ifndef MC_READ_TRACES_FOLDER_H
 #define MC_READ_TRACES_FOLDER_H
 
+#include "common/warnings.h"
 #include "read/traces/metadata.h"
 
 struct mc_folder {
@@ -14,14 +15,14 @@ struct mc_folder {
 	int64_t begin_ns;	 /* of its first packet, since the epoch */
 	uint64_t packets;
 	unsigned int cut_streams;
-	bool overlaps; /* a packet begins before the last one ended */
-	bool faulted;  /* its recorder left notices */
+	bool overlaps;	  /* a packet begins before the last one ended */
+	bool has_notices; /* so its recorder has told of any damage */
 	GPtrArray *streams;
 	bool needs_stand_in;
 };
 
-/* What was cut is added to "losses", as sentences. */
-struct mc_folder *mc_folder_check(const char *path, bool faulted, GPtrArray *losses,
+/* What was cut is added to "losses". */
+struct mc_folder *mc_folder_check(const char *path, bool has_notices, struct mc_warnings *losses,
 				  GError **error);
 void mc_folder_free(struct mc_folder *folder);
 

@@ -5,8 +5,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "symbols/symbols.h"
 #include "common/notices.h"
+#include "symbols/symbols.h"
 
 /* lttng-relayd's deepest, a host's rotated per-user buffers, lie 9 down. */
 #define MAX_DEPTH 16
@@ -22,8 +22,6 @@ static void free_trace(void *data)
 {
 	struct mc_trace *trace = data;
 
-	for (unsigned int i = 0; i < trace->folders->len; i++)
-		mc_folder_free(trace->folders->pdata[i]);
 	g_ptr_array_unref(trace->folders);
 	g_free(trace);
 }
@@ -34,7 +32,7 @@ static void add_folder(struct search *search, struct mc_folder *folder)
 
 	if (!trace) {
 		trace = g_new0(struct mc_trace, 1);
-		trace->folders = g_ptr_array_new();
+		trace->folders = g_ptr_array_new_with_free_func((GDestroyNotify)mc_folder_free);
 		trace->begin_ns = INT64_MAX;
 		g_ptr_array_add(search->found->traces, trace);
 		if (*folder->uuid)
@@ -45,34 +43,38 @@ static void add_folder(struct search *search, struct mc_folder *folder)
 	search->found->packets += folder->packets;
 }
 
-static void leave_out(struct search *search, const GError *failure, bool faulted)
+static void leave_out(struct search *search, const GError *failure, bool has_notices)
 {
-	g_ptr_array_add(search->found->losses, g_strconcat(failure->message, ".", NULL));
-	if (!faulted && !search->damage)
+	mc_warn(&search->found->warnings, "damaged-trace", true, "%s.", failure->message);
+	if (!has_notices && !search->damage)
 		search->damage = g_error_copy(failure);
 }
 
-static bool is_in_progress(const struct mc_warnings *notices)
+/* Returns whether the folder is a trace, or a recording's that left notices. */
+static bool take_folder(struct search *search, const char *path, bool *is_trace)
 {
-	return notices->count && !strcmp(notices->items[0].id, MC_IN_PROGRESS);
-}
-
-static void take_folder(struct search *search, const char *path, const struct mc_warnings *notices)
-{
-	GPtrArray *losses = search->found->losses;
-	unsigned int known_losses = losses->len;
+	g_autofree char *metadata = g_build_filename(path, "metadata", NULL);
+	g_auto(mc_warnings_t) notices = mc_notices_for(path), cuts = { 0 };
+	bool in_progress = notices.count && !strcmp(notices.items[0].id, MC_IN_PROGRESS);
 	g_autoptr(GError) failure = NULL;
-	struct mc_folder *folder = mc_folder_check(path, notices->count, losses, &failure);
+	struct mc_folder *folder;
 
+	mc_warnings_merge(&search->found->warnings, &notices);
+	search->found->in_progress |= in_progress;
+	*is_trace = g_file_test(metadata, G_FILE_TEST_IS_REGULAR);
+	if (!*is_trace)
+		return notices.count;
+	folder = mc_folder_check(path, notices.count, &cuts, &failure);
 	if (folder && folder->streams->len)
 		add_folder(search, folder);
 	else if (folder)
 		mc_folder_free(folder);
-	else
-		leave_out(search, failure, notices->count);
 	/* A file that is half written isn't damaged. */
-	if (is_in_progress(notices))
-		g_ptr_array_set_size(losses, (int)known_losses);
+	if (!in_progress)
+		mc_warnings_merge(&search->found->warnings, &cuts);
+	if (!in_progress && failure)
+		leave_out(search, failure, notices.count);
+	return true;
 }
 
 static int order_paths(const void *a, const void *b)
@@ -97,45 +99,13 @@ static GPtrArray *list_subfolders(const char *path, GError **error)
 	return paths;
 }
 
-static bool visit(struct search *search, const char *path, int depth, bool *holds_trace,
-		  GError **error);
-
-static bool look_inside(struct search *search, const char *path, int depth, bool *holds_trace,
-			GError **error)
+/* Returns whether there is a trace in or below the folder. Sets the error if it can't be read. */
+static bool visit(struct search *search, const char *path, int depth, GError **error)
 {
-	g_autofree char *metadata = g_build_filename(path, "metadata", NULL);
-	g_auto(mc_warnings_t) notices = mc_notices_for(path);
 	g_autoptr(GPtrArray) subfolders = NULL;
-
-	mc_warnings_merge(&search->found->notices, &notices);
-	*holds_trace = notices.count;
-	search->found->in_progress |= is_in_progress(&notices);
-	if (g_file_test(metadata, G_FILE_TEST_IS_REGULAR)) {
-		*holds_trace = true;
-		take_folder(search, path, &notices);
-		return true;
-	}
-	if (depth == MAX_DEPTH)
-		return true;
-	subfolders = list_subfolders(path, error);
-	for (unsigned int i = 0; subfolders && i < subfolders->len; i++) {
-		g_autoptr(GError) failure = NULL;
-
-		if (!visit(search, subfolders->pdata[i], depth + 1, holds_trace, &failure)) {
-			leave_out(search, failure, false);
-			*holds_trace = true;
-		}
-	}
-	return subfolders;
-}
-
-/* Sets "holds_trace" if it does, and otherwise leaves that alone. */
-static bool visit(struct search *search, const char *path, int depth, bool *holds_trace,
-		  GError **error)
-{
+	bool *holds_trace, is_trace;
 	struct stat status;
-	bool *known;
-	char *key;
+	g_autofree char *key = NULL;
 
 	if (stat(path, &status))
 		return mc_fail(error, "cannot read %s: %s", path, g_strerror(errno));
@@ -145,17 +115,22 @@ static bool visit(struct search *search, const char *path, int depth, bool *hold
 			       "'memcaller record -o' or LTTng made",
 			       path);
 	key = g_strdup_printf("%jx:%jx", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
-	known = g_hash_table_lookup(search->visited, key);
-	if (known) {
-		g_free(key);
-	} else {
-		known = g_new0(bool, 1);
-		g_hash_table_insert(search->visited, key, known);
-		if (!look_inside(search, path, depth, known, error))
-			return false;
+	holds_trace = g_hash_table_lookup(search->visited, key);
+	if (holds_trace)
+		return *holds_trace;
+	holds_trace = g_new(bool, 1);
+	g_hash_table_insert(search->visited, g_steal_pointer(&key), holds_trace);
+	*holds_trace = take_folder(search, path, &is_trace);
+	if (!is_trace && depth < MAX_DEPTH)
+		subfolders = list_subfolders(path, error);
+	for (unsigned int i = 0; subfolders && i < subfolders->len; i++) {
+		g_autoptr(GError) failure = NULL;
+
+		*holds_trace |= visit(search, subfolders->pdata[i], depth + 1, &failure) || failure;
+		if (failure)
+			leave_out(search, failure, false);
 	}
-	*holds_trace |= *known;
-	return true;
+	return *holds_trace;
 }
 
 static int order_traces(const void *left, const void *right)
@@ -166,49 +141,33 @@ static int order_traces(const void *left, const void *right)
 	return (a->begin_ns > b->begin_ns) - (a->begin_ns < b->begin_ns);
 }
 
-static bool search_paths(struct search *search, const char *const *paths, GError **error)
+bool mc_traces_find(struct mc_traces *found, const char *const *paths, GError **error)
 {
-	for (; *paths; paths++) {
-		bool holds_trace = false;
-
-		if (!visit(search, *paths, 0, &holds_trace, error))
-			return false;
-		if (!holds_trace)
-			return mc_fail(
-				error,
-				"%s holds no trace: there is no 'metadata' file in it or below. Name "
-				"the folder that 'memcaller record -o' or LTTng made",
-				*paths);
-	}
-	return !search->damage || search->found->traces->len ||
-	       mc_fail(error, "%s", search->damage->message);
-}
-
-struct mc_traces *mc_traces_find(const char *const *paths, GError **error)
-{
-	struct mc_traces *found = g_new0(struct mc_traces, 1);
 	g_autoptr(GHashTable) by_uuid = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GHashTable) visited =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	struct search search = { found, by_uuid, visited, NULL };
-	bool readable;
+	GError *failure = NULL;
 
-	found->traces = g_ptr_array_new_with_free_func(free_trace);
-	found->losses = g_ptr_array_new_with_free_func(g_free);
-	readable = search_paths(&search, paths, error);
-	g_clear_error(&search.damage);
-	if (!readable) {
-		mc_traces_free(found);
-		return NULL;
+	*found = (struct mc_traces){ .traces = g_ptr_array_new_with_free_func(free_trace) };
+	for (; *paths && !failure; paths++) {
+		if (!visit(&search, *paths, 0, &failure) && !failure)
+			mc_fail(&failure,
+				"%s holds no trace: there is no 'metadata' file in it or below. Name "
+				"the folder that 'memcaller record -o' or LTTng made",
+				*paths);
 	}
+	if (!failure && !found->traces->len)
+		failure = g_steal_pointer(&search.damage);
+	g_clear_error(&search.damage);
 	g_ptr_array_sort(found->traces, order_traces);
-	return found;
+	if (failure)
+		g_propagate_error(error, failure);
+	return !failure;
 }
 
-void mc_traces_free(struct mc_traces *traces)
+void mc_traces_clear(struct mc_traces *traces)
 {
-	g_ptr_array_unref(traces->traces);
-	g_ptr_array_unref(traces->losses);
-	mc_warnings_clear(&traces->notices);
-	g_free(traces);
+	g_clear_pointer(&traces->traces, g_ptr_array_unref);
+	mc_warnings_clear(&traces->warnings);
 }

@@ -3,7 +3,6 @@
 #ifndef MC_READ_TRACES_TRACES_H
 #define MC_READ_TRACES_TRACES_H
 
-#include "common/warnings.h"
 #include "read/traces/folder.h"
 
 /* The folders that share a UUID: one trace's rotation chunks or snapshots. */
@@ -13,9 +12,8 @@ struct mc_trace {
 };
 
 struct mc_traces {
-	GPtrArray *traces;	    /* struct mc_trace, the earliest first */
-	GPtrArray *losses;	    /* sentences about what can't be read */
-	struct mc_warnings notices; /* that the recorders left */
+	GPtrArray *traces;	     /* struct mc_trace, the earliest first */
+	struct mc_warnings warnings; /* what can't be read, and what the recorders left */
 	uint64_t packets;
 	bool in_progress;
 };
@@ -24,10 +22,12 @@ struct mc_traces {
  * The paths end with NULL. Each must hold a trace; one that is given twice counts once. A damaged
  * trace is an error only if there is no other.
  */
-struct mc_traces *mc_traces_find(const char *const *paths, GError **error);
-void mc_traces_free(struct mc_traces *traces);
+bool mc_traces_find(struct mc_traces *found, const char *const *paths, GError **error);
+
+/* Call it even after a failure. */
+void mc_traces_clear(struct mc_traces *traces);
 
 typedef struct mc_traces mc_traces_t;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(mc_traces_t, mc_traces_free)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(mc_traces_t, mc_traces_clear)
 
 #endif /* MC_READ_TRACES_TRACES_H */
