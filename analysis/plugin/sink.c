@@ -190,9 +190,9 @@ static void finalize(bt_self_component_sink *self)
 	struct sink *sink = sink_of(self);
 	g_autoptr(GError) error = NULL;
 
-	if (sink->owes_report && mc_aggregator_has_events(mc_reader_aggregator(sink->reader))) {
-		mc_warn(mc_aggregator_warnings(mc_reader_aggregator(sink->reader)), "interrupted",
-			true, "Reading was interrupted, so later events are missing.");
+	if (sink->owes_report && mc_aggregator_has_events(sink->reader->aggregator)) {
+		mc_warn(&sink->reader->losses.warnings, "interrupted", true,
+			"Reading was interrupted, so later events are missing.");
 		if (!report(sink, &error)) {
 			g_autofree char *text = mc_printable(error->message);
 

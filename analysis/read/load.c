@@ -21,7 +21,6 @@
 
 struct load {
 	struct mc_reader *reader;
-	struct mc_warnings *warnings;
 	uint64_t packets;
 	int64_t progress_due_us; /* INT64_MAX unless standard error is a terminal */
 	bool progress_shown;
@@ -32,16 +31,15 @@ struct load {
 
 static void show_progress(struct load *load)
 {
-	struct mc_reader_progress done = mc_reader_progress(load->reader);
 	int64_t now = g_get_monotonic_time();
 
 	if (now < load->progress_due_us)
 		return;
 	load->progress_due_us = now + PROGRESS_PERIOD_US;
 	load->progress_shown = true;
-	fprintf(stderr, CLEAR_LINE "Reading: %s events", mc_count(done.events).text);
-	if (done.packets <= load->packets && load->packets)
-		fprintf(stderr, ", %s", mc_percent(done.packets, load->packets).text);
+	fprintf(stderr, CLEAR_LINE "Reading: %s events", mc_count(load->reader->events).text);
+	if (load->reader->packets <= load->packets && load->packets)
+		fprintf(stderr, ", %s", mc_percent(load->reader->packets, load->packets).text);
 }
 
 static bool run_graph(struct load *load, const struct mc_graph_source *source, GError **error)
@@ -66,8 +64,8 @@ static void note_failure(struct load *load, const struct mc_trace *trace, const 
 	const struct mc_folder *first = trace->folders->pdata[0];
 	bool undecodable = g_error_matches(failure, MC_GRAPH_ERROR, 0);
 
-	mc_warn(load->warnings, "damaged-trace", true, "%s could not be read to its end: %s.",
-		first->path, failure->message);
+	mc_warn(&load->reader->losses.warnings, "damaged-trace", true,
+		"%s could not be read to its end: %s.", first->path, failure->message);
 	if ((undecodable && first->has_notices) || load->damaged++)
 		return;
 	if (undecodable)
@@ -103,13 +101,12 @@ static void read_trace(struct load *load, const struct mc_trace *trace)
 static bool read_traces(struct mc_reader *reader, const struct mc_traces *found, GError **error)
 {
 	struct load load = { .reader = reader,
-			     .warnings = mc_aggregator_warnings(mc_reader_aggregator(reader)),
 			     .packets = found->packets,
 			     .progress_due_us = INT64_MAX };
 
 	if (isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb"))
 		load.progress_due_us = g_get_monotonic_time() + PROGRESS_DELAY_US;
-	mc_warnings_merge(load.warnings, &found->warnings);
+	mc_warnings_merge(&reader->losses.warnings, &found->warnings);
 	for (unsigned int i = 0; i < found->traces->len; i++) {
 		if (i)
 			mc_reader_next_trace(reader);
@@ -135,7 +132,7 @@ static struct mc_profile *load(const char *const *paths, const struct mc_options
 
 	if (!mc_traces_find(&found, paths, error) || !read_traces(reader, &found, error))
 		return NULL;
-	empty = !mc_aggregator_has_events(mc_reader_aggregator(reader)) && !options->perf_data;
+	empty = !mc_aggregator_has_events(reader->aggregator) && !options->perf_data;
 	if (empty && found.in_progress) {
 		mc_fail(error,
 			"the recording is in progress, and has written nothing yet. Try again in a second");

@@ -20,7 +20,7 @@ libanalysis_la_SOURCES += \
 	analysis/read/aggregator/held.c analysis/read/aggregator/held.h \
 	analysis/read/aggregator/id-table.h \
 	analysis/read/aggregator/image.c analysis/read/aggregator/image.h \
-	analysis/read/aggregator/live.c analysis/read/aggregator/live.h \
+	analysis/read/aggregator/live-blocks.c analysis/read/aggregator/live-blocks.h \
 	analysis/read/aggregator/peak.c \
 	analysis/read/aggregator/publish.c \
 	analysis/read/aggregator/short-stacks.c \

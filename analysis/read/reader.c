@@ -6,8 +6,6 @@
 #include "common/hash.h"
 #include "common/notices.h"
 #include "common/units.h"
-#include "read/decoders/events.h"
-#include "symbols/naming.h"
 #include "read/perf-data/access.h"
 #include "read/traces/packets.h"
 #include "read/watch.h"
@@ -19,20 +17,6 @@ struct binding {
 	struct mc_trace_info trace;
 	enum mc_source source;
 	bool has_clock;
-	bool has_format;
-};
-
-struct mc_reader {
-	const struct mc_options *options;
-	struct mc_profile *profile;
-	struct mc_namer *namer;
-	struct mc_decoders decoders;
-	GHashTable *bindings;
-	const struct binding *recent[16];
-	char *recent_folder;
-	struct mc_reader_progress progress;
-	uint64_t bad_events;
-	char *first_bad_event;
 };
 
 static void free_binding(void *data)
@@ -49,9 +33,10 @@ struct mc_reader *mc_reader_new(const struct mc_options *options)
 
 	reader->options = options;
 	reader->profile = mc_profile_new(options->split);
-	reader->namer = mc_namer_new(reader->profile, options);
-	reader->decoders.aggregator = mc_aggregator_new(reader->profile, options);
-	reader->decoders.warnings = mc_aggregator_warnings(reader->decoders.aggregator);
+	reader->symbolizer = mc_symbolizer_new(options);
+	reader->aggregator = mc_aggregator_new(reader->profile, options, &reader->losses);
+	reader->decoders.aggregator = reader->aggregator;
+	reader->decoders.warnings = &reader->losses.warnings;
 	reader->bindings = g_hash_table_new_full(NULL, NULL, NULL, free_binding);
 	return reader;
 }
@@ -66,22 +51,13 @@ void mc_reader_free(struct mc_reader *reader)
 {
 	finish_foreign_events(reader);
 	g_hash_table_unref(reader->bindings);
-	g_clear_pointer(&reader->decoders.aggregator, mc_aggregator_free);
-	mc_namer_free(reader->namer);
+	g_clear_pointer(&reader->aggregator, mc_aggregator_free);
+	mc_warnings_clear(&reader->losses.warnings);
+	mc_symbolizer_free(reader->symbolizer);
 	mc_profile_free(reader->profile);
 	g_free(reader->recent_folder);
 	g_free(reader->first_bad_event);
 	g_free(reader);
-}
-
-struct mc_aggregator *mc_reader_aggregator(struct mc_reader *reader)
-{
-	return reader->decoders.aggregator;
-}
-
-struct mc_reader_progress mc_reader_progress(const struct mc_reader *reader)
-{
-	return reader->progress;
 }
 
 void mc_reader_add_folder(struct mc_reader *reader, const char *folder)
@@ -92,7 +68,7 @@ void mc_reader_add_folder(struct mc_reader *reader, const char *folder)
 		return;
 	g_free(reader->recent_folder);
 	reader->recent_folder = g_strdup(folder);
-	mc_symbolizer_add_trace(reader->namer->symbolizer, folder);
+	mc_symbolizer_add_trace(reader->symbolizer, folder);
 	notices = mc_notices_for(folder);
 	mc_warnings_merge(reader->decoders.warnings, &notices);
 }
@@ -132,31 +108,31 @@ static uint64_t session_of(const bt_trace *trace)
 	return hash_identity(trace, uuid, uuid ? 16 : 0);
 }
 
-static bool has_event(const bt_stream_class *stream, const char *name)
+static const char *event_name(const bt_stream_class *stream, uint64_t index)
 {
-	for (uint64_t i = 0; i < bt_stream_class_get_event_class_count(stream); i++)
-		if (!g_strcmp0(name, bt_event_class_get_name(
-					     bt_stream_class_borrow_event_class_by_index_const(
-						     stream, i))))
-			return true;
-	return false;
+	return bt_event_class_get_name(
+		       bt_stream_class_borrow_event_class_by_index_const(stream, index))
+		       ?: "";
 }
 
-static bool has_frees(const bt_trace *trace)
+static bool has_frees(const bt_trace_class *trace)
 {
-	const bt_trace_class *class = bt_trace_borrow_class_const(trace);
+	for (uint64_t i = 0; i < bt_trace_class_get_stream_class_count(trace); i++) {
+		const bt_stream_class *stream =
+			bt_trace_class_borrow_stream_class_by_index_const(trace, i);
 
-	for (uint64_t i = 0; i < bt_trace_class_get_stream_class_count(class); i++)
-		if (has_event(bt_trace_class_borrow_stream_class_by_index_const(class, i),
-			      "memcaller:free"))
-			return true;
+		for (uint64_t j = 0; j < bt_stream_class_get_event_class_count(stream); j++)
+			if (!strcmp(event_name(stream, j), "memcaller:free"))
+				return true;
+	}
 	return false;
 }
 
 static struct mc_trace_info describe_trace(struct mc_reader *reader, const bt_trace *trace)
 {
 	const bt_value *pid = bt_trace_borrow_environment_entry_value_by_name_const(trace, "vpid");
-	struct mc_trace_info info = { .session = session_of(trace), .has_frees = has_frees(trace) };
+	struct mc_trace_info info = { .session = session_of(trace),
+				      .has_frees = has_frees(bt_trace_borrow_class_const(trace)) };
 
 	info.host = environment_text(reader, trace, "hostname");
 	info.program = environment_text(reader, trace, "procname");
@@ -165,9 +141,8 @@ static struct mc_trace_info describe_trace(struct mc_reader *reader, const bt_tr
 	return info;
 }
 
-static const struct mc_event_type *type_of(const bt_event_class *class, enum mc_source *source)
+static const struct mc_event_type *type_of(const char *name, enum mc_source *source)
 {
-	const char *name = bt_event_class_get_name(class) ?: "";
 	const struct mc_event_type *own = mc_own_event_type(name);
 
 	*source = own ? MC_SOURCE_OWN : MC_SOURCE_FOREIGN;
@@ -198,13 +173,11 @@ static const struct binding *bind(struct mc_reader *reader, const bt_event *even
 	const bt_event_class *class = bt_event_borrow_class_const(event);
 	const bt_stream *stream = bt_event_borrow_stream_const(event);
 	struct binding binding = { .class = class };
-	const struct mc_event_type *type = type_of(class, &binding.source);
+	const struct mc_event_type *type =
+		type_of(bt_event_class_get_name(class) ?: "", &binding.source);
 	g_autoptr(GError) misfit = NULL;
 	struct binding *kept;
 
-	binding.has_format = type && binding.source == MC_SOURCE_OWN &&
-			     (!strcmp(type->name, "memcaller:process") ||
-			      !strcmp(type->name, "memcaller:recording"));
 	if (type && !mc_field_map_find(&binding.fields, type, class, &misfit)) {
 		if (binding.source == MC_SOURCE_OWN) {
 			if (check_format(event, error))
@@ -226,25 +199,6 @@ static const struct binding *bind(struct mc_reader *reader, const bt_event *even
 	return kept;
 }
 
-static const struct binding *binding_of(struct mc_reader *reader, const bt_event *event,
-					GError **error)
-{
-	const bt_event_class *class = bt_event_borrow_class_const(event);
-	const struct binding **recent =
-		&reader->recent[mc_hash_pointer(0, class) % G_N_ELEMENTS(reader->recent)];
-
-	if (G_UNLIKELY(!*recent || (*recent)->class != class))
-		*recent =
-			g_hash_table_lookup(reader->bindings, class) ?: bind(reader, event, error);
-	return *recent;
-}
-
-static void forget_bindings(struct mc_reader *reader)
-{
-	memset(reader->recent, 0, sizeof(reader->recent));
-	g_hash_table_remove_all(reader->bindings);
-}
-
 static int64_t since_epoch(const bt_clock_snapshot *snapshot)
 {
 	int64_t ns = 0;
@@ -254,27 +208,19 @@ static int64_t since_epoch(const bt_clock_snapshot *snapshot)
 	return CLAMP(ns, 0, MC_LATEST_NS);
 }
 
-static void reject(struct mc_reader *reader, const struct binding *binding, const char *field)
-{
-	if (!reader->bad_events++)
-		reader->first_bad_event =
-			g_strdup_printf("%s%s%s", field ?: "", field ? " of " : "",
-					bt_event_class_get_name(binding->class));
-}
-
 static bool take_event(struct mc_reader *reader, const bt_message *message, GError **error)
 {
 	const bt_event *raw = bt_message_event_borrow_event_const(message);
-	const struct binding *binding = binding_of(reader, raw, error);
+	const struct binding *binding =
+		g_hash_table_lookup(reader->bindings, bt_event_borrow_class_const(raw))
+			?: bind(reader, raw, error);
 	const char *bad;
 	struct mc_moment now;
 	struct mc_event event;
 
-	reader->progress.events++;
+	reader->events++;
 	if (!binding || !binding->fields.type)
 		return binding;
-	if (binding->has_format && !check_format(raw, error))
-		return false;
 	now = (struct mc_moment){ .session = binding->trace.session, .source = binding->source };
 	if (binding->has_clock) {
 		const bt_clock_snapshot *snapshot =
@@ -283,12 +229,16 @@ static bool take_event(struct mc_reader *reader, const bt_message *message, GErr
 		now.ns = since_epoch(snapshot);
 		now.clock_ns = bt_clock_snapshot_get_value(snapshot);
 	}
-	mc_aggregator_advance(reader->decoders.aggregator, &now);
+	mc_aggregator_advance(reader->aggregator, &now);
 	event.trace = &binding->trace;
 	event.now = &now;
+	event.format = MEMCALLER_TRACE_FORMAT;
 	bad = mc_field_map_read(&binding->fields, raw, &event);
-	if (bad || !binding->fields.type->take(&reader->decoders, &event))
-		reject(reader, binding, bad);
+	if (event.format != MEMCALLER_TRACE_FORMAT && !check_format(raw, error))
+		return false;
+	if ((bad || !event.type->take(&reader->decoders, &event)) && !reader->bad_events++)
+		reader->first_bad_event = g_strdup_printf("%s%s%s", bad ?: "", bad ? " of " : "",
+							  bt_event_class_get_name(binding->class));
 	return true;
 }
 
@@ -300,9 +250,9 @@ static struct mc_discards *discards_of(struct mc_reader *reader, const bt_stream
 	enum mc_source source;
 
 	for (uint64_t i = 0; i < bt_stream_class_get_event_class_count(class); i++) {
-		if (!type_of(bt_stream_class_borrow_event_class_by_index_const(class, i), &source))
+		if (!type_of(event_name(class, i), &source))
 			continue;
-		discards = mc_aggregator_discards(reader->decoders.aggregator, source);
+		discards = &reader->losses.discards[source];
 		if (source == MC_SOURCE_OWN)
 			break;
 	}
@@ -338,14 +288,14 @@ static void take_packet(struct mc_reader *reader, const bt_message *message)
 {
 	const bt_packet *packet = bt_message_packet_beginning_borrow_packet_const(message);
 	const bt_stream *stream = bt_packet_borrow_stream_const(packet);
+	int64_t *first = &reader->losses.first_packet_ns, ns;
 
-	reader->progress.packets++;
-	if (bt_stream_class_packets_have_beginning_default_clock_snapshot(
+	reader->packets++;
+	if (!bt_stream_class_packets_have_beginning_default_clock_snapshot(
 		    bt_stream_borrow_class_const(stream)))
-		mc_aggregator_stream_began(
-			reader->decoders.aggregator,
-			since_epoch(bt_message_packet_beginning_borrow_default_clock_snapshot_const(
-				message)));
+		return;
+	ns = since_epoch(bt_message_packet_beginning_borrow_default_clock_snapshot_const(message));
+	*first = MIN(*first ?: ns, ns);
 }
 
 /* source.ctf.fs names a stream after its first file, and doesn't pass on a packet's number. */
@@ -377,7 +327,7 @@ static bool take_message(struct mc_reader *reader, const bt_message *message, GE
 		break;
 	case BT_MESSAGE_TYPE_STREAM_END:
 		/* Or a live session would keep every trace that it ever had. */
-		forget_bindings(reader);
+		g_hash_table_remove_all(reader->bindings);
 		break;
 	case BT_MESSAGE_TYPE_DISCARDED_EVENTS:
 		take_discarded_events(reader, message);
@@ -409,55 +359,50 @@ bt_message_iterator_next_status mc_reader_consume(struct mc_reader *reader,
 
 void mc_reader_next_trace(struct mc_reader *reader)
 {
-	forget_bindings(reader);
+	g_hash_table_remove_all(reader->bindings);
 	finish_foreign_events(reader);
-	mc_aggregator_next_trace(reader->decoders.aggregator);
+	mc_aggregator_next_trace(reader->aggregator);
 }
 
-static void publish(struct mc_reader *reader, bool running)
+static bool publish(struct mc_reader *reader, bool running, GError **error)
 {
-	mc_aggregator_publish(reader->decoders.aggregator, reader->namer, running);
+	const struct mc_options *options = reader->options;
+
+	mc_aggregator_publish(reader->aggregator, reader->symbolizer, running);
+	if (!running)
+		g_clear_pointer(&reader->aggregator, mc_aggregator_free);
 	if (reader->bad_events)
 		mc_profile_warn(reader->profile, "damaged-events", true,
 				"The trace is damaged: %s event%s with values out of range %s left "
 				"out (first: %s).",
 				mc_count(reader->bad_events).text, mc_plural(reader->bad_events),
 				reader->bad_events == 1 ? "is" : "are", reader->first_bad_event);
-}
-
-static bool add_accesses(struct mc_reader *reader, GError **error)
-{
-	const struct mc_options *options = reader->options;
-
 	if (options->perf_data &&
-	    !mc_read_accesses(reader->profile, reader->namer, options->perf_data, error))
+	    !mc_read_accesses(reader->profile, reader->symbolizer, options->perf_data, error))
 		return false;
 	if (options->perf_data && (options->window.from_ns || options->window.to_ns != INT64_MAX))
 		mc_profile_warn(
 			reader->profile, "accesses-whole-run", false,
 			"--time doesn't apply to accesses, which are those of the whole run.");
-	mc_profile_add_warnings(reader->profile, mc_symbolizer_warnings(reader->namer->symbolizer));
+	mc_profile_add_warnings(reader->profile, mc_symbolizer_warnings(reader->symbolizer));
 	return true;
 }
 
 struct mc_profile *mc_reader_peek(struct mc_reader *reader, GError **error)
 {
-	publish(reader, true);
-	return add_accesses(reader, error) ? reader->profile : NULL;
+	return publish(reader, true, error) ? reader->profile : NULL;
 }
 
 struct mc_profile *mc_reader_finish(struct mc_reader *reader, GError **error)
 {
 	finish_foreign_events(reader);
-	if (!mc_aggregator_has_events(reader->decoders.aggregator) && !reader->bad_events &&
+	if (!mc_aggregator_has_events(reader->aggregator) && !reader->bad_events &&
 	    !reader->options->perf_data) {
 		mc_fail(error,
 			"there is nothing to report among %s event%s. Record with 'memcaller record', "
 			"or enable memcaller's events: lttng enable-event -u 'memcaller:*'",
-			mc_count(reader->progress.events).text, mc_plural(reader->progress.events));
+			mc_count(reader->events).text, mc_plural(reader->events));
 		return NULL;
 	}
-	publish(reader, false);
-	g_clear_pointer(&reader->decoders.aggregator, mc_aggregator_free);
-	return add_accesses(reader, error) ? g_steal_pointer(&reader->profile) : NULL;
+	return publish(reader, false, error) ? g_steal_pointer(&reader->profile) : NULL;
 }

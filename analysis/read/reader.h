@@ -3,11 +3,20 @@
 #ifndef MC_READ_READER_H
 #define MC_READ_READER_H
 
-#include <babeltrace2/babeltrace.h>
+#include "read/decoders/events.h"
 
-#include "read/aggregator/aggregator.h"
-
-struct mc_reader;
+struct mc_reader {
+	const struct mc_options *options;
+	struct mc_profile *profile;
+	struct mc_symbolizer *symbolizer;
+	struct mc_aggregator *aggregator;
+	struct mc_losses losses; /* its user may add warnings */
+	struct mc_decoders decoders;
+	GHashTable *bindings; /* by event class */
+	char *recent_folder;
+	uint64_t events, packets, bad_events;
+	char *first_bad_event;
+};
 
 /* The options must outlive it. */
 struct mc_reader *mc_reader_new(const struct mc_options *options);
@@ -25,15 +34,6 @@ void mc_reader_add_folder(struct mc_reader *reader, const char *folder);
 
 /* Call it between graphs. */
 void mc_reader_next_trace(struct mc_reader *reader);
-
-struct mc_aggregator *mc_reader_aggregator(struct mc_reader *reader);
-
-struct mc_reader_progress {
-	uint64_t events;
-	uint64_t packets;
-};
-
-struct mc_reader_progress mc_reader_progress(const struct mc_reader *reader);
 
 /* The profile so far, which stays the reader's. */
 struct mc_profile *mc_reader_peek(struct mc_reader *reader, GError **error);

@@ -54,39 +54,27 @@ static void close_stream(bt_self_message_iterator *self)
 	g_free(stream);
 }
 
-static bt_message *discarded_events_at(bt_self_message_iterator *self, const bt_message *old,
-				       uint64_t now)
-{
-	const bt_stream *stream = bt_message_discarded_events_borrow_stream_const(old);
-	bt_message *message;
-	uint64_t count;
+/* babeltrace2 has the same functions for discarded events and for discarded packets. */
+#define DISCARDED_AT(what)                                                                         \
+	static bt_message *discarded_##what##_at(bt_self_message_iterator *self,                   \
+						 const bt_message *old, uint64_t now)              \
+	{                                                                                          \
+		const bt_stream *stream = bt_message_discarded_##what##_borrow_stream_const(old);  \
+		bt_message *message = NULL;                                                        \
+		uint64_t count;                                                                    \
+                                                                                                   \
+		if (bt_stream_class_discarded_##what##_have_default_clock_snapshots(               \
+			    bt_stream_borrow_class_const(stream)))                                 \
+			message =                                                                  \
+				bt_message_discarded_##what##_create_with_default_clock_snapshots( \
+					self, stream, now, now);                                   \
+		if (message && bt_message_discarded_##what##_get_count(old, &count))               \
+			bt_message_discarded_##what##_set_count(message, count);                   \
+		return message;                                                                    \
+	}
 
-	if (!bt_stream_class_discarded_events_have_default_clock_snapshots(
-		    bt_stream_borrow_class_const(stream)))
-		return NULL;
-	message = bt_message_discarded_events_create_with_default_clock_snapshots(self, stream, now,
-										  now);
-	if (message && bt_message_discarded_events_get_count(old, &count))
-		bt_message_discarded_events_set_count(message, count);
-	return message;
-}
-
-static bt_message *discarded_packets_at(bt_self_message_iterator *self, const bt_message *old,
-					uint64_t now)
-{
-	const bt_stream *stream = bt_message_discarded_packets_borrow_stream_const(old);
-	bt_message *message;
-	uint64_t count;
-
-	if (!bt_stream_class_discarded_packets_have_default_clock_snapshots(
-		    bt_stream_borrow_class_const(stream)))
-		return NULL;
-	message = bt_message_discarded_packets_create_with_default_clock_snapshots(self, stream,
-										   now, now);
-	if (message && bt_message_discarded_packets_get_count(old, &count))
-		bt_message_discarded_packets_set_count(message, count);
-	return message;
-}
+DISCARDED_AT(events)
+DISCARDED_AT(packets)
 
 static bool has_packet_times(const bt_packet *packet)
 {

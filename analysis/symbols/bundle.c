@@ -21,12 +21,6 @@ enum field {
 	FIELD_COUNT
 };
 
-struct mc_bundled_names {
-	GStringChunk *strings;
-	/* A GArray of frames for each address. */
-	GTree *addresses;
-};
-
 static int compare_addresses(const void *a, const void *b, void *unused G_GNUC_UNUSED)
 {
 	const uint64_t *left = a, *right = b;
@@ -34,22 +28,9 @@ static int compare_addresses(const void *a, const void *b, void *unused G_GNUC_U
 	return (*left > *right) - (*left < *right);
 }
 
-struct mc_bundled_names *mc_bundled_names_new(GStringChunk *strings)
+GTree *mc_bundled_names_new(void)
 {
-	struct mc_bundled_names *names = g_new(struct mc_bundled_names, 1);
-
-	names->strings = strings;
-	names->addresses =
-		g_tree_new_full(compare_addresses, NULL, g_free, (GDestroyNotify)g_array_unref);
-	return names;
-}
-
-void mc_bundled_names_free(struct mc_bundled_names *names)
-{
-	if (!names)
-		return;
-	g_tree_unref(names->addresses);
-	g_free(names);
+	return g_tree_new_full(compare_addresses, NULL, g_free, (GDestroyNotify)g_array_unref);
 }
 
 unsigned int mc_frames_detail(const GArray *frames)
@@ -65,28 +46,23 @@ unsigned int mc_frames_detail(const GArray *frames)
 	return detail;
 }
 
-const GArray *mc_bundled_names_find(const struct mc_bundled_names *names, uint64_t address)
+void mc_bundled_names_add(GTree *names, uint64_t address, const GArray *frames)
 {
-	return g_tree_lookup(names->addresses, &address);
-}
-
-void mc_bundled_names_add(struct mc_bundled_names *names, uint64_t address, const GArray *frames)
-{
-	const GArray *known = mc_bundled_names_find(names, address);
+	const GArray *known = g_tree_lookup(names, &address);
 
 	if (!known || mc_frames_detail(frames) > mc_frames_detail(known))
-		g_tree_insert(names->addresses, g_memdup2(&address, sizeof(address)),
+		g_tree_insert(names, g_memdup2(&address, sizeof(address)),
 			      g_array_copy((GArray *)frames));
 }
 
-static const char *parse_text(struct mc_bundled_names *names, const char *escaped)
+static const char *parse_text(GStringChunk *strings, const char *escaped)
 {
 	g_autofree char *text = g_strcompress(escaped);
 
-	return *text ? g_string_chunk_insert_const(names->strings, text) : NULL;
+	return *text ? g_string_chunk_insert_const(strings, text) : NULL;
 }
 
-static void parse(struct mc_bundled_names *names, char *text)
+static void parse(GTree *names, GStringChunk *strings, char *text)
 {
 	g_autoptr(GArray) frames = g_array_new(false, false, sizeof(struct mc_source_frame));
 
@@ -101,8 +77,8 @@ static void parse(struct mc_bundled_names *names, char *text)
 			continue;
 		flags = g_ascii_strtoull(fields[FLAGS], NULL, 10);
 		frame = (struct mc_source_frame){
-			.function = parse_text(names, fields[FUNCTION]),
-			.file = parse_text(names, fields[SOURCE_FILE]),
+			.function = parse_text(strings, fields[FUNCTION]),
+			.file = parse_text(strings, fields[SOURCE_FILE]),
 			.line = g_ascii_strtoull(fields[LINE], NULL, 10),
 			.inlined = flags & INLINED,
 			.artificial = flags & ARTIFICIAL,
@@ -115,7 +91,7 @@ static void parse(struct mc_bundled_names *names, char *text)
 	}
 }
 
-bool mc_bundled_names_read(struct mc_bundled_names *names, const char *path, GError **error)
+bool mc_bundled_names_read(GTree *names, GStringChunk *strings, const char *path, GError **error)
 {
 	g_autofree char *packed = NULL, *text = NULL;
 	size_t size;
@@ -127,7 +103,7 @@ bool mc_bundled_names_read(struct mc_bundled_names *names, const char *path, GEr
 		mc_fail(error, "%s is damaged, or from a later memcaller", path);
 		return false;
 	}
-	parse(names, text + strlen(FIRST_LINE));
+	parse(names, strings, text + strlen(FIRST_LINE));
 	return true;
 }
 
@@ -148,12 +124,12 @@ static gboolean format_frames(void *key, void *value, void *text)
 	return false;
 }
 
-bool mc_bundled_names_write(const struct mc_bundled_names *names, const char *path, GError **error)
+bool mc_bundled_names_write(GTree *names, const char *path, GError **error)
 {
 	g_autoptr(GString) text = g_string_new(FIRST_LINE);
 	g_autoptr(GByteArray) packed = NULL;
 
-	g_tree_foreach(names->addresses, format_frames, text);
+	g_tree_foreach(names, format_frames, text);
 	packed = mc_gzip(text->str, text->len);
 	return g_file_set_contents(path, (const char *)packed->data, packed->len, error);
 }

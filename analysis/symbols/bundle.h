@@ -8,21 +8,17 @@
 
 #include "symbols/symbols.h"
 
-struct mc_bundled_names;
+/* A GArray of frames for each address, which is a uint64_t. */
+GTree *mc_bundled_names_new(void);
 
-/* Strings that are read go into `strings`. */
-struct mc_bundled_names *mc_bundled_names_new(GStringChunk *strings);
-void mc_bundled_names_free(struct mc_bundled_names *names);
-
-/* Adds the names in a file. A damaged file adds none. */
-bool mc_bundled_names_read(struct mc_bundled_names *names, const char *path, GError **error);
+/* Adds the names in a file, with their texts in `strings`. A damaged file adds none. */
+bool mc_bundled_names_read(GTree *names, GStringChunk *strings, const char *path, GError **error);
 
 /* Replaces the file, or leaves it as it was. */
-bool mc_bundled_names_write(const struct mc_bundled_names *names, const char *path, GError **error);
+bool mc_bundled_names_write(GTree *names, const char *path, GError **error);
 
 /* `frames` holds struct mc_source_frame. Of two answers for an address, the fuller one stays. */
-void mc_bundled_names_add(struct mc_bundled_names *names, uint64_t address, const GArray *frames);
-const GArray *mc_bundled_names_find(const struct mc_bundled_names *names, uint64_t address);
+void mc_bundled_names_add(GTree *names, uint64_t address, const GArray *frames);
 
 /* 0 for frames that say nothing, and more for a function, a line and inlined frames. */
 unsigned int mc_frames_detail(const GArray *frames);

@@ -55,14 +55,6 @@ struct mc_debug_info {
 	const char *missing_file;
 };
 
-static uint64_t number_of(Dwarf_Die *die, unsigned int name, uint64_t otherwise)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Word number;
-
-	return dwarf_formudata(dwarf_attr(die, name, &attribute), &number) ? otherwise : number;
-}
-
 static const char *text_of(Dwarf_Die *die, unsigned int name)
 {
 	Dwarf_Attribute attribute;
@@ -155,8 +147,8 @@ static void visit(struct mc_debug_info *info, struct unit *unit, struct scope *s
 		return;
 	scope->name = mc_function_names_get(info->names, &scope->die);
 	scope->call_file =
-		mc_lines_file(unit->lines, number_of(&scope->die, DW_AT_call_file, UINT64_MAX));
-	scope->call_line = scope->call_file ? number_of(&scope->die, DW_AT_call_line, 0) : 0;
+		mc_lines_file(unit->lines, mc_die_number(&scope->die, DW_AT_call_file, UINT64_MAX));
+	scope->call_line = scope->call_file ? mc_die_number(&scope->die, DW_AT_call_line, 0) : 0;
 	index_inlined_calls(info, unit, scope, &scope->die, 0);
 }
 
@@ -202,7 +194,7 @@ static void open_unit(struct mc_debug_info *info, struct unit *unit)
 	uint8_t type = 0;
 
 	unit->lines = mc_lines_read(&info->sections,
-				    number_of(&unit->die, DW_AT_stmt_list, UINT64_MAX), folder);
+				    mc_die_number(&unit->die, DW_AT_stmt_list, UINT64_MAX), folder);
 	if (info->lines_only ||
 	    dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &unit->root, NULL, NULL, NULL)) {
 		unit->reach = EVERYTHING;
@@ -271,7 +263,7 @@ static bool is_declared_at(Dwarf_Die *die, unsigned int declared, unsigned int c
 	Dwarf_Word number;
 
 	return !dwarf_formudata(mc_function_attribute(*die, declared, &attribute), &number) &&
-	       number == number_of(die, called, 0);
+	       number == mc_die_number(die, called, 0);
 }
 
 /* gcc splits a function and may inline the part back, as a call from the function's own name. */
@@ -335,14 +327,6 @@ const char *mc_debug_info_missing_file(const struct mc_debug_info *info)
 	return info->missing_file;
 }
 
-static struct mc_section_bytes section_bytes(const struct mc_elf_file *file, const char *name)
-{
-	Elf_Data *data = elf_getdata(mc_elf_file_debug_section(file, name), NULL);
-
-	return data ? (struct mc_section_bytes){ data->d_buf, data->d_size }
-		    : (struct mc_section_bytes){ 0 };
-}
-
 struct mc_debug_info *mc_debug_info_new(struct mc_elf_file *file, const GPtrArray *packages,
 					bool lines_only, GStringChunk *strings)
 {
@@ -353,10 +337,9 @@ struct mc_debug_info *mc_debug_info_new(struct mc_elf_file *file, const GPtrArra
 	info->dwarf = file->dwarf;
 	info->lines_only = lines_only;
 	info->sections = (struct mc_line_sections){
-		.line = section_bytes(file, ".debug_line"),
-		.line_str = section_bytes(file, ".debug_line_str"),
-		.str = section_bytes(file, ".debug_str"),
-		.big_endian = file->header.e_ident[EI_DATA] == ELFDATA2MSB,
+		.line = mc_elf_file_bytes(file, ".debug_line", 0),
+		.line_str = mc_elf_file_bytes(file, ".debug_line_str", 0),
+		.str = mc_elf_file_bytes(file, ".debug_str", 0),
 		.code_start = mc_elf_file_code_start(file),
 		.strings = strings,
 	};

@@ -10,8 +10,6 @@
 #include <unistd.h>
 #include <zstd.h>
 
-#include "base/cursor.h"
-
 #ifndef ELFCOMPRESS_ZSTD
 #define ELFCOMPRESS_ZSTD 2
 #endif
@@ -31,13 +29,11 @@ char *mc_build_id_text(const uint8_t *bytes, size_t size)
 
 char *mc_elf_file_supplement(const struct mc_elf_file *file, const char **link)
 {
-	Elf_Data *data = elf_rawdata(mc_elf_file_section(file, ".debug_sup"), NULL);
-	struct mc_cursor bytes = { .next = data ? data->d_buf : NULL,
-				   .left = data ? data->d_size : 0 };
+	/* The version comes first, and which of the two files this is. */
+	struct mc_cursor bytes = mc_elf_file_bytes(file, ".debug_sup", 3);
 
 	if (!bytes.left)
 		return NULL;
-	mc_cursor_take(&bytes, 3); /* the version, and which of the two files this is */
 	*link = mc_cursor_text(&bytes);
 	mc_cursor_take(&bytes, strlen(*link) + 1);
 	bytes = mc_cursor_take(&bytes, mc_cursor_number(&bytes, 1));
@@ -198,6 +194,21 @@ Elf_Scn *mc_elf_file_debug_section(const struct mc_elf_file *file, const char *n
 	g_autofree char *old_name = g_strconcat(".z", name + 1, NULL);
 
 	return mc_elf_file_section(file, name) ?: mc_elf_file_section(file, old_name);
+}
+
+struct mc_cursor mc_elf_file_bytes(const struct mc_elf_file *file, const char *name,
+				   uint64_t offset)
+{
+	Elf_Data *data = elf_getdata(mc_elf_file_debug_section(file, name), NULL);
+	struct mc_cursor bytes = { .next = (const uint8_t *)"",
+				   .big_endian = file->header.e_ident[EI_DATA] == ELFDATA2MSB };
+
+	if (data && data->d_buf) {
+		bytes.next = data->d_buf;
+		bytes.left = data->d_size;
+	}
+	mc_cursor_take(&bytes, offset);
+	return bytes;
 }
 
 uint64_t mc_elf_file_code_start(const struct mc_elf_file *file)

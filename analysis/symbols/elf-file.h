@@ -6,8 +6,8 @@
 #include <elfutils/libdw.h>
 #include <gelf.h>
 #include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
+
+#include "base/cursor.h"
 
 struct mc_elf_file {
 	char *path;
@@ -44,6 +44,10 @@ void mc_elf_section_redirect(Elf_Scn *section, void *bytes, size_t size);
 
 /* Also finds the section under its old compressed name, ".zdebug_...". */
 Elf_Scn *mc_elf_file_debug_section(const struct mc_elf_file *file, const char *name);
+
+/* Such a section's bytes from an offset on; none if it is absent. */
+struct mc_cursor mc_elf_file_bytes(const struct mc_elf_file *file, const char *name,
+				   uint64_t offset);
 
 /*
  * The checksum of a DWARF 5 supplementary file, which serves as its build id; or NULL. `link` is

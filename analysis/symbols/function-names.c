@@ -67,6 +67,14 @@ Dwarf_Attribute *mc_function_attribute(Dwarf_Die die, unsigned int name, Dwarf_A
 	return NULL;
 }
 
+uint64_t mc_die_number(Dwarf_Die *die, unsigned int name, uint64_t otherwise)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word number;
+
+	return dwarf_formudata(dwarf_attr(die, name, &attribute), &number) ? otherwise : number;
+}
+
 static const char *name_of(Dwarf_Die *die, unsigned int sort)
 {
 	Dwarf_Attribute attribute;

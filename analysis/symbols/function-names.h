@@ -6,6 +6,7 @@
 #include <elfutils/libdw.h>
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 struct mc_function_name {
 	/* Interned, or NULL. */
@@ -26,5 +27,8 @@ const struct mc_function_name *mc_function_names_get(struct mc_function_names *n
 
 /* dwarf_attr_integrate(), which also reaches into a DWARF 5 supplementary file. */
 Dwarf_Attribute *mc_function_attribute(Dwarf_Die die, unsigned int name, Dwarf_Attribute *result);
+
+/* An attribute of the entry itself. */
+uint64_t mc_die_number(Dwarf_Die *die, unsigned int name, uint64_t otherwise);
 
 #endif

@@ -3,7 +3,6 @@
 
 #include <dwarf.h>
 
-#include "base/cursor.h"
 #include "symbols/ranges.h"
 
 struct header {
@@ -49,11 +48,11 @@ static const char *read_string(struct mc_cursor *cursor)
 	return text;
 }
 
-static const char *string_at(const struct mc_section_bytes *section, uint64_t offset)
+static const char *string_at(struct mc_cursor section, uint64_t offset)
 {
-	if (offset >= section->size || !memchr(section->bytes + offset, 0, section->size - offset))
-		return NULL;
-	return (const char *)section->bytes + offset;
+	mc_cursor_take(&section, offset);
+	return mc_cursor_text(&section) == (const char *)section.next ? mc_cursor_text(&section)
+								      : NULL;
 }
 
 /* Returns a number, or sets `text`. */
@@ -65,11 +64,11 @@ static uint64_t read_form(const struct mc_lines *lines, struct mc_cursor *cursor
 		*text = read_string(cursor);
 		return 0;
 	case DW_FORM_line_strp:
-		*text = string_at(&lines->sections->line_str,
+		*text = string_at(lines->sections->line_str,
 				  mc_cursor_number(cursor, header->offset_size));
 		return 0;
 	case DW_FORM_strp:
-		*text = string_at(&lines->sections->str,
+		*text = string_at(lines->sections->str,
 				  mc_cursor_number(cursor, header->offset_size));
 		return 0;
 	case DW_FORM_udata:
@@ -261,23 +260,17 @@ struct mc_lines *mc_lines_read(const struct mc_line_sections *sections, uint64_t
 			       const char *build_folder)
 {
 	struct mc_lines *lines = g_new0(struct mc_lines, 1);
+	struct mc_cursor table = sections->line;
+	struct header header;
 
 	lines->sections = sections;
 	lines->build_folder = build_folder;
 	lines->folders = g_array_new(false, false, sizeof(struct entry));
 	lines->files = g_array_new(false, false, sizeof(struct entry));
 	lines->sequences = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
-	if (offset < sections->line.size) {
-		struct mc_cursor table = {
-			.next = sections->line.bytes + offset,
-			.left = sections->line.size - offset,
-			.big_endian = sections->big_endian,
-		};
-		struct header header;
-
-		if (read_header(lines, &table, &header))
-			run(lines, &table, &header);
-	}
+	mc_cursor_take(&table, offset);
+	if (read_header(lines, &table, &header))
+		run(lines, &table, &header);
 	return lines;
 }
 

@@ -10,18 +10,12 @@
 #define MC_LINES_H
 
 #include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
 
-struct mc_section_bytes {
-	const uint8_t *bytes;
-	size_t size;
-};
+#include "base/cursor.h"
 
 /* What all the tables of a file share. It must outlive them. */
 struct mc_line_sections {
-	struct mc_section_bytes line, line_str, str;
-	bool big_endian;
+	struct mc_cursor line, line_str, str;
 	/* Sequences that start below this address were discarded. */
 	uint64_t code_start;
 	GStringChunk *strings;

@@ -17,11 +17,10 @@ libmc_symbols_la_SOURCES = \
 	analysis/symbols/symtab.c analysis/symbols/symtab.h
 libmc_symbols_la_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(LIBDW_CFLAGS) $(COMPRESSION_CFLAGS)
 libmc_symbols_la_LIBADD = $(GLIB_LIBS) $(LIBDW_LIBS) $(COMPRESSION_LIBS) $(DEMANGLER_LIBS)
-libanalysis_la_SOURCES += analysis/symbols/naming.c analysis/symbols/naming.h
 libanalysis_la_LIBADD += libmc-symbols.la
 
 # Prints the names at addresses, for comparing with other symbolizers.
 check_PROGRAMS += tests/tools/symbolize
-tests_tools_symbolize_SOURCES = tests/tools/symbolize.c $(libmc_symbols_la_SOURCES)
+tests_tools_symbolize_SOURCES = tests/tools/symbolize.c $(libmc_symbols_la_SOURCES) $(MODEL_SOURCES)
 tests_tools_symbolize_CFLAGS = $(libmc_symbols_la_CFLAGS) $(SANITIZE)
 tests_tools_symbolize_LDADD = libcommon.la $(libmc_symbols_la_LIBADD)

@@ -3,7 +3,7 @@
 
 #include <dwarf.h>
 
-#include "base/cursor.h"
+#include "symbols/function-names.h"
 
 /* The sections of a unit's file. */
 enum part {
@@ -40,21 +40,6 @@ struct image {
 	char names[PART_COUNT][32];
 };
 
-static struct mc_cursor section_from(const struct mc_elf_file *file, const char *name,
-				     uint64_t offset)
-{
-	Elf_Data *data = elf_getdata(mc_elf_file_debug_section(file, name), NULL);
-	struct mc_cursor bytes = { .next = (const uint8_t *)"",
-				   .big_endian = file->header.e_ident[EI_DATA] == ELFDATA2MSB };
-
-	if (data && data->d_buf) {
-		bytes.next = data->d_buf;
-		bytes.left = data->d_size;
-	}
-	mc_cursor_take(&bytes, offset);
-	return bytes;
-}
-
 /* The unit's row in the index, from 1; or 0. */
 static uint64_t find_row(struct mc_cursor *index, uint64_t slots, uint64_t id)
 {
@@ -69,7 +54,7 @@ static uint64_t find_row(struct mc_cursor *index, uint64_t slots, uint64_t id)
 
 static void find_parts(const struct mc_elf_file *package, uint64_t id, struct mc_cursor *parts)
 {
-	struct mc_cursor index = section_from(package, ".debug_cu_index", 4), ids, offsets;
+	struct mc_cursor index = mc_elf_file_bytes(package, ".debug_cu_index", 4), ids, offsets;
 	uint64_t width = 4 * mc_cursor_number(&index, 4), units = mc_cursor_number(&index, 4);
 	uint64_t row = find_row(&index, mc_cursor_number(&index, 4), id);
 
@@ -82,7 +67,8 @@ static void find_parts(const struct mc_elf_file *package, uint64_t id, struct mc
 
 		if (!part)
 			continue;
-		rest = section_from(package, part_names[part], mc_cursor_number_at(offsets, at, 4));
+		rest = mc_elf_file_bytes(package, part_names[part],
+					 mc_cursor_number_at(offsets, at, 4));
 		parts[part] = mc_cursor_take(&rest, mc_cursor_number_at(index, at, 4));
 	}
 }
@@ -124,14 +110,6 @@ static struct image *new_image(const struct mc_elf_file *package, const struct m
 	return image;
 }
 
-static uint64_t base_of(Dwarf_Die *skeleton, unsigned int name)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Word base;
-
-	return dwarf_formudata(dwarf_attr(skeleton, name, &attribute), &base) ? 0 : base;
-}
-
 struct mc_elf_file *mc_package_unit(struct mc_elf_file *package, const struct mc_elf_file *binary,
 				    Dwarf_Die *skeleton)
 {
@@ -145,13 +123,13 @@ struct mc_elf_file *mc_package_unit(struct mc_elf_file *package, const struct mc
 	find_parts(package, id, parts);
 	if (!parts[INFO].left)
 		return NULL;
-	parts[STR] = section_from(package, part_names[STR], 0);
+	parts[STR] = mc_elf_file_bytes(package, part_names[STR], 0);
 	/* These stay in the binary, and the unit counts from where its skeleton says. */
-	parts[ADDR] = section_from(binary, ".debug_addr",
-				   base_of(skeleton, DW_AT_addr_base)
-					   ?: base_of(skeleton, DW_AT_GNU_addr_base));
-	parts[RANGES] =
-		section_from(binary, ".debug_ranges", base_of(skeleton, DW_AT_GNU_ranges_base));
+	parts[ADDR] = mc_elf_file_bytes(binary, ".debug_addr",
+					mc_die_number(skeleton, DW_AT_addr_base, 0)
+						?: mc_die_number(skeleton, DW_AT_GNU_addr_base, 0));
+	parts[RANGES] = mc_elf_file_bytes(binary, ".debug_ranges",
+					  mc_die_number(skeleton, DW_AT_GNU_ranges_base, 0));
 	unit = mc_elf_file_from_memory(package->path, new_image(package, parts),
 				       sizeof(struct image));
 	for (enum part part = INFO; unit && part < PART_COUNT; part++)

@@ -12,16 +12,6 @@
 #define LINK_LIMIT 40
 #define NS_PER_SECOND 1000000000
 
-struct mc_search {
-	char *sysroot;
-	/* The user's, then the target's and this machine's. */
-	GPtrArray *folders;
-	size_t user_folders;
-	/* The files directly inside the user's folders: a GPtrArray of paths for each build id. */
-	GHashTable *by_build_id;
-	int server_error;
-};
-
 /* The search for one module. It is over once `found` has a debug file. */
 struct attempt {
 	struct mc_search *search;
@@ -316,11 +306,6 @@ void mc_search_module(struct mc_search *search, const struct mc_module *wanted,
 	try_any_name(&attempt);
 	if (found->debug)
 		try_packages(&attempt);
-}
-
-int mc_search_server_error(const struct mc_search *search)
-{
-	return search->server_error;
 }
 
 void mc_search_shared_debug(struct mc_search *search, const struct mc_elf_file *debug,

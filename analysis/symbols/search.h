@@ -19,7 +19,16 @@ struct mc_found_files {
 	int error;
 };
 
-struct mc_search;
+struct mc_search {
+	char *sysroot;
+	/* The user's, then the target's and this machine's. */
+	GPtrArray *folders;
+	size_t user_folders;
+	/* The files directly inside the user's folders: a GPtrArray of paths for each build id. */
+	GHashTable *by_build_id;
+	/* Why a debuginfod server failed, after which none was asked again; or 0. */
+	int server_error;
+};
 
 struct mc_search *mc_search_new(const struct mc_options *options);
 void mc_search_free(struct mc_search *search);
@@ -31,9 +40,6 @@ void mc_search_module(struct mc_search *search, const struct mc_module *wanted,
 /* Finds the file that dwz made of what `debug` shares with others; `link` is its recorded path. */
 void mc_search_shared_debug(struct mc_search *search, const struct mc_elf_file *debug,
 			    const char *link, const char *build_id, struct mc_found_files *found);
-
-/* Why a debuginfod server failed, after which none was asked again; or 0. */
-int mc_search_server_error(const struct mc_search *search);
 
 void mc_found_files_clear(struct mc_found_files *found);
 

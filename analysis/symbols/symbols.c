@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "base/log.h"
+#include "common/hash.h"
 #include "symbols/bundle.h"
 #include "symbols/debug-info.h"
 #include "symbols/demangle.h"
@@ -20,6 +21,7 @@ struct mc_symbolizer {
 	struct mc_search *search;
 	GStringChunk *strings;
 	GHashTable *binaries; /* by module */
+	GHashTable *sites;    /* struct named_site */
 	/* The folders that were searched for a bundle, and the bundles found. */
 	GHashTable *visited;
 	GPtrArray *bundles;
@@ -34,13 +36,12 @@ struct mc_binary {
 	/* The name of its file in a bundle. */
 	char *bundle_name;
 	/* All that follows is filled in when a lookup needs it. */
-	struct mc_bundled_names *bundled;
+	GTree *bundled;
 	struct mc_found_files found;
 	struct mc_found_files shared;
 	struct mc_debug_info *debug_info;
 	struct mc_symtab *symtab;
 	struct mc_symtab *variables;
-	bool opened;
 	bool warned;
 };
 
@@ -119,12 +120,11 @@ static void close_descriptors(const struct mc_found_files *found)
 static void open_files(struct mc_binary *binary)
 {
 	struct mc_symbolizer *symbolizer = binary->symbolizer;
-	bool had_servers = !mc_search_server_error(symbolizer->search);
+	bool had_servers = !symbolizer->search->server_error;
 	struct mc_elf_file *debug;
 
-	if (binary->opened)
+	if (binary->found.files)
 		return;
-	binary->opened = true;
 	mc_search_module(symbolizer->search, &binary->wanted, &binary->found);
 	debug = binary->found.debug;
 	mc_log("%s: %u files match, and DWARF comes from %s", binary->wanted.path,
@@ -139,10 +139,10 @@ static void open_files(struct mc_binary *binary)
 		     binary->wanted.path, debug->path);
 	close_descriptors(&binary->found);
 	close_descriptors(&binary->shared);
-	if (had_servers && mc_search_server_error(symbolizer->search))
+	if (had_servers && symbolizer->search->server_error)
 		mc_warn(&symbolizer->warnings, "debuginfod-failed", false,
 			"A debuginfod server failed (%s), so names and lines may be missing. Check DEBUGINFOD_URLS, or unset it.",
-			g_strerror(mc_search_server_error(symbolizer->search)));
+			g_strerror(symbolizer->search->server_error));
 }
 
 /* The symbol table names what DWARF doesn't, and at times names it better. */
@@ -225,7 +225,7 @@ static void read_bundles(struct mc_binary *binary)
 {
 	const GPtrArray *bundles = binary->symbolizer->bundles;
 
-	binary->bundled = mc_bundled_names_new(binary->symbolizer->strings);
+	binary->bundled = mc_bundled_names_new();
 	for (size_t i = 0; i < bundles->len; i++) {
 		g_autofree char *path =
 			g_build_filename(bundles->pdata[i], binary->bundle_name, NULL);
@@ -234,7 +234,8 @@ static void read_bundles(struct mc_binary *binary)
 		if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
 			continue;
 		mc_log("%s: reading its names from the bundle %s", binary->wanted.path, path);
-		if (!mc_bundled_names_read(binary->bundled, path, &error))
+		if (!mc_bundled_names_read(binary->bundled, binary->symbolizer->strings, path,
+					   &error))
 			warn(binary, "damaged-bundle",
 			     "The bundled names of %s are lost: %s. Bundle the trace again.",
 			     binary->wanted.path, error->message);
@@ -249,7 +250,7 @@ static const GArray *look_up(struct mc_binary *binary, uint64_t address)
 
 	if (!binary->bundled)
 		read_bundles(binary);
-	bundled = mc_bundled_names_find(binary->bundled, address);
+	bundled = g_tree_lookup(binary->bundled, &address);
 	if (bundled && g_array_index(bundled, struct mc_source_frame, 0).file)
 		return bundled;
 	g_array_set_size(frames, 0);
@@ -317,7 +318,7 @@ bool mc_binary_bundle(struct mc_binary *binary, const GArray *addresses, const c
 		const GArray *frames = look_up(binary, address);
 
 		tally->named += !!g_array_index(frames, struct mc_source_frame, 0).function;
-		if (mc_bundled_names_find(binary->bundled, address) || binary->found.files->len) {
+		if (g_tree_lookup(binary->bundled, &address) || binary->found.files->len) {
 			mc_bundled_names_add(binary->bundled, address, frames);
 			any = true;
 		} else if (has_file(binary->wanted.path)) {
@@ -335,7 +336,7 @@ static void free_binary(void *data)
 {
 	struct mc_binary *binary = data;
 
-	mc_bundled_names_free(binary->bundled);
+	g_clear_pointer(&binary->bundled, g_tree_unref);
 	mc_symtab_free(binary->symtab);
 	mc_symtab_free(binary->variables);
 	mc_debug_info_free(binary->debug_info);
@@ -377,6 +378,79 @@ struct mc_binary *mc_symbolizer_binary(struct mc_symbolizer *symbolizer,
 	return binary;
 }
 
+struct named_site {
+	struct mc_site site; /* first, as the key of the table */
+	size_t count;
+	const struct mc_frame *frames[];
+};
+
+static guint hash_site(const void *key)
+{
+	const struct mc_site *site = key;
+
+	return mc_hash((uintptr_t)site->module << 16, site->offset);
+}
+
+static gboolean same_site(const void *left, const void *right)
+{
+	const struct mc_site *a = left, *b = right;
+
+	return a->module == b->module && a->offset == b->offset;
+}
+
+/* Code of ours that is linked into the program. LTO loses the mark on a header's wrapper. */
+static bool is_ours(const struct mc_source_frame *frame)
+{
+	return (frame->inlined && frame->file && strstr(frame->file, "memcaller/inline/")) ||
+	       (frame->function && g_str_has_prefix(frame->function, "memcaller_wrap_"));
+}
+
+static struct named_site *name_site(struct mc_symbolizer *symbolizer, struct mc_profile *profile,
+				    struct mc_site site)
+{
+	static const struct mc_source_frame unknown;
+	const struct mc_source_frame *found = &unknown;
+	struct named_site *named;
+	size_t count = 1;
+
+	if (site.module && site.module->own)
+		count = 0;
+	else if (site.module && !site.module->kernel)
+		count = mc_binary_lookup(mc_symbolizer_binary(symbolizer, site.module), site.offset,
+					 &found);
+	named = g_malloc0(sizeof(*named) + count * sizeof(void *));
+	named->site = site;
+	for (size_t i = 0; i < count; i++) {
+		bool kept = !found[i].artificial && !is_ours(&found[i]);
+		struct mc_frame frame = { .function = found[i].function,
+					  .file = found[i].file,
+					  .line = found[i].line,
+					  .inlined = found[i].inlined,
+					  .module = site.module,
+					  .offset = site.offset };
+
+		if (site.module)
+			mc_log("%s+%#llx is %s at %s:%u%s%s", site.module->path,
+			       (unsigned long long)site.offset, frame.function ?: "in no function",
+			       frame.file ?: "?", frame.line, frame.inlined ? ", inlined" : "",
+			       kept ? "" : ", and dropped as a wrapper");
+		if (kept)
+			named->frames[named->count++] = mc_profile_frame(profile, &frame);
+	}
+	g_hash_table_add(symbolizer->sites, named);
+	return named;
+}
+
+size_t mc_symbolizer_frames(struct mc_symbolizer *symbolizer, struct mc_profile *profile,
+			    struct mc_site site, const struct mc_frame *const **frames)
+{
+	const struct named_site *named = g_hash_table_lookup(symbolizer->sites, &site)
+						 ?: name_site(symbolizer, profile, site);
+
+	*frames = named->frames;
+	return named->count;
+}
+
 /* Above the trace there are shared folders, such as /tmp, where anyone could leave a bundle. */
 static bool is_trusted(const char *bundle, const char *folder)
 {
@@ -406,6 +480,7 @@ struct mc_symbolizer *mc_symbolizer_new(const struct mc_options *options)
 	symbolizer->search = mc_search_new(options);
 	symbolizer->strings = g_string_chunk_new(65536);
 	symbolizer->binaries = g_hash_table_new_full(NULL, NULL, NULL, free_binary);
+	symbolizer->sites = g_hash_table_new_full(hash_site, same_site, g_free, NULL);
 	symbolizer->visited = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	symbolizer->bundles = g_ptr_array_new_with_free_func(g_free);
 	symbolizer->frames = g_array_new(false, true, sizeof(struct mc_source_frame));
@@ -414,11 +489,10 @@ struct mc_symbolizer *mc_symbolizer_new(const struct mc_options *options)
 
 void mc_symbolizer_free(struct mc_symbolizer *symbolizer)
 {
-	if (!symbolizer)
-		return;
 	g_array_unref(symbolizer->frames);
 	mc_warnings_clear(&symbolizer->warnings);
 	g_ptr_array_unref(symbolizer->bundles);
+	g_hash_table_unref(symbolizer->sites);
 	g_hash_table_unref(symbolizer->visited);
 	g_hash_table_unref(symbolizer->binaries);
 	g_string_chunk_free(symbolizer->strings);

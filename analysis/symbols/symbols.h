@@ -55,6 +55,13 @@ size_t mc_binary_lookup(struct mc_binary *binary, uint64_t address,
 			const struct mc_source_frame **frames);
 
 /*
+ * The same as frames of the profile, which must be the same one each time. Each site is looked up
+ * once, and memcaller's own frames are dropped. The array lasts as long as the symbolizer.
+ */
+size_t mc_symbolizer_frames(struct mc_symbolizer *symbolizer, struct mc_profile *profile,
+			    struct mc_site site, const struct mc_frame *const **frames);
+
+/*
  * Where the file was loaded, given that these bytes of it were mapped as code from `start`. False
  * if the file wasn't found.
  */

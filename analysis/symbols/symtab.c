@@ -17,7 +17,7 @@ struct mc_symtab {
 	struct mc_ranges ranges;
 	struct mc_elf_file *embedded;
 	/* On big-endian 64-bit PowerPC, a function's symbol names its descriptor in here. */
-	Elf_Data *descriptors;
+	struct mc_cursor descriptors;
 	uint64_t descriptors_address;
 };
 
@@ -28,24 +28,19 @@ static void find_descriptors(struct mc_symtab *symtab, const struct mc_elf_file 
 
 	if (file->header.e_machine != EM_PPC64 || !gelf_getshdr(section, &header))
 		return;
-	symtab->descriptors = elf_rawdata(section, NULL);
+	symtab->descriptors = mc_elf_file_bytes(file, ".opd", 0);
 	symtab->descriptors_address = header.sh_addr;
 }
 
 static uint64_t entry_point(const struct mc_symtab *symtab, const struct mc_elf_file *file,
 			    uint64_t value)
 {
-	const Elf_Data *descriptors = symtab->descriptors;
-	uint64_t offset = value - symtab->descriptors_address;
-
 	/* Bit 0 selects Thumb, MIPS16 or microMIPS. */
 	if (file->header.e_machine == EM_ARM || file->header.e_machine == EM_MIPS)
 		return value & ~(uint64_t)1;
-	if (!descriptors || offset >= descriptors->d_size ||
-	    descriptors->d_size - offset < sizeof(value))
-		return value;
-	memcpy(&value, (char *)descriptors->d_buf + offset, sizeof(value));
-	return GUINT64_FROM_BE(value);
+	return mc_cursor_number_at(symtab->descriptors, value - symtab->descriptors_address,
+				   sizeof(value))
+		       ?: value;
 }
 
 /* C libraries give a function further names that are weak, versioned or reserved. */

@@ -4,12 +4,11 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	const struct mc_section_bytes input = { data, size };
+	const struct mc_cursor input = { data, size, .big_endian = size && !data[0] };
 	struct mc_line_sections sections = {
 		.line = input,
 		.line_str = input,
 		.str = input,
-		.big_endian = size && !data[0],
 		.strings = g_string_chunk_new(256),
 	};
 	struct mc_lines *lines = mc_lines_read(&sections, 0, "/build");

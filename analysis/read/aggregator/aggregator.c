@@ -6,11 +6,12 @@
 #define START_UP_NS (1500 * MC_NS_PER_MS)
 
 struct mc_aggregator *mc_aggregator_new(struct mc_profile *profile,
-					const struct mc_options *options)
+					const struct mc_options *options, struct mc_losses *losses)
 {
 	struct mc_aggregator *aggregator = g_new0(struct mc_aggregator, 1);
 
 	aggregator->profile = profile;
+	aggregator->losses = losses;
 	aggregator->merged = mc_profile_new(profile->split);
 	aggregator->strings = g_ptr_array_new();
 	g_ptr_array_add(aggregator->strings, NULL);
@@ -31,7 +32,6 @@ void mc_aggregator_free(struct mc_aggregator *aggregator)
 	g_ptr_array_unref(aggregator->in_this_trace);
 	g_queue_clear(&aggregator->ended);
 	g_clear_pointer(&aggregator->recordings, g_hash_table_unref);
-	mc_warnings_clear(&aggregator->warnings);
 	mc_profile_free(aggregator->merged);
 	g_free(aggregator);
 }
@@ -46,11 +46,6 @@ void mc_aggregator_advance(struct mc_aggregator *aggregator, const struct mc_mom
 	mc_span_cover(&aggregator->window_ns, window->from_ns ? now->ns + window->from_ns : 0);
 	mc_span_cover(&aggregator->window_ns,
 		      mc_saturating_add(now->ns, MIN(window->to_ns, MC_LATEST_NS)));
-}
-
-void mc_aggregator_stream_began(struct mc_aggregator *aggregator, int64_t ns)
-{
-	mc_span_cover(&aggregator->stream_beginnings, ns);
 }
 
 struct mc_bucket *mc_raw_image_bucket(const struct mc_raw_image *image, int64_t ns)
@@ -114,21 +109,11 @@ uint32_t mc_aggregator_string_id(struct mc_aggregator *aggregator, const char *t
 	return aggregator->strings->len - 1;
 }
 
-struct mc_discards *mc_aggregator_discards(struct mc_aggregator *aggregator, enum mc_source source)
-{
-	return &aggregator->sources[source].discards;
-}
-
-struct mc_warnings *mc_aggregator_warnings(struct mc_aggregator *aggregator)
-{
-	return &aggregator->warnings;
-}
-
 bool mc_aggregator_has_events(const struct mc_aggregator *aggregator)
 {
 	return aggregator->sources[MC_SOURCE_OWN].span.set ||
 	       aggregator->sources[MC_SOURCE_FOREIGN].span.set ||
-	       mc_warnings_are_lossy(&aggregator->warnings);
+	       mc_warnings_are_lossy(&aggregator->losses->warnings);
 }
 
 bool mc_raw_image_is_private(const struct mc_raw_image *image)
@@ -141,7 +126,7 @@ bool mc_raw_image_predates_trace(const struct mc_raw_image *image)
 	if (!image->described)
 		return true;
 	return !mc_raw_image_is_private(image) && !image->began &&
-	       (image->start_ns < image->aggregator->stream_beginnings.first_ns ||
+	       (image->start_ns < image->aggregator->losses->first_packet_ns ||
 		image->start_ns <
 			image->aggregator->sources[MC_SOURCE_OWN].span.first_ns - START_UP_NS);
 }

@@ -7,7 +7,7 @@
 #ifndef MC_READ_AGGREGATOR_AGGREGATOR_H
 #define MC_READ_AGGREGATOR_AGGREGATOR_H
 
-#include "symbols/naming.h"
+#include "symbols/symbols.h"
 
 struct mc_aggregator;
 
@@ -25,6 +25,7 @@ struct mc_moment {
 	enum mc_source source;
 };
 
+#define MC_KERNEL_PATH "[kernel]"
 #define MC_LATEST_NS (INT64_MAX / 2)
 
 struct mc_list {
@@ -62,15 +63,27 @@ struct mc_totals_event {
 	uint64_t metrics[MC_METRIC_COUNT];
 };
 
+/* What LTTng says that it dropped. Counts wrap, since a trace's may run backwards. */
+struct mc_discards {
+	uint64_t events;
+	uint64_t packets;
+	uint64_t earlier_packets; /* before the first that a stream has */
+	bool uncounted;
+};
+
+/* What the reader and the aggregator both add to, for every profile that is published. */
+struct mc_losses {
+	struct mc_warnings warnings;
+	struct mc_discards discards[MC_SOURCE_COUNT];
+	int64_t first_packet_ns; /* no stream has what came before; 0 if unknown */
+};
+
 /* Strings, modules and processes go into the profile at once; rows, when they are published. */
 struct mc_aggregator *mc_aggregator_new(struct mc_profile *profile,
-					const struct mc_options *options);
+					const struct mc_options *options, struct mc_losses *losses);
 void mc_aggregator_free(struct mc_aggregator *aggregator);
 
 void mc_aggregator_advance(struct mc_aggregator *aggregator, const struct mc_moment *now);
-
-/* Some stream holds events from this time on. */
-void mc_aggregator_stream_began(struct mc_aggregator *aggregator, int64_t ns);
 
 void mc_aggregator_recording(struct mc_aggregator *aggregator,
 			     const struct memcaller_recording *recording);
@@ -94,27 +107,11 @@ void mc_aggregator_string(struct mc_aggregator *aggregator, const struct memcall
 void mc_aggregator_batch(struct mc_aggregator *aggregator, const struct memcaller_batch *batch);
 void mc_aggregator_block(struct mc_aggregator *aggregator, const struct memcaller_block *block);
 
-/* Makes every address of the image the kernel's. */
-void mc_aggregator_kernel_image(struct mc_aggregator *aggregator, uint64_t image);
-
 void mc_aggregator_totals(struct mc_aggregator *aggregator, const struct mc_totals_event *totals);
 void mc_aggregator_call(struct mc_aggregator *aggregator, const struct mc_call_event *call);
 
 /* Uses the call's image, tid, address and flags. */
 void mc_aggregator_release(struct mc_aggregator *aggregator, const struct mc_call_event *call);
-
-/* What LTTng says that it dropped. Counts wrap, since a trace's may run backwards. */
-struct mc_discards {
-	uint64_t events;
-	uint64_t packets;
-	uint64_t earlier_packets; /* before the first that a stream has */
-	bool uncounted;
-};
-
-struct mc_discards *mc_aggregator_discards(struct mc_aggregator *aggregator, enum mc_source source);
-
-/* Those for every profile to be published. */
-struct mc_warnings *mc_aggregator_warnings(struct mc_aggregator *aggregator);
 
 /* Whether any event has been of use. */
 bool mc_aggregator_has_events(const struct mc_aggregator *aggregator);
@@ -126,6 +123,7 @@ void mc_aggregator_next_trace(struct mc_aggregator *aggregator);
  * Replaces the profile's rows, warnings, span and timeline with the state so far. While "running",
  * more is to come, and a missing end is no loss. Otherwise the aggregator can then only be freed.
  */
-void mc_aggregator_publish(struct mc_aggregator *aggregator, struct mc_namer *namer, bool running);
+void mc_aggregator_publish(struct mc_aggregator *aggregator, struct mc_symbolizer *symbolizer,
+			   bool running);
 
 #endif /* MC_READ_AGGREGATOR_AGGREGATOR_H */

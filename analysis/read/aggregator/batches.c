@@ -71,10 +71,12 @@ static bool add_row(struct mc_raw_image *image, const uint64_t *entry)
 	    !read_string(totals, entry[MC_ROWS_OP], &tags.op) ||
 	    !read_string(totals, entry[MC_ROWS_SCOPE], &tags.scope) ||
 	    !read_string(totals, entry[MC_ROWS_KERNEL_STACK], &tags.kernel_stack) ||
-	    !read_stack(totals->table, entry[MC_ROWS_STACK], entry[MC_ROWS_STACK_END], &stack) ||
-	    !read_stack(totals->table, entry[MC_ROWS_OWNER], entry[MC_ROWS_OWNER_END], &owner))
+	    !read_stack(image->tables[MC_TOTALS], entry[MC_ROWS_STACK], entry[MC_ROWS_STACK_END],
+			&stack) ||
+	    !read_stack(image->tables[MC_TOTALS], entry[MC_ROWS_OWNER], entry[MC_ROWS_OWNER_END],
+			&owner))
 		return false;
-	row = mc_raw_table_add_row(totals->table);
+	row = mc_raw_table_add_row(image->tables[MC_TOTALS]);
 	row->id = ++image->rows_seen;
 	row->tags = tags;
 	row->stack = stack;
@@ -88,9 +90,9 @@ static bool add_change(struct mc_raw_image *image, const uint64_t *entry)
 	uint64_t index = entry[MC_CHANGES_ROW] - 1, metrics[MC_METRIC_COUNT], all_bits = 0;
 	struct mc_raw_row *row;
 
-	if (index >= image->totals->table->row_count || entry[MC_CHANGES_TID] > INT32_MAX)
+	if (index >= image->tables[MC_TOTALS]->row_count || entry[MC_CHANGES_TID] > INT32_MAX)
 		return false;
-	row = mc_raw_row_at(image->totals->table, index);
+	row = mc_raw_row_at(image->tables[MC_TOTALS], index);
 	for (int metric = 0; metric < MC_METRIC_COUNT; metric++) {
 		metrics[metric] = row->metrics[metric] + entry[MC_CHANGES_METRICS + metric];
 		all_bits |= metrics[metric];
@@ -119,7 +121,7 @@ static bool add_entries(struct mc_raw_image *image, enum mc_batch_table which,
 			const struct memcaller_batch *batch)
 {
 	struct mc_batch_reader reader;
-	struct mc_raw_table *table = image->totals->table;
+	struct mc_raw_table *table = image->tables[MC_TOTALS];
 	GArray *depths = image->totals->depths;
 	bool opened = mc_batch_open(&reader, which, batch), sound = opened;
 

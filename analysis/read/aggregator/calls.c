@@ -41,12 +41,12 @@ static gboolean same_key(const void *a, const void *b)
 	return !memcmp(a, b, offsetof(struct call_key, index));
 }
 
-static struct mc_call_state *state_of(struct mc_raw_image *image)
+static struct mc_call_state *need_calls(struct mc_raw_image *image)
 {
 	if (G_UNLIKELY(!image->calls)) {
 		image->calls = g_new0(struct mc_call_state, 1);
-		image->calls->table = mc_raw_table_new();
-		image->calls->table->row_index =
+		image->tables[MC_CALLS] = mc_raw_table_new();
+		image->tables[MC_CALLS]->row_index =
 			g_hash_table_new_full(hash_key, same_key, g_free, NULL);
 	}
 	return image->calls;
@@ -122,7 +122,7 @@ void mc_calls_copy_peak(const struct mc_call_state *calls, struct mc_raw_row *ro
 
 static void change_live(struct mc_raw_image *image, const struct mc_live_block *block, int sign)
 {
-	struct mc_raw_row *row = mc_raw_row_at(image->calls->table, block->owner);
+	struct mc_raw_row *row = mc_raw_row_at(image->tables[MC_CALLS], block->owner);
 	struct mc_call_state *calls = image->calls;
 	struct mc_bucket *bucket = mc_raw_image_bucket(image, image->aggregator->now.ns);
 	uint64_t change = block->size * sign;
@@ -147,7 +147,7 @@ static void record_block(struct mc_raw_image *image, uint32_t owner, uint64_t ad
 	struct memcaller_block block = { image->id, owner, image->aggregator->now.clock_ns, address,
 					 size };
 
-	mc_raw_image_add_block(image, &(struct mc_block_record){ block, true });
+	mc_raw_image_add_block(image, &(struct mc_block_record){ block, MC_CALLS });
 }
 
 static void make_live(struct mc_raw_image *image, bool pool, const struct mc_live_block *block)
@@ -156,9 +156,9 @@ static void make_live(struct mc_raw_image *image, bool pool, const struct mc_liv
 	struct mc_live_block stale;
 
 	/* The trace may lack a free, but one address is one block. */
-	if (mc_live_take(table, block->address, &stale))
+	if (mc_live_table_take(table, block->address, &stale))
 		change_live(image, &stale, -1);
-	mc_live_put(table, block);
+	mc_live_table_put(table, block);
 	change_live(image, block, 1);
 	record_block(image, block->owner + 1, block->address, block->size);
 }
@@ -186,13 +186,14 @@ static void allocate(struct mc_raw_image *image, uint32_t index, const struct mc
 	if (!(call->flags & MEMCALLER_CALL_FAILED) && call->address) {
 		if (regrows(thread, index, call) &&
 		    !mc_before_window(image->aggregator, image->aggregator->now.ns))
-			mc_raw_row_at(image->calls->table, index)->metrics[MC_METRIC_REPEATS]++;
+			mc_raw_row_at(image->tables[MC_CALLS], index)->metrics[MC_METRIC_REPEATS]++;
 		make_live(image, pool, &(struct mc_live_block){ call->address, call->size, index });
 		thread->latest = call->address;
 		thread->latest_in_pool = pool;
 	} else if (call->flags & MEMCALLER_CALL_FAILED && call->source &&
 		   call->source == thread->freed.address) {
-		struct mc_raw_row *owner = mc_raw_row_at(image->calls->table, thread->freed.owner);
+		struct mc_raw_row *owner =
+			mc_raw_row_at(image->tables[MC_CALLS], thread->freed.owner);
 
 		make_live(image, pool, &thread->freed);
 		owner->metrics[MC_METRIC_TEMPORARY] -= thread->freed_was_temporary;
@@ -230,9 +231,10 @@ void mc_aggregator_call(struct mc_aggregator *aggregator, const struct mc_call_e
 
 	if (!admit(image, call->kind))
 		return;
-	index = row_of(aggregator, state_of(image)->table, call);
+	need_calls(image);
+	index = row_of(aggregator, image->tables[MC_CALLS], call);
 	if (!mc_before_window(aggregator, aggregator->now.ns))
-		count(image, mc_raw_row_at(image->calls->table, index), call);
+		count(image, mc_raw_row_at(image->tables[MC_CALLS], index), call);
 	if (call->kind == MEMCALLER_KIND_HEAP && call->no_frees)
 		image->no_frees = true;
 	else if (call->kind == MEMCALLER_KIND_HEAP)
@@ -256,11 +258,11 @@ void mc_aggregator_release(struct mc_aggregator *aggregator, const struct mc_cal
 
 	if (!admit(image, MEMCALLER_KIND_HEAP) || !call->address)
 		return;
-	thread = thread_of(state_of(image), call->tid);
+	thread = thread_of(need_calls(image), call->tid);
 	thread->freed.address = 0;
-	if (!mc_live_take(&image->calls->live[pool], call->address, &thread->freed))
+	if (!mc_live_table_take(&image->calls->live[pool], call->address, &thread->freed))
 		return;
-	owner = mc_raw_row_at(image->calls->table, thread->freed.owner);
+	owner = mc_raw_row_at(image->tables[MC_CALLS], thread->freed.owner);
 	thread->freed_was_temporary =
 		owner->tags.tid == call->tid && thread->latest == call->address &&
 		thread->latest_in_pool == pool && !mc_before_window(aggregator, aggregator->now.ns);

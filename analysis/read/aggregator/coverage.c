@@ -26,7 +26,7 @@ static uint64_t shortfall(uint64_t sent, uint64_t seen)
 
 static bool may_lack_frees(const struct mc_raw_image *image)
 {
-	const struct mc_discards *lost = &image->aggregator->sources[MC_SOURCE_OWN].discards;
+	const struct mc_discards *lost = &image->aggregator->losses->discards[MC_SOURCE_OWN];
 
 	return image->calls_seen &&
 	       (lost->events || lost->packets || lost->earlier_packets || lost->uncounted ||
@@ -341,7 +341,7 @@ void mc_coverage_publish(struct mc_aggregator *aggregator, bool running)
 	profile->span_note = NULL;
 	for (int source = 0; source < MC_SOURCE_COUNT; source++) {
 		if (mc_source_is_reported(aggregator, source))
-			report_discards(profile, &aggregator->sources[source].discards);
+			report_discards(profile, &aggregator->losses->discards[source]);
 		else if (aggregator->sources[source].span.set)
 			mc_profile_warn(
 				profile, "foreign-repeats", false,
@@ -356,7 +356,7 @@ void mc_coverage_publish(struct mc_aggregator *aggregator, bool running)
 	}
 	for (int source = 0; source < MC_SOURCE_COUNT; source++) {
 		if (mc_source_is_reported(aggregator, source))
-			report_overwritten(profile, &aggregator->sources[source].discards,
+			report_overwritten(profile, &aggregator->losses->discards[source],
 					   source == MC_SOURCE_OWN && gaps.any_calls);
 	}
 	if (!running)

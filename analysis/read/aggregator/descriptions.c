@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The events that describe recordings, processes and modules. */
+#include <string.h>
+
 #include "base/log.h"
 #include "read/aggregator/image.h"
 
@@ -87,7 +89,7 @@ void mc_aggregator_notice(struct mc_aggregator *aggregator, const struct memcall
 					      "sandboxed", "tracer-forbidden", "late",
 					      NULL };
 
-	mc_warn(&aggregator->warnings, notice->id, notice->lossy, "%s", notice->message);
+	mc_warn(&aggregator->losses->warnings, notice->id, notice->lossy, "%s", notice->message);
 	aggregator->unseen |= g_strv_contains(unseen, notice->id);
 }
 
@@ -103,6 +105,8 @@ void mc_aggregator_module(struct mc_aggregator *aggregator, const struct memcall
 		.file_mtime_ns = event->file_mtime_ns,
 		.machine = image->process ? image->process->machine : NULL,
 		.own = event->flags & MEMCALLER_MODULE_OWN,
+		.kernel =
+			!strcmp(event->path, MC_KERNEL_PATH) && image->source == MC_SOURCE_FOREIGN,
 		.program = event->flags & MEMCALLER_MODULE_PROGRAM,
 	};
 	struct mc_traced_module loaded = { .start = event->start,
@@ -119,18 +123,10 @@ void mc_aggregator_module(struct mc_aggregator *aggregator, const struct memcall
 	       (unsigned long long)event->start, (unsigned long long)event->end, event->generation);
 }
 
-void mc_aggregator_kernel_image(struct mc_aggregator *aggregator, uint64_t image)
-{
-	struct mc_traced_module loaded = { .end = UINT64_MAX };
-
-	loaded.module = mc_profile_kernel_frame(aggregator->profile, NULL, 0)->module;
-	mc_raw_image_add_module(mc_aggregator_image(aggregator, image), &loaded);
-}
-
 void mc_aggregator_block(struct mc_aggregator *aggregator, const struct memcaller_block *block)
 {
 	struct mc_raw_image *image = mc_aggregator_image(aggregator, block->image);
 
 	mc_held_record(&image->held, block);
-	mc_raw_image_add_block(image, &(struct mc_block_record){ *block, false });
+	mc_raw_image_add_block(image, &(struct mc_block_record){ *block, MC_TOTALS });
 }

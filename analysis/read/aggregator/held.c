@@ -29,12 +29,12 @@ void mc_held_record(struct mc_held *held, const struct memcaller_block *event)
 
 	/* The history broke off, so the ends of these blocks won't be heard of. */
 	if (!event->address) {
-		mc_live_clear(&held->blocks);
+		mc_live_table_clear(&held->blocks);
 		for (unsigned int i = 0; held->holders && i < held->holders->len; i++)
 			((struct holder *)held->holders->pdata[i])->bytes = 0;
 		return;
 	}
-	if (mc_live_take(&held->blocks, event->address, &block))
+	if (mc_live_table_take(&held->blocks, event->address, &block))
 		((struct holder *)held->holders->pdata[block.owner])->bytes -= block.size;
 	if (!event->row)
 		return;
@@ -42,8 +42,8 @@ void mc_held_record(struct mc_held *held, const struct memcaller_block *event)
 	if (holder->bytes)
 		holder->most = MAX(holder->most, holder->bytes + event->size);
 	holder->bytes += event->size;
-	mc_live_put(&held->blocks,
-		    &(struct mc_live_block){ event->address, event->size, holder->number - 1 });
+	mc_live_table_put(&held->blocks, &(struct mc_live_block){ event->address, event->size,
+								  holder->number - 1 });
 }
 
 uint64_t mc_held_most(const struct mc_held *held, uint64_t row)
@@ -55,7 +55,7 @@ uint64_t mc_held_most(const struct mc_held *held, uint64_t row)
 
 void mc_held_clear(struct mc_held *held)
 {
-	mc_live_clear(&held->blocks);
+	mc_live_table_clear(&held->blocks);
 	g_clear_pointer(&held->by_row, g_hash_table_unref);
 	g_clear_pointer(&held->holders, g_ptr_array_unref);
 }

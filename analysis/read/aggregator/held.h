@@ -8,7 +8,7 @@
 
 #include <memcaller/events.h>
 
-#include "read/aggregator/live.h"
+#include "read/aggregator/live-blocks.h"
 
 /* Of one image. Start at 0. */
 struct mc_held {

@@ -80,7 +80,6 @@ void mc_raw_image_add_block(struct mc_raw_image *image, const struct mc_block_re
 
 static void free_totals(struct mc_totals_state *totals)
 {
-	mc_raw_table_free(totals->table);
 	g_clear_pointer(&totals->strings, g_array_unref);
 	g_clear_pointer(&totals->depths, g_array_unref);
 	if (totals->continued)
@@ -90,10 +89,9 @@ static void free_totals(struct mc_totals_state *totals)
 
 static void free_calls(struct mc_call_state *calls)
 {
-	mc_raw_table_free(calls->table);
 	g_clear_pointer(&calls->threads, g_hash_table_unref);
-	mc_live_clear(&calls->live[0]);
-	mc_live_clear(&calls->live[1]);
+	mc_live_table_clear(&calls->live[0]);
+	mc_live_table_clear(&calls->live[1]);
 	g_free(calls);
 }
 
@@ -101,6 +99,8 @@ void mc_raw_image_free_tables(struct mc_raw_image *image)
 {
 	image->totals_merged |= image->totals != NULL;
 	image->bad_batches += image->totals && image->totals->continued;
+	g_clear_pointer(&image->tables[MC_TOTALS], mc_raw_table_free);
+	g_clear_pointer(&image->tables[MC_CALLS], mc_raw_table_free);
 	g_clear_pointer(&image->totals, free_totals);
 	g_clear_pointer(&image->calls, free_calls);
 	g_clear_pointer(&image->blocks, g_array_unref);

@@ -45,7 +45,6 @@ struct mc_claim {
 
 /* What one event per call needs. */
 struct mc_call_state {
-	struct mc_raw_table *table;
 	GHashTable *threads;
 	struct mc_calling_thread *recent_thread;
 	struct mc_live_table live[2]; /* the heap's, and those of the user's own allocators */
@@ -65,7 +64,6 @@ struct mc_round {
 
 /* What totals need, whether they come as events of their own or in batches. */
 struct mc_totals_state {
-	struct mc_raw_table *table;
 	struct mc_round round;
 	/* The rest is for batches, whose ids are the table's own, but for those of strings. */
 	GArray *strings; /* uint32_t: the id in aggregator->strings; NULL if there are no batches */
@@ -74,9 +72,16 @@ struct mc_totals_state {
 	bool cut;	    /* an earlier part of that batch is missing */
 };
 
+/* An image may have both, which never count the same call. */
+enum mc_row_source {
+	MC_TOTALS,
+	MC_CALLS,
+	MC_ROW_SOURCES
+};
+
 struct mc_block_record {
 	struct memcaller_block block;
-	bool of_call; /* then block.row is an index among the calls' rows, plus 1 */
+	enum mc_row_source source; /* among the calls, block.row is an index plus 1 */
 };
 
 /* What is known of a process while traces are read. Who it is goes straight into "process". */
@@ -113,6 +118,7 @@ struct mc_raw_image {
 	unsigned int distinct_modules; /* as of the latest sort */
 
 	/* These are freed once it has ended, and its rows are merged. */
+	struct mc_raw_table *tables[MC_ROW_SOURCES]; /* each is there if its state below is */
 	struct mc_totals_state *totals;
 	struct mc_call_state *calls;
 	struct mc_held held;
@@ -128,14 +134,13 @@ struct mc_recording {
 
 struct mc_source_state {
 	struct mc_span span;
-	struct mc_discards discards;
 	struct mc_timeline timeline;
 };
 
 struct mc_aggregator {
 	struct mc_profile *profile;
 	struct mc_profile *merged; /* the rows of ended processes, with frames yet to be named */
-	struct mc_warnings warnings;
+	struct mc_losses *losses;
 	bool unseen;	    /* as in a profile */
 	GPtrArray *strings; /* interned in the profile; id 0 is NULL */
 	GHashTable *string_ids;
@@ -146,7 +151,6 @@ struct mc_aggregator {
 	struct mc_raw_image *recent_image;
 	GHashTable *recordings;
 	struct mc_source_state sources[MC_SOURCE_COUNT];
-	struct mc_span stream_beginnings;
 	unsigned int trace; /* how many came before this one */
 	struct mc_moment now;
 	struct mc_window window;
@@ -201,7 +205,7 @@ void mc_totals_update(struct mc_raw_image *image, uint32_t index, const uint64_t
 		      bool whole);
 void mc_totals_flush_round(struct mc_raw_image *image);
 /* The row with this id in the trace, or NULL. */
-const struct mc_raw_row *mc_totals_find(const struct mc_totals_state *totals, uint64_t id);
+const struct mc_raw_row *mc_totals_find(const struct mc_raw_image *image, uint64_t id);
 /* What the row had counted before the window, or NULL for nothing. */
 const struct mc_raw_row *mc_totals_baseline(const struct mc_raw_image *image, uint32_t index);
 

@@ -24,10 +24,9 @@
 #define TAGS_KEY_SIZE offsetof(struct mc_raw_tags, bucket)
 
 struct publisher {
-	struct mc_aggregator *aggregator;
 	struct mc_raw_image *image;
-	const struct mc_raw_table *table;
-	struct mc_stack_map *map;
+	struct mc_raw_table *table;
+	struct mc_stack_map map;
 	struct recent_tags {
 		struct mc_raw_tags raw;
 		const struct mc_tags *tags; /* &uninterned, until a row needs to keep them */
@@ -61,9 +60,10 @@ static struct recent_tags *tags_of(struct publisher *publisher, const struct mc_
 		&publisher->recent[mc_hash(raw->op << 8 | raw->kind,
 					   (uint64_t)raw->scope << 32 | (uint32_t)raw->tid) %
 				   RECENT_TAGS];
-	const char *const *strings = (const char *const *)publisher->aggregator->strings->pdata;
+	const char *const *strings =
+		(const char *const *)publisher->image->aggregator->strings->pdata;
 	const struct mc_process *process = publisher->image->process;
-	struct mc_profile *into = publisher->map->into;
+	struct mc_profile *into = publisher->map.into;
 	struct mc_tags tags;
 
 	if (recent->tags && !memcmp(&recent->raw, raw, TAGS_KEY_SIZE))
@@ -83,7 +83,7 @@ static struct recent_tags *tags_of(struct publisher *publisher, const struct mc_
 					    .tid = raw->tid };
 
 		tags.process = process;
-		tags.thread = mc_profile_thread(publisher->aggregator->profile, &thread);
+		tags.thread = mc_profile_thread(publisher->image->aggregator->profile, &thread);
 	}
 	*recent = (struct recent_tags){
 		*raw, into->split ? mc_profile_tags(into, &tags) : &recent->uninterned, tags
@@ -121,7 +121,7 @@ static void publish_row(struct publisher *publisher, const struct mc_raw_row *ra
 			const struct mc_raw_row *baseline, uint64_t held_bytes)
 {
 	struct mc_histogram sizes = mc_raw_row_sizes(raw), earlier = { 0 };
-	struct mc_profile *into = publisher->map->into;
+	struct mc_profile *into = publisher->map.into;
 	uint64_t in_window[MC_METRIC_COUNT];
 	const uint64_t *metrics = raw->metrics;
 	struct recent_tags *recent;
@@ -138,15 +138,14 @@ static void publish_row(struct publisher *publisher, const struct mc_raw_row *ra
 	if (!(metrics[MC_METRIC_CALLS] | metrics[MC_METRIC_BYTES] | metrics[MC_METRIC_LIVE_BYTES] |
 	      metrics[MC_METRIC_TEMPORARY]))
 		return;
-	stack = mc_stack_map_get(publisher->map, raw->stack);
+	stack = mc_stack_map_get(&publisher->map, raw->stack);
 	if (raw->tags.kernel_stack)
-		stack.node =
-			under_kernel(into, stack.node,
-				     publisher->aggregator->strings->pdata[raw->tags.kernel_stack]);
+		stack.node = under_kernel(
+			into, stack.node,
+			publisher->image->aggregator->strings->pdata[raw->tags.kernel_stack]);
 	recent = tags_of(publisher, &raw->tags);
 	row = mc_profile_row_for(into, recent->tags, stack,
-				 raw->owner.node ? mc_stack_map_get(publisher->map, raw->owner)
-						 : raw->owner);
+				 mc_stack_map_get(&publisher->map, raw->owner));
 	if (row->tags == &recent->uninterned)
 		row->tags = recent->tags = mc_profile_tags(into, row->tags);
 	mc_metrics_add(row->metrics, metrics);
@@ -158,17 +157,17 @@ static void publish_row(struct publisher *publisher, const struct mc_raw_row *ra
 }
 
 /* The last time, the profile's rows take the place of the raw ones in memory. */
-static void publish_table(struct publisher *publisher, struct mc_raw_table *table, bool last)
+static void publish_table(struct publisher *publisher, bool last)
 {
 	const struct mc_raw_image *image = publisher->image;
-	bool of_calls = image->calls && table == image->calls->table;
+	struct mc_raw_table *table = publisher->table;
 
 	if (last)
 		g_clear_pointer(&table->row_index, g_hash_table_unref);
 	for (uint32_t i = 0; i < table->row_count; i++) {
 		struct mc_raw_row *row = mc_raw_row_at(table, i);
 
-		if (of_calls) {
+		if (table == image->tables[MC_CALLS]) {
 			mc_calls_copy_peak(image->calls, row);
 			/* A filter hides the allocations between a block's and its free. */
 			if (image->filtered)
@@ -183,16 +182,7 @@ static void publish_table(struct publisher *publisher, struct mc_raw_table *tabl
 	}
 }
 
-static struct mc_raw_table *table_of(const struct mc_raw_image *image, bool calls)
-{
-	if (calls)
-		return image->calls ? image->calls->table : NULL;
-	return image->totals ? image->totals->table : NULL;
-}
-
-/* The maps are those of the image's totals and of its calls. */
-static void publish_blocks(struct mc_profile *profile, struct mc_raw_image *image,
-			   struct mc_stack_map maps[2])
+static void publish_blocks(struct mc_raw_image *image, struct publisher publishers[MC_ROW_SOURCES])
 {
 	if (!image->blocks || image->unattributed)
 		return;
@@ -205,43 +195,43 @@ static void publish_blocks(struct mc_profile *profile, struct mc_raw_image *imag
 					  .time_ns = record->block.time_ns };
 		const struct mc_raw_row *row = NULL;
 
-		if (record->block.row && record->of_call)
-			row = mc_raw_row_at(image->calls->table, record->block.row - 1);
+		if (record->block.row && record->source == MC_CALLS)
+			row = mc_raw_row_at(image->tables[MC_CALLS], record->block.row - 1);
 		else if (record->block.row && image->totals)
-			row = mc_totals_find(image->totals, record->block.row);
+			row = mc_totals_find(image, record->block.row);
 		if (row) {
-			block.owner = mc_stack_map_get(&maps[record->of_call], row->stack);
+			block.owner = mc_stack_map_get(&publishers[record->source].map, row->stack);
 			block.is_mapping = row->tags.kind == MEMCALLER_KIND_MAP;
 		}
 		block.released = !row;
-		g_array_append_val(profile->blocks, block);
+		g_array_append_val(image->aggregator->profile->blocks, block);
 	}
 }
 
-static void publish_image(struct mc_raw_image *image, struct mc_namer *namer, bool last)
+/* With no symbolizer, it goes among the merged rows. */
+static void publish_image(struct mc_raw_image *image, struct mc_symbolizer *symbolizer, bool last)
 {
-	struct mc_aggregator *aggregator = image->aggregator;
-	struct mc_profile *into = namer ? aggregator->profile : aggregator->merged;
-	struct mc_stack_map maps[2] = { 0 };
-	struct publisher publishers[2];
+	struct mc_profile *into =
+		symbolizer ? image->aggregator->profile : image->aggregator->merged;
+	struct publisher publishers[MC_ROW_SOURCES] = { 0 };
 
 	if (image->totals)
 		mc_totals_flush_round(image);
-	for (int calls = 0; calls < 2; calls++) {
-		struct mc_raw_table *table = table_of(image, calls);
+	for (int source = 0; source < MC_ROW_SOURCES; source++) {
+		struct publisher *publisher = &publishers[source];
 
-		if (!table)
+		publisher->image = image;
+		publisher->table = image->tables[source];
+		if (!publisher->table)
 			continue;
 		mc_raw_image_process(image);
-		publishers[calls] =
-			(struct publisher){ aggregator, image, table, .map = &maps[calls] };
-		maps[calls] = (struct mc_stack_map){ &table->tree, describe_raw, &publishers[calls],
-						     into, .namer = namer };
-		publish_table(&publishers[calls], table, last && !image->blocks);
+		publisher->map = (struct mc_stack_map){ &publisher->table->tree, describe_raw,
+							publisher, into, .symbolizer = symbolizer };
+		publish_table(publisher, last && !image->blocks);
 	}
-	publish_blocks(into, image, maps);
-	mc_stack_map_clear(&maps[0]);
-	mc_stack_map_clear(&maps[1]);
+	publish_blocks(image, publishers);
+	mc_stack_map_clear(&publishers[MC_TOTALS].map);
+	mc_stack_map_clear(&publishers[MC_CALLS].map);
 	if (last)
 		mc_raw_image_free_tables(image);
 }
@@ -278,8 +268,8 @@ static void merge(struct mc_raw_image *image)
 	if (mc_raw_image_is_private(image)) {
 		publish_image(image, NULL, true);
 		g_clear_pointer(&image->modules, g_array_unref);
-	} else if (has_all_modules(image, table_of(image, false)) &&
-		   has_all_modules(image, table_of(image, true))) {
+	} else if (has_all_modules(image, image->tables[MC_TOTALS]) &&
+		   has_all_modules(image, image->tables[MC_CALLS])) {
 		publish_image(image, NULL, true);
 	}
 }
@@ -289,9 +279,10 @@ static uint64_t rows_behind_first(const GQueue *images)
 	uint64_t rows = 0;
 
 	for (const GList *link = images->head->next; link; link = link->next) {
-		for (int calls = 0; calls < 2; calls++)
-			rows += table_of(link->data, calls) ? table_of(link->data, calls)->row_count
-							    : 0;
+		const struct mc_raw_image *image = link->data;
+
+		for (int source = 0; source < MC_ROW_SOURCES; source++)
+			rows += image->tables[source] ? image->tables[source]->row_count : 0;
 	}
 	return rows;
 }
@@ -313,7 +304,7 @@ void mc_aggregator_next_trace(struct mc_aggregator *aggregator)
 		image->in_this_trace = false;
 		/* A foreign process belongs to one trace, so its blocks will never be freed now. */
 		if (image->source == MC_SOURCE_FOREIGN && image->calls)
-			mc_live_clear(&image->calls->live[0]);
+			mc_live_table_clear(&image->calls->live[0]);
 		merge(image);
 	}
 	g_ptr_array_set_size(aggregator->in_this_trace, 0);
@@ -326,12 +317,12 @@ static struct mc_frame describe_merged(const void *source, uint32_t id,
 	return *(const struct mc_frame *)((const struct mc_profile *)source)->frames->pdata[id];
 }
 
-static void publish_merged(struct mc_aggregator *aggregator, struct mc_namer *namer)
+static void publish_merged(struct mc_aggregator *aggregator, struct mc_symbolizer *symbolizer)
 {
 	const struct mc_profile *merged = aggregator->merged;
 	struct mc_profile *profile = aggregator->profile;
 	struct mc_stack_map map = { &merged->tree, describe_merged, merged, profile,
-				    .namer = namer };
+				    .symbolizer = symbolizer };
 	g_autofree const struct mc_tags **tags = mc_side_table(merged->tags, sizeof(void *));
 
 	for (unsigned int i = 0; i < merged->rows->len; i++) {
@@ -371,7 +362,8 @@ static void publish_timeline(struct mc_aggregator *aggregator)
 	mc_timeline_sum_heap(timeline);
 }
 
-void mc_aggregator_publish(struct mc_aggregator *aggregator, struct mc_namer *namer, bool running)
+void mc_aggregator_publish(struct mc_aggregator *aggregator, struct mc_symbolizer *symbolizer,
+			   bool running)
 {
 	struct mc_profile *profile = aggregator->profile;
 
@@ -381,13 +373,13 @@ void mc_aggregator_publish(struct mc_aggregator *aggregator, struct mc_namer *na
 	g_array_set_size(profile->blocks, 0);
 	profile->complete = true;
 	profile->unseen = aggregator->unseen;
-	mc_profile_add_warnings(profile, &aggregator->warnings);
-	publish_merged(aggregator, namer);
+	mc_profile_add_warnings(profile, &aggregator->losses->warnings);
+	publish_merged(aggregator, symbolizer);
 	for (unsigned int i = 0; i < aggregator->images->len; i++) {
 		struct mc_raw_image *image = aggregator->images->pdata[i];
 
 		if (mc_source_is_reported(aggregator, image->source))
-			publish_image(image, namer, !running);
+			publish_image(image, symbolizer, !running);
 	}
 	publish_timeline(aggregator);
 	mc_peak_publish(aggregator);

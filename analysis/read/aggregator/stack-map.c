@@ -8,9 +8,10 @@ static uint32_t add_list(struct mc_stack_map *map, const struct mc_frame *like)
 
 	if (like->type == MC_FRAME_KERNEL)
 		only = mc_profile_kernel_frame(map->into, like->function, like->offset);
-	else if (map->namer)
-		count = mc_namer_frames(map->namer, (struct mc_site){ like->module, like->offset },
-					&frames);
+	else if (map->symbolizer)
+		count = mc_symbolizer_frames(map->symbolizer, map->into,
+					     (struct mc_site){ like->module, like->offset },
+					     &frames);
 	else
 		only = mc_profile_frame(map->into, like);
 	g_array_append_val(map->lists, count);
@@ -56,6 +57,8 @@ struct mc_stack mc_stack_map_get(struct mc_stack_map *map, struct mc_stack stack
 {
 	bool ends_in_no_module = stack.end == MEMCALLER_STACK_NO_MODULE;
 
+	if (!stack.node)
+		return stack;
 	if (!map->lists) {
 		map->lists = g_array_set_size(g_array_new(false, true, sizeof(uint32_t)), 1);
 		for (int i = 0; i < 2; i++)

@@ -4,7 +4,7 @@
 #ifndef MC_READ_AGGREGATOR_STACK_MAP_H
 #define MC_READ_AGGREGATOR_STACK_MAP_H
 
-#include "symbols/naming.h"
+#include "symbols/symbols.h"
 
 /* Set the first five, and zero the rest. */
 struct mc_stack_map {
@@ -13,7 +13,7 @@ struct mc_stack_map {
 	struct mc_frame (*describe)(const void *source, uint32_t frame, bool in_no_module);
 	const void *source;
 	struct mc_profile *into;
-	struct mc_namer *namer; /* NULL to leave frames as they are described */
+	struct mc_symbolizer *symbolizer; /* NULL to leave frames as they are described */
 
 	/* Each pair is for other stacks, and for those whose outermost frame is in no module. */
 	uint32_t *nodes[2]; /* the new node plus 1, or 0 */

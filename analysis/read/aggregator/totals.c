@@ -27,7 +27,7 @@ struct mc_totals_state *mc_totals_of(struct mc_raw_image *image, bool batches)
 	if (totals)
 		return batches == (totals->strings != NULL) ? totals : NULL;
 	totals = image->totals = g_new0(struct mc_totals_state, 1);
-	totals->table = mc_raw_table_new();
+	image->tables[MC_TOTALS] = mc_raw_table_new();
 	if (batches) {
 		totals->strings = g_array_set_size(g_array_new(false, true, sizeof(uint32_t)), 1);
 		totals->depths = g_array_set_size(g_array_new(false, true, sizeof(uint16_t)), 1);
@@ -102,7 +102,7 @@ static uint64_t growth(const uint64_t *from, const uint64_t *to, enum mc_metric 
 void mc_totals_update(struct mc_raw_image *image, uint32_t index, const uint64_t *metrics,
 		      bool whole)
 {
-	struct mc_raw_row *row = mc_raw_row_at(image->totals->table, index);
+	struct mc_raw_row *row = mc_raw_row_at(image->tables[MC_TOTALS], index);
 	uint64_t change = metrics[MC_METRIC_LIVE_BYTES] - row->metrics[MC_METRIC_LIVE_BYTES];
 	struct mc_round *round = &image->totals->round;
 	bool in_window = true;
@@ -112,7 +112,7 @@ void mc_totals_update(struct mc_raw_image *image, uint32_t index, const uint64_t
 			row->tags.history = MC_ROW_BEFORE_WINDOW;
 		} else if (whole || row->tags.history == MC_ROW_BEFORE_WINDOW) {
 			row->tags.history = MC_ROW_IN_WINDOW;
-			mc_raw_table_set_baseline(image->totals->table, index);
+			mc_raw_table_set_baseline(image->tables[MC_TOTALS], index);
 		} else {
 			row->tags.history = MC_ROW_FIRST_SEEN_LATE;
 			image->seen_late = true;
@@ -156,16 +156,16 @@ void mc_aggregator_totals(struct mc_aggregator *aggregator, const struct mc_tota
 
 	if (!totals)
 		return;
-	place = mc_id_table_get(&totals->table->row_index, event->row, sizeof(*place));
+	place = mc_id_table_get(&image->tables[MC_TOTALS]->row_index, event->row, sizeof(*place));
 	if (!place->number) {
-		define_row(aggregator, totals->table, event);
+		define_row(aggregator, image->tables[MC_TOTALS], event);
 		place->number = ++image->rows_seen;
 	}
 	if (aggregator->now.clock_ns < place->clock_ns ||
 	    !mc_totals_begin_round(image, event->since_ns))
 		return;
 	place->clock_ns = aggregator->now.clock_ns;
-	row = mc_raw_row_at(totals->table, place->number - 1);
+	row = mc_raw_row_at(image->tables[MC_TOTALS], place->number - 1);
 	row->tags.tid = event->tid;
 	row->tags.thread = mc_aggregator_string_id(aggregator, event->thread);
 	row->tags.flags = event->flags & ~MEMCALLER_TOTALS_FIRST;
@@ -176,20 +176,22 @@ void mc_aggregator_totals(struct mc_aggregator *aggregator, const struct mc_tota
 			     (struct mc_histogram){ (uint64_t *)event->sizes.numbers,
 						    event->first_bucket, event->sizes.length });
 	if (unseen && row->tags.history == MC_ROW_FIRST_SEEN_LATE)
-		mc_raw_table_set_baseline(totals->table, place->number - 1);
+		mc_raw_table_set_baseline(image->tables[MC_TOTALS], place->number - 1);
 }
 
-const struct mc_raw_row *mc_totals_find(const struct mc_totals_state *totals, uint64_t id)
+const struct mc_raw_row *mc_totals_find(const struct mc_raw_image *image, uint64_t id)
 {
-	const struct row_place *place = mc_id_table_find(totals->table->row_index, id);
-	uint64_t index = (totals->strings ? id : place ? place->number : 0) - 1;
+	const struct row_place *place = mc_id_table_find(image->tables[MC_TOTALS]->row_index, id);
+	uint64_t index = (image->totals->strings ? id : place ? place->number : 0) - 1;
 
-	return index < totals->table->row_count ? mc_raw_row_at(totals->table, index) : NULL;
+	return index < image->tables[MC_TOTALS]->row_count
+		       ? mc_raw_row_at(image->tables[MC_TOTALS], index)
+		       : NULL;
 }
 
 const struct mc_raw_row *mc_totals_baseline(const struct mc_raw_image *image, uint32_t index)
 {
-	const struct mc_raw_table *table = image->totals->table;
+	const struct mc_raw_table *table = image->tables[MC_TOTALS];
 	const struct mc_raw_row *row = mc_raw_row_at(table, index);
 
 	if (row->tags.history == MC_ROW_BEFORE_WINDOW)

@@ -254,13 +254,14 @@ static uint64_t heap_of(struct mc_decoders *decoders, const struct mc_event *eve
 	struct mc_kernel_state *state = state_of(decoders);
 	struct memcaller_process process = { .image = mc_hash(~event->trace->session, INT64_MIN),
 					     .host = event->trace->host,
-					     .path = "[kernel]" };
+					     .path = MC_KERNEL_PATH };
+	struct memcaller_module all = { process.image, .end = UINT64_MAX, .path = MC_KERNEL_PATH };
 
 	if (!state->has_heap || state->heap_session != event->trace->session) {
 		mc_aggregator_process(decoders->aggregator, &process);
 		state->heap_session = event->trace->session;
 		state->has_heap = true;
-		mc_aggregator_kernel_image(decoders->aggregator, process.image);
+		mc_aggregator_module(decoders->aggregator, &all, (struct mc_list){ 0 });
 	}
 	return process.image;
 }

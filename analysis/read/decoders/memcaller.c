@@ -75,11 +75,16 @@ static const struct mc_field block_fields[] = {
 };
 
 static const struct mc_field recording_fields[] = {
-	FIELD(recording.id),	  FIELD(recording.flags), FIELD(recording.processes),
-	FIELD(recording.command), FIELD(format),	  { 0 },
+	FIELD(format),
+	FIELD(recording.id),
+	FIELD(recording.flags),
+	FIELD(recording.processes),
+	FIELD(recording.command),
+	{ 0 },
 };
 
 static const struct mc_field process_fields[] = {
+	FIELD(format),
 	FIELD(process.image),
 	FIELD(process.recording),
 	FIELD(process.start_ns),
@@ -91,7 +96,7 @@ static const struct mc_field process_fields[] = {
 	NAME(process.machine),
 	FIELD(process.path),
 	COUNT(process.rows, .optional = true),
-	FIELD(format),
+
 	{ 0 },
 };
 

@@ -229,10 +229,10 @@ static bool read_path(struct reader *reader, const char *path, GError **error)
 	return file && add_file(reader, path, error);
 }
 
-bool mc_read_accesses(struct mc_profile *profile, struct mc_namer *namer, const char *path,
-		      GError **error)
+bool mc_read_accesses(struct mc_profile *profile, struct mc_symbolizer *symbolizer,
+		      const char *path, GError **error)
 {
-	struct reader reader = { .places = { .profile = profile, .namer = namer } };
+	struct reader reader = { .places = { .profile = profile, .symbolizer = symbolizer } };
 
 	if (read_path(&reader, path, error))
 		return true;

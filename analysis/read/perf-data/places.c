@@ -61,8 +61,8 @@ static void open_module(struct mc_places *places, const struct mc_mapped_task *t
 		identify_by_inode(places, mapping, &module);
 	mapping->module = mc_profile_module(places->profile, &module);
 	mapping->has_bias = mc_binary_bias(
-		mc_symbolizer_binary(places->namer->symbolizer, mapping->module),
-		mapping->mmap.start, mapping->mmap.size, mapping->mmap.offset, &mapping->bias);
+		mc_symbolizer_binary(places->symbolizer, mapping->module), mapping->mmap.start,
+		mapping->mmap.size, mapping->mmap.offset, &mapping->bias);
 }
 
 /* NULL unless the region maps a file's code. */
@@ -135,7 +135,8 @@ static void add_user_frames(struct mc_places *places, const struct mc_mapped_tas
 	if (code && code->has_bias) {
 		struct mc_site site = { code->module, address - code->bias };
 		const struct mc_frame *const *named;
-		size_t count = mc_namer_frames(places->namer, site, &named);
+		size_t count =
+			mc_symbolizer_frames(places->symbolizer, places->profile, site, &named);
 
 		for (size_t i = 0; i < count; i++)
 			g_ptr_array_add(frames, (void *)named[i]);
@@ -199,7 +200,7 @@ static const char *variable_in(struct mc_places *places, const struct mc_perf_ma
 {
 	if (!code || !code->has_bias)
 		return NULL;
-	return mc_binary_variable(mc_symbolizer_binary(places->namer->symbolizer, code->module),
+	return mc_binary_variable(mc_symbolizer_binary(places->symbolizer, code->module),
 				  address - code->bias);
 }
 

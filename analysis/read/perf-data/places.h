@@ -6,11 +6,11 @@
 #include "common/kallsyms.h"
 #include "read/perf-data/mappings.h"
 #include "read/perf-data/perf-file.h"
-#include "symbols/naming.h"
+#include "symbols/symbols.h"
 
 struct mc_places {
 	struct mc_profile *profile;
-	struct mc_namer *namer;
+	struct mc_symbolizer *symbolizer;
 	const struct mc_perf_file *file;
 	struct mc_mappings mappings;
 	int64_t written_s;   /* when the file was */

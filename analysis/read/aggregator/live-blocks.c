@@ -3,7 +3,7 @@
  * Open addressing with linear probing. A removal moves later slots back, so none is a tombstone.
  * The table is in shards, so that only a small part of it is ever held twice while it grows.
  */
-#include "read/aggregator/live.h"
+#include "read/aggregator/live-blocks.h"
 
 #include "common/hash.h"
 
@@ -68,7 +68,7 @@ static void grow(struct mc_live_shard *shard)
 	}
 }
 
-void mc_live_put(struct mc_live_table *table, const struct mc_live_block *block)
+void mc_live_table_put(struct mc_live_table *table, const struct mc_live_block *block)
 {
 	struct mc_live_shard *shard;
 
@@ -104,7 +104,7 @@ static void close_gap(struct mc_live_shard *shard, size_t gap)
 	shard->slots[gap].address = 0;
 }
 
-bool mc_live_take(struct mc_live_table *table, uint64_t address, struct mc_live_block *block)
+bool mc_live_table_take(struct mc_live_table *table, uint64_t address, struct mc_live_block *block)
 {
 	struct mc_live_shard *shard = table->shards ? shard_of(table, address) : NULL;
 	const struct slot *slot = shard && shard->count ? find(shard, address) : NULL;
@@ -121,7 +121,7 @@ bool mc_live_take(struct mc_live_table *table, uint64_t address, struct mc_live_
 	return true;
 }
 
-void mc_live_clear(struct mc_live_table *table)
+void mc_live_table_clear(struct mc_live_table *table)
 {
 	for (int i = 0; table->shards && i < SHARDS; i++)
 		g_free(table->shards[i].slots);

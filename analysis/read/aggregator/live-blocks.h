@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The live blocks of one process, by address, in 20 to 30 bytes each. */
-#ifndef MC_READ_AGGREGATOR_LIVE_H
-#define MC_READ_AGGREGATOR_LIVE_H
+#ifndef MC_READ_AGGREGATOR_LIVE_BLOCKS_H
+#define MC_READ_AGGREGATOR_LIVE_BLOCKS_H
 
 #include <glib.h>
 #include <stdbool.h>
@@ -20,11 +20,11 @@ struct mc_live_table {
 };
 
 /* The address must not be in the table. */
-void mc_live_put(struct mc_live_table *table, const struct mc_live_block *block);
+void mc_live_table_put(struct mc_live_table *table, const struct mc_live_block *block);
 
 /* Removes the block, if there is one. */
-bool mc_live_take(struct mc_live_table *table, uint64_t address, struct mc_live_block *block);
+bool mc_live_table_take(struct mc_live_table *table, uint64_t address, struct mc_live_block *block);
 
-void mc_live_clear(struct mc_live_table *table);
+void mc_live_table_clear(struct mc_live_table *table);
 
-#endif /* MC_READ_AGGREGATOR_LIVE_H */
+#endif /* MC_READ_AGGREGATOR_LIVE_BLOCKS_H */
