@@ -147,7 +147,7 @@ const char *mc_profile_string(struct mc_profile *profile, const char *text)
 	return text && *text ? g_string_chunk_insert_const(profile->interned->strings, text) : NULL;
 }
 
-/* The caller has set the key's id to the length of the list. */
+/* The caller has set any id in the key to the length of the list. */
 static void *intern(GHashTable *table, GPtrArray *list, const void *key, size_t size)
 {
 	void *found = g_hash_table_lookup(table, key);
@@ -222,7 +222,6 @@ const struct mc_thread *mc_profile_thread(struct mc_profile *profile, const stru
 	struct mc_thread key = *like;
 
 	key.name = mc_profile_string(profile, like->name);
-	key.id = profile->threads->len;
 	return intern(profile->interned->threads, profile->threads, &key, sizeof(key));
 }
 
@@ -285,14 +284,6 @@ struct mc_row *mc_profile_row_for(struct mc_profile *profile, const struct mc_ta
 		row->tags = shared_tags(profile, row->tags, tags);
 	}
 	return row;
-}
-
-uint32_t mc_profile_descend(struct mc_profile *profile, uint32_t parent,
-			    const struct mc_frame *const *frames, size_t count)
-{
-	while (count--)
-		parent = mc_profile_child(profile, parent, frames[count]);
-	return parent;
 }
 
 void mc_stack_frames(const struct mc_profile *profile, uint32_t node, GPtrArray *frames)

@@ -3,7 +3,7 @@
  * The finished profile, which every report is made from.
  *
  * The profile owns all that it points to. Strings, modules, frames, threads and tags are interned,
- * so equal ones are one pointer, and each id is an index into the profile's array, good for side
+ * so equal ones are one pointer. Each id is an index into the profile's array, good for side
  * tables. Strings come from a trace or a binary and may hold any bytes but NUL.
  *
  * All stacks are in one tree, whose frames are the ids of profile->frames. model/rows.h has the
@@ -76,11 +76,6 @@ struct mc_stack {
 	uint32_t end : 3;   /* enum memcaller_stack_end */
 };
 
-static inline bool mc_same_stack(struct mc_stack a, struct mc_stack b)
-{
-	return a.node == b.node && a.end == b.end;
-}
-
 /* One program in one process: an image of docs/trace-format.md. Unknown strings are NULL. */
 struct mc_process {
 	uint64_t image;
@@ -99,7 +94,6 @@ struct mc_thread {
 	const struct mc_process *process;
 	const char *name; /* or NULL */
 	int32_t tid;	  /* 0 where several threads share a row */
-	uint32_t id;
 };
 
 /* What rows are kept apart by, besides what they count. */
@@ -263,10 +257,6 @@ static inline uint32_t mc_profile_child(struct mc_profile *profile, uint32_t par
 {
 	return mc_stack_tree_child(&profile->tree, parent, frame->id);
 }
-
-/* The same for several frames, which are innermost first. */
-uint32_t mc_profile_descend(struct mc_profile *profile, uint32_t parent,
-			    const struct mc_frame *const *frames, size_t count);
 
 static inline uint32_t mc_node_parent(const struct mc_profile *profile, uint32_t node)
 {

@@ -45,8 +45,9 @@ static gboolean same_row_key(const void *left, const void *right)
 {
 	const struct mc_row *a = left, *b = right;
 
-	return a->tags->key == b->tags->key && mc_same_stack(a->stack, b->stack) &&
-	       mc_same_stack(a->owner, b->owner);
+	return a->tags->key == b->tags->key && a->stack.node == b->stack.node &&
+	       a->stack.end == b->stack.end && a->owner.node == b->owner.node &&
+	       a->owner.end == b->owner.end;
 }
 
 static void clear_extra(void *extra)

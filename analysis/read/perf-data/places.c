@@ -185,14 +185,14 @@ struct mc_stack mc_places_stack(struct mc_places *places, struct mc_mapped_task 
 				const struct mc_perf_sample *sample, bool in_kernel)
 {
 	g_autoptr(GPtrArray) frames = g_ptr_array_new();
+	struct mc_stack stack = { 0 };
 
 	add_frames(places, task, sample->ip, in_kernel, frames);
 	if (frames->len)
 		add_callers(places, task, sample->chain, frames);
-	return (struct mc_stack){ .node = mc_profile_descend(
-					  places->profile, 0,
-					  (const struct mc_frame *const *)frames->pdata,
-					  frames->len) };
+	for (unsigned int i = frames->len; i--;)
+		stack.node = mc_profile_child(places->profile, stack.node, frames->pdata[i]);
+	return stack;
 }
 
 static const char *variable_in(struct mc_places *places, const struct mc_perf_mapping *code,

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "model/fold.h"
 #include "report/text/view.h"
 
 #define CONTEXT_LINES 3
@@ -28,39 +29,30 @@ static int compare_lines(const void *first, const void *second, void *unused G_G
 	return (a->number > b->number) - (a->number < b->number);
 }
 
-/* Each frame's line, if --list matches it. The tree owns them. */
-static struct line **match_lines(const struct mc_view *view, GTree *all)
+static uint32_t is_listed(void *list, const struct mc_frame *frame)
 {
-	const GPtrArray *frames = view->profile->frames;
-	struct line **lines = mc_side_table(frames, sizeof(void *));
-
-	for (unsigned int i = 0; i < frames->len; i++) {
-		const struct mc_frame *frame = frames->pdata[i];
-		struct line key = { frame->file, frame->line, .module = frame->module };
-
-		if (!frame->file || !frame->line || !mc_frame_matches(frame, view->options->list))
-			continue;
-		lines[i] = g_tree_lookup(all, &key);
-		if (!lines[i]) {
-			lines[i] = g_memdup2(&key, sizeof(key));
-			g_tree_insert(all, lines[i], lines[i]);
-		}
-	}
-	return lines;
+	return frame->file && frame->line && mc_frame_matches(frame, list);
 }
 
-static void add_row(GTree *costly, struct line **lines, const struct mc_profile *profile,
-		    const struct mc_row *row, enum mc_metric metric)
+static void add_row(GTree *lines, struct mc_fold *listed, const struct mc_row *row,
+		    enum mc_metric metric)
 {
 	uint64_t value = row->metrics[metric];
 
-	mc_for_each_node(node, profile, value ? row->stack.node : 0) {
-		struct line *line = lines[mc_node_frame_id(profile, node)];
+	mc_for_each_node(node, listed->profile, value ? row->stack.node : 0) {
+		const struct mc_frame *frame = mc_row_frame(row, node);
+		struct line key = { frame->file, frame->line, .module = frame->module }, *line;
 
-		if (!line)
+		/* None of the remaining frames is listed. */
+		if (!mc_fold_node(listed, node))
+			return;
+		if (!mc_fold_frame(listed, frame))
 			continue;
-		if (!line->last_row)
-			g_tree_insert(costly, line, line);
+		line = g_tree_lookup(lines, &key);
+		if (!line) {
+			line = g_memdup2(&key, sizeof(key));
+			g_tree_insert(lines, line, line);
+		}
 		if (node == (row->blame ?: row->stack.node))
 			line->self = mc_metric_combine(metric, line->self, value);
 		if (line->last_row != row)
@@ -201,13 +193,12 @@ static GTreeNode *write_file(const struct mc_view *view, GTreeNode *node, enum m
 
 void mc_write_source(const struct mc_view *view, const struct mc_section *section)
 {
-	g_autoptr(GTree) all = g_tree_new_full(compare_lines, NULL, g_free, NULL);
-	g_autoptr(GTree) lines = g_tree_new_with_data(compare_lines, NULL);
-	g_autofree struct line **by_frame = match_lines(view, all);
+	g_autoptr(GTree) lines = g_tree_new_full(compare_lines, NULL, g_free, NULL);
+	g_auto(mc_fold)
+		listed = { view->profile, is_listed, mc_fold_any, .data = view->options->list };
 
-	for (unsigned int i = 0; i < section->all->rows->len; i++)
-		add_row(lines, by_frame, view->profile, section->all->rows->pdata[i],
-			section->order.metric);
+	mc_for_each_row(row, section->all->rows)
+		add_row(lines, &listed, row, section->order.metric);
 	if (!g_tree_nnodes(lines))
 		return;
 	mc_view_gap(view);
