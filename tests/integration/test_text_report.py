@@ -356,12 +356,12 @@ def test_a_long_read_shows_progress_and_clears_it():
     trace = record(build(TESTS / "bench/loads.c"), "memcpy_storm", 200_000, 1, options=["--calls"]).trace
     ours, theirs = pty.openpty()
     command = ["memcaller", "report", "-o", "report", trace]
-    with subprocess.Popen(command, stderr=theirs, env=os.environ | {"TERM": "xterm"}) as reader:
-        # Holding it back makes the read a long one on any machine.
+    with subprocess.Popen(command, stderr=theirs, env=os.environ | {"TERM": "xterm"}, process_group=0) as reader:
+        # Holding it back, with the child that does the reading, makes the read a long one on any machine.
         while not select.select([ours], [], [], 0.01)[0] and reader.poll() is None:
-            reader.send_signal(signal.SIGSTOP)
-            time.sleep(0.1)
-            reader.send_signal(signal.SIGCONT)
+            os.killpg(reader.pid, signal.SIGSTOP)
+            time.sleep(0.3)
+            os.killpg(reader.pid, signal.SIGCONT)
     os.close(theirs)
     shown = os.read(ours, 65536).decode()
     os.close(ours)
