@@ -9,7 +9,7 @@
 #define LONGEST_VARINT 10
 /* Leaves room for the columns of later releases, and bounds what damaged data can inflate to. */
 #define MOST_COLUMNS_READ 256
-#define ZSTD_LEVEL 3
+#define ZSTD_LEVEL 1
 
 #define METRIC_NAME(id, name, ...) #name,
 
@@ -26,20 +26,23 @@ const struct mc_batch_format mc_batch_formats[MC_TABLE_COUNT] = {
 	{ "sizes", MC_SIZES_COLUMNS, { "+row", "bucket", "calls" } },
 };
 
-static void append(struct mc_batch_column *column, uint32_t position, uint64_t value)
+static inline void append(struct mc_batch_column *column, uint32_t position, uint64_t value)
 {
 	uint32_t zeros = position - column->count;
 	uint64_t zigzag = value << 1 ^ -(value >> 63);
+	uint8_t *next;
 
-	if (column->size + zeros + LONGEST_VARINT > column->room) {
-		column->room = 2 * (column->size + zeros + LONGEST_VARINT);
+	if (G_UNLIKELY(column->size + zeros + LONGEST_VARINT > column->room)) {
+		column->room = 4 * (column->size + zeros + LONGEST_VARINT);
 		column->bytes = g_realloc(column->bytes, column->room);
 	}
-	for (; zeros; zeros--)
-		column->bytes[column->size++] = 0;
+	next = column->bytes + column->size;
+	if (zeros)
+		next = (uint8_t *)memset(next, 0, zeros) + zeros;
 	for (; zigzag >> 7; zigzag >>= 7)
-		column->bytes[column->size++] = zigzag | 0x80;
-	column->bytes[column->size++] = zigzag;
+		*next++ = zigzag | 0x80;
+	*next++ = zigzag;
+	column->size = next - column->bytes;
 	column->count = position + 1;
 }
 
@@ -58,23 +61,31 @@ void mc_batch_add(struct mc_batch_writer *writer, const uint64_t *entry)
 	writer->count++;
 }
 
-/* Returns the flags that say what was done. */
-static uint8_t compress(GByteArray *bytes G_GNUC_UNUSED)
+/* Returns the flags that say what was done. The ends of the columns are a list that ends with 0. */
+static uint8_t compress(GByteArray *bytes G_GNUC_UNUSED, const size_t *ends G_GNUC_UNUSED)
 {
 #ifdef HAVE_ZSTD
-	g_autofree uint8_t *packed = NULL;
 	static ZSTD_CCtx *context;
-	size_t size;
+	g_autofree uint8_t *packed = g_malloc(bytes->len);
+	ZSTD_outBuffer out = { packed, bytes->len, 0 };
+	ZSTD_inBuffer in = { bytes->data, 0, 0 };
+	size_t left = !bytes->len;
 
 	if (!context && !(context = ZSTD_createCCtx()))
 		return 0;
+	ZSTD_CCtx_reset(context, ZSTD_reset_session_only);
 	ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, ZSTD_LEVEL);
 	/* One wrong bit among the nodes could otherwise give many rows a plausible, wrong stack. */
 	ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
-	packed = g_malloc(bytes->len);
-	size = ZSTD_compress2(context, packed, bytes->len, bytes->data, bytes->len);
-	if (!ZSTD_isError(size)) {
-		g_byte_array_append(g_byte_array_set_size(bytes, 0), packed, size);
+	ZSTD_CCtx_setPledgedSrcSize(context, bytes->len);
+	/* A column that is a block of its own gets a code that suits its values. */
+	for (; *ends && !left; ends++) {
+		in.size = *ends;
+		left = ZSTD_compressStream2(context, &out, &in,
+					    ends[1] ? ZSTD_e_flush : ZSTD_e_end);
+	}
+	if (!left) {
+		g_byte_array_append(g_byte_array_set_size(bytes, 0), packed, out.pos);
 		return MEMCALLER_BATCH_ZSTD;
 	}
 #endif
@@ -86,6 +97,7 @@ void mc_batch_pack(struct mc_batch_writer *writer, struct memcaller_batch *batch
 	const struct mc_batch_format *format = &mc_batch_formats[writer->table];
 	g_autoptr(GByteArray) bytes = g_byte_array_new();
 	GString *names = g_string_new(NULL);
+	size_t ends[MC_BATCH_MOST_COLUMNS + 1] = { 0 }, *end = ends;
 
 	for (unsigned int i = 0; i < format->column_count; i++) {
 		struct mc_batch_column *column = &writer->columns[i];
@@ -96,11 +108,12 @@ void mc_batch_pack(struct mc_batch_writer *writer, struct memcaller_batch *batch
 			append(column, writer->count - 1, 0);
 		g_string_append_printf(names, "%s%s", names->len ? " " : "", format->columns[i]);
 		g_byte_array_append(bytes, column->bytes, column->size);
+		*end++ = bytes->len;
 		g_free(column->bytes);
 	}
 	batch->table = format->table;
 	batch->count = writer->count;
-	batch->flags = compress(bytes);
+	batch->flags = compress(bytes, ends);
 	batch->columns = g_string_free(names, FALSE);
 	batch->data = g_base64_encode(bytes->data, bytes->len);
 	*writer = (struct mc_batch_writer){ .table = writer->table };

@@ -11,13 +11,14 @@
 #include "runtime/clock.h"
 #include "runtime/sampling.h"
 
-/* A thread's first stacks all get a full row and a layout. Later ones have to earn them. */
-#define FEW_STACKS 2048
+/* A stack earns a full row, and then a layout, with a call for so many stacks of its thread. */
+#define STACKS_PER_CALL 128
 
 /* An entry's state is its small row's calls, or from FULL up, the walking done for a full row. */
 #define FULL 128
 #define FRAMES_PER_STATE 8
 
+#define MANY_STACKS 2048
 #define MOST_FAILED_SEARCHES 2
 #define RETRY_PERIOD 16
 
@@ -99,7 +100,7 @@ static MC_NOINLINE bool give_row(struct mc_thread_ctx *ctx, struct mc_hash_entry
 	}
 	if (stacks > 1 && !(stacks & (stacks - 1)))
 		mc_thread_ctx_read_name(ctx);
-	if (stacks == FEW_STACKS)
+	if (stacks == MANY_STACKS)
 		mc_walker_enlarge(ctx->walker, mc_map_private);
 	return ref;
 }
@@ -152,17 +153,18 @@ static struct mc_row_record *row_of_path(struct mc_thread_ctx *ctx, uint32_t tag
 	uint64_t rest = (uint64_t)frame->generation << 32 | (uint64_t)ctx->path.end << 29 | tag;
 	struct mc_hash_entry *entry = mc_hash_table_enter(
 		&ctx->rows, &ctx->pool, mc_fingerprint_add(frame->fingerprint, rest));
-	bool eager = !walked || ctx->rows.count < FEW_STACKS;
-	unsigned int state;
+	unsigned int enough = walked ? ctx->rows.count / STACKS_PER_CALL : 0, state;
 
 	if (!entry)
 		return NULL;
-	*small = *small && !eager && entry->state < FULL - 1;
+	if (enough >= FULL)
+		enough = FULL - 1;
+	*small = *small && entry->state < enough;
 	if ((!entry->value || (!*small && entry->state < FULL)) &&
 	    !give_row(ctx, entry, tag, !*small))
 		return NULL;
 	state = entry->state + 1 + (*small ? 0 : walked / FRAMES_PER_STATE);
-	if (eager || state > UINT8_MAX) {
+	if (state > FULL + enough) {
 		add_layout(ctx, tag, mc_record_at(entry->value), !walked);
 		state = FULL;
 	}
@@ -209,7 +211,7 @@ static inline struct mc_row_record *find(struct mc_thread_ctx *ctx, enum mc_op o
 			return layout->value;
 		}
 	}
-	ctx->failed_searches += ctx->rows.count >= FEW_STACKS;
+	ctx->failed_searches += ctx->rows.count >= MANY_STACKS;
 	saved_errno = errno;
 	row = find_by_walking(ctx, tag, small);
 	errno = saved_errno;

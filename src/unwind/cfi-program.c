@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Runs DWARF call frame instructions, to find the row in force at one address. */
+#include "base/compiler.h"
 #include "unwind/cfi.h"
 
 enum {
@@ -37,17 +38,7 @@ enum {
 	CFA_OPERAND = 0x3f,
 };
 
-struct machine {
-	struct mc_cursor code;
-	const struct mc_cfi_section *section;
-	const struct mc_fde *fde;
-	struct mc_cfi_row *row;
-	struct mc_cfi_scratch *scratch;
-	uintptr_t location;
-	unsigned int remembered;
-	int32_t cfa_offset; /* outlives an expression, for a later DW_CFA_def_cfa_register */
-	struct mc_rule ignored;
-};
+#define LONG_PROGRAM 256
 
 static void copy_rules(struct mc_cfi_row *to, const struct mc_cfi_row *from)
 {
@@ -66,46 +57,46 @@ static unsigned int column_of(const struct mc_fde *fde, uint64_t number)
 	return column == MC_COLUMNS && number == fde->return_number ? MC_PC : column;
 }
 
-static struct mc_rule *rule_of(struct machine *machine, uint64_t number)
+static struct mc_rule *rule_of(struct mc_cfi_machine *machine, uint64_t number)
 {
 	unsigned int column = column_of(machine->fde, number);
 
-	return column < MC_COLUMNS ? &machine->row->rules[column] : &machine->ignored;
+	return column < MC_COLUMNS ? &machine->row.rules[column] : &machine->ignored;
 }
 
-static int32_t narrow(struct machine *machine, uint64_t value)
+static int32_t narrow(struct mc_cfi_machine *machine, uint64_t value)
 {
 	if ((intptr_t)value != (int32_t)value)
 		mc_cursor_fail(&machine->code);
 	return value;
 }
 
-static int32_t take_factored(struct machine *machine, bool is_signed)
+static int32_t take_factored(struct mc_cfi_machine *machine, bool is_signed)
 {
 	return narrow(machine,
 		      mc_cursor_leb(&machine->code, is_signed) * machine->fde->data_factor);
 }
 
-static void take_expression(struct machine *machine, struct mc_rule *rule, enum mc_how how)
+static void take_expression(struct mc_cfi_machine *machine, struct mc_rule *rule, enum mc_how how)
 {
 	struct mc_cursor bytes = mc_cursor_take(&machine->code, mc_cursor_uleb(&machine->code));
 
-	mc_rule_set(rule, how, narrow(machine, bytes.next - machine->row->expressions));
+	mc_rule_set(rule, how, narrow(machine, bytes.next - machine->row.expressions));
 	rule->size = bytes.left;
 	if (bytes.left > UINT16_MAX)
 		mc_cursor_fail(&machine->code);
 }
 
-static void restore(struct machine *machine, uint64_t number)
+static void restore(struct mc_cfi_machine *machine, uint64_t number)
 {
 	unsigned int column = column_of(machine->fde, number);
 
 	if (column < MC_COLUMNS)
-		machine->row->rules[column] = machine->scratch->initial.rules[column];
+		machine->row.rules[column] = machine->initial.rules[column];
 }
 
 /* The instructions whose first operand is the register that they describe. */
-static void define_register(struct machine *machine, uint8_t op, struct mc_rule *rule)
+static void define_register(struct mc_cfi_machine *machine, uint8_t op, struct mc_rule *rule)
 {
 	unsigned int column;
 
@@ -141,9 +132,9 @@ static void define_register(struct machine *machine, uint8_t op, struct mc_rule 
 	}
 }
 
-static void define_cfa(struct machine *machine, uint8_t op)
+static void define_cfa(struct mc_cfi_machine *machine, uint8_t op)
 {
-	struct mc_cfi_row *row = machine->row;
+	struct mc_cfi_row *row = &machine->row;
 
 	if (op != CFA_DEF_CFA_OFFSET && op != CFA_DEF_CFA_OFFSET_SF)
 		row->cfa_column = mc_column(mc_cursor_uleb(&machine->code));
@@ -154,23 +145,22 @@ static void define_cfa(struct machine *machine, uint8_t op)
 	mc_rule_set(&row->cfa, MC_IS_OFFSET, machine->cfa_offset);
 }
 
-static void change_state(struct machine *machine, uint8_t op)
+static void change_state(struct mc_cfi_machine *machine, uint8_t op)
 {
-	struct mc_cfi_row *stack = machine->scratch->remembered;
+	struct mc_cfi_row *stack = machine->remembered;
 
-	if (op == CFA_REMEMBER_STATE &&
-	    machine->remembered < MC_COUNT(machine->scratch->remembered)) {
-		copy_rules(&stack[machine->remembered++], machine->row);
-	} else if (op == CFA_RESTORE_STATE && machine->remembered) {
-		copy_rules(machine->row, &stack[--machine->remembered]);
-		if (machine->row->cfa.how == MC_IS_OFFSET)
-			machine->cfa_offset = machine->row->cfa.value;
+	if (op == CFA_REMEMBER_STATE && machine->depth < MC_COUNT(machine->remembered)) {
+		copy_rules(&stack[machine->depth++], &machine->row);
+	} else if (op == CFA_RESTORE_STATE && machine->depth) {
+		copy_rules(&machine->row, &stack[--machine->depth]);
+		if (machine->row.cfa.how == MC_IS_OFFSET)
+			machine->cfa_offset = machine->row.cfa.value;
 	} else {
 		mc_cursor_fail(&machine->code);
 	}
 }
 
-static void execute(struct machine *machine, uint8_t op)
+static void execute(struct mc_cfi_machine *machine, uint8_t op)
 {
 	struct mc_cursor *code = &machine->code;
 	const struct mc_fde *fde = machine->fde;
@@ -212,43 +202,66 @@ static void execute(struct machine *machine, uint8_t op)
 		define_cfa(machine, op);
 		break;
 	case CFA_DEF_CFA_EXPRESSION:
-		take_expression(machine, &machine->row->cfa, MC_IS_EXPRESSION);
+		take_expression(machine, &machine->row.cfa, MC_IS_EXPRESSION);
 		break;
 	default:
 		define_register(machine, op, rule_of(machine, mc_cursor_uleb(code)));
 	}
 }
 
-static bool run(struct machine *machine, struct mc_bytes program, uintptr_t address)
+static bool run(struct mc_cfi_machine *machine, uintptr_t address)
 {
-	machine->code = mc_cursor_over(program);
 	while (machine->code.left && machine->location <= address)
 		execute(machine, mc_cursor_number(&machine->code, 1));
 	return !machine->code.failed;
 }
 
+static bool start(struct mc_cfi_machine *machine, uintptr_t address)
+{
+	const struct mc_fde *fde = machine->fde;
+
+	machine->location = fde->start;
+	machine->depth = 0;
+	machine->cfa_offset = 0;
+	mc_row_start(&machine->row, MC_COLUMNS, 0);
+	machine->row.expressions = machine->section->bytes.data;
+	copy_rules(&machine->initial, &machine->row);
+	machine->code = mc_cursor_over(fde->common_program);
+	if (!run(machine, address))
+		return false;
+	copy_rules(&machine->initial, &machine->row);
+	machine->code = mc_cursor_over(fde->program);
+	return true;
+}
+
 bool mc_fde_row(const struct mc_cfi_section *section, const struct mc_fde *fde, uintptr_t address,
 		struct mc_cfi_row *row, struct mc_cfi_scratch *scratch)
 {
-	struct machine machine;
+	bool keep = fde->program.size >= LONG_PROGRAM;
+	bool resume = keep && scratch->kept_program == fde->program.data &&
+		      scratch->kept_module == scratch->module && scratch->kept_address <= address;
+	struct mc_cfi_machine *machine = keep ? &scratch->kept : &scratch->brief;
 
 	if (address - fde->start >= fde->size)
 		return false;
-	machine.section = section;
-	machine.fde = fde;
-	machine.row = row;
-	machine.scratch = scratch;
-	machine.location = fde->start;
-	machine.remembered = 0;
-	machine.cfa_offset = 0;
-
-	mc_row_start(row, MC_COLUMNS, column_of(fde, fde->return_number));
-	row->expressions = section->bytes.data;
-	row->signal = fde->signal;
-	copy_rules(&scratch->initial, row);
-	if (!run(&machine, fde->common_program, address))
+	/* A signal handler that jumps out of the run leaves nothing to resume. */
+	if (keep)
+		scratch->kept_program = NULL;
+	mc_signal_barrier();
+	machine->section = section;
+	machine->fde = fde;
+	if (!(resume || start(machine, address)) || !run(machine, address))
 		return false;
-	copy_rules(&scratch->initial, row);
-	return run(&machine, fde->program, address) && row->return_column < MC_COLUMNS &&
+	if (keep) {
+		scratch->kept_module = scratch->module;
+		scratch->kept_address = address;
+		mc_signal_barrier();
+		scratch->kept_program = fde->program.data;
+	}
+	copy_rules(row, &machine->row);
+	row->expressions = machine->row.expressions;
+	row->return_column = column_of(fde, fde->return_number);
+	row->signal = fde->signal;
+	return row->return_column < MC_COLUMNS &&
 	       (row->cfa.how == MC_IS_EXPRESSION || row->cfa_column < MC_COLUMNS);
 }

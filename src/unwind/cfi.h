@@ -25,10 +25,29 @@ struct mc_fde {
 	bool signal;
 };
 
-/* Compilers nest DW_CFA_remember_state one deep. */
+/* The state of a program that has run up to some address. */
+struct mc_cfi_machine {
+	struct mc_cursor code;
+	const struct mc_cfi_section *section;
+	const struct mc_fde *fde;
+	uintptr_t location;
+	unsigned int depth;
+	int32_t cfa_offset; /* outlives an expression, for a later DW_CFA_def_cfa_register */
+	struct mc_rule ignored;
+	struct mc_cfi_row row, initial;
+	struct mc_cfi_row remembered[4]; /* compilers nest DW_CFA_remember_state one deep */
+};
+
+/*
+ * A function with thousands of calls meets them in order, and running its program from the start
+ * for each would take quadratic time. So the latest long program is kept where it stopped.
+ */
 struct mc_cfi_scratch {
-	struct mc_cfi_row initial;
-	struct mc_cfi_row remembered[4];
+	uint64_t module; /* the user's: it differs for modules whose tables may share an address */
+	struct mc_cfi_machine brief, kept;
+	const uint8_t *kept_program;
+	uint64_t kept_module;
+	uintptr_t kept_address;
 };
 
 /* Reads a pointer in one of the DW_EH_PE encodings. */

@@ -157,6 +157,7 @@ enum mc_row_status mc_find_row(struct mc_unwind_tables *tables, uintptr_t pc, bo
 	struct mc_cfi_row *row = &search->row;
 	enum mc_row_status trampoline = mc_trampoline_row(mc_module_from(tables, next).bytes, row);
 
+	search->scratch.module = (uint64_t)tables->serial << 32 | tables->generation;
 	if (trampoline == MC_HAS_ROW || (trampoline != MC_NO_ROW && !interrupted))
 		return trampoline;
 	if (!interrupted && !may_follow_call(tables, next))

@@ -37,11 +37,14 @@ static void read_entries(const struct mc_cfi_section *section)
 	static struct mc_cfi_scratch scratch;
 	size_t offset = 0;
 
+	scratch.module++;
 	do {
 		struct mc_fde fde;
 		struct mc_cfi_row row;
 
+		/* A long program goes on from the first of these to the second. */
 		if (mc_fde_read(section, offset, &fde) &&
+		    mc_fde_row(section, &fde, fde.start, &row, &scratch) &&
 		    mc_fde_row(section, &fde, fde.start + fde.size - 1, &row, &scratch)) {
 			assert(row.return_column < MC_COLUMNS);
 			check_rule(&row, &row.cfa);

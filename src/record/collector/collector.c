@@ -144,7 +144,8 @@ void mc_collector_update_row(struct mc_collector *collector, struct mc_image *im
 
 	if (!memcmp(before, values, sizeof(before)))
 		return;
-	mc_rows_set(&image->rows, values);
+	if (!image->ended || !collector->options.private_session)
+		mc_rows_set(&image->rows, values);
 	describe(collector, image);
 	if (collector->options.private_session)
 		mc_batches_add(&collector->batches, before, values);

@@ -17,7 +17,7 @@ struct mc_counted_row {
 	bool small, estimated, damaged;
 	uint32_t check; /* its header's */
 	/* When it was last read. */
-	uint64_t calls;
+	uint64_t calls, time_ns;
 	uint64_t fingerprint;
 };
 

@@ -9,6 +9,7 @@
 #include <string.h>
 
 #define PREFETCHED_ROWS 16
+#define TIME_CHANGE_BITS 4
 
 struct mean {
 	double ns, calls;
@@ -178,6 +179,17 @@ static uint64_t estimate_time(struct round *round, enum mc_op op, const struct m
 	       to_count(mean.ns / mean.calls * (double)(copy->calls - details->timed_calls));
 }
 
+/* The low bits of a change in an estimate are noise, which would swell the trace. They wait. */
+static uint64_t rounded(const struct round *round, uint64_t earlier_ns, uint64_t ns)
+{
+	uint64_t change = ns > earlier_ns ? ns - earlier_ns : earlier_ns - ns;
+
+	if (!earlier_ns || round->image->ended || change >> TIME_CHANGE_BITS == 0)
+		return ns;
+	change &= UINT64_MAX << (64 - __builtin_clzll(change) - TIME_CHANGE_BITS);
+	return ns > earlier_ns ? earlier_ns + change : earlier_ns - change;
+}
+
 /* Gives a small row's counters the form of a full one's. */
 static void copy_row(struct mc_row_record *copy, const struct mc_row_record *record, bool small)
 {
@@ -267,7 +279,8 @@ static bool read_row(struct round *round, struct mc_counted_row *row,
 	values[MC_VALUE(CALLS)] = copy.calls;
 	values[MC_VALUE(BYTES)] = copy.bytes;
 	values[MC_VALUE(BYTES_ERROR)] = to_count(sqrt(copy.details.bytes_variance));
-	values[MC_VALUE(TIME_NS)] = estimate_time(round, row->op, &copy);
+	values[MC_VALUE(TIME_NS)] = row->time_ns =
+		rounded(round, row->time_ns, estimate_time(round, row->op, &copy));
 	values[MC_VALUE(MAX_NS)] = copy.details.max_ns;
 	values[MC_VALUE(FAILED)] = copy.details.failed;
 	values[MC_VALUE(TEMPORARY)] = copy.temporary;
