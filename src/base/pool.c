@@ -5,6 +5,7 @@
 #include "base/compiler.h"
 
 #define SMALLEST_REGION ((size_t)256 << 10)
+#define PREFAULT_STEP ((size_t)32 << 10)
 #define LARGEST_REGION ((size_t)8 << 20)
 
 struct mc_pool_region {
@@ -56,8 +57,15 @@ void *mc_pool_take(struct mc_pool *pool, size_t size)
 
 	if (start < region->dirty)
 		mc_clear_words(region->data + start, size);
-	if (start + size > region->dirty)
+	if (start + size > region->dirty) {
+		size_t ready = MC_ROUND_UP(region->dirty, PREFAULT_STEP);
+
+		/* A pool that has come this far will go on. */
+		if (start + size > ready && pool->total > PREFAULT_STEP)
+			mc_prefault(region->data + ready,
+				    MC_ROUND_UP(start + size, PREFAULT_STEP) - ready);
 		region->dirty = start + size;
+	}
 	return region->data + start;
 }
 

@@ -23,4 +23,7 @@ void mc_pool_rewind(struct mc_pool *pool);
 /* Supplied by the pool's user: zeroed pages that cost nothing until they are touched, or NULL. */
 void *mc_map_private(size_t size);
 
+/* Likewise: has the kernel supply these pages now, in one go. */
+void mc_prefault(void *start, size_t size);
+
 #endif /* MC_BASE_POOL_H */

@@ -2,10 +2,12 @@
 #include "runtime/shm.h"
 
 #include <stdlib.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/shm.h>
 
+#include "base/pool.h"
 #include "base/seccomp.h"
 #include "runtime/clock.h"
 
@@ -143,6 +145,8 @@ static bool claim_chunk(struct mc_writer *writer)
 		raise_to(&mc_shm->chunks_touched, chunk + 1);
 		entry->image = mc_image.id;
 		mc_shm_writers[offset_of_chunk(chunk) / MC_CHUNK_BYTES] = writer->id;
+		if (writer->chunk)
+			mc_prefault((char *)mc_shm + offset_of_chunk(chunk), MC_CHUNK_BYTES);
 		writer->room = 0;
 		mc_signal_barrier();
 		writer->chunk = chunk;
@@ -230,6 +234,26 @@ void mc_history_own(const void *address, size_t size)
 							   .time_ns = mc_now(),
 							   .address = (uintptr_t)address,
 							   .size = size });
+}
+
+/* A fault costs three times as much when it is taken, and sampled, as when it is asked for. */
+void mc_prefault(void *start, size_t size)
+{
+	struct mc_history_entry own = { .type = MC_HISTORY_OWN,
+					.address = (uintptr_t)start,
+					.size = size };
+	uintptr_t first = (uintptr_t)start & -getauxval(AT_PAGESZ);
+	struct rusage before, after;
+
+	/* The samplers must be told, or rusage would seem to have faults that they missed. */
+	if (!mc_tracks(MEMCALLER_KIND_FAULT) || !mc_may_call(SYS_getrusage, RUSAGE_THREAD) ||
+	    getrusage(RUSAGE_THREAD, &before))
+		return;
+	mc_syscall(SYS_madvise, first, own.address + size - first, MADV_POPULATE_WRITE);
+	getrusage(RUSAGE_THREAD, &after);
+	own.time_ns = mc_now();
+	own.minor_faults = after.ru_minflt - before.ru_minflt;
+	mc_history_add(&own);
 }
 
 void mc_exec_add(int32_t pid, uint32_t flags, uint64_t time_ns, const char *path)

@@ -21,6 +21,11 @@ void *mc_map_private(size_t size)
 	return kept->pdata[kept->len - 1];
 }
 
+void mc_prefault(void *start, size_t size)
+{
+	(void)start, (void)size;
+}
+
 static AS_WRITTEN void hook(void)
 {
 	static struct mc_slot slots[MC_WALK_SLOTS(MAX_DEPTH)];
