@@ -127,8 +127,7 @@ static void open_files(struct mc_binary *binary)
 		return;
 	mc_search_module(symbolizer->search, &binary->wanted, &binary->found);
 	debug = binary->found.debug;
-	mc_log("%s: %u files match, and DWARF comes from %s", binary->wanted.path,
-	       binary->found.files->len, debug ? debug->path : "none");
+	mc_log("%s: its DWARF comes from %s", binary->wanted.path, debug ? debug->path : "no file");
 	if (debug && mc_elf_file_dwarf(debug))
 		binary->debug_info =
 			mc_debug_info_new(debug, binary->found.packages,

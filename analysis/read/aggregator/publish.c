@@ -195,8 +195,8 @@ static void publish_blocks(struct mc_raw_image *image, struct publisher publishe
 					  .time_ns = record->block.time_ns };
 		const struct mc_raw_row *row = NULL;
 
-		if (record->block.row && record->source == MC_CALLS)
-			row = mc_raw_row_at(image->tables[MC_CALLS], record->block.row - 1);
+		if (record->block.row && record->source == MC_CALLS && publishers[MC_CALLS].table)
+			row = mc_raw_row_at(publishers[MC_CALLS].table, record->block.row - 1);
 		else if (record->block.row && image->totals)
 			row = mc_totals_find(image, record->block.row);
 		if (row) {
@@ -239,21 +239,17 @@ static void publish_image(struct mc_raw_image *image, struct mc_symbolizer *symb
 /* An outermost frame may well be in none, such as a JIT compiler's code. */
 static bool has_all_modules(struct mc_raw_image *image, const struct mc_raw_table *table)
 {
-	g_autofree bool *located = table ? g_new0(bool, table->frames->len) : NULL;
 	bool any_generated = false;
 
 	for (uint32_t i = 0; table && i < table->row_count; i++)
 		any_generated |= mc_raw_row_at(table, i)->stack.end == MEMCALLER_STACK_NO_MODULE;
 	for (uint32_t id = 1; table && id < table->tree.count; id++) {
 		const struct mc_stack_node *node = &table->tree.nodes[id];
+		const struct mc_raw_frame *frames = (void *)table->frames->data;
 
-		if (located[node->frame] || (any_generated && !node->parent))
-			continue;
-		if (!mc_raw_image_locate(
-			     image, &g_array_index(table->frames, struct mc_raw_frame, node->frame))
-			     .module)
+		if ((node->parent || !any_generated) &&
+		    !mc_raw_image_locate(image, &frames[node->frame]).module)
 			return false;
-		located[node->frame] = true;
 	}
 	return true;
 }

@@ -64,7 +64,8 @@ static int64_t start_of_round(const struct mc_raw_image *image, uint64_t since_n
 	if (!image->first_round_ns && image->described)
 		return MIN(image->start_ns, now);
 	if (since_ns || !image->first_round_ns)
-		return mc_since_epoch(&image->aggregator->now, since_ns);
+		return CLAMP(image->start_ns, mc_since_epoch(&image->aggregator->now, since_ns),
+			     now);
 	return CLAMP(image->totals->round.last_ns, now - PERIOD_NS - ROUND_GAP_NS, now);
 }
 

@@ -4,10 +4,12 @@
 
 #define NAME(path) FIELD(path, .max = 256)
 #define COUNT(path, ...) FIELD(path, .max = INT64_MAX, __VA_ARGS__)
+/* NOLINTBEGIN(bugprone-macro-parentheses): a path must stay a member designator. */
 #define STACK(path, frames_name, generation_name, end_name)                  \
 	FIELD(path.frames, .name = frames_name, .max = MEMCALLER_MAX_DEPTH), \
 		FIELD(path.generation, .name = generation_name),             \
 		FIELD(path.end, .name = end_name, .max = MEMCALLER_STACK_UNREADABLE)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Format 1 may lack those that were added since. */
 #define METRIC(id, field, ...)                                    \
