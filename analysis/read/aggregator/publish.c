@@ -156,6 +156,24 @@ static void publish_row(struct publisher *publisher, const struct mc_raw_row *ra
 	mc_row_add_held(into, row, held_bytes);
 }
 
+/* Gives the rows the profile's stacks, so that the raw tree can go before the profile's rows come.
+ */
+static void map_in_place(struct publisher *publisher)
+{
+	struct mc_raw_table *table = publisher->table;
+
+	g_clear_pointer(&table->row_index, g_hash_table_unref);
+	for (uint32_t i = 0; i < table->row_count; i++) {
+		struct mc_raw_row *row = mc_raw_row_at(table, i);
+
+		row->stack = mc_stack_map_get(&publisher->map, row->stack);
+		row->owner = mc_stack_map_get(&publisher->map, row->owner);
+	}
+	mc_stack_map_clear(&publisher->map);
+	mc_stack_tree_clear(&table->tree);
+	publisher->map.from = NULL;
+}
+
 /* The last time, the profile's rows take the place of the raw ones in memory. */
 static void publish_table(struct publisher *publisher, bool last)
 {
@@ -163,7 +181,7 @@ static void publish_table(struct publisher *publisher, bool last)
 	struct mc_raw_table *table = publisher->table;
 
 	if (last)
-		g_clear_pointer(&table->row_index, g_hash_table_unref);
+		map_in_place(publisher);
 	for (uint32_t i = 0; i < table->row_count; i++) {
 		struct mc_raw_row *row = mc_raw_row_at(table, i);
 
@@ -217,6 +235,8 @@ static void publish_image(struct mc_raw_image *image, struct mc_symbolizer *symb
 
 	if (image->totals)
 		mc_totals_flush_round(image);
+	if (image->totals && last)
+		g_clear_pointer(&image->totals->depths, g_array_unref);
 	for (int source = 0; source < MC_ROW_SOURCES; source++) {
 		struct publisher *publisher = &publishers[source];
 

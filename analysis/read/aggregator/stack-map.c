@@ -57,7 +57,7 @@ struct mc_stack mc_stack_map_get(struct mc_stack_map *map, struct mc_stack stack
 {
 	bool ends_in_no_module = stack.end == MEMCALLER_STACK_NO_MODULE;
 
-	if (!stack.node)
+	if (!stack.node || !map->from)
 		return stack;
 	if (!map->lists) {
 		map->lists = g_array_set_size(g_array_new(false, true, sizeof(uint32_t)), 1);

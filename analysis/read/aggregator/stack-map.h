@@ -8,7 +8,7 @@
 
 /* Set the first five, and zero the rest. */
 struct mc_stack_map {
-	const struct mc_stack_tree *from;
+	const struct mc_stack_tree *from; /* NULL if the stacks are the profile's already */
 	/* A frame of that tree, as a module and an offset, or by name if it is the kernel's. */
 	struct mc_frame (*describe)(const void *source, uint32_t frame, bool in_no_module);
 	const void *source;

@@ -2,8 +2,12 @@
 #include "read/aggregator/table.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
 #include "common/hash.h"
+
+/* All chunks but the first are mapped, since malloc would keep them when they are dropped. */
+#define CHUNK_SIZE (MC_CHUNK_ROWS * sizeof(struct mc_raw_row))
 
 struct mc_raw_table *mc_raw_table_new(void)
 {
@@ -33,7 +37,10 @@ void mc_raw_table_drop_chunk(struct mc_raw_table *table, unsigned int chunk)
 	for (uint32_t i = 0;
 	     rows && i < MIN(table->row_count - chunk * MC_CHUNK_ROWS, MC_CHUNK_ROWS); i++)
 		clear_sizes(&rows[i]);
-	g_free(rows);
+	if (!chunk)
+		g_free(rows);
+	else if (rows)
+		munmap(rows, CHUNK_SIZE);
 }
 
 void mc_raw_table_free(struct mc_raw_table *table)
@@ -101,14 +108,19 @@ struct mc_stack mc_raw_table_stack(struct mc_raw_table *table, const struct mc_a
 struct mc_raw_row *mc_raw_table_add_row(struct mc_raw_table *table)
 {
 	uint32_t index = table->row_count++;
-	void **chunks;
+	void **chunk;
 
 	if (index % MC_CHUNK_ROWS == 0)
-		g_ptr_array_add(table->chunks, g_new(struct mc_raw_row, index ? MC_CHUNK_ROWS : 1));
-	chunks = table->chunks->pdata;
+		g_ptr_array_add(table->chunks, NULL);
+	chunk = &table->chunks->pdata[index / MC_CHUNK_ROWS];
 	/* Most processes have few rows, so the first chunk grows by doubling. */
-	if (index && index < MC_CHUNK_ROWS && !(index & (index - 1)))
-		chunks[0] = g_renew(struct mc_raw_row, chunks[0], 2 * index);
+	if (index < MC_CHUNK_ROWS && !(index & (index - 1)))
+		*chunk = g_renew(struct mc_raw_row, *chunk, MAX(2 * index, 1));
+	else if (!*chunk)
+		*chunk = mmap(NULL, CHUNK_SIZE, PROT_READ | PROT_WRITE,
+			      MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+	if (*chunk == MAP_FAILED)
+		g_error("out of memory");
 	return memset(mc_raw_row_at(table, index), 0, sizeof(struct mc_raw_row));
 }
 
