@@ -11,7 +11,7 @@
 #include "common/hash.h"
 #include "common/names.h"
 #include "explain/labels.h"
-#include "explain/steps.h"
+#include "explain/explain.h"
 
 #define RANK_HIDDEN MC_ORIGIN_RUNTIME
 #define RANK_PINNED (MC_ORIGIN_USER + 1)
@@ -65,7 +65,7 @@ struct blamer {
 	const struct mc_options *options;
 	struct frame *frames; /* by id */
 	struct node *nodes;   /* by id */
-	GHashTable *functions;
+	GPtrArray *functions;
 	struct function all;
 };
 
@@ -116,7 +116,8 @@ static gboolean same_place(const void *left, const void *right)
 	       (a->line ? a->file == b->file : a->module == b->module && a->offset == b->offset);
 }
 
-static void describe(struct blamer *blamer, GHashTable *places, const struct mc_frame *frame)
+static void describe(struct blamer *blamer, GHashTable *places, GHashTable *by_name,
+		     const struct mc_frame *frame)
 {
 	struct frame *about = &blamer->frames[frame->id];
 	const void *key;
@@ -127,13 +128,14 @@ static void describe(struct blamer *blamer, GHashTable *places, const struct mc_
 	about->place = g_hash_table_lookup(places, frame) ?: frame;
 	g_hash_table_add(places, (void *)about->place);
 	key = frame->function ?: (const void *)about->place;
-	about->function = g_hash_table_lookup(blamer->functions, key);
+	about->function = g_hash_table_lookup(by_name, key);
 	if (about->function)
 		return;
 	about->function = g_new0(struct function, 1);
 	about->function->named = frame->function;
 	about->function->named_like_helper = frame->function && is_named_like_helper(key);
-	g_hash_table_insert(blamer->functions, (void *)key, about->function);
+	g_hash_table_insert(by_name, (void *)key, about->function);
+	g_ptr_array_add(blamer->functions, about->function);
 }
 
 static const struct frame *at(const struct blamer *blamer, uint32_t node)
@@ -246,18 +248,12 @@ static void count_callers(struct blamer *blamer)
 	}
 }
 
-static void forget_costs(void *key G_GNUC_UNUSED, void *value, void *data G_GNUC_UNUSED)
-{
-	struct function *function = value;
-
-	memset(function->carried, 0, sizeof(function->carried));
-}
-
 /* Sets the rows' callers by the helpers known so far, and adds up what each caller carries. */
 static void charge_callers(struct blamer *blamer)
 {
-	forget_costs(NULL, &blamer->all, NULL);
-	g_hash_table_foreach(blamer->functions, forget_costs, NULL);
+	memset(blamer->all.carried, 0, sizeof(blamer->all.carried));
+	mc_for_each(struct function, function, blamer->functions)
+		memset(function->carried, 0, sizeof(function->carried));
 	mc_for_each_row(row, blamer->profile->rows) {
 		row->caller = caller_of(blamer, row->stack, row->blame);
 		row->owner_caller = caller_of(blamer, row->owner, blame_of(blamer, row->owner));
@@ -284,12 +280,9 @@ static bool carries(const struct function *function, const struct function *all,
 /* Returns whether any is new. */
 static bool mark_heavy_helpers(struct blamer *blamer, const struct round *round)
 {
-	struct function *function;
-	GHashTableIter iterator;
 	bool marked = false;
 
-	g_hash_table_iter_init(&iterator, blamer->functions);
-	while (g_hash_table_iter_next(&iterator, NULL, (void **)&function)) {
+	mc_for_each(struct function, function, blamer->functions) {
 		if (!function->helper && function->callers.count >= round->callers &&
 		    function->places.count <= SMALL_FUNCTION_PLACES &&
 		    carries(function, &blamer->all, round->share))
@@ -302,12 +295,13 @@ void mc_blame(struct mc_profile *profile, const struct mc_options *options)
 {
 	g_autofree struct frame *frames = mc_side_table(profile->frames, sizeof(struct frame));
 	struct node *nodes = g_new0(struct node, profile->tree.count);
-	g_autoptr(GHashTable) functions = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	g_autoptr(GPtrArray) functions = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GHashTable) by_name = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) places = g_hash_table_new(hash_place, same_place);
 	struct blamer blamer = { profile, options, frames, nodes, .functions = functions };
 
-	for (unsigned int i = 0; i < profile->frames->len; i++)
-		describe(&blamer, places, profile->frames->pdata[i]);
+	mc_for_each(const struct mc_frame, frame, profile->frames)
+		describe(&blamer, places, by_name, frame);
 	rank_nodes(&blamer);
 	blame_rows(&blamer);
 	count_callers(&blamer);

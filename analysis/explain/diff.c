@@ -193,12 +193,11 @@ static int compare_stacks(const struct mc_diff *diff, uint32_t a, uint32_t b)
 static int compare_changes(const void *first, const void *second, void *diff)
 {
 	const struct mc_change *a = *(void *const *)first, *b = *(void *const *)second;
+	int order = b->fails - a->fails ?: MC_COMPARE(mc_change_size(b), mc_change_size(a));
 
-	if (a->fails != b->fails)
-		return a->fails ? -1 : 1;
-	if (mc_change_size(a) != mc_change_size(b))
-		return mc_change_size(a) > mc_change_size(b) ? -1 : 1;
-	return a->name ? strcmp(a->name, b->name) : compare_stacks(diff, a->stack, b->stack);
+	return order
+		       ?: a->name ? strcmp(a->name, b->name)
+				  : compare_stacks(diff, a->stack, b->stack);
 }
 
 const GPtrArray *mc_change_parts(const struct mc_diff *diff, const struct mc_change *change)

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "explain/explain.h"
 
-#include "explain/findings/suppressions.h"
 #include "explain/groups.h"
-#include "explain/steps.h"
 
 bool mc_explain_check(const struct mc_options *options, GError **error)
 {

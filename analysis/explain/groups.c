@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: MIT
-#include "explain/groups.h"
-
 #include <string.h>
 
-#include "explain/labels.h"
 #include "common/names.h"
+#include "explain/groups.h"
 
 /* The other spellings are perf's and pprof's. */
 static const char *const key_names[MC_KEY_ROUTE][5] = {
@@ -28,6 +26,11 @@ static const char *const key_names[MC_KEY_ROUTE][5] = {
 
 static bool add_key(struct mc_order *order, const char *name)
 {
+	static const uint8_t splits[MC_KEY_ROUTE] = { [MC_KEY_THREAD] = MC_SPLIT_THREAD,
+						      [MC_KEY_PROCESS] = MC_SPLIT_PROCESS,
+						      [MC_KEY_COMMAND] = MC_SPLIT_PROCESS,
+						      [MC_KEY_HOST] = MC_SPLIT_HOST };
+
 	for (enum mc_key key = 0; key < MC_KEY_ROUTE; key++) {
 		if (!g_strv_contains(key_names[key], name))
 			continue;
@@ -35,6 +38,7 @@ static bool add_key(struct mc_order *order, const char *name)
 			if (order->keys[i] == key)
 				return true;
 		order->keys[order->key_count++] = key;
+		order->split |= splits[key];
 		return true;
 	}
 	return false;
@@ -190,9 +194,7 @@ static int compare_groups(const void *first, const void *second)
 {
 	const struct mc_group *a = *(void *const *)first, *b = *(void *const *)second;
 
-	if (a->value != b->value)
-		return a->value > b->value ? -1 : 1;
-	return strcmp(a->key, b->key);
+	return MC_COMPARE(b->value, a->value) ?: strcmp(a->key, b->key);
 }
 
 void mc_groups_sort(GPtrArray *groups)
@@ -210,11 +212,6 @@ struct grouper {
 	GPtrArray *groups;
 };
 
-static uint32_t extend(struct grouper *grouper, uint32_t list, uint32_t id)
-{
-	return mc_stack_tree_child(&grouper->lists, list, id);
-}
-
 /* A frame's id, or else the node from which a label has to be worked out. */
 static uint32_t code_id(const struct mc_row *row, uint32_t stack, uint32_t chosen)
 {
@@ -224,18 +221,20 @@ static uint32_t code_id(const struct mc_row *row, uint32_t stack, uint32_t chose
 static uint32_t list_ids(struct grouper *grouper, const struct mc_row *row)
 {
 	const struct mc_profile *profile = row->tags->profile;
-	uint32_t list = extend(grouper, 0, row->tags->key->id);
+	struct mc_stack_tree *lists = &grouper->lists;
+	uint32_t list = mc_stack_tree_child(lists, 0, row->tags->key->id);
 
 	if (grouper->keys & ((2 << MC_KEY_MODULE) - 1))
-		list = extend(grouper, list, code_id(row, row->stack.node, row->caller));
+		list = mc_stack_tree_child(lists, list, code_id(row, row->stack.node, row->caller));
 	if (grouper->keys & 1 << MC_KEY_OWNER)
-		list = extend(grouper, list, code_id(row, row->owner.node, row->owner_caller));
+		list = mc_stack_tree_child(lists, list,
+					   code_id(row, row->owner.node, row->owner_caller));
 	if (!(grouper->keys & 1 << MC_KEY_ROUTE))
 		return list;
-	list = extend(grouper, list, row->inside ? row->inside->id + 1 : 0);
+	list = mc_stack_tree_child(lists, list, row->inside ? row->inside->id + 1 : 0);
 	for (uint32_t node = row->stack.node; row->caller && node >= row->caller;
 	     node = mc_node_parent(profile, node))
-		list = extend(grouper, list, mc_node_frame_id(profile, node));
+		list = mc_stack_tree_child(lists, list, mc_node_frame_id(profile, node));
 	return list;
 }
 
@@ -327,4 +326,43 @@ uint64_t mc_group_size_limit(const struct mc_group *group)
 		limit = MAX(limit, mc_histogram_limit(&sizes));
 	}
 	return limit;
+}
+
+#define NEARLY_ALL 0.95
+
+static GPtrArray *by_own_time(GPtrArray *groups)
+{
+	mc_for_each(struct mc_group, group, groups)
+		group->value = group->own_ns;
+	mc_groups_sort(groups);
+	return groups;
+}
+
+GPtrArray *mc_rank_by_time(const struct mc_profile *profile, const struct mc_options *options)
+{
+	struct mc_order order = *MC_ORDER(MC_METRIC_TIME_NS, MC_KEY_FUNCTION);
+	g_autoptr(GPtrArray) rows = g_ptr_array_sized_new(profile->rows->len);
+
+	for (int kind = 0; kind < MEMCALLER_KIND_COUNT; kind++)
+		if (MC_RANKED_KINDS & MC_KIND_BIT(kind))
+			g_ptr_array_extend(rows, profile->rows_of[kind], NULL, NULL);
+	order.full_names = options->full_names;
+	return by_own_time(mc_group_rows(rows, &order));
+}
+
+const GPtrArray *mc_ranked_parts(struct mc_group *function, enum mc_key key)
+{
+	return by_own_time(mc_group_parts(function, key, MC_METRIC_TIME_NS));
+}
+
+const char *mc_ranked_place(struct mc_group *function)
+{
+	const struct mc_group *line = mc_ranked_parts(function, MC_KEY_LINE)->pdata[0];
+	const struct mc_frame *frame = mc_row_caller(line->heaviest);
+	const char *place = mc_caller_place(line->heaviest, true);
+
+	if (line->value >= NEARLY_ALL * function->value || !frame || !frame->line ||
+	    mc_frame_is_libc(frame))
+		return place;
+	return mc_label("%s, ..", place);
 }

@@ -30,15 +30,15 @@ enum mc_key {
 struct mc_order {
 	enum mc_key keys[MC_KEY_COUNT];
 	unsigned int key_count;
-	int metric;	 /* enum mc_metric, or -1 */
-	bool full_names; /* else the instances of a template, which look alike, are one caller */
+	int metric;	    /* enum mc_metric, or -1 */
+	bool full_names;    /* else the instances of a template, which look alike, are one caller */
+	unsigned int split; /* MC_SPLIT_*: what the keys need rows kept apart by */
 };
 
 #define MC_ORDER(by, ...)                                                                  \
 	(&(struct mc_order){ { __VA_ARGS__ },                                              \
 			     sizeof((enum mc_key[]){ __VA_ARGS__ }) / sizeof(enum mc_key), \
-			     by,                                                           \
-			     false })
+			     .metric = (by) })
 
 /* What --sort and --metric ask for. There may be no keys, or no metric. */
 bool mc_order_parse(struct mc_order *order, const struct mc_options *options, GError **error);
@@ -87,5 +87,19 @@ const char *mc_group_route(struct mc_group *group, bool *only);
 /* Its successful calls by size, and a bound on their sizes as from mc_histogram_limit(). */
 void mc_group_sizes(const struct mc_group *group, uint64_t calls[MEMCALLER_SIZE_BUCKETS]);
 uint64_t mc_group_size_limit(const struct mc_group *group);
+
+/* What to look at first: functions by their time in all kinds, with nested costs counted once. */
+
+/* Kernel samples measure again the time of system calls and faults. */
+#define MC_RANKED_KINDS (MC_KIND_BIT(MEMCALLER_KIND_KERNEL) - 1)
+
+/* Of struct mc_group, each a function whose value is its own time. */
+GPtrArray *mc_rank_by_time(const struct mc_profile *profile, const struct mc_options *options);
+
+/* A ranked function's parts, valued and ordered likewise. The function keeps them. */
+const GPtrArray *mc_ranked_parts(struct mc_group *function, enum mc_key key);
+
+/* The costliest line of a ranked function, with ", .." if others have some of its time. */
+const char *mc_ranked_place(struct mc_group *function);
 
 #endif /* MC_EXPLAIN_GROUPS_H */

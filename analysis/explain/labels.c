@@ -16,17 +16,6 @@ const char *mc_label_take(char *text)
 	return g_intern_string(taken);
 }
 
-const char *mc_label(const char *format, ...)
-{
-	va_list arguments;
-	char *text;
-
-	va_start(arguments, format);
-	text = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
-	return mc_label_take(text);
-}
-
 const char *mc_public_name(const struct mc_frame *frame)
 {
 	static const char *const prefixes[] = { "GI_", "libc_", "IO_", "new_" };

@@ -5,9 +5,9 @@
 
 #include "model/rows.h"
 
-/* Interns a text for good: it suits names, which are few, and not amounts. The second frees it. */
-const char *mc_label(const char *format, ...) G_GNUC_PRINTF(1, 2);
+/* Interns a text for good, and frees it. That suits names, which are few, and not amounts. */
 const char *mc_label_take(char *text);
+#define mc_label(...) mc_label_take(g_strdup_printf(__VA_ARGS__))
 
 /* A function of libc as programs spell it: "malloc" for "__GI___libc_malloc". May be NULL. */
 const char *mc_public_name(const struct mc_frame *frame);

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "common/hash.h"
-#include "explain/steps.h"
+#include "explain/explain.h"
 
 #define COMPARED_FRAMES 12
 #define DEEPEST_CALL 16

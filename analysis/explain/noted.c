@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* A noted copy was over before we heard of it. It is taken to cost what libc's copies do. */
-#include "explain/steps.h"
+#include "explain/explain.h"
 
 #define NOTED_OP "user_copy"
 #define NS_PER_CALL 5.0

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The rows that a report is about. */
 #include "explain/labels.h"
-#include "explain/steps.h"
+#include "explain/explain.h"
 #include "model/fold.h"
 
 #define FOCUSED 0x1

@@ -45,12 +45,12 @@ uint32_t mc_string_id(struct mc_string_table *table, const char *text)
 	void *id;
 
 	if (!table->ids)
-		table->ids = g_hash_table_new(g_str_hash, g_str_equal);
+		table->ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	if (g_hash_table_lookup_extended(table->ids, text, NULL, &id))
 		return GPOINTER_TO_UINT(id);
 	if (!(table->count & (table->count - 1)))
 		table->strings = g_renew(const char *, table->strings, MAX(2 * table->count, 1));
-	table->strings[table->count] = text;
+	table->strings[table->count] = text = g_strdup(text);
 	g_hash_table_insert(table->ids, (void *)text, GUINT_TO_POINTER(table->count));
 	return table->count++;
 }

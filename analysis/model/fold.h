@@ -28,7 +28,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(mc_fold, mc_fold_clear)
 uint32_t mc_fold_any(struct mc_fold *fold, uint32_t outer, uint32_t node);
 uint32_t mc_fold_into_tree(struct mc_fold *fold, uint32_t outer, uint32_t node);
 
-/* Numbers distinct strings from 0. The strings must outlast it. Start zeroed. */
+/* Numbers distinct strings from 0, and keeps a copy of each. Start zeroed. */
 struct mc_string_table {
 	GHashTable *ids;
 	const char **strings;

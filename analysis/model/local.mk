@@ -1,12 +1,7 @@
 # SPDX-License-Identifier: MIT
 
 MODEL_SOURCES = \
-	analysis/model/fold.c analysis/model/fold.h \
-	analysis/model/options.h \
-	analysis/model/order.c \
-	analysis/model/origin.c \
-	analysis/model/private.h \
-	analysis/model/profile.c analysis/model/profile.h \
-	analysis/model/row-store.c analysis/model/rows.h \
-	analysis/model/timeline.c analysis/model/timeline.h
+	%D%/fold.c %D%/fold.h %D%/options.h %D%/order.c %D%/origin.c %D%/private.h %D%/profile.c \
+	%D%/profile.h %D%/row-store.c %D%/rows.h %D%/timeline.c
+
 libanalysis_la_SOURCES += $(MODEL_SOURCES)

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include "model/profile.h"
-
 #include <string.h>
 
 #include "common/hash.h"
@@ -8,11 +6,6 @@
 
 /* A report on a whole fleet must stay readable. */
 #define MAX_WARNINGS 100
-
-struct mc_interned {
-	GStringChunk *strings;
-	GHashTable *modules, *frames, *threads, *tags;
-};
 
 static guint hash_module(const void *key)
 {
@@ -89,7 +82,6 @@ static gboolean same_tags(const void *a, const void *b)
 struct mc_profile *mc_profile_new(unsigned int split)
 {
 	struct mc_profile *profile = g_new0(struct mc_profile, 1);
-	struct mc_interned *interned = g_new0(struct mc_interned, 1);
 
 	profile->rows = g_ptr_array_new();
 	profile->modules = g_ptr_array_new_with_free_func(free_module);
@@ -106,12 +98,11 @@ struct mc_profile *mc_profile_new(unsigned int split)
 	profile->store = mc_row_store_new();
 	profile->complete = profile->exact = true;
 	profile->split = split;
-	profile->interned = interned;
-	interned->strings = g_string_chunk_new(1 << 16);
-	interned->modules = g_hash_table_new(hash_module, same_module);
-	interned->frames = g_hash_table_new(hash_frame, same_frame);
-	interned->threads = g_hash_table_new(hash_thread, same_thread);
-	interned->tags = g_hash_table_new(hash_tags, same_tags);
+	profile->interned.strings = g_string_chunk_new(1 << 16);
+	profile->interned.modules = g_hash_table_new(hash_module, same_module);
+	profile->interned.frames = g_hash_table_new(hash_frame, same_frame);
+	profile->interned.threads = g_hash_table_new(hash_thread, same_thread);
+	profile->interned.tags = g_hash_table_new(hash_tags, same_tags);
 	return profile;
 }
 
@@ -119,13 +110,12 @@ void mc_profile_free(struct mc_profile *profile)
 {
 	if (!profile)
 		return;
-	g_hash_table_unref(profile->interned->modules);
-	g_hash_table_unref(profile->interned->frames);
-	g_hash_table_unref(profile->interned->threads);
-	g_hash_table_unref(profile->interned->tags);
-	g_string_chunk_free(profile->interned->strings);
+	g_hash_table_unref(profile->interned.modules);
+	g_hash_table_unref(profile->interned.frames);
+	g_hash_table_unref(profile->interned.threads);
+	g_hash_table_unref(profile->interned.tags);
+	g_string_chunk_free(profile->interned.strings);
 	mc_row_store_free(profile->store);
-	g_free(profile->interned);
 	g_ptr_array_unref(profile->rows);
 	g_ptr_array_unref(profile->modules);
 	g_ptr_array_unref(profile->frames);
@@ -144,7 +134,7 @@ void mc_profile_free(struct mc_profile *profile)
 
 const char *mc_profile_string(struct mc_profile *profile, const char *text)
 {
-	return text && *text ? g_string_chunk_insert_const(profile->interned->strings, text) : NULL;
+	return text && *text ? g_string_chunk_insert_const(profile->interned.strings, text) : NULL;
 }
 
 /* The caller has set any id in the key to the length of the list. */
@@ -169,7 +159,7 @@ const struct mc_module *mc_profile_module(struct mc_profile *profile, const stru
 	key.machine = mc_profile_string(profile, like->machine);
 	key.other_paths = NULL;
 	key.id = profile->modules->len;
-	module = intern(profile->interned->modules, profile->modules, &key, sizeof(key));
+	module = intern(profile->interned.modules, profile->modules, &key, sizeof(key));
 	if (module->id == key.id)
 		mc_classify_module(module);
 	module->program |= key.program;
@@ -201,7 +191,7 @@ const struct mc_frame *mc_profile_frame(struct mc_profile *profile, const struct
 	key.id = profile->frames->len;
 	if (key.module && key.module->kernel)
 		key.type = MC_FRAME_KERNEL;
-	frame = intern(profile->interned->frames, profile->frames, &key, sizeof(key));
+	frame = intern(profile->interned.frames, profile->frames, &key, sizeof(key));
 	if (frame->id == key.id)
 		mc_classify_frame(frame);
 	return frame;
@@ -222,7 +212,7 @@ const struct mc_thread *mc_profile_thread(struct mc_profile *profile, const stru
 	struct mc_thread key = *like;
 
 	key.name = mc_profile_string(profile, like->name);
-	return intern(profile->interned->threads, profile->threads, &key, sizeof(key));
+	return intern(profile->interned.threads, profile->threads, &key, sizeof(key));
 }
 
 static struct mc_tags *intern_tags(struct mc_profile *profile, struct mc_tags tags)
@@ -230,7 +220,7 @@ static struct mc_tags *intern_tags(struct mc_profile *profile, struct mc_tags ta
 	tags.id = profile->tags->len;
 	tags.profile = profile;
 	tags.key = NULL;
-	return intern(profile->interned->tags, profile->tags, &tags, sizeof(tags));
+	return intern(profile->interned.tags, profile->tags, &tags, sizeof(tags));
 }
 
 const struct mc_tags *mc_profile_tags(struct mc_profile *profile, const struct mc_tags *like)

@@ -18,7 +18,6 @@
 #include "common/metrics.h"
 #include "common/stack-tree.h"
 #include "common/warnings.h"
-#include "model/timeline.h"
 
 /* From the least to the most likely to be the user's to change. */
 enum mc_origin {
@@ -154,6 +153,33 @@ struct mc_heap_peak {
 	uint64_t sum;
 };
 
+/* Activity over time in a fixed number of buckets, which widen as the span grows. */
+#define MC_TIMELINE_BUCKETS 256
+
+struct mc_bucket {
+	uint64_t bytes[MEMCALLER_KIND_COUNT];
+	int64_t heap_change;
+	uint64_t heap_bytes; /* live in all processes at the bucket's end */
+};
+
+/* Bucket N starts at start_ns + N * width_ns, in nanoseconds since the epoch. Start at 0. */
+struct mc_timeline {
+	int64_t start_ns;
+	int64_t width_ns;
+	unsigned int length;
+	struct mc_bucket buckets[MC_TIMELINE_BUCKETS];
+};
+
+/* Times must not be negative. The pointer holds until the next call. */
+struct mc_bucket *mc_timeline_at(struct mc_timeline *timeline, int64_t time_ns);
+
+/* Shares out the bytes evenly over a stretch of time. */
+void mc_timeline_spread(struct mc_timeline *timeline, int64_t from_ns, int64_t to_ns,
+			const struct mc_bucket *amounts);
+
+/* Sets each bucket's heap_bytes from the changes. */
+void mc_timeline_sum_heap(struct mc_timeline *timeline);
+
 struct mc_profile {
 	GPtrArray *rows; /* struct mc_row; unique. A filter may take rows out: they stay valid. */
 	GPtrArray *rows_of[MEMCALLER_KIND_COUNT]; /* the same by kind, once they are explained */
@@ -185,7 +211,10 @@ struct mc_profile {
 	struct mc_timeline timeline;
 	struct mc_heap_peak peak;
 
-	struct mc_interned *interned;
+	struct {
+		GStringChunk *strings;
+		GHashTable *modules, *frames, *threads, *tags;
+	} interned;
 	struct mc_row_store *store;
 };
 
@@ -230,7 +259,15 @@ void mc_profile_add_warnings(struct mc_profile *profile, const struct mc_warning
 	     (size_t)(item##_at - (type **)(array)->pdata) < (array)->len && \
 	     (item = *item##_at, condition);                                 \
 	     item##_at++)
+
+/* The same over a GArray, with a pointer to each element. */
+#define mc_for_each_item(type, item, array)      \
+	for (type *item = (type *)(array)->data; \
+	     (size_t)(item - (type *)(array)->data) < (array)->len; item++)
 /* NOLINTEND(bugprone-macro-parentheses) */
+
+/* -1, 0 or 1, for sorting. */
+#define MC_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* A zeroed entry for each of the profile's frames, modules or the like, by id. Free it. */
 void *mc_side_table(const GPtrArray *items, size_t entry_size);
@@ -239,6 +276,11 @@ static inline struct mc_finding *mc_profile_finding(const struct mc_profile *pro
 						    unsigned int index)
 {
 	return &g_array_index(profile->findings, struct mc_finding, index);
+}
+
+static inline bool mc_adds_up(enum mc_metric metric)
+{
+	return mc_metrics[metric].combine == MC_COMBINE_SUM;
 }
 
 static inline bool mc_frame_is_kernel(const struct mc_frame *frame)

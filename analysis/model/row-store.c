@@ -9,8 +9,7 @@
 #define CHUNK_SIZE (2 << 20)
 #define CHUNK_ROWS (CHUNK_SIZE / sizeof(struct mc_row))
 
-/* row->packed is 0, or calls and their one bucket above this flag, or an extra's number above it.
- */
+/* row->packed is 0, or calls << CALLS_SHIFT | bucket << 1 | ONE_SIZE, or (an extra + 1) << 1. */
 #define ONE_SIZE 1
 #define CALLS_SHIFT 6
 #define MOST_PACKED_CALLS (UINT32_MAX >> CALLS_SHIFT)

@@ -1,19 +1,13 @@
 // SPDX-License-Identifier: MIT
-#include "model/timeline.h"
-
-#include <glib.h>
-
-#include "common/metrics.h"
+#include "model/profile.h"
 
 /* Widths are powers of two and buckets are aligned, so a bucket never has to be split. */
 #define FIRST_WIDTH_NS (1 << 14)
 
 static void add_bucket(struct mc_bucket *total, const struct mc_bucket *more)
 {
-	for (int kind = 0; kind < MEMCALLER_KIND_COUNT; kind++) {
-		total->calls[kind] = mc_saturating_add(total->calls[kind], more->calls[kind]);
+	for (int kind = 0; kind < MEMCALLER_KIND_COUNT; kind++)
 		total->bytes[kind] = mc_saturating_add(total->bytes[kind], more->bytes[kind]);
-	}
 	total->heap_change = (uint64_t)total->heap_change + more->heap_change;
 }
 
@@ -72,10 +66,8 @@ void mc_timeline_spread(struct mc_timeline *timeline, int64_t from_ns, int64_t t
 		int64_t room = timeline->width_ns - from_ns % timeline->width_ns;
 
 		share = room < to_ns - from_ns ? (double)room / (to_ns - from_ns) : 1;
-		for (int kind = 0; kind < MEMCALLER_KIND_COUNT; kind++) {
-			part.calls[kind] = take_share(&left.calls[kind], share);
+		for (int kind = 0; kind < MEMCALLER_KIND_COUNT; kind++)
 			part.bytes[kind] = take_share(&left.bytes[kind], share);
-		}
 		add_bucket(bucket, &part);
 		from_ns += MIN(room, to_ns - from_ns);
 	}

@@ -1,8 +1,7 @@
 # SPDX-License-Identifier: MIT
 
 plugin_LTLIBRARIES += babeltrace-plugin-memcaller.la
-babeltrace_plugin_memcaller_la_SOURCES = analysis/plugin/sink.c \
-	analysis/plugin/spelling.c analysis/plugin/spelling.h
+babeltrace_plugin_memcaller_la_SOURCES = %D%/sink.c
 babeltrace_plugin_memcaller_la_CFLAGS = $(AM_CFLAGS) $(ANALYSIS_CFLAGS)
 babeltrace_plugin_memcaller_la_LIBADD = libanalysis.la
 # GLib keeps pointers into the plugin, such as the names of its error domains.

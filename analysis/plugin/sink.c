@@ -8,9 +8,7 @@
 BT_PLUGIN_MODULE();
 #pragma GCC visibility pop
 
-#include "common/names.h"
 #include "explain/explain.h"
-#include "plugin/spelling.h"
 #include "read/reader.h"
 #include "report/report.h"
 
@@ -35,9 +33,73 @@ static void free_sink(struct sink *sink)
 	g_free(sink);
 }
 
+/* Messages name the command's flags, and the sink's user has parameters instead. */
+/* A quoted command keeps its own flags. */
+#define COMMAND "['`](?:lttng|perf|memcaller) [^'`]*['`]"
+#define FLAG "(?<![^ ('])--([a-z][a-z-]*)(?: ([0-9][0-9.]*(?:,[0-9.]*(?='))?|[a-z_]+))?"
+
+static bool is_option(const char *name)
+{
+	for (const struct mc_option *option = mc_option_table; option->name; option++)
+		if (!strcmp(name, option->name))
+			return true;
+	return false;
+}
+
+/* The word after a flag may as well be the rest of the sentence. */
+static bool is_value(const char *word)
+{
+	return g_ascii_isdigit(*word) || mc_kind_find(word) >= 0 || mc_metric_find(word) >= 0;
+}
+
+static gboolean respell(const GMatchInfo *match, GString *result, void *unused G_GNUC_UNUSED)
+{
+	g_auto(GStrv) parts = g_match_info_fetch_all(match);
+	const char *name = parts[1], *word = name ? parts[2] : NULL;
+
+	if (!name || !is_option(name))
+		g_string_append(result, parts[0]);
+	else if (!word || !is_value(word))
+		g_string_append_printf(result, "-p %s", parts[0] + strlen("--"));
+	else
+		g_string_append_printf(result, strchr(word, ',') ? "-p %s=\"%s\"" : "-p %s=%s",
+				       name, word);
+	return FALSE;
+}
+
+/* "--top 5" becomes "-p top=5", and so on for each option of a report. Free the result. */
+static char *spell_as_parameters(const char *text)
+{
+	g_autoptr(GRegex) flags = g_regex_new(COMMAND "|" FLAG, G_REGEX_RAW, 0, NULL);
+
+	return g_regex_replace_eval(flags, text, -1, 0, 0, respell, NULL, NULL) ?: g_strdup(text);
+}
+
+static const char *spelled(struct mc_profile *profile, const char *text)
+{
+	g_autofree char *changed = spell_as_parameters(text ?: "");
+
+	return mc_profile_string(profile, changed);
+}
+
+/* The same for the profile's warnings, notes and advice. */
+static void spell_profile(struct mc_profile *profile)
+{
+	struct mc_warnings warnings = profile->warnings;
+
+	profile->span_note = spelled(profile, profile->span_note);
+	profile->warnings = (struct mc_warnings){ 0 };
+	for (unsigned int i = 0; i < warnings.count; i++)
+		mc_warn(&profile->warnings, warnings.items[i].id, warnings.items[i].lossy, "%s",
+			spelled(profile, warnings.items[i].text) ?: "");
+	mc_warnings_clear(&warnings);
+	mc_for_each_item(struct mc_finding, finding, profile->findings)
+		finding->advice = spelled(profile, finding->advice);
+}
+
 static void append_cause(bt_self_component_sink *self, const GError *error)
 {
-	g_autofree char *spelled = mc_spell_as_parameters(error->message);
+	g_autofree char *spelled = spell_as_parameters(error->message);
 	g_autofree char *text = mc_printable(spelled);
 
 	BT_CURRENT_THREAD_ERROR_APPEND_CAUSE_FROM_COMPONENT(
@@ -48,26 +110,10 @@ static void append_cause(bt_self_component_sink *self, const GError *error)
 static bool set_parameter(struct mc_options *options, const char *name, const bt_value *value,
 			  GError **error)
 {
-	char text[G_ASCII_DTOSTR_BUF_SIZE];
+	char number[G_ASCII_DTOSTR_BUF_SIZE];
+	const char *text = number;
 
-	switch (bt_value_get_type(value)) {
-	case BT_VALUE_TYPE_STRING:
-		return mc_options_set(options, name, bt_value_string_get(value), error);
-	case BT_VALUE_TYPE_BOOL:
-		return mc_options_set(options, name, bt_value_bool_get(value) ? "true" : "false",
-				      error);
-	case BT_VALUE_TYPE_SIGNED_INTEGER:
-		g_snprintf(text, sizeof(text), "%" G_GINT64_FORMAT,
-			   bt_value_integer_signed_get(value));
-		return mc_options_set(options, name, text, error);
-	case BT_VALUE_TYPE_UNSIGNED_INTEGER:
-		g_snprintf(text, sizeof(text), "%" G_GUINT64_FORMAT,
-			   bt_value_integer_unsigned_get(value));
-		return mc_options_set(options, name, text, error);
-	case BT_VALUE_TYPE_REAL:
-		g_ascii_dtostr(text, sizeof(text), bt_value_real_get(value));
-		return mc_options_set(options, name, text, error);
-	case BT_VALUE_TYPE_ARRAY:
+	if (bt_value_is_array(value)) {
 		for (uint64_t i = 0; i < bt_value_array_get_length(value); i++) {
 			if (!set_parameter(options, name,
 					   bt_value_array_borrow_element_by_index_const(value, i),
@@ -75,10 +121,21 @@ static bool set_parameter(struct mc_options *options, const char *name, const bt
 				return false;
 		}
 		return true;
-	default:
+	}
+	if (bt_value_is_string(value))
+		text = bt_value_string_get(value);
+	else if (bt_value_is_bool(value))
+		text = bt_value_bool_get(value) ? "true" : "false";
+	else if (bt_value_is_signed_integer(value))
+		sprintf(number, "%" G_GINT64_FORMAT, bt_value_integer_signed_get(value));
+	else if (bt_value_is_unsigned_integer(value))
+		sprintf(number, "%" G_GUINT64_FORMAT, bt_value_integer_unsigned_get(value));
+	else if (bt_value_is_real(value))
+		g_ascii_dtostr(number, sizeof(number), bt_value_real_get(value));
+	else
 		return mc_fail(error, "the parameter '%s' must be a string, a number or a boolean",
 			       name);
-	}
+	return mc_option_set(mc_option_table, options, name, text, error);
 }
 
 struct parameters {
@@ -104,7 +161,7 @@ static bool configure(struct sink *sink, const bt_value *values, GError **error)
 	if (bt_value_map_foreach_entry_const(values, take_parameter, &parameters) ||
 	    !mc_report_check(sink->options, stdout, error))
 		return false;
-	sink->options->reword = mc_spell_as_parameters;
+	sink->options->reword = spell_as_parameters;
 	sink->reader = mc_reader_new(sink->options);
 	return true;
 }
@@ -163,7 +220,7 @@ static bool report(struct sink *sink, GError **error)
 
 	if (!profile || !mc_explain(profile, sink->options, error))
 		return false;
-	mc_spell_profile(profile);
+	spell_profile(profile);
 	return mc_report_write(profile, sink->options, stdout, error);
 }
 
@@ -193,11 +250,8 @@ static void finalize(bt_self_component_sink *self)
 	if (sink->owes_report && mc_aggregator_has_events(sink->reader->aggregator)) {
 		mc_warn(&sink->reader->losses.warnings, "interrupted", true,
 			"Reading was interrupted, so later events are missing.");
-		if (!report(sink, &error)) {
-			g_autofree char *text = mc_printable(error->message);
-
-			fprintf(stderr, "memcaller: %s\n", text);
-		}
+		if (!report(sink, &error))
+			mc_complain("%s", error->message);
 	}
 	free_sink(sink);
 }

@@ -3,9 +3,24 @@
 #ifndef MC_READ_GRAPH_H
 #define MC_READ_GRAPH_H
 
+#include <babeltrace2/babeltrace.h>
+
 #include "read/load.h"
 #include "read/reader.h"
-#include "read/salvage.h"
+
+/*
+ * salvage.c: a filter for a stream that the muxer would refuse. It ends the stream where its source
+ * fails: a cut one stops in the middle of an event, which must not cost the others their later
+ * events. /
+ */
+struct mc_salvage {
+	/* Old LTTng wrote packets whose times overlap. Give each the time of the event before. */
+	bool retime;
+	unsigned int failed_streams;
+};
+
+/* Its initialization data is a struct mc_salvage. */
+bt_component_class_filter *mc_salvage_class_new(void);
 
 struct mc_graph_source {
 	const char *class_name;	    /* "fs" or "lttng-live" */

@@ -3,14 +3,13 @@
  * Traces are read one after another, each in a graph of its own. A single graph would hold a
  * descriptor for every stream, and its muxer would look at each of them for every event.
  */
-#include "read/load.h"
 
 #include <stdio.h>
 #include <unistd.h>
 
 #include "common/units.h"
 #include "read/graph.h"
-#include "read/perf-data/access.h"
+#include "read/perf-data/perf-data.h"
 #include "read/traces/traces.h"
 #include "read/watch.h"
 
@@ -59,9 +58,9 @@ static bool run_graph(struct load *load, const struct mc_graph_source *source, G
 }
 
 /* One bad trace doesn't stop the others. What was read of it before the damage counts. */
-static void note_failure(struct load *load, const struct mc_trace *trace, const GError *failure)
+static void note_failure(struct load *load, const GPtrArray *folders, const GError *failure)
 {
-	const struct mc_folder *first = trace->folders->pdata[0];
+	const struct mc_folder *first = folders->pdata[0];
 	bool undecodable = g_error_matches(failure, MC_GRAPH_ERROR, 0);
 
 	mc_warn(&load->reader->losses.warnings, "damaged-trace", true,
@@ -75,17 +74,15 @@ static void note_failure(struct load *load, const struct mc_trace *trace, const 
 		mc_fail(&load->damage, "%s: %s", first->path, failure->message);
 }
 
-static void read_trace(struct load *load, const struct mc_trace *trace)
+static void read_trace(struct load *load, const GPtrArray *folders)
 {
 	g_autoptr(GError) failure = NULL;
-	g_autoptr(GPtrArray) inputs = mc_folders_open(trace->folders, mc_watch_scratch(), &failure);
+	g_autoptr(GPtrArray) inputs = mc_folders_open(folders, mc_watch_scratch(), &failure);
 	struct mc_graph_source source = { .class_name = "fs", .inputs = inputs };
 	struct mc_salvage salvage = { 0 };
 	unsigned int cut_streams = 0;
 
-	for (unsigned int i = 0; i < trace->folders->len; i++) {
-		const struct mc_folder *folder = trace->folders->pdata[i];
-
+	mc_for_each(const struct mc_folder, folder, folders) {
 		mc_reader_add_folder(load->reader, folder->path);
 		cut_streams += folder->cut_streams;
 		salvage.retime |= folder->overlaps;
@@ -95,7 +92,7 @@ static void read_trace(struct load *load, const struct mc_trace *trace)
 		g_set_error(&failure, MC_GRAPH_ERROR, 0, "cannot decode an event");
 	mc_scratch_remove(mc_watch_scratch());
 	if (failure)
-		note_failure(load, trace, failure);
+		note_failure(load, folders, failure);
 }
 
 static bool read_traces(struct mc_reader *reader, const struct mc_traces *found, GError **error)

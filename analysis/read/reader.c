@@ -6,8 +6,8 @@
 #include "common/hash.h"
 #include "common/notices.h"
 #include "common/units.h"
-#include "read/perf-data/access.h"
-#include "read/traces/packets.h"
+#include "read/perf-data/perf-data.h"
+#include "read/traces/traces.h"
 #include "read/watch.h"
 
 /* What is worked out once for an event class. */
@@ -232,11 +232,14 @@ static bool take_event(struct mc_reader *reader, const bt_message *message, GErr
 	mc_aggregator_advance(reader->aggregator, &now);
 	event.trace = &binding->trace;
 	event.now = &now;
+	event.contradictory = false;
 	event.format = MEMCALLER_TRACE_FORMAT;
 	bad = mc_field_map_read(&binding->fields, raw, &event);
 	if (event.format != MEMCALLER_TRACE_FORMAT && !check_format(raw, error))
 		return false;
-	if ((bad || !event.type->take(&reader->decoders, &event)) && !reader->bad_events++)
+	if (!bad)
+		event.type->take(&reader->decoders, &event);
+	if ((bad || event.contradictory) && !reader->bad_events++)
 		reader->first_bad_event = g_strdup_printf("%s%s%s", bad ?: "", bad ? " of " : "",
 							  bt_event_class_get_name(binding->class));
 	return true;
@@ -259,28 +262,21 @@ static struct mc_discards *discards_of(struct mc_reader *reader, const bt_stream
 	return discards;
 }
 
-static void take_discarded_events(struct mc_reader *reader, const bt_message *message)
+static void take_discards(struct mc_reader *reader, const bt_message *message, bool of_events)
 {
-	struct mc_discards *discards =
-		discards_of(reader, bt_message_discarded_events_borrow_stream_const(message));
+	struct mc_discards *discards = discards_of(
+		reader, of_events ? bt_message_discarded_events_borrow_stream_const(message)
+				  : bt_message_discarded_packets_borrow_stream_const(message));
 	uint64_t count;
 
-	if (discards && bt_message_discarded_events_get_count(message, &count))
+	if (!discards)
+		return;
+	if (of_events && bt_message_discarded_events_get_count(message, &count))
 		discards->events += count;
-	else if (discards)
-		discards->uncounted = true;
-}
-
-static void take_discarded_packets(struct mc_reader *reader, const bt_message *message)
-{
-	struct mc_discards *discards =
-		discards_of(reader, bt_message_discarded_packets_borrow_stream_const(message));
-	uint64_t count;
-
-	if (discards && bt_message_discarded_packets_get_count(message, &count) &&
-	    count <= INT64_MAX)
+	else if (!of_events && bt_message_discarded_packets_get_count(message, &count) &&
+		 count <= INT64_MAX)
 		discards->packets = mc_saturating_add(discards->packets, count);
-	else if (discards)
+	else
 		discards->uncounted = true;
 }
 
@@ -316,28 +312,20 @@ static void take_stream(struct mc_reader *reader, const bt_message *message)
 
 static bool take_message(struct mc_reader *reader, const bt_message *message, GError **error)
 {
-	switch (bt_message_get_type(message)) {
-	case BT_MESSAGE_TYPE_EVENT:
+	bt_message_type type = bt_message_get_type(message);
+
+	if (type == BT_MESSAGE_TYPE_EVENT)
 		return take_event(reader, message, error);
-	case BT_MESSAGE_TYPE_PACKET_BEGINNING:
+	if (type == BT_MESSAGE_TYPE_PACKET_BEGINNING)
 		take_packet(reader, message);
-		break;
-	case BT_MESSAGE_TYPE_STREAM_BEGINNING:
+	else if (type == BT_MESSAGE_TYPE_STREAM_BEGINNING)
 		take_stream(reader, message);
-		break;
-	case BT_MESSAGE_TYPE_STREAM_END:
+	else if (type == BT_MESSAGE_TYPE_DISCARDED_EVENTS ||
+		 type == BT_MESSAGE_TYPE_DISCARDED_PACKETS)
+		take_discards(reader, message, type == BT_MESSAGE_TYPE_DISCARDED_EVENTS);
+	else if (type == BT_MESSAGE_TYPE_STREAM_END)
 		/* Or a live session would keep every trace that it ever had. */
 		g_hash_table_remove_all(reader->bindings);
-		break;
-	case BT_MESSAGE_TYPE_DISCARDED_EVENTS:
-		take_discarded_events(reader, message);
-		break;
-	case BT_MESSAGE_TYPE_DISCARDED_PACKETS:
-		take_discarded_packets(reader, message);
-		break;
-	default:
-		break;
-	}
 	return true;
 }
 
@@ -378,8 +366,10 @@ static bool publish(struct mc_reader *reader, bool running, GError **error)
 				mc_count(reader->bad_events).text, mc_plural(reader->bad_events),
 				reader->bad_events == 1 ? "is" : "are", reader->first_bad_event);
 	if (options->perf_data &&
-	    !mc_read_accesses(reader->profile, reader->symbolizer, options->perf_data, error))
+	    !mc_read_accesses(reader->profile, reader->symbolizer, options->perf_data, error)) {
+		g_prefix_error(error, "cannot read %s: ", options->perf_data);
 		return false;
+	}
 	if (options->perf_data && (options->window.from_ns || options->window.to_ns != INT64_MAX))
 		mc_profile_warn(
 			reader->profile, "accesses-whole-run", false,

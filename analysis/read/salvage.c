@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "read/salvage.h"
-
-#include <glib.h>
+#include "read/graph.h"
 
 struct stream {
 	bt_message_iterator *input;

@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "read/traces/folder.h"
+#include "read/traces/traces.h"
 
 /* A step may take this many seconds of CPU, and more where it may have to index many packets. */
 #define PATIENCE_SECONDS 5

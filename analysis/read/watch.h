@@ -20,12 +20,10 @@ int mc_watch(int (*work)(void *data), void *data);
 void mc_watch_begin_graph(uint64_t packets);
 void mc_watch_end_graph(void);
 
-/* Call it before each step of babeltrace2's. Returns what the step did to an earlier child, or
- * NULL. */
+/* Call it before each step of babeltrace2's. Returns how it killed an earlier child, or NULL. */
 const char *mc_watch_step(void);
 
-/* Our own code runs for the rest of this step, so a crash or a long wait isn't the trace's doing.
- */
+/* Our own code runs for the rest of this step, so a crash or a wait isn't the trace's doing. */
 void mc_watch_decoded(void);
 
 /* PATH_MAX bytes for the path of a temporary folder, which is removed if the child dies. */

@@ -26,7 +26,7 @@ struct cost {
 
 /* A function or a cost is known by three numbers, and its id is their path in a tree. */
 struct graph {
-	const GArray *columns;
+	const struct mc_columns *columns;
 	struct mc_stack_tree functions; /* the GQuarks of the three names */
 	struct mc_stack_tree cost_ids;	/* caller, line and callee */
 	GPtrArray *costs;		/* by id, with gaps */
@@ -71,7 +71,7 @@ static uint32_t get_cost(struct graph *graph, uint32_t outer, uint32_t node, uin
 	if (id >= graph->costs->len) {
 		g_ptr_array_set_size(graph->costs, id);
 		g_ptr_array_add(graph->costs,
-				g_malloc0(sizeof(like) + graph->columns->len * sizeof(uint64_t)));
+				g_malloc0(sizeof(like) + graph->columns->count * sizeof(uint64_t)));
 		*cost_at(graph, id) = like;
 	}
 	return id;
@@ -103,20 +103,19 @@ static uint32_t add_call(struct mc_fold *calls, uint32_t outer, uint32_t node)
 static void charge(const struct graph *graph, uint32_t id, const struct mc_row *row,
 		   unsigned int first, unsigned int end)
 {
-	const struct mc_column *columns = (const struct mc_column *)graph->columns->data;
 	struct cost *cost = cost_at(graph, id);
 
 	cost->calls = mc_saturating_add(cost->calls, row->metrics[MC_METRIC_CALLS]);
 	for (unsigned int i = first; i < end; i++)
-		cost->values[i] =
-			mc_saturating_add(cost->values[i], row->metrics[columns[i].metric]);
+		cost->values[i] = mc_saturating_add(cost->values[i],
+						    row->metrics[graph->columns->items[i].metric]);
 }
 
 static void add_row(struct graph *graph, const struct mc_row *row)
 {
-	const struct mc_column *columns = (const struct mc_column *)graph->columns->data;
+	const struct mc_column *columns = graph->columns->items;
 	uint32_t last = mc_fold_node(&graph->calls, row->stack.node);
-	unsigned int first = 0, end = graph->columns->len;
+	unsigned int first = 0, end = graph->columns->count;
 
 	while (columns[first].kind != row->kind)
 		first++;
@@ -151,7 +150,7 @@ static void print_names(struct graph *graph, uint32_t id, enum series series, bo
 
 static void print_values(const struct graph *graph, const struct cost *cost, FILE *out)
 {
-	unsigned int count = graph->columns->len;
+	unsigned int count = graph->columns->count;
 
 	while (count > 1 && !cost->values[count - 1])
 		count--;
@@ -198,29 +197,26 @@ static void print_header(const struct graph *graph, const struct mc_profile *pro
 	mc_for_each(const char, remark, remarks)
 		fprintf(out, "desc: Note: %s\n", remark);
 	fputs("positions: line\nevents:", out);
-	for (unsigned int i = 0; i < graph->columns->len; i++)
-		fprintf(out, " %s",
-			mc_column_name(&g_array_index(graph->columns, struct mc_column, i)));
+	for (unsigned int i = 0; i < graph->columns->count; i++)
+		fprintf(out, " %s", mc_column_name(&graph->columns->items[i]));
 	fputs("\nsummary:", out);
 	print_values(graph, cost_at(graph, graph->calls.root), out);
 }
 
-bool mc_write_callgrind(const struct mc_profile *profile, const struct mc_options *options,
-			FILE *out, GError **error)
+void mc_write_callgrind(const struct mc_profile *profile, const struct mc_options *options,
+			FILE *out)
 {
-	g_autoptr(GArray) columns = mc_export_columns(profile, options, error);
+	struct mc_columns columns = mc_export_columns(profile, options);
 	g_autoptr(GPtrArray) costs = g_ptr_array_new_with_free_func(g_free);
-	struct graph graph = { columns, .costs = costs };
+	struct graph graph = { &columns, .costs = costs };
 
-	if (!columns)
-		return false;
 	mc_stack_tree_init(&graph.functions);
 	mc_stack_tree_init(&graph.cost_ids);
 	graph.calls = (struct mc_fold){ profile, function_of, add_call, .data = &graph };
 	/* All stacks hang from one root, since readers take a function's total from its callers. */
 	graph.calls.root = get_cost(&graph, 0, 0, get_function(&graph, NULL, NULL, "[all]"), 1);
 	mc_for_each_row(row, profile->rows)
-		if (mc_export_wants(columns, row))
+		if (mc_export_wants(&columns, row))
 			add_row(&graph, row);
 	print_header(&graph, profile, out);
 	print_costs(&graph, out);
@@ -229,5 +225,4 @@ bool mc_write_callgrind(const struct mc_profile *profile, const struct mc_option
 	mc_fold_clear(&graph.calls);
 	mc_stack_tree_clear(&graph.functions);
 	mc_stack_tree_clear(&graph.cost_ids);
-	return true;
 }

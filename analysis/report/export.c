@@ -5,20 +5,13 @@
 
 #include "common/names.h"
 
-static bool adds_up(enum mc_metric metric)
+static void add_column(struct mc_columns *columns, enum memcaller_kind kind, enum mc_metric metric)
 {
-	return mc_metrics[metric].combine == MC_COMBINE_SUM;
+	if (mc_adds_up(metric) && (mc_metrics[metric].kinds & MC_KIND_BIT(kind)))
+		columns->items[columns->count++] = (struct mc_column){ kind, metric };
 }
 
-static void add_column(GArray *columns, enum memcaller_kind kind, enum mc_metric metric)
-{
-	struct mc_column column = { kind, metric };
-
-	if (adds_up(metric) && (mc_metrics[metric].kinds & MC_KIND_BIT(kind)))
-		g_array_append_val(columns, column);
-}
-
-static void add_kind(GArray *columns, enum memcaller_kind kind, int only_metric)
+static void add_kind(struct mc_columns *columns, enum memcaller_kind kind, int only_metric)
 {
 	add_column(columns, kind, only_metric < 0 ? MC_METRIC_BYTES : only_metric);
 	for (int metric = 0; only_metric < 0 && metric < MC_METRIC_COUNT; metric++)
@@ -26,24 +19,17 @@ static void add_kind(GArray *columns, enum memcaller_kind kind, int only_metric)
 			add_column(columns, kind, metric);
 }
 
-GArray *mc_export_columns(const struct mc_profile *profile, const struct mc_options *options,
-			  GError **error)
+struct mc_columns mc_export_columns(const struct mc_profile *profile,
+				    const struct mc_options *options)
 {
-	GArray *columns;
+	struct mc_columns columns = { 0 };
 
-	if (options->metric >= 0 && !adds_up(options->metric)) {
-		mc_fail(error,
-			"--metric %s doesn't add up along a stack, which the %s format needs: choose another metric, or the text or html format",
-			mc_metrics[options->metric].name, options->format);
-		return NULL;
-	}
-	columns = g_array_new(false, false, sizeof(struct mc_column));
 	for (int kind = 0; kind < MEMCALLER_KIND_COUNT; kind++)
 		if (profile->rows_of[kind]->len)
-			add_kind(columns, kind, options->metric);
+			add_kind(&columns, kind, options->metric);
 	/* Readers refuse a file with no column. */
-	for (int kind = 0; !columns->len; kind++)
-		add_kind(columns, kind, options->metric);
+	for (int kind = 0; !columns.count; kind++)
+		add_kind(&columns, kind, options->metric);
 	return columns;
 }
 
@@ -53,10 +39,10 @@ const char *mc_column_name(const struct mc_column *column)
 			mc_metrics[column->metric].name);
 }
 
-bool mc_export_wants(const GArray *columns, const struct mc_row *row)
+bool mc_export_wants(const struct mc_columns *columns, const struct mc_row *row)
 {
-	for (unsigned int i = 0; i < columns->len; i++)
-		if (mc_column_value(&g_array_index(columns, struct mc_column, i), row))
+	for (unsigned int i = 0; i < columns->count; i++)
+		if (mc_column_value(&columns->items[i], row))
 			return true;
 	return false;
 }

@@ -5,7 +5,7 @@
 
 #include "explain/labels.h"
 #include "model/fold.h"
-#include "report/formats.h"
+#include "report/report.h"
 
 /* One metric of one kind. Other tools add values up, so kinds must not share a column. */
 struct mc_column {
@@ -13,12 +13,14 @@ struct mc_column {
 	enum mc_metric metric;
 };
 
-/*
- * A struct mc_column for --metric, or else for every metric that adds up, of each kind that has
- * rows. Never empty, and the best default comes first. NULL if --metric can't be exported.
- */
-GArray *mc_export_columns(const struct mc_profile *profile, const struct mc_options *options,
-			  GError **error);
+struct mc_columns {
+	struct mc_column items[MEMCALLER_KIND_COUNT * MC_METRIC_COUNT];
+	unsigned int count;
+};
+
+/* For --metric, or else all that add up, of each kind with rows. The best default is first. */
+struct mc_columns mc_export_columns(const struct mc_profile *profile,
+				    const struct mc_options *options);
 
 /* Such as "copy_bytes". */
 const char *mc_column_name(const struct mc_column *column);
@@ -29,7 +31,7 @@ static inline uint64_t mc_column_value(const struct mc_column *column, const str
 }
 
 /* Whether the row has anything in any of the columns. */
-bool mc_export_wants(const GArray *columns, const struct mc_row *row);
+bool mc_export_wants(const struct mc_columns *columns, const struct mc_row *row);
 
 /* The text made printable, or "" for NULL. */
 const char *mc_shown(const char *text);
@@ -53,10 +55,5 @@ static inline const char *mc_json_bool(bool value)
 {
 	return value ? "true" : "false";
 }
-
-void mc_json_put_frame(const struct mc_frame *frame, FILE *out);
-
-/* The members "warnings" and "diagnostics", each after a comma. */
-void mc_json_put_warnings(const struct mc_warnings *warnings, FILE *out);
 
 #endif /* MC_REPORT_EXPORT_H */

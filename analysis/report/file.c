@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "report/file.h"
+#include "report/report.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -64,14 +64,6 @@ bool mc_output_check(const char *path, GError **error)
 	return !access(folder, W_OK | X_OK) || cannot_write(path, errno, error);
 }
 
-/* A file with no name can't be left behind, whatever kills us. Not every filesystem has them. */
-static int open_unnamed(const char *folder)
-{
-	if (access(DESCRIPTORS, X_OK))
-		return -1;
-	return open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
-}
-
 static bool give_name(FILE *stream, const char *name)
 {
 	g_autofree char *descriptor = g_strdup_printf(DESCRIPTORS "/%d", fileno(stream));
@@ -88,7 +80,8 @@ static FILE *open_temporary(struct mc_output *output)
 	output->target = follow_links(output->path);
 	folder = g_path_get_dirname(output->target);
 	output->temporary = g_strconcat(folder, "/.memcaller-", unique, NULL);
-	fd = open_unnamed(folder);
+	/* A file with no name can't be left behind if we are killed. Some filesystems lack them. */
+	fd = access(DESCRIPTORS, X_OK) ? -1 : open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
 	output->unnamed = fd >= 0;
 	if (fd < 0)
 		fd = open(output->temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
@@ -116,13 +109,13 @@ bool mc_output_open(struct mc_output *output, const char *path, FILE *fallback, 
 	return false;
 }
 
-bool mc_output_close(struct mc_output *output, bool written, GError **error)
+bool mc_output_close(struct mc_output *output, GError **error)
 {
 	g_autofree char *target = output->target, *temporary = output->temporary;
+	bool written = true;
 
-	if (written && (fflush(output->stream) || ferror(output->stream)))
-		written = cannot_write(output->path, errno, error);
-	if (written && output->unnamed && !give_name(output->stream, temporary))
+	if (fflush(output->stream) || ferror(output->stream) ||
+	    (output->unnamed && !give_name(output->stream, temporary)))
 		written = cannot_write(output->path, errno, error);
 	if (output->path && fclose(output->stream) && written)
 		written = cannot_write(output->path, errno, error);

@@ -90,19 +90,14 @@ static void print_lines(struct folding *folding, uint32_t parent, GString *line,
 	}
 }
 
-bool mc_write_folded(const struct mc_profile *profile, const struct mc_options *options, FILE *out,
-		     GError **error)
+void mc_write_folded(const struct mc_profile *profile, const struct mc_options *options, FILE *out)
 {
-	g_autoptr(GArray) columns = mc_export_columns(profile, options, error);
 	g_autoptr(GArray) totals = g_array_new(false, true, sizeof(uint64_t));
 	g_autoptr(GString) line = g_string_new(NULL);
 	struct folding folding = { .totals = totals };
-	struct mc_column column;
+	struct mc_column column = mc_export_columns(profile, options).items[0];
 	bool estimated = false;
 
-	if (!columns)
-		return false;
-	column = g_array_index(columns, struct mc_column, 0);
 	mc_stack_tree_init(&folding.tree);
 	/* Unless --kind names just one, each stack starts with its kind. */
 	for (column.kind = 0; column.kind < MEMCALLER_KIND_COUNT; column.kind++)
@@ -114,6 +109,5 @@ bool mc_write_folded(const struct mc_profile *profile, const struct mc_options *
 	mc_stack_tree_clear(&folding.tree);
 	/* The format has no place to say it. */
 	if (estimated)
-		fputs("memcaller: warning: some of the folded counts are estimates\n", stderr);
-	return true;
+		mc_complain("warning: some of the folded counts are estimates");
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The report that docs/json.md describes. It is written as it goes, and never all held. */
+/* The report and the diff that docs/json.md describes. Each is written as it goes. */
 #include <inttypes.h>
 #include <json-c/json_object.h>
 #include <string.h>
@@ -7,6 +7,7 @@
 #include "report/export.h"
 
 #define JSON_FORMAT 1
+#define DIFF_FORMAT 1
 
 struct writer {
 	const struct mc_profile *profile;
@@ -47,7 +48,8 @@ static const char *line_start(unsigned int index)
 	return index ? ",\n" : "\n";
 }
 
-void mc_json_put_warnings(const struct mc_warnings *warnings, FILE *out)
+/* The members "warnings" and "diagnostics", each after a comma. */
+static void put_warnings(const struct mc_warnings *warnings, FILE *out)
 {
 	const struct mc_warning *items = warnings->items;
 
@@ -62,7 +64,7 @@ void mc_json_put_warnings(const struct mc_warnings *warnings, FILE *out)
 	fputc(']', out);
 }
 
-void mc_json_put_frame(const struct mc_frame *frame, FILE *out)
+static void put_frame(const struct mc_frame *frame, FILE *out)
 {
 	fprintf(out, "{\"function\":%s,\"file\":%s,\"line\":", mc_json_string(frame->function),
 		mc_json_string(frame->file));
@@ -215,7 +217,7 @@ static void put_rows_and_findings(struct writer *writer, FILE *out)
 	fputs("],\n\"frames\":[", out);
 	for (unsigned int i = 0; i < writer->frames->len; i++) {
 		fputs(line_start(i), out);
-		mc_json_put_frame(writer->frames->pdata[i], out);
+		put_frame(writer->frames->pdata[i], out);
 	}
 	fputc(']', out);
 }
@@ -252,8 +254,8 @@ static void put_timeline(const struct mc_timeline *timeline, FILE *out)
 	fputc(']', out);
 }
 
-bool mc_write_json(const struct mc_profile *profile, const struct mc_options *options G_GNUC_UNUSED,
-		   FILE *out, GError **error G_GNUC_UNUSED)
+void mc_write_json(const struct mc_profile *profile, const struct mc_options *options G_GNUC_UNUSED,
+		   FILE *out)
 {
 	g_autofree struct frame_number *numbers = mc_side_table(profile->frames, sizeof(*numbers));
 	g_autofree struct tags_text *by_tags = mc_side_table(profile->tags, sizeof(*by_tags));
@@ -270,10 +272,96 @@ bool mc_write_json(const struct mc_profile *profile, const struct mc_options *op
 		",\"partial\":%s,\"note\":%s}",
 		profile->begin_ns, profile->end_ns, mc_json_bool(profile->partial),
 		mc_json_string(profile->span_note));
-	mc_json_put_warnings(&profile->warnings, out);
+	put_warnings(&profile->warnings, out);
 	put_processes(profile, out);
 	put_rows_and_findings(&(struct writer){ profile, text, frames, numbers, by_tags }, out);
 	put_timeline(&profile->timeline, out);
 	fputs("}\n", out);
-	return true;
+}
+
+struct diff_writer {
+	const struct mc_diff *diff;
+	GPtrArray *names; /* by GQuark, as JSON */
+	GString *text;
+	FILE *out;
+};
+
+static void put_values(const struct mc_change *change, FILE *out)
+{
+	fprintf(out, ",\"status\":\"%s\",\"old\":%" PRIu64 ",\"new\":%" PRIu64 ",\"estimated\":%s",
+		mc_change_status(change), change->values[MC_OLD], change->values[MC_NEW],
+		mc_json_bool(change->estimated));
+}
+
+static const char *name_of(struct diff_writer *writer, GQuark name)
+{
+	if (name >= writer->names->len)
+		g_ptr_array_set_size(writer->names, name + 1);
+	if (!writer->names->pdata[name])
+		writer->names->pdata[name] =
+			(void *)mc_json_string(mc_shown(g_quark_to_string(name)));
+	return writer->names->pdata[name];
+}
+
+static void put_stack(struct diff_writer *writer, const struct mc_change *stack)
+{
+	const struct mc_stack_node *nodes = writer->diff->stacks.nodes;
+
+	g_string_assign(writer->text, "{\"stack\":[");
+	for (uint32_t node = stack->stack; node; node = nodes[node].parent) {
+		g_string_append(writer->text, name_of(writer, nodes[node].frame));
+		g_string_append_c(writer->text, nodes[node].parent ? ',' : ']');
+	}
+	fputs(writer->text->str, writer->out);
+	put_values(stack, writer->out);
+}
+
+/* Each writer of a part leaves its object open. */
+static void put_parts(struct diff_writer *writer, const char *key, const struct mc_change *whole,
+		      void (*put)(struct diff_writer *, const struct mc_change *))
+{
+	const GPtrArray *parts = mc_change_parts(writer->diff, whole);
+
+	fprintf(writer->out, ",\"%s\":[", key);
+	for (unsigned int i = 0; i < parts->len; i++) {
+		put(writer, parts->pdata[i]);
+		fputs(i + 1 < parts->len ? "}," : "}", writer->out);
+	}
+	fputc(']', writer->out);
+}
+
+static void put_caller(struct diff_writer *writer, const struct mc_change *caller)
+{
+	const struct mc_frame *frame = mc_row_caller(caller->row);
+
+	fprintf(writer->out, "{\"caller\":%s", mc_json_string(caller->name));
+	put_values(caller, writer->out);
+	fprintf(writer->out, ",\"failed\":%s,\"frame\":%s", mc_json_bool(caller->fails),
+		frame ? "" : "null");
+	if (frame)
+		put_frame(frame, writer->out);
+	put_parts(writer, "stacks", caller, put_stack);
+}
+
+static void put_kind(struct diff_writer *writer, const struct mc_change *kind)
+{
+	fprintf(writer->out, "{\"kind\":\"%s\"", kind->name);
+	put_values(kind, writer->out);
+	fprintf(writer->out, ",\"failed\":%s", mc_json_bool(kind->fails));
+	put_parts(writer, "callers", kind, put_caller);
+}
+
+void mc_diff_write_json(const struct mc_diff *diff, const struct mc_options *options G_GNUC_UNUSED,
+			FILE *out)
+{
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	fprintf(out, "{\"format\":%d,\"metric\":\"%s\",\"complete\":%s,\"failed\":%s", DIFF_FORMAT,
+		mc_metrics[diff->metric].name,
+		mc_json_bool(diff->profiles[MC_OLD]->complete && diff->profiles[MC_NEW]->complete),
+		mc_json_bool(diff->fails));
+	put_warnings(&diff->warnings, out);
+	put_parts(&(struct diff_writer){ diff, names, text, out }, "kinds", diff->kinds, put_kind);
+	fputs("}\n", out);
 }

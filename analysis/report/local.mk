@@ -1,16 +1,8 @@
 # SPDX-License-Identifier: MIT
 
 libanalysis_la_SOURCES += \
-	analysis/report/callgrind.c \
-	analysis/report/diff-json.c \
-	analysis/report/export.c analysis/report/export.h \
-	analysis/report/file.c analysis/report/file.h \
-	analysis/report/folded.c \
-	analysis/report/formats.h \
-	analysis/report/json.c \
-	analysis/report/options.c \
-	analysis/report/pprof.c \
-	analysis/report/report.c analysis/report/report.h
+	%D%/callgrind.c %D%/export.c %D%/export.h %D%/file.c %D%/folded.c \
+	%D%/json.c %D%/options.c %D%/pprof.c %D%/report.c %D%/report.h
 ANALYSIS_CFLAGS += $(JSON_C_CFLAGS) $(PROTOBUF_C_CFLAGS)
 ANALYSIS_LIBS += $(JSON_C_LIBS) $(PROTOBUF_C_LIBS)
 

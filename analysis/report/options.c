@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* A new option is a row here, and a field in model/options.h. */
 #include <math.h>
-#include <string.h>
 
+#include "explain/groups.h"
 #include "report/report.h"
 
 static void clear_regex(void *field)
@@ -37,21 +37,14 @@ static void clear_sort(void *field)
 	mc_string_type.clear(field);
 }
 
+/* Bad keys are refused later, by mc_explain_check(), once --metric is known too. */
 static bool parse_sort(void *field, const char *text, GError **error)
 {
 	struct mc_options *options = field - offsetof(struct mc_options, sort);
-	g_auto(GStrv) keys = g_strsplit(text, ",", 0);
+	struct mc_order order;
 
-	options->split = 0;
-	for (char **key = keys; *key; key++) {
-		g_strstrip(*key);
-		if (!strcmp(*key, "thread") || !strcmp(*key, "tid"))
-			options->split |= MC_SPLIT_THREAD;
-		if (!strcmp(*key, "process") || !strcmp(*key, "pid") || !strcmp(*key, "comm"))
-			options->split |= MC_SPLIT_PROCESS;
-		if (!strcmp(*key, "host"))
-			options->split |= MC_SPLIT_HOST;
-	}
+	mc_order_parse(&order, &(struct mc_options){ .sort = (char *)text, .metric = -1 }, NULL);
+	options->split = order.split;
 	return mc_string_type.parse(field, text, error);
 }
 
@@ -156,24 +149,17 @@ const struct mc_option mc_option_table[] = {
 
 struct mc_options *mc_options_new(void)
 {
-	struct mc_options *options = g_new0(struct mc_options, 1);
+	struct mc_options defaults = {
+		.metric = -1, .top = -1, .percent_limit = -1, .window.to_ns = INT64_MAX
+	};
 
-	options->metric = -1;
-	options->top = -1;
-	options->percent_limit = -1;
-	options->window.to_ns = INT64_MAX;
-	return options;
+	return g_memdup2(&defaults, sizeof(defaults));
 }
 
 void mc_options_free(struct mc_options *options)
 {
 	mc_option_clear(mc_option_table, options);
 	g_free(options);
-}
-
-bool mc_options_set(struct mc_options *options, const char *name, const char *text, GError **error)
-{
-	return mc_option_set(mc_option_table, options, name, text, error);
 }
 
 GOptionGroup *mc_options_group(struct mc_options *options, const char *const *except)

@@ -18,7 +18,7 @@ struct location {
 
 struct builder {
 	const struct mc_profile *profile;
-	const GArray *columns;
+	const struct mc_columns *columns;
 	GString *encoded;
 	struct mc_string_table strings;
 	struct mc_string_table functions; /* each its name and its file */
@@ -140,16 +140,15 @@ static void add_sample(struct builder *builder, const struct mc_row *row)
 		{ "level", row->tags->level },
 		{ "estimated", row->estimated ? "true" : NULL },
 	};
-	const struct mc_column *columns = (const struct mc_column *)builder->columns->data;
 	int64_t values[MEMCALLER_KIND_COUNT * MC_METRIC_COUNT];
 	Pprof__Label labels[LABEL_LIMIT], *pointers[LABEL_LIMIT];
 	Pprof__Sample sample = PPROF__SAMPLE__INIT;
 
 	add_stack(builder, &sample, row);
-	sample.n_values = builder->columns->len;
+	sample.n_values = builder->columns->count;
 	sample.values = values;
 	for (unsigned int i = 0; i < sample.n_values; i++)
-		values[i] = MIN(mc_column_value(&columns[i], row), INT64_MAX);
+		values[i] = MIN(mc_column_value(&builder->columns->items[i], row), INT64_MAX);
 	sample.labels = pointers;
 	for (int i = 0; i < LABEL_LIMIT; i++) {
 		if (!texts[i][1])
@@ -163,9 +162,8 @@ static void add_sample(struct builder *builder, const struct mc_row *row)
 
 static void describe_columns(struct builder *builder)
 {
-	for (unsigned int i = 0; i < builder->columns->len; i++) {
-		const struct mc_column *column =
-			&g_array_index(builder->columns, struct mc_column, i);
+	for (unsigned int i = 0; i < builder->columns->count; i++) {
+		const struct mc_column *column = &builder->columns->items[i];
 		Pprof__ValueType type = PPROF__VALUE_TYPE__INIT;
 
 		type.type = string_id(builder, mc_column_name(column));
@@ -191,27 +189,24 @@ static void describe_recording(struct builder *builder, const struct mc_profile 
 			mapping_id(builder, module);
 }
 
-bool mc_write_pprof(const struct mc_profile *profile, const struct mc_options *options, FILE *out,
-		    GError **error)
+void mc_write_pprof(const struct mc_profile *profile, const struct mc_options *options, FILE *out)
 {
-	g_autoptr(GArray) columns = mc_export_columns(profile, options, error);
+	struct mc_columns columns = mc_export_columns(profile, options);
 	g_autoptr(GString) encoded = g_string_new(NULL);
 	g_autofree bool *mapped = mc_side_table(profile->modules, sizeof(bool));
 	g_autoptr(GPtrArray) frames = g_ptr_array_new();
 	g_autoptr(GArray) ids = g_array_new(false, false, sizeof(uint64_t));
 	g_autoptr(GByteArray) packed = NULL;
-	struct builder builder = { profile,	     columns,	       encoded,
+	struct builder builder = { profile,	     &columns,	       encoded,
 				   .mapped = mapped, .frames = frames, .location_ids = ids };
 
-	if (!columns)
-		return false;
 	builder.locations = g_new0(struct location, profile->frames->len + 2);
 	/* The format wants the empty string first. */
 	string_id(&builder, "");
 	describe_columns(&builder);
 	describe_recording(&builder, profile);
 	mc_for_each_row(row, profile->rows)
-		if (mc_export_wants(columns, row))
+		if (mc_export_wants(&columns, row))
 			add_sample(&builder, row);
 	encode(&builder, PART(.n_strings = builder.strings.count,
 			      .strings = (char **)builder.strings.strings));
@@ -220,5 +215,4 @@ bool mc_write_pprof(const struct mc_profile *profile, const struct mc_options *o
 	g_free(builder.locations);
 	mc_string_table_clear(&builder.strings);
 	mc_string_table_clear(&builder.functions);
-	return true;
 }

@@ -1,27 +1,23 @@
 // SPDX-License-Identifier: MIT
-#include "report/report.h"
-
 #include <string.h>
 #include <unistd.h>
 
-#include "common/names.h"
 #include "explain/explain.h"
 #include "read/load.h"
-#include "report/file.h"
-#include "report/formats.h"
+#include "report/export.h"
 
 static const struct format {
 	const char *name;
 	mc_format_writer *write;
-	bool binary;	     /* never sent to a terminal */
-	bool shows_warnings; /* if not, they go to standard error */
+	bool binary;	/* never sent to a terminal */
+	bool only_sums; /* it holds sums along stacks and nothing else: warnings go to stderr */
 } formats[] = {
-	{ .name = "text", .write = mc_write_text, .shows_warnings = true },
-	{ .name = "json", .write = mc_write_json, .shows_warnings = true },
-	{ .name = "folded", .write = mc_write_folded },
-	{ .name = "callgrind", .write = mc_write_callgrind },
-	{ .name = "pprof", .write = mc_write_pprof, .binary = true },
-	{ .name = "html", .write = mc_write_html, .shows_warnings = true },
+	{ "text", .write = mc_write_text },
+	{ "json", .write = mc_write_json },
+	{ "folded", mc_write_folded, .only_sums = true },
+	{ "callgrind", mc_write_callgrind, .only_sums = true },
+	{ "pprof", mc_write_pprof, .binary = true, .only_sums = true },
+	{ "html", .write = mc_write_html },
 };
 
 /* NULL names the default, which is the table's first. */
@@ -44,6 +40,11 @@ bool mc_report_check(const struct mc_options *options, FILE *out, GError **error
 
 	if (!format || !mc_explain_check(options, error) || !mc_text_check(options, error))
 		return false;
+	if (format->only_sums && options->metric >= 0 && !mc_adds_up(options->metric))
+		return mc_fail(
+			error,
+			"--metric %s doesn't add up along a stack, which the %s format needs: choose another metric, or the text or html format",
+			mc_metrics[options->metric].name, format->name);
 	if (format->binary && !options->output && isatty(fileno(out)))
 		return mc_fail(error, "the %s format is binary: name a file with -o", format->name);
 	if (options->sysroot && !g_file_test(options->sysroot, G_FILE_TEST_IS_DIR))
@@ -57,15 +58,13 @@ bool mc_report_write(const struct mc_profile *profile, const struct mc_options *
 	const struct format *format = find_format(options->format, error);
 	struct mc_output output;
 
-	if (!format || !mc_output_open(&output, options->output, out, error))
+	if (!format || (options->list && !mc_text_can_list(profile, options->list, error)) ||
+	    !mc_output_open(&output, options->output, out, error))
 		return false;
-	for (unsigned int i = 0; !format->shows_warnings && i < profile->warnings.count; i++) {
-		g_autofree char *text = mc_printable(profile->warnings.items[i].text);
-
-		fprintf(stderr, "memcaller: warning: %s\n", text);
-	}
-	return mc_output_close(&output, format->write(profile, options, output.stream, error),
-			       error);
+	for (unsigned int i = 0; format->only_sums && i < profile->warnings.count; i++)
+		mc_complain("warning: %s", mc_shown(profile->warnings.items[i].text));
+	format->write(profile, options, output.stream);
+	return mc_output_close(&output, error);
 }
 
 struct mc_profile *mc_load_profile(const char *const *paths, const struct mc_options *options,

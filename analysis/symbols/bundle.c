@@ -1,17 +1,14 @@
 // SPDX-License-Identifier: MIT
-#include "symbols/bundle.h"
+#include "symbols/private.h"
 
 #include <inttypes.h>
 
-#include "common/error.h"
 #include "model/gzip.h"
 
 #define FIRST_LINE "memcaller names 1\n"
+#define INLINED 1
+#define ARTIFICIAL 2
 
-enum flag {
-	INLINED = 1,
-	ARTIFICIAL = 2
-};
 enum field {
 	ADDRESS,
 	FLAGS,
@@ -23,9 +20,7 @@ enum field {
 
 static int compare_addresses(const void *a, const void *b, void *unused G_GNUC_UNUSED)
 {
-	const uint64_t *left = a, *right = b;
-
-	return (*left > *right) - (*left < *right);
+	return MC_COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
 GTree *mc_bundled_names_new(void)
@@ -37,12 +32,10 @@ unsigned int mc_frames_detail(const GArray *frames)
 {
 	unsigned int detail = 0;
 
-	for (size_t i = 0; frames && i < frames->len; i++) {
-		const struct mc_source_frame *frame =
-			&g_array_index(frames, struct mc_source_frame, i);
-
+	if (!frames)
+		return 0;
+	mc_for_each_item(const struct mc_source_frame, frame, frames)
 		detail += !!frame->function + !!frame->file;
-	}
 	return detail;
 }
 
@@ -99,10 +92,8 @@ bool mc_bundled_names_read(GTree *names, GStringChunk *strings, const char *path
 	if (!g_file_get_contents(path, &packed, &size, error))
 		return false;
 	text = mc_gunzip(packed, size);
-	if (!text || !g_str_has_prefix(text, FIRST_LINE)) {
-		mc_fail(error, "%s is damaged, or from a later memcaller", path);
-		return false;
-	}
+	if (!text || !g_str_has_prefix(text, FIRST_LINE))
+		return mc_fail(error, "%s is damaged, or from a later memcaller", path);
 	parse(names, strings, text + strlen(FIRST_LINE));
 	return true;
 }
@@ -111,9 +102,7 @@ static gboolean format_frames(void *key, void *value, void *text)
 {
 	const GArray *frames = value;
 
-	for (size_t i = 0; i < frames->len; i++) {
-		const struct mc_source_frame *frame =
-			&g_array_index(frames, struct mc_source_frame, i);
+	mc_for_each_item(const struct mc_source_frame, frame, frames) {
 		g_autofree char *function = g_strescape(frame->function ?: "", NULL);
 		g_autofree char *file = g_strescape(frame->file ?: "", NULL);
 

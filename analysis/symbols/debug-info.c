@@ -3,11 +3,7 @@
 
 #include <dwarf.h>
 
-#include "symbols/function-names.h"
-#include "symbols/lines.h"
-#include "symbols/package.h"
-#include "symbols/ranges.h"
-#include "symbols/symbols.h"
+#include "symbols/private.h"
 
 #define NESTING_LIMIT 256
 #define MOST_SHARERS 16
@@ -43,12 +39,10 @@ struct unit {
 struct mc_debug_info {
 	const struct mc_elf_file *file;
 	const GPtrArray *packages;
-	Dwarf *dwarf;
 	bool lines_only;
 	struct mc_line_sections sections;
-	struct mc_function_names *names;
-	/* By the offset of their entry. */
-	GHashTable *units;
+	struct mc_function_names names;
+	GHashTable *units; /* by the offset of their entry */
 	struct mc_ranges unit_ranges;
 	bool all_units_indexed;
 	GPtrArray *scopes;
@@ -145,7 +139,7 @@ static void visit(struct mc_debug_info *info, struct unit *unit, struct scope *s
 {
 	if (scope->name)
 		return;
-	scope->name = mc_function_names_get(info->names, &scope->die);
+	scope->name = mc_function_names_get(&info->names, &scope->die);
 	scope->call_file =
 		mc_lines_file(unit->lines, mc_die_number(&scope->die, DW_AT_call_file, UINT64_MAX));
 	scope->call_line = scope->call_file ? mc_die_number(&scope->die, DW_AT_call_line, 0) : 0;
@@ -214,7 +208,7 @@ static void index_listed_units(struct mc_debug_info *info)
 	Dwarf_Aranges *list;
 	size_t count;
 
-	if (dwarf_getaranges(info->dwarf, &list, &count))
+	if (dwarf_getaranges(info->file->dwarf, &list, &count))
 		return;
 	for (size_t i = 0; i < count; i++) {
 		Dwarf_Addr start;
@@ -223,7 +217,8 @@ static void index_listed_units(struct mc_debug_info *info)
 		Dwarf_Die die;
 
 		if (!dwarf_getarangeinfo(dwarf_onearange(list, i), &start, &size, &offset) &&
-		    start >= info->sections.code_start && dwarf_offdie(info->dwarf, offset, &die))
+		    start >= info->sections.code_start &&
+		    dwarf_offdie(info->file->dwarf, offset, &die))
 			mc_ranges_add(&info->unit_ranges, start, start + size,
 				      get_unit(info, &die));
 	}
@@ -236,7 +231,7 @@ static void index_all_units(struct mc_debug_info *info)
 	Dwarf_Die die;
 	uint8_t type;
 
-	while (!dwarf_get_units(info->dwarf, cu, &cu, NULL, &type, &die, NULL))
+	while (!dwarf_get_units(info->file->dwarf, cu, &cu, NULL, &type, &die, NULL))
 		if ((type == DW_UT_compile || type == DW_UT_skeleton) &&
 		    !g_hash_table_contains(info->units, GSIZE_TO_POINTER(dwarf_dieoffset(&die)))) {
 			struct unit *unit = get_unit(info, &die);
@@ -334,7 +329,6 @@ struct mc_debug_info *mc_debug_info_new(struct mc_elf_file *file, const GPtrArra
 
 	info->file = file;
 	info->packages = packages;
-	info->dwarf = file->dwarf;
 	info->lines_only = lines_only;
 	info->sections = (struct mc_line_sections){
 		.line = mc_elf_file_bytes(file, ".debug_line", 0),
@@ -343,7 +337,7 @@ struct mc_debug_info *mc_debug_info_new(struct mc_elf_file *file, const GPtrArra
 		.code_start = mc_elf_file_code_start(file),
 		.strings = strings,
 	};
-	info->names = mc_function_names_new(strings);
+	mc_function_names_init(&info->names, strings);
 	info->units = g_hash_table_new_full(NULL, NULL, NULL, free_unit);
 	info->scopes = g_ptr_array_new_with_free_func(free_scope);
 	index_listed_units(info);
@@ -357,6 +351,6 @@ void mc_debug_info_free(struct mc_debug_info *info)
 	g_ptr_array_unref(info->scopes);
 	g_hash_table_unref(info->units);
 	mc_ranges_clear(&info->unit_ranges);
-	mc_function_names_free(info->names);
+	mc_function_names_clear(&info->names);
 	g_free(info);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "symbols/demangle.h"
+#include "symbols/private.h"
 
 #define HAVE_DECL_BASENAME 1
 #include <libiberty/demangle.h>

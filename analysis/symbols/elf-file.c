@@ -223,14 +223,6 @@ uint64_t mc_elf_file_code_start(const struct mc_elf_file *file)
 	return start;
 }
 
-uint32_t mc_elf_file_crc(const struct mc_elf_file *file)
-{
-	size_t size = 0;
-	const char *bytes = elf_rawfile(file->elf, &size);
-
-	return libdeflate_crc32(0, bytes, size);
-}
-
 static bool decode(unsigned int method, const void *in, size_t in_size, void *out, size_t out_size)
 {
 	struct libdeflate_decompressor *inflater;

@@ -15,13 +15,11 @@ struct mc_elf_file {
 	GElf_Ehdr header;
 	uint64_t size;
 	uint64_t mtime_ns;
-	/* In hexadecimal, or NULL. */
-	char *build_id;
+	char *build_id; /* in hexadecimal, or NULL */
 	/* Open until mc_elf_file_close_descriptor(): libdw finds .dwo files by it. */
 	int descriptor;
 	Dwarf *dwarf;
-	/* Decompressed data that `elf` points into. */
-	GPtrArray *buffers;
+	GPtrArray *buffers; /* decompressed data that `elf` points into */
 };
 
 /* NULL, with errno set, unless `path` is a regular ELF file. */
@@ -57,9 +55,6 @@ char *mc_elf_file_supplement(const struct mc_elf_file *file, const char **link);
 
 /* The address of the first instruction. */
 uint64_t mc_elf_file_code_start(const struct mc_elf_file *file);
-
-/* The checksum that a debug link holds. */
-uint32_t mc_elf_file_crc(const struct mc_elf_file *file);
 
 /* Decompresses what naming addresses needs, once. Both fail if the debug data is damaged. */
 bool mc_elf_file_decompress(struct mc_elf_file *file);

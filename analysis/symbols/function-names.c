@@ -1,35 +1,24 @@
 // SPDX-License-Identifier: MIT
-#include "symbols/function-names.h"
+#include "symbols/debug-info.h"
 
 #include <dwarf.h>
 
-#include "symbols/demangle.h"
+#include "symbols/private.h"
 
 /* Damaged data can make references go round in circles. */
 #define NESTING_LIMIT 32
 
-struct mc_function_names {
-	GStringChunk *strings;
-	/* Both are keyed by the address of an entry. */
-	GHashTable *functions;
-	GHashTable *children;
-};
-
-struct mc_function_names *mc_function_names_new(GStringChunk *strings)
+void mc_function_names_init(struct mc_function_names *names, GStringChunk *strings)
 {
-	struct mc_function_names *names = g_new(struct mc_function_names, 1);
-
 	names->strings = strings;
 	names->functions = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	names->children = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-	return names;
 }
 
-void mc_function_names_free(struct mc_function_names *names)
+void mc_function_names_clear(struct mc_function_names *names)
 {
 	g_hash_table_unref(names->functions);
 	g_hash_table_unref(names->children);
-	g_free(names);
 }
 
 /* Moves to the entry that this one refers to, if there is one. */

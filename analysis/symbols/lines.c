@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
-#include "symbols/lines.h"
+#include "symbols/debug-info.h"
 
 #include <dwarf.h>
 
-#include "symbols/ranges.h"
+#include "symbols/private.h"
 
 struct header {
 	unsigned int version;
@@ -33,8 +33,7 @@ struct mc_lines {
 	const char *build_folder;
 	GArray *folders;
 	GArray *files;
-	/* Owns the sequences, each a GArray of rows. */
-	GPtrArray *sequences;
+	GPtrArray *sequences; /* owns the sequences, each a GArray of rows */
 	struct mc_ranges ranges;
 };
 
@@ -59,37 +58,27 @@ static const char *string_at(struct mc_cursor section, uint64_t offset)
 static uint64_t read_form(const struct mc_lines *lines, struct mc_cursor *cursor,
 			  const struct header *header, uint64_t form, const char **text)
 {
-	switch (form) {
-	case DW_FORM_string:
-		*text = read_string(cursor);
-		return 0;
-	case DW_FORM_line_strp:
-		*text = string_at(lines->sections->line_str,
-				  mc_cursor_number(cursor, header->offset_size));
-		return 0;
-	case DW_FORM_strp:
-		*text = string_at(lines->sections->str,
-				  mc_cursor_number(cursor, header->offset_size));
-		return 0;
-	case DW_FORM_udata:
+	static const uint8_t sizes[] = { [DW_FORM_data1] = 1,
+					 [DW_FORM_data2] = 2,
+					 [DW_FORM_data4] = 4,
+					 [DW_FORM_data8] = 8,
+					 [DW_FORM_data16] = 16 };
+
+	if (form < G_N_ELEMENTS(sizes) && sizes[form])
+		return mc_cursor_number(cursor, sizes[form]);
+	if (form == DW_FORM_udata)
 		return mc_cursor_uleb(cursor);
-	case DW_FORM_data1:
-		return mc_cursor_number(cursor, 1);
-	case DW_FORM_data2:
-		return mc_cursor_number(cursor, 2);
-	case DW_FORM_data4:
-		return mc_cursor_number(cursor, 4);
-	case DW_FORM_data8:
-		return mc_cursor_number(cursor, 8);
-	case DW_FORM_data16:
-		return mc_cursor_number(cursor, 16);
-	case DW_FORM_block:
+	if (form == DW_FORM_string)
+		*text = read_string(cursor);
+	else if (form == DW_FORM_strp || form == DW_FORM_line_strp)
+		*text = string_at(form == DW_FORM_strp ? lines->sections->str
+						       : lines->sections->line_str,
+				  mc_cursor_number(cursor, header->offset_size));
+	else if (form == DW_FORM_block)
 		mc_cursor_take(cursor, mc_cursor_uleb(cursor));
-		return 0;
-	default:
+	else
 		cursor->failed = true;
-		return 0;
-	}
+	return 0;
 }
 
 static void read_entries(const struct mc_lines *lines, struct mc_cursor *cursor,
@@ -210,27 +199,20 @@ static void run_extended(struct mc_lines *lines, struct mc_cursor *program, GArr
 static void run_standard(struct mc_cursor *program, const struct header *header,
 			 unsigned int opcode, struct row *row)
 {
-	switch (opcode) {
-	case DW_LNS_advance_pc:
+	if (opcode == DW_LNS_advance_pc)
 		row->address += mc_cursor_uleb(program) * header->instruction_size;
-		break;
-	case DW_LNS_const_add_pc:
+	else if (opcode == DW_LNS_const_add_pc)
 		row->address +=
 			(255 - header->opcode_base) / header->line_range * header->instruction_size;
-		break;
-	case DW_LNS_fixed_advance_pc:
+	else if (opcode == DW_LNS_fixed_advance_pc)
 		row->address += mc_cursor_number(program, 2);
-		break;
-	case DW_LNS_advance_line:
+	else if (opcode == DW_LNS_advance_line)
 		row->line += mc_cursor_leb(program, true);
-		break;
-	case DW_LNS_set_file:
+	else if (opcode == DW_LNS_set_file)
 		row->file = mc_cursor_uleb(program);
-		break;
-	default:
+	else
 		for (unsigned int i = 0; i < header->operand_counts[opcode - 1]; i++)
 			mc_cursor_uleb(program);
-	}
 }
 
 static void run(struct mc_lines *lines, struct mc_cursor *program, const struct header *header)

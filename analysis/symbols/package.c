@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: MIT
-#include "symbols/package.h"
-
 #include <dwarf.h>
 
-#include "symbols/function-names.h"
+#include "symbols/debug-info.h"
 
 /* The sections of a unit's file. */
 enum part {

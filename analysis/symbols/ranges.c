@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: MIT
-#include "symbols/ranges.h"
+#include "symbols/private.h"
 
 struct entry {
 	uint64_t start;
 	uint64_t end;
-	/* The greatest end among this entry and those that start earlier. */
-	uint64_t reach;
+	uint64_t reach; /* the greatest end among this entry and those that start earlier */
 	void *value;
 };
 
@@ -30,7 +29,7 @@ static int latest_start_first(const void *a, const void *b)
 {
 	const struct entry *left = a, *right = b;
 
-	return (left->start < right->start) - (left->start > right->start);
+	return MC_COMPARE(right->start, left->start);
 }
 
 /* Sorted backwards, so that a stable sort and a forward scan prefer the first one added. */

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: MIT
-#include "symbols/search.h"
+#include "symbols/private.h"
 
+#include <dlfcn.h>
 #include <elfutils/libdwelf.h>
 #include <errno.h>
+#include <libdeflate.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/log.h"
-#include "symbols/debuginfod.h"
 
 #define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
 #define LINK_LIMIT 40
@@ -17,14 +19,12 @@ struct attempt {
 	struct mc_search *search;
 	const struct mc_module *wanted;
 	struct mc_found_files *found;
-	/* Set while following a debug link. */
-	const uint32_t *crc;
+	const uint32_t *crc; /* set while following a debug link */
 	GHashTable *tried;
 };
 
-struct mc_search *mc_search_new(const struct mc_options *options)
+void mc_search_init(struct mc_search *search, const struct mc_options *options)
 {
-	struct mc_search *search = g_new0(struct mc_search, 1);
 	g_auto(GStrv) folders = g_strsplit(options->debug_path ?: "", ":", 0);
 
 	search->folders = g_ptr_array_new_with_free_func(g_free);
@@ -38,15 +38,13 @@ struct mc_search *mc_search_new(const struct mc_options *options)
 				g_build_filename(search->sysroot, SYSTEM_DEBUG_FOLDER, NULL));
 	}
 	g_ptr_array_add(search->folders, g_strdup(SYSTEM_DEBUG_FOLDER));
-	return search;
 }
 
-void mc_search_free(struct mc_search *search)
+void mc_search_clear(struct mc_search *search)
 {
 	g_clear_pointer(&search->by_build_id, g_hash_table_unref);
 	g_ptr_array_unref(search->folders);
 	g_free(search->sysroot);
-	g_free(search);
 }
 
 void mc_found_files_clear(struct mc_found_files *found)
@@ -72,10 +70,14 @@ static const char *mismatch(const struct attempt *attempt, const struct mc_elf_f
 	if (wanted->build_id && file->build_id)
 		return g_str_equal(wanted->build_id, file->build_id) ? NULL
 								     : "its build id differs";
-	if (attempt->crc)
-		return mc_elf_file_crc(file) == *attempt->crc
+	if (attempt->crc) {
+		size_t size = 0;
+		const char *bytes = elf_rawfile(file->elf, &size);
+
+		return libdeflate_crc32(0, bytes, size) == *attempt->crc
 			       ? NULL
 			       : "its checksum isn't the debug link's";
+	}
 	if (wanted->build_id)
 		return "it has no build id";
 	if (file->size != wanted->file_size)
@@ -160,12 +162,9 @@ static void try_everywhere(struct attempt *attempt, const char *path)
 
 static void try_build_id_folders(struct attempt *attempt)
 {
-	const GPtrArray *folders = attempt->search->folders;
 	const char *id = attempt->wanted->build_id;
 
-	for (size_t i = 0; i < folders->len; i++) {
-		const char *folder = folders->pdata[i];
-
+	mc_for_each(const char, folder, attempt->search->folders) {
 		try_file(attempt,
 			 g_strdup_printf("%s/.build-id/%.2s/%s.debug", folder, id, id + 2));
 		try_file(attempt, g_strdup_printf("%s/.build-id/%.2s/%s", folder, id, id + 2));
@@ -233,10 +232,51 @@ static void index_user_folders(struct mc_search *search)
 	}
 }
 
+/*
+ * Downloads a file from the servers in DEBUGINFOD_URLS, and returns its path in the cache. NULL if
+ * they don't have it, or none is set. Any other failure sets `error`, and then no more is asked.
+ * libdebuginfod brings curl and a TLS library, which take longer to load than most reports do.
+ */
+static char *download(const char *finder, const char *build_id, int *error)
+{
+	const char *servers = g_getenv("DEBUGINFOD_URLS");
+	int (*find)(void *client, const char *build_id, int size, char **path);
+	void *(*begin)(void);
+	void (*end)(void *client);
+	void *library, *client;
+	char *path = NULL;
+	int descriptor;
+
+	if (!servers || !*servers || *error)
+		return NULL;
+	library = dlopen("libdebuginfod.so.1", RTLD_LAZY);
+	if (!library)
+		return NULL;
+	/* By default it waits for a silent server three times over. */
+	g_setenv("DEBUGINFOD_RETRY_LIMIT", "0", FALSE);
+	begin = dlsym(library, "debuginfod_begin");
+	end = dlsym(library, "debuginfod_end");
+	find = dlsym(library, finder);
+	client = begin && end && find ? begin() : NULL;
+	if (!client)
+		return NULL;
+	/* A size of 0 means that the id is text. */
+	descriptor = find(client, build_id, 0, &path);
+	end(client);
+	/* EFBIG: over the user's DEBUGINFOD_MAXSIZE. */
+	if (descriptor < 0 && descriptor != -ENOENT && descriptor != -EFBIG)
+		*error = -descriptor;
+	if (descriptor < 0)
+		return NULL;
+	close(descriptor);
+	return path;
+}
+
 /* The costly ways, for a file whose name is no help. */
 static void try_any_name(struct attempt *attempt)
 {
 	const char *id = attempt->wanted->build_id;
+	int *failure = &attempt->search->server_error;
 	const GPtrArray *paths;
 
 	if (!id || attempt->found->debug)
@@ -247,11 +287,9 @@ static void try_any_name(struct attempt *attempt)
 	for (size_t i = 0; paths && i < paths->len; i++)
 		try_file(attempt, g_strdup(paths->pdata[i]));
 	if (!attempt->found->debug)
-		try_file(attempt, mc_debuginfod_fetch(MC_DEBUGINFOD_DEBUG_FILE, id,
-						      &attempt->search->server_error));
+		try_file(attempt, download("debuginfod_find_debuginfo", id, failure));
 	if (!attempt->found->files->len)
-		try_file(attempt, mc_debuginfod_fetch(MC_DEBUGINFOD_BINARY, id,
-						      &attempt->search->server_error));
+		try_file(attempt, download("debuginfod_find_executable", id, failure));
 }
 
 /* Takes `stem`. */
@@ -271,11 +309,8 @@ static void try_package(struct attempt *attempt, char *stem)
 static void try_packages(struct attempt *attempt)
 {
 	g_autofree char *name = g_path_get_basename(attempt->wanted->path);
-	const GPtrArray *files = attempt->found->files;
 
-	for (size_t i = 0; i < files->len; i++) {
-		const struct mc_elf_file *file = files->pdata[i];
-
+	mc_for_each(const struct mc_elf_file, file, attempt->found->files) {
 		try_package(attempt, g_strdup(file->path));
 		try_package(attempt, beside(file, "", name));
 	}

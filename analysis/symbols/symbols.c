@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include "symbols/symbols.h"
-
 #include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -9,16 +7,13 @@
 
 #include "base/log.h"
 #include "common/hash.h"
-#include "symbols/bundle.h"
 #include "symbols/debug-info.h"
-#include "symbols/demangle.h"
-#include "symbols/search.h"
-#include "symbols/symtab.h"
+#include "symbols/private.h"
 
 #define MOST_FOLDED 8
 
 struct mc_symbolizer {
-	struct mc_search *search;
+	struct mc_search search;
 	GStringChunk *strings;
 	GHashTable *binaries; /* by module */
 	GHashTable *sites;    /* struct named_site */
@@ -26,15 +21,13 @@ struct mc_symbolizer {
 	GHashTable *visited;
 	GPtrArray *bundles;
 	struct mc_warnings warnings;
-	/* The result of the latest lookup. */
-	GArray *frames;
+	GArray *frames; /* the result of the latest lookup */
 };
 
 struct mc_binary {
 	struct mc_symbolizer *symbolizer;
 	struct mc_module wanted;
-	/* The name of its file in a bundle. */
-	char *bundle_name;
+	char *bundle_name; /* the name of its file in a bundle */
 	/* All that follows is filled in when a lookup needs it. */
 	GTree *bundled;
 	struct mc_found_files found;
@@ -100,7 +93,7 @@ static bool attach_shared_debug(struct mc_binary *binary, struct mc_elf_file *de
 		id_size > 0 ? mc_build_id_text(id, id_size) : mc_elf_file_supplement(debug, &link);
 	if (!build_id)
 		return true;
-	mc_search_shared_debug(binary->symbolizer->search, debug, link, build_id, &binary->shared);
+	mc_search_shared_debug(&binary->symbolizer->search, debug, link, build_id, &binary->shared);
 	if (binary->shared.debug && mc_elf_file_dwarf(binary->shared.debug)) {
 		dwarf_setalt(debug->dwarf, binary->shared.debug->dwarf);
 		return true;
@@ -120,12 +113,12 @@ static void close_descriptors(const struct mc_found_files *found)
 static void open_files(struct mc_binary *binary)
 {
 	struct mc_symbolizer *symbolizer = binary->symbolizer;
-	bool had_servers = !symbolizer->search->server_error;
+	bool had_servers = !symbolizer->search.server_error;
 	struct mc_elf_file *debug;
 
 	if (binary->found.files)
 		return;
-	mc_search_module(symbolizer->search, &binary->wanted, &binary->found);
+	mc_search_module(&symbolizer->search, &binary->wanted, &binary->found);
 	debug = binary->found.debug;
 	mc_log("%s: its DWARF comes from %s", binary->wanted.path, debug ? debug->path : "no file");
 	if (debug && mc_elf_file_dwarf(debug))
@@ -138,10 +131,10 @@ static void open_files(struct mc_binary *binary)
 		     binary->wanted.path, debug->path);
 	close_descriptors(&binary->found);
 	close_descriptors(&binary->shared);
-	if (had_servers && symbolizer->search->server_error)
+	if (had_servers && symbolizer->search.server_error)
 		mc_warn(&symbolizer->warnings, "debuginfod-failed", false,
 			"A debuginfod server failed (%s), so names and lines may be missing. Check DEBUGINFOD_URLS, or unset it.",
-			g_strerror(symbolizer->search->server_error));
+			g_strerror(symbolizer->search.server_error));
 }
 
 /* The symbol table names what DWARF doesn't, and at times names it better. */
@@ -222,12 +215,9 @@ static void look_in_files(struct mc_binary *binary, uint64_t address, GArray *fr
 
 static void read_bundles(struct mc_binary *binary)
 {
-	const GPtrArray *bundles = binary->symbolizer->bundles;
-
 	binary->bundled = mc_bundled_names_new();
-	for (size_t i = 0; i < bundles->len; i++) {
-		g_autofree char *path =
-			g_build_filename(bundles->pdata[i], binary->bundle_name, NULL);
+	mc_for_each(const char, bundle, binary->symbolizer->bundles) {
+		g_autofree char *path = g_build_filename(bundle, binary->bundle_name, NULL);
 		g_autoptr(GError) error = NULL;
 
 		if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
@@ -242,7 +232,7 @@ static void read_bundles(struct mc_binary *binary)
 }
 
 /* A bundle made without debug files can be bettered by a reader who has them. */
-static const GArray *look_up(struct mc_binary *binary, uint64_t address)
+const GArray *mc_binary_lookup(struct mc_binary *binary, uint64_t address)
 {
 	GArray *frames = binary->symbolizer->frames;
 	const GArray *bundled;
@@ -259,21 +249,11 @@ static const GArray *look_up(struct mc_binary *binary, uint64_t address)
 	return mc_frames_detail(bundled) > mc_frames_detail(frames) ? bundled : frames;
 }
 
-size_t mc_binary_lookup(struct mc_binary *binary, uint64_t address,
-			const struct mc_source_frame **frames)
-{
-	const GArray *found = look_up(binary, address);
-
-	*frames = &g_array_index(found, struct mc_source_frame, 0);
-	return found->len;
-}
-
 bool mc_binary_bias(struct mc_binary *binary, uint64_t start, uint64_t size, uint64_t offset,
 		    uint64_t *bias)
 {
 	open_files(binary);
-	for (size_t i = 0; i < binary->found.files->len; i++) {
-		const struct mc_elf_file *file = binary->found.files->pdata[i];
+	mc_for_each(const struct mc_elf_file, file, binary->found.files) {
 		GElf_Phdr code;
 
 		/* A debug file keeps the segments, but not their offsets. */
@@ -314,7 +294,7 @@ bool mc_binary_bundle(struct mc_binary *binary, const GArray *addresses, const c
 
 	for (size_t i = 0; i < addresses->len; i++) {
 		uint64_t address = g_array_index(addresses, uint64_t, i);
-		const GArray *frames = look_up(binary, address);
+		const GArray *frames = mc_binary_lookup(binary, address);
 
 		tally->named += !!g_array_index(frames, struct mc_source_frame, 0).function;
 		if (g_tree_lookup(binary->bundled, &address) || binary->found.files->len) {
@@ -324,10 +304,8 @@ bool mc_binary_bundle(struct mc_binary *binary, const GArray *addresses, const c
 			tally->missing++;
 		}
 	}
-	if (any && mkdir(folder, 0777) && errno != EEXIST) {
-		mc_fail(error, "cannot create %s: %s", folder, g_strerror(errno));
-		return false;
-	}
+	if (any && mkdir(folder, 0777) && errno != EEXIST)
+		return mc_fail(error, "cannot create %s: %s", folder, g_strerror(errno));
 	return !any || mc_bundled_names_write(binary->bundled, path, error);
 }
 
@@ -412,11 +390,15 @@ static struct named_site *name_site(struct mc_symbolizer *symbolizer, struct mc_
 	struct named_site *named;
 	size_t count = 1;
 
-	if (site.module && site.module->own)
+	if (site.module && site.module->own) {
 		count = 0;
-	else if (site.module && !site.module->kernel)
-		count = mc_binary_lookup(mc_symbolizer_binary(symbolizer, site.module), site.offset,
-					 &found);
+	} else if (site.module && !site.module->kernel) {
+		const GArray *frames = mc_binary_lookup(
+			mc_symbolizer_binary(symbolizer, site.module), site.offset);
+
+		found = (const struct mc_source_frame *)frames->data;
+		count = frames->len;
+	}
 	named = g_malloc0(sizeof(*named) + count * sizeof(void *));
 	named->site = site;
 	for (size_t i = 0; i < count; i++) {
@@ -476,7 +458,7 @@ struct mc_symbolizer *mc_symbolizer_new(const struct mc_options *options)
 {
 	struct mc_symbolizer *symbolizer = g_new0(struct mc_symbolizer, 1);
 
-	symbolizer->search = mc_search_new(options);
+	mc_search_init(&symbolizer->search, options);
 	symbolizer->strings = g_string_chunk_new(65536);
 	symbolizer->binaries = g_hash_table_new_full(NULL, NULL, NULL, free_binary);
 	symbolizer->sites = g_hash_table_new_full(hash_site, same_site, g_free, NULL);
@@ -495,7 +477,7 @@ void mc_symbolizer_free(struct mc_symbolizer *symbolizer)
 	g_hash_table_unref(symbolizer->visited);
 	g_hash_table_unref(symbolizer->binaries);
 	g_string_chunk_free(symbolizer->strings);
-	mc_search_free(symbolizer->search);
+	mc_search_clear(&symbolizer->search);
 	g_free(symbolizer);
 }
 

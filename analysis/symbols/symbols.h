@@ -15,19 +15,13 @@
 /* The folder of a trace in which `memcaller bundle` keeps the names. */
 #define MC_BUNDLE_FOLDER "memcaller-symbols"
 
-struct mc_symbolizer;
-struct mc_binary;
-
 /* Strings are interned: equal ones are the same pointer. They may hold any bytes. */
 struct mc_source_frame {
 	/* Demangled and qualified, with no return type or suffix such as ".cold"; or NULL. */
 	const char *function;
-	/* As addr2line prints it, so usually absolute; or NULL. */
-	const char *file;
-	/* 0 if unknown. */
-	unsigned int line;
-	/* The function was inlined into the next frame. */
-	bool inlined;
+	const char *file;  /* as addr2line prints it, so usually absolute; or NULL */
+	unsigned int line; /* 0 if unknown */
+	bool inlined;	   /* the function was inlined into the next frame */
 	/* An inlined wrapper, such as a fortified memcpy: it stands for the next frame's call. */
 	bool artificial;
 };
@@ -47,12 +41,10 @@ struct mc_binary *mc_symbolizer_binary(struct mc_symbolizer *symbolizer,
 				       const struct mc_module *module);
 
 /*
- * The frames at an ELF address inside an instruction (a return address less the bias, less 1),
- * innermost first. Returns how many: at least one, and only the last is not inlined. The array is
- * valid until the next lookup.
+ * The struct mc_source_frame at an ELF address inside an instruction (a return address less the
+ * bias, less 1), innermost first. Only the last is not inlined. Valid until the next lookup.
  */
-size_t mc_binary_lookup(struct mc_binary *binary, uint64_t address,
-			const struct mc_source_frame **frames);
+const GArray *mc_binary_lookup(struct mc_binary *binary, uint64_t address);
 
 /*
  * The same as frames of the profile, which must be the same one each time. Each site is looked up

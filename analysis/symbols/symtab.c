@@ -1,15 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "symbols/symtab.h"
-
-#include "symbols/demangle.h"
-#include "symbols/ranges.h"
-
-struct function {
-	struct mc_symbol symbol; /* first, so that it leads back here */
-	uint64_t start;
-	uint64_t size;
-	bool aliased;
-};
+#include "symbols/private.h"
 
 struct mc_symtab {
 	int kind;
@@ -62,18 +52,18 @@ static bool read_table(struct mc_symtab *symtab, const struct mc_elf_file *file,
 		return false;
 	for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
 		int kind = GELF_ST_TYPE(symbol.st_info);
-		struct function function = { .size = symbol.st_size };
+		struct mc_symbol function = { .size = symbol.st_size };
 
 		if ((kind == STT_GNU_IFUNC ? STT_FUNC : kind) != symtab->kind ||
 		    symbol.st_shndx == SHN_UNDEF)
 			continue;
 		function.start = kind == STT_OBJECT ? symbol.st_value
 						    : entry_point(symtab, file, symbol.st_value);
-		function.symbol.name = elf_strptr(file->elf, header.sh_link, symbol.st_name);
-		function.symbol.exported = GELF_ST_BIND(symbol.st_info) != STB_LOCAL;
-		if (!function.symbol.name || !*function.symbol.name)
+		function.name = elf_strptr(file->elf, header.sh_link, symbol.st_name);
+		function.exported = GELF_ST_BIND(symbol.st_info) != STB_LOCAL;
+		if (!function.name || !*function.name)
 			continue;
-		function.aliased = is_like_alias(function.symbol.name, &symbol);
+		function.aliased = is_like_alias(function.name, &symbol);
 		g_array_append_val(symtab->functions, function);
 	}
 	return true;
@@ -85,10 +75,9 @@ static void read_tables(struct mc_symtab *symtab, const GPtrArray *files)
 		if (read_table(symtab, files->pdata[i], SHT_SYMTAB))
 			return;
 	/* MiniDebugInfo leaves out what the dynamic table has. */
-	for (size_t i = 0; i < files->len; i++) {
-		read_table(symtab, files->pdata[i], SHT_DYNSYM);
-		if (!symtab->embedded)
-			symtab->embedded = mc_elf_file_open_embedded(files->pdata[i]);
+	mc_for_each(struct mc_elf_file, file, files) {
+		read_table(symtab, file, SHT_DYNSYM);
+		symtab->embedded = symtab->embedded ?: mc_elf_file_open_embedded(file);
 	}
 	if (symtab->embedded)
 		read_table(symtab, symtab->embedded, SHT_SYMTAB);
@@ -97,13 +86,13 @@ static void read_tables(struct mc_symtab *symtab, const GPtrArray *files)
 /* Among aliases, "malloc" beats "__libc_malloc", and "free" beats the obsolete "cfree". */
 static int by_address_then_preference(const void *a, const void *b)
 {
-	const struct function *left = a, *right = b;
-	const char *one = left->symbol.name, *other = right->symbol.name;
+	const struct mc_symbol *left = a, *right = b;
+	const char *one = left->name, *other = right->name;
 	int order;
 
 	if (left->start != right->start)
 		return left->start < right->start ? -1 : 1;
-	order = right->symbol.exported - left->symbol.exported;
+	order = right->exported - left->exported;
 	order = order ?: (int)strspn(one, "_") - (int)strspn(other, "_");
 	order = order ?: (int)strcspn(one, "@") - (int)strcspn(other, "@");
 	return order ?: strcmp(one, other);
@@ -114,17 +103,14 @@ struct mc_symtab *mc_symtab_new(const GPtrArray *files, int kind)
 	struct mc_symtab *symtab = g_new0(struct mc_symtab, 1);
 
 	symtab->kind = kind;
-	symtab->functions = g_array_new(false, false, sizeof(struct function));
+	symtab->functions = g_array_new(false, false, sizeof(struct mc_symbol));
 	for (size_t i = 0; i < files->len; i++)
 		find_descriptors(symtab, files->pdata[i]);
 	read_tables(symtab, files);
 	g_array_sort(symtab->functions, by_address_then_preference);
-	for (size_t i = 0; i < symtab->functions->len; i++) {
-		struct function *function = &g_array_index(symtab->functions, struct function, i);
-
+	mc_for_each_item(struct mc_symbol, function, symtab->functions)
 		mc_ranges_add(&symtab->ranges, function->start, function->start + function->size,
-			      &function->symbol);
-	}
+			      function);
 	return symtab;
 }
 
@@ -143,21 +129,20 @@ struct mc_symbol *mc_symtab_find(struct mc_symtab *symtab, uint64_t address)
 	return mc_ranges_find(&symtab->ranges, address);
 }
 
-GPtrArray *mc_symtab_sharers(const struct mc_symtab *symtab, const struct mc_symbol *symbol)
+GPtrArray *mc_symtab_sharers(const struct mc_symtab *symtab, const struct mc_symbol *first)
 {
-	const struct function *first = (const struct function *)symbol;
-	const struct function *end =
-		&g_array_index(symtab->functions, struct function, symtab->functions->len);
+	const struct mc_symbol *end =
+		&g_array_index(symtab->functions, struct mc_symbol, symtab->functions->len);
 	GPtrArray *names = g_ptr_array_new();
 
-	for (const struct function *each = first; each < end && each->start == first->start;
+	for (const struct mc_symbol *each = first; each < end && each->start == first->start;
 	     each++) {
 		if (each->aliased) {
 			g_ptr_array_set_size(names, 0);
 			break;
 		}
 		if (each->size == first->size)
-			g_ptr_array_add(names, (char *)each->symbol.name);
+			g_ptr_array_add(names, (char *)each->name);
 	}
 	return names;
 }

@@ -4,8 +4,6 @@
 
 #include "cli/commands.h"
 #include "explain/diff.h"
-#include "report/file.h"
-#include "report/formats.h"
 #include "read/watch.h"
 #include "report/report.h"
 
@@ -98,7 +96,7 @@ static bool write_diff(const struct mc_diff *diff, const struct request *request
 		mc_diff_write_json(diff, request->options, output.stream);
 	else
 		mc_diff_write_text(diff, request->options, output.stream);
-	return mc_output_close(&output, true, error);
+	return mc_output_close(&output, error);
 }
 
 static int compare(void *data)

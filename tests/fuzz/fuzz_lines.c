@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The input is a .debug_line section, and doubles as the string sections. */
-#include "symbols/lines.h"
+#include "symbols/debug-info.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Reads any bytes as a perf.data file, and plays its records. */
-#include "read/perf-data/data-source.h"
-#include "read/perf-data/mappings.h"
-#include "read/perf-data/perf-file.h"
+#include "read/perf-data/perf-data.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

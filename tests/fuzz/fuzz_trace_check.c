@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "read/traces/packets.h"
+#include "read/traces/traces.h"
 
 #define SEPARATOR "\xfe\xfe"
 

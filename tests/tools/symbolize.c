@@ -26,12 +26,11 @@ int main(int argc, char **argv)
 	symbolizer = mc_symbolizer_new(&options);
 	binary = mc_symbolizer_binary(symbolizer, &module);
 	while (scanf("%" SCNx64, &address) == 1) {
-		const struct mc_source_frame *frames;
-		size_t count = mc_binary_lookup(binary, address, &frames);
+		const GArray *frames = mc_binary_lookup(binary, address);
 
-		for (size_t i = 0; i < count; i++)
-			printf("%" PRIx64 "\t%s\t%s\t%u\t%d\n", address, frames[i].function ?: "",
-			       frames[i].file ?: "", frames[i].line, frames[i].artificial);
+		mc_for_each_item(const struct mc_source_frame, frame, frames)
+			printf("%" PRIx64 "\t%s\t%s\t%u\t%d\n", address, frame->function ?: "",
+			       frame->file ?: "", frame->line, frame->artificial);
 	}
 	warnings = mc_symbolizer_warnings(symbolizer);
 	for (size_t i = 0; i < warnings->count; i++)

@@ -10,7 +10,7 @@
 
 #include "record/samplers/kernel-class.h"
 #include "common/kallsyms.h"
-#include "report/text/kernel-phrases.h"
+#include "report/text/view.h"
 
 struct chain {
 	const char *class;

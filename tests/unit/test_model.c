@@ -2,8 +2,8 @@
 /* The profile, and what explain/ makes of it, on random calls against plain walks and sums. */
 #include <string.h>
 
-#include "explain/ranking.h"
-#include "explain/steps.h"
+#include "explain/groups.h"
+#include "explain/explain.h"
 #include "model/fold.h"
 
 #define DEEPEST 6

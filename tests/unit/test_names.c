@@ -2,7 +2,7 @@
 #include <glib.h>
 
 #include "common/names.h"
-#include "report/text/table.h"
+#include "report/text/terminal.h"
 #include "common/units.h"
 
 static void expect(char *got, const char *wanted)

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/explain/findings/list.h"
 #include "explain/findings/diagnosis.h"
-#include "explain/findings/suppressions.h"
-#include "explain/steps.h"
+#include "explain/explain.h"
 
 #define MOST_OF_ONE_SORT 10
 
@@ -63,17 +62,13 @@ static int compare_findings(const void *first, const void *second)
 {
 	const struct mc_finding *a = first, *b = second;
 
-	return (a->time_ns < b->time_ns) - (a->time_ns > b->time_ns);
-}
-
-static uint32_t is_suppressed(void *patterns, const struct mc_frame *frame)
-{
-	return mc_is_suppressed(patterns, frame);
+	return MC_COMPARE(b->time_ns, a->time_ns);
 }
 
 void mc_diagnose(struct mc_profile *profile, const GPtrArray *suppressed)
 {
-	g_auto(mc_fold) fold = { profile, is_suppressed, mc_fold_any, .data = (void *)suppressed };
+	g_auto(mc_fold)
+		fold = { profile, mc_is_suppressed, mc_fold_any, .data = (void *)suppressed };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(diagnoses); i++)
 		apply(profile, diagnoses[i], suppressed->len ? &fold : NULL);

@@ -12,8 +12,7 @@ FINDING_FILES = \
 
 libanalysis_la_SOURCES += $(FINDING_FILES) \
 	analysis/explain/findings/diagnosis.h analysis/explain/findings/findings.c \
-	analysis/explain/findings/suppressions.c analysis/explain/findings/suppressions.h \
-	analysis/explain/findings/tunables.c
+	analysis/explain/findings/suppressions.c analysis/explain/findings/tunables.c
 
 BUILT_SOURCES += analysis/explain/findings/list.h
 CLEANFILES += analysis/explain/findings/list.h

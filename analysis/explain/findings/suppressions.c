@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
-#include "explain/findings/suppressions.h"
-
+/* Files of leaks that are known: a "leak:PATTERN" on each line. */
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "common/names.h"
+#include "explain/explain.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
@@ -122,7 +122,7 @@ static bool matches_any(const GPtrArray *patterns, const char *name)
 	return false;
 }
 
-bool mc_is_suppressed(const GPtrArray *patterns, const struct mc_frame *frame)
+uint32_t mc_is_suppressed(void *patterns, const struct mc_frame *frame)
 {
 	g_auto(GStrv) bare = mc_short_functions(frame->function ?: "");
 

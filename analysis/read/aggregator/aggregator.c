@@ -13,9 +13,7 @@ struct mc_aggregator *mc_aggregator_new(struct mc_profile *profile,
 	aggregator->profile = profile;
 	aggregator->losses = losses;
 	aggregator->merged = mc_profile_new(profile->split);
-	aggregator->strings = g_ptr_array_new();
-	g_ptr_array_add(aggregator->strings, NULL);
-	aggregator->string_ids = g_hash_table_new(g_str_hash, g_str_equal);
+	mc_string_id(&aggregator->strings, "");
 	aggregator->images = g_ptr_array_new_with_free_func(mc_raw_image_clear);
 	aggregator->in_this_trace = g_ptr_array_new();
 	aggregator->window = options->window;
@@ -25,8 +23,7 @@ struct mc_aggregator *mc_aggregator_new(struct mc_profile *profile,
 
 void mc_aggregator_free(struct mc_aggregator *aggregator)
 {
-	g_ptr_array_unref(aggregator->strings);
-	g_hash_table_unref(aggregator->string_ids);
+	mc_string_table_clear(&aggregator->strings);
 	g_ptr_array_unref(aggregator->images);
 	g_clear_pointer(&aggregator->by_id, g_hash_table_unref);
 	g_ptr_array_unref(aggregator->in_this_trace);
@@ -50,7 +47,7 @@ void mc_aggregator_advance(struct mc_aggregator *aggregator, const struct mc_mom
 
 struct mc_bucket *mc_raw_image_bucket(const struct mc_raw_image *image, int64_t ns)
 {
-	return mc_timeline_at(&image->aggregator->sources[image->source].timeline,
+	return mc_timeline_at(&image->aggregator->timelines[image->source],
 			      MIN(MAX(ns, image->aggregator->window_ns.first_ns), MC_LATEST_NS));
 }
 
@@ -73,7 +70,7 @@ void mc_raw_image_touch(struct mc_raw_image *image)
 {
 	struct mc_aggregator *aggregator = image->aggregator;
 
-	mc_span_cover(&aggregator->sources[aggregator->now.source].span, aggregator->now.ns);
+	mc_span_cover(&aggregator->spans[aggregator->now.source], aggregator->now.ns);
 	if (G_LIKELY(image->in_this_trace))
 		return;
 	image->in_this_trace = true;
@@ -98,21 +95,12 @@ int64_t mc_since_epoch(const struct mc_moment *now, uint64_t clock_ns)
 
 uint32_t mc_aggregator_string_id(struct mc_aggregator *aggregator, const char *text)
 {
-	void *id = NULL;
-
-	if (!text || !*text || (id = g_hash_table_lookup(aggregator->string_ids, text)))
-		return GPOINTER_TO_UINT(id);
-	text = mc_profile_string(aggregator->profile, text);
-	g_hash_table_insert(aggregator->string_ids, (void *)text,
-			    GUINT_TO_POINTER(aggregator->strings->len));
-	g_ptr_array_add(aggregator->strings, (void *)text);
-	return aggregator->strings->len - 1;
+	return text && *text ? mc_string_id(&aggregator->strings, text) : 0;
 }
 
 bool mc_aggregator_has_events(const struct mc_aggregator *aggregator)
 {
-	return aggregator->sources[MC_SOURCE_OWN].span.set ||
-	       aggregator->sources[MC_SOURCE_FOREIGN].span.set ||
+	return aggregator->spans[MC_SOURCE_OWN].set || aggregator->spans[MC_SOURCE_FOREIGN].set ||
 	       mc_warnings_are_lossy(&aggregator->losses->warnings);
 }
 
@@ -127,15 +115,14 @@ bool mc_raw_image_predates_trace(const struct mc_raw_image *image)
 		return true;
 	return !mc_raw_image_is_private(image) && !image->began &&
 	       (image->start_ns < image->aggregator->losses->first_packet_ns ||
-		image->start_ns <
-			image->aggregator->sources[MC_SOURCE_OWN].span.first_ns - START_UP_NS);
+		image->start_ns < image->aggregator->spans[MC_SOURCE_OWN].first_ns - START_UP_NS);
 }
 
 /* In one session, the kernel's and the libc wrapper's events repeat calls that ours have. */
 bool mc_source_is_reported(const struct mc_aggregator *aggregator, enum mc_source source)
 {
-	const struct mc_span *own = &aggregator->sources[MC_SOURCE_OWN].span;
-	const struct mc_span *foreign = &aggregator->sources[MC_SOURCE_FOREIGN].span;
+	const struct mc_span *own = &aggregator->spans[MC_SOURCE_OWN];
+	const struct mc_span *foreign = &aggregator->spans[MC_SOURCE_FOREIGN];
 
 	return source == MC_SOURCE_OWN || !own->set ||
 	       (foreign->set && (foreign->last_ns < own->first_ns - START_UP_NS ||

@@ -9,8 +9,6 @@
 
 #include "symbols/symbols.h"
 
-struct mc_aggregator;
-
 enum mc_source {
 	MC_SOURCE_OWN,	   /* memcaller's events */
 	MC_SOURCE_FOREIGN, /* LTTng's libc wrapper and kernel tracer */
@@ -125,5 +123,27 @@ void mc_aggregator_next_trace(struct mc_aggregator *aggregator);
  */
 void mc_aggregator_publish(struct mc_aggregator *aggregator, struct mc_symbolizer *symbolizer,
 			   bool running);
+
+/* Hash tables that own structs whose first member is a uint64_t id. */
+
+/* The struct with this id, which is added, zeroed, if it is new. A NULL table is made first. */
+static inline void *mc_id_table_get(GHashTable **table, uint64_t id, size_t size)
+{
+	uint64_t *found = *table ? g_hash_table_lookup(*table, &id) : NULL;
+
+	if (!*table)
+		*table = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+	if (!found) {
+		found = g_malloc0(size);
+		*found = id;
+		g_hash_table_add(*table, found);
+	}
+	return found;
+}
+
+static inline void *mc_id_table_find(GHashTable *table, uint64_t id)
+{
+	return table ? g_hash_table_lookup(table, &id) : NULL;
+}
 
 #endif /* MC_READ_AGGREGATOR_AGGREGATOR_H */

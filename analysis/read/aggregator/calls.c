@@ -209,7 +209,6 @@ static void count(struct mc_raw_image *image, struct mc_raw_row *row,
 	struct mc_bucket *bucket = mc_raw_image_bucket(image, image->aggregator->now.ns);
 	uint64_t *metrics = row->metrics;
 
-	bucket->calls[call->kind]++;
 	metrics[MC_METRIC_CALLS]++;
 	metrics[MC_METRIC_TIME_NS] =
 		mc_saturating_add(metrics[MC_METRIC_TIME_NS], call->duration_ns);

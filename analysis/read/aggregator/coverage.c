@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* What the numbers cover: their span of time, and what was lost. */
-#include "common/names.h"
 #include "common/units.h"
-#include "model/rows.h"
 #include "read/aggregator/image.h"
 
 struct gaps {
@@ -269,7 +267,7 @@ static void publish_span(struct mc_aggregator *aggregator, const struct gaps *ga
 	struct mc_span span = { 0 }, totals;
 
 	for (int source = 0; source < MC_SOURCE_COUNT; source++) {
-		const struct mc_span *seen = &aggregator->sources[source].span;
+		const struct mc_span *seen = &aggregator->spans[source];
 
 		if (!seen->set || !mc_source_is_reported(aggregator, source))
 			continue;
@@ -305,17 +303,13 @@ static void report_rows(struct mc_profile *profile)
 	uint64_t overflow = 0, sampled_overflow = 0;
 
 	profile->exact = !profile->sample_bytes;
-	for (unsigned int i = 0; i < profile->rows->len; i++) {
-		const struct mc_row *row = mc_profile_row(profile, i);
+	mc_for_each(const struct mc_row, row, profile->rows) {
+		uint64_t *sum = row->kind > MEMCALLER_KIND_IO ? &sampled_overflow : &overflow;
 
 		profile->kinds |= MC_KIND_BIT(row->kind);
 		profile->exact &= !row->estimated || row->kind > MEMCALLER_KIND_IO;
-		if (row->tags->overflow) {
-			uint64_t *sum =
-				row->kind > MEMCALLER_KIND_IO ? &sampled_overflow : &overflow;
-
+		if (row->tags->overflow)
 			*sum = mc_saturating_add(*sum, row->metrics[MC_METRIC_CALLS]);
-		}
 	}
 	if (sampled_overflow)
 		mc_profile_warn(
@@ -342,15 +336,13 @@ void mc_coverage_publish(struct mc_aggregator *aggregator, bool running)
 	for (int source = 0; source < MC_SOURCE_COUNT; source++) {
 		if (mc_source_is_reported(aggregator, source))
 			report_discards(profile, &aggregator->losses->discards[source]);
-		else if (aggregator->sources[source].span.set)
+		else if (aggregator->spans[source].set)
 			mc_profile_warn(
 				profile, "foreign-repeats", false,
 				"Kernel and libc-wrapper events are left out, since they repeat "
 				"memcaller's. Report on their folder alone to see them.");
 	}
-	for (unsigned int i = 0; i < aggregator->images->len; i++) {
-		const struct mc_raw_image *image = aggregator->images->pdata[i];
-
+	mc_for_each(const struct mc_raw_image, image, aggregator->images) {
 		if (image->source == MC_SOURCE_OWN && (image->process || image->next_batch))
 			find_gaps(image, &gaps);
 	}

@@ -15,7 +15,7 @@ void mc_aggregator_recording(struct mc_aggregator *aggregator,
 {
 	struct mc_recording *recording = recording_of(aggregator, event->id);
 
-	mc_span_cover(&aggregator->sources[MC_SOURCE_OWN].span, aggregator->now.ns);
+	mc_span_cover(&aggregator->spans[MC_SOURCE_OWN], aggregator->now.ns);
 	recording->flags |= event->flags;
 	recording->processes_sent = MAX(recording->processes_sent, event->processes);
 	if (!aggregator->profile->command)

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "read/aggregator/held.h"
-
-#include "read/aggregator/id-table.h"
+#include "read/aggregator/table.h"
 
 struct holder {
 	uint64_t row;

@@ -6,9 +6,7 @@ static int order_modules(const void *left, const void *right)
 {
 	const struct mc_traced_module *a = left, *b = right;
 
-	if (a->start != b->start)
-		return a->start < b->start ? -1 : 1;
-	return (a->generation > b->generation) - (a->generation < b->generation);
+	return MC_COMPARE(a->start, b->start) ?: MC_COMPARE(a->generation, b->generation);
 }
 
 /* Also drops repeats. The sort is stable, so the latest word on an address stands. */

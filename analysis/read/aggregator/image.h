@@ -3,9 +3,7 @@
 #ifndef MC_READ_AGGREGATOR_IMAGE_H
 #define MC_READ_AGGREGATOR_IMAGE_H
 
-#include "read/aggregator/held.h"
-#include "read/aggregator/id-table.h"
-#include "read/aggregator/stack-map.h"
+#include "model/fold.h"
 #include "read/aggregator/table.h"
 
 #define MC_NS_PER_MS INT64_C(1000000)
@@ -132,31 +130,25 @@ struct mc_recording {
 	uint8_t flags;
 };
 
-struct mc_source_state {
-	struct mc_span span;
-	struct mc_timeline timeline;
-};
-
 struct mc_aggregator {
 	struct mc_profile *profile;
 	struct mc_profile *merged; /* the rows of ended processes, with frames yet to be named */
 	struct mc_losses *losses;
-	bool unseen;	    /* as in a profile */
-	GPtrArray *strings; /* interned in the profile; id 0 is NULL */
-	GHashTable *string_ids;
+	bool unseen;			/* as in a profile */
+	struct mc_string_table strings; /* id 0 is "" */
 	GHashTable *by_id;
 	GPtrArray *images;
 	GPtrArray *in_this_trace; /* the images that it has added to */
 	GQueue ended;		  /* the latest images to end, which have yet to be merged */
 	struct mc_raw_image *recent_image;
 	GHashTable *recordings;
-	struct mc_source_state sources[MC_SOURCE_COUNT];
+	struct mc_span spans[MC_SOURCE_COUNT];
+	struct mc_timeline timelines[MC_SOURCE_COUNT];
 	unsigned int trace; /* how many came before this one */
 	struct mc_moment now;
 	struct mc_window window;
-	struct mc_span window_ns; /* set by the first event */
-	struct mc_span
-		late_round; /* the earliest to start, of the rounds that end after the window */
+	struct mc_span window_ns;  /* set by the first event */
+	struct mc_span late_round; /* the first of the rounds that end after the window */
 	bool keep_blocks;
 	uint32_t node_cache[MC_CACHED_NODES];
 };
@@ -212,9 +204,8 @@ const struct mc_raw_row *mc_totals_baseline(const struct mc_raw_image *image, ui
 /* calls.c */
 void mc_calls_copy_peak(const struct mc_call_state *calls, struct mc_raw_row *row);
 
-/* short-stacks.c, peak.c and coverage.c */
+/* short-stacks.c and coverage.c */
 void mc_warn_of_short_stacks(struct mc_profile *profile);
-void mc_peak_publish(struct mc_aggregator *aggregator);
 void mc_coverage_publish(struct mc_aggregator *aggregator, bool running);
 
 /* publish.c */

@@ -3,7 +3,7 @@
  * Open addressing with linear probing. A removal moves later slots back, so none is a tombstone.
  * The table is in shards, so that only a small part of it is ever held twice while it grows.
  */
-#include "read/aggregator/live-blocks.h"
+#include "read/aggregator/table.h"
 
 #include "common/hash.h"
 

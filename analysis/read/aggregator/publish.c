@@ -10,7 +10,6 @@
 
 #include "base/log.h"
 #include "common/hash.h"
-#include "model/rows.h"
 #include "read/aggregator/image.h"
 
 /*
@@ -60,8 +59,7 @@ static struct recent_tags *tags_of(struct publisher *publisher, const struct mc_
 		&publisher->recent[mc_hash(raw->op << 8 | raw->kind,
 					   (uint64_t)raw->scope << 32 | (uint32_t)raw->tid) %
 				   RECENT_TAGS];
-	const char *const *strings =
-		(const char *const *)publisher->image->aggregator->strings->pdata;
+	const char **strings = publisher->image->aggregator->strings.strings;
 	const struct mc_process *process = publisher->image->process;
 	struct mc_profile *into = publisher->map.into;
 	struct mc_tags tags;
@@ -70,7 +68,7 @@ static struct recent_tags *tags_of(struct publisher *publisher, const struct mc_
 		return recent;
 	tags = (struct mc_tags){
 		.kind = raw->kind,
-		.op = strings[raw->op] ?: "unknown",
+		.op = raw->op ? strings[raw->op] : "unknown",
 		.scope = strings[raw->scope],
 		.overflow = raw->flags & MEMCALLER_TOTALS_OVERFLOW,
 		.estimated = raw->flags & MEMCALLER_TOTALS_ESTIMATED,
@@ -142,7 +140,7 @@ static void publish_row(struct publisher *publisher, const struct mc_raw_row *ra
 	if (raw->tags.kernel_stack)
 		stack.node = under_kernel(
 			into, stack.node,
-			publisher->image->aggregator->strings->pdata[raw->tags.kernel_stack]);
+			publisher->image->aggregator->strings.strings[raw->tags.kernel_stack]);
 	recent = tags_of(publisher, &raw->tags);
 	row = mc_profile_row_for(into, recent->tags, stack,
 				 mc_stack_map_get(&publisher->map, raw->owner));
@@ -204,9 +202,7 @@ static void publish_blocks(struct mc_raw_image *image, struct publisher publishe
 {
 	if (!image->blocks || image->unattributed)
 		return;
-	for (unsigned int i = 0; i < image->blocks->len; i++) {
-		const struct mc_block_record *record =
-			&g_array_index(image->blocks, struct mc_block_record, i);
+	mc_for_each_item(const struct mc_block_record, record, image->blocks) {
 		struct mc_block block = { .process = image->process,
 					  .address = record->block.address,
 					  .size = record->block.size,
@@ -245,8 +241,12 @@ static void publish_image(struct mc_raw_image *image, struct mc_symbolizer *symb
 		if (!publisher->table)
 			continue;
 		mc_raw_image_process(image);
-		publisher->map = (struct mc_stack_map){ &publisher->table->tree, describe_raw,
-							publisher, into, .symbolizer = symbolizer };
+		publisher->map = (struct mc_stack_map){ &publisher->table->tree,
+							publisher->table->frames->len,
+							describe_raw,
+							publisher,
+							into,
+							.symbolizer = symbolizer };
 		publish_table(publisher, last && !image->blocks);
 	}
 	publish_blocks(image, publishers);
@@ -314,9 +314,7 @@ void mc_raw_image_retire(struct mc_raw_image *image)
 
 void mc_aggregator_next_trace(struct mc_aggregator *aggregator)
 {
-	for (unsigned int i = 0; i < aggregator->in_this_trace->len; i++) {
-		struct mc_raw_image *image = aggregator->in_this_trace->pdata[i];
-
+	mc_for_each(struct mc_raw_image, image, aggregator->in_this_trace) {
 		image->in_this_trace = false;
 		/* A foreign process belongs to one trace, so its blocks will never be freed now. */
 		if (image->source == MC_SOURCE_FOREIGN && image->calls)
@@ -337,12 +335,11 @@ static void publish_merged(struct mc_aggregator *aggregator, struct mc_symbolize
 {
 	const struct mc_profile *merged = aggregator->merged;
 	struct mc_profile *profile = aggregator->profile;
-	struct mc_stack_map map = { &merged->tree, describe_merged, merged, profile,
-				    .symbolizer = symbolizer };
+	struct mc_stack_map map = { &merged->tree, merged->frames->len,	    describe_merged, merged,
+				    profile,	   .symbolizer = symbolizer };
 	g_autofree const struct mc_tags **tags = mc_side_table(merged->tags, sizeof(void *));
 
-	for (unsigned int i = 0; i < merged->rows->len; i++) {
-		const struct mc_row *from = mc_profile_row(merged, i);
+	mc_for_each(const struct mc_row, from, merged->rows) {
 		struct mc_histogram sizes = mc_row_sizes(merged, from);
 		struct mc_stack stack = mc_stack_map_get(&map, from->stack);
 		struct mc_row *row;
@@ -362,10 +359,10 @@ static void publish_merged(struct mc_aggregator *aggregator, struct mc_symbolize
 static void publish_timeline(struct mc_aggregator *aggregator)
 {
 	enum mc_source source =
-		aggregator->sources[MC_SOURCE_OWN].span.set ? MC_SOURCE_OWN : MC_SOURCE_FOREIGN;
+		aggregator->spans[MC_SOURCE_OWN].set ? MC_SOURCE_OWN : MC_SOURCE_FOREIGN;
 	struct mc_timeline *timeline = &aggregator->profile->timeline;
 
-	*timeline = aggregator->sources[source].timeline;
+	*timeline = aggregator->timelines[source];
 	for (unsigned int i = 0; timeline->length && i < aggregator->images->len; i++) {
 		const struct mc_raw_image *image = aggregator->images->pdata[i];
 		int64_t next = (image->end_ns - timeline->start_ns) / timeline->width_ns + 1;
@@ -376,6 +373,45 @@ static void publish_timeline(struct mc_aggregator *aggregator)
 			timeline->buckets[next].heap_change -= image->heap_bytes;
 	}
 	mc_timeline_sum_heap(timeline);
+}
+
+struct step {
+	int64_t time_ns;
+	bool begins;
+	uint64_t bytes;
+};
+
+/* An exec ends one image at the instant that it begins the next. */
+static int order_steps(const void *left, const void *right)
+{
+	const struct step *a = left, *b = right;
+
+	return MC_COMPARE(a->time_ns, b->time_ns) ?: a->begins - b->begins;
+}
+
+/* Each process has a peak of its own. Only those of processes that ran at once can add up. */
+static void publish_peak(struct mc_aggregator *aggregator)
+{
+	g_autoptr(GArray) steps = g_array_new(false, false, sizeof(struct step));
+	struct mc_heap_peak peak = { 0 };
+	uint64_t held = 0;
+
+	mc_for_each(const struct mc_raw_image, image, aggregator->images) {
+		struct step life[] = { { image->start_ns, true, image->peak_bytes },
+				       { image->gone_ns, false, image->peak_bytes } };
+
+		if (!mc_source_is_reported(aggregator, image->source))
+			continue;
+		g_array_append_vals(steps, life, image->gone_ns > image->start_ns ? 2 : 1);
+		peak.sum += image->peak_bytes;
+		peak.largest = MAX(peak.largest, image->peak_bytes);
+	}
+	g_array_sort(steps, order_steps);
+	mc_for_each_item(const struct step, step, steps) {
+		held += step->begins ? step->bytes : -step->bytes;
+		peak.at_once = MAX(peak.at_once, held);
+	}
+	aggregator->profile->peak = peak;
 }
 
 void mc_aggregator_publish(struct mc_aggregator *aggregator, struct mc_symbolizer *symbolizer,
@@ -391,13 +427,11 @@ void mc_aggregator_publish(struct mc_aggregator *aggregator, struct mc_symbolize
 	profile->unseen = aggregator->unseen;
 	mc_profile_add_warnings(profile, &aggregator->losses->warnings);
 	publish_merged(aggregator, symbolizer);
-	for (unsigned int i = 0; i < aggregator->images->len; i++) {
-		struct mc_raw_image *image = aggregator->images->pdata[i];
-
+	mc_for_each(struct mc_raw_image, image, aggregator->images) {
 		if (mc_source_is_reported(aggregator, image->source))
 			publish_image(image, symbolizer, !running);
 	}
 	publish_timeline(aggregator);
-	mc_peak_publish(aggregator);
+	publish_peak(aggregator);
 	mc_coverage_publish(aggregator, running);
 }

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Where stacks fall short, and why. */
-#include "common/names.h"
 #include "common/units.h"
-#include "model/rows.h"
 #include "read/aggregator/image.h"
 
 /* A smaller share of short stacks isn't worth a warning. */
@@ -13,11 +11,6 @@ struct module_gaps {
 	double in_c;	   /* of those, the ones that end in a C or C++ file */
 	double sourceless; /* and the ones with no file that might */
 	bool has_rules;
-};
-
-struct short_stacks {
-	double all, by_end[MEMCALLER_STACK_UNREADABLE + 1], without_modules;
-	struct module_gaps *by_module;
 };
 
 static bool is_c_source(const char *file)
@@ -55,64 +48,56 @@ static void weigh_gap(struct module_gaps *by_module, const struct mc_profile *pr
 		by_module[last->module->id].in_c += count;
 }
 
-static void weigh_stack(struct short_stacks *calls, const struct mc_profile *profile,
-			const struct mc_row *row)
+static void warn_of_missing_rules(struct mc_profile *profile, const char *share)
 {
-	uint32_t node = row->stack.node;
-	double count = row->metrics[MC_METRIC_CALLS];
-
-	calls->all += count;
-	calls->by_end[row->stack.end] += count;
-	if (node && !mc_node_frame(profile, node)->module &&
-	    (mc_node_parent(profile, node) || row->stack.end != MEMCALLER_STACK_NO_MODULE))
-		calls->without_modules += count;
-}
-
-static void warn_of_missing_rules(struct mc_profile *profile, const struct short_stacks *calls)
-{
+	struct module_gaps *by_module = g_new0(struct module_gaps, profile->modules->len + 1);
 	struct module_gaps worst = { 0 };
 	const char *name = "code";
 
-	for (unsigned int i = 0; i < profile->rows->len; i++) {
-		if (mc_profile_row(profile, i)->kind <= MEMCALLER_KIND_IO)
-			weigh_gap(calls->by_module, profile, mc_profile_row(profile, i));
+	mc_for_each_row(row, profile->rows) {
+		if (row->kind <= MEMCALLER_KIND_IO)
+			weigh_gap(by_module, profile, row);
 	}
-	for (unsigned int id = 0; id < profile->modules->len; id++) {
-		if (calls->by_module[id].calls <= worst.calls)
+	mc_for_each(const struct mc_module, module, profile->modules) {
+		if (by_module[module->id].calls <= worst.calls)
 			continue;
-		worst = calls->by_module[id];
-		name = mc_file_name(((const struct mc_module *)profile->modules->pdata[id])->path);
+		worst = by_module[module->id];
+		name = mc_file_name(module->path);
 	}
 	mc_profile_warn(
 		profile, "cut-no-rule", false,
 		"%s of calls have stacks cut short, most in %s, which has no unwind tables there%s",
-		mc_percent(calls->by_end[MEMCALLER_STACK_NO_RULE], calls->all).text, name,
+		share, name,
 		worst.in_c + (worst.has_rules ? 0 : worst.sourceless) > worst.calls / 10
 			? ". Build it with -funwind-tables."
 			: ", as is usual in a language's runtime or at a fiber's start.");
+	g_free(by_module);
 }
 
 void mc_warn_of_short_stacks(struct mc_profile *profile)
 {
-	struct short_stacks calls = { .by_module = g_new0(struct module_gaps,
-							  profile->modules->len + 1) };
-	const double *by_end = calls.by_end;
-	double least;
+	double all = 0, by_end[MEMCALLER_STACK_UNREADABLE + 1] = { 0 }, without_modules = 0, least;
 
 	/* The stacks of samples are copies of a fixed size, and often short by design. */
-	for (unsigned int i = 0; i < profile->rows->len; i++) {
-		if (mc_profile_row(profile, i)->kind <= MEMCALLER_KIND_IO)
-			weigh_stack(&calls, profile, mc_profile_row(profile, i));
+	mc_for_each_row(row, profile->rows) {
+		double calls = row->kind <= MEMCALLER_KIND_IO ? row->metrics[MC_METRIC_CALLS] : 0;
+		uint32_t node = row->stack.node;
+
+		all += calls;
+		by_end[row->stack.end] += calls;
+		if (node && !mc_node_frame(profile, node)->module &&
+		    (mc_node_parent(profile, node) || row->stack.end != MEMCALLER_STACK_NO_MODULE))
+			without_modules += calls;
 	}
-	least = calls.all * SHORT_SHARE;
+	least = all * SHORT_SHARE;
 	if (by_end[MEMCALLER_STACK_NO_RULE] > least)
-		warn_of_missing_rules(profile, &calls);
-	g_free(calls.by_module);
+		warn_of_missing_rules(profile,
+				      mc_percent(by_end[MEMCALLER_STACK_NO_RULE], all).text);
 	if (by_end[MEMCALLER_STACK_DEPTH_LIMIT] > least)
 		mc_profile_warn(
 			profile, "cut-depth", false,
 			"%s of calls have stacks cut short at the depth limit. %s, up to %d.",
-			mc_percent(by_end[MEMCALLER_STACK_DEPTH_LIMIT], calls.all).text,
+			mc_percent(by_end[MEMCALLER_STACK_DEPTH_LIMIT], all).text,
 			profile->command
 				? "Record with a larger --depth"
 				: "Set a larger MEMCALLER_DEPTH=N in the program's environment",
@@ -122,18 +107,18 @@ void mc_warn_of_short_stacks(struct mc_profile *profile)
 			profile, "cut-no-module", false,
 			"%s of calls have stacks cut short in code that is in no file, such as "
 			"a JIT compiler's.",
-			mc_percent(by_end[MEMCALLER_STACK_NO_MODULE], calls.all).text);
+			mc_percent(by_end[MEMCALLER_STACK_NO_MODULE], all).text);
 	if (by_end[MEMCALLER_STACK_UNREADABLE] > least)
 		mc_profile_warn(
 			profile, "cut-unreadable", false,
 			"%s of calls have stacks cut short where they lead off the thread's "
 			"stack, as a coroutine's do.",
-			mc_percent(by_end[MEMCALLER_STACK_UNREADABLE], calls.all).text);
-	if (calls.without_modules > least)
+			mc_percent(by_end[MEMCALLER_STACK_UNREADABLE], all).text);
+	if (without_modules > least)
 		mc_profile_warn(
 			profile, "missing-modules", false,
 			"%s of calls come from addresses whose modules aren't in the trace. Enable "
 			"all of 'memcaller:*' (for the libc wrapper, 'lttng_ust_statedump:*' and "
 			"'lttng_ust_lib:*'), and add the session's earlier chunks.",
-			mc_percent(calls.without_modules, calls.all).text);
+			mc_percent(without_modules, all).text);
 }

@@ -1,19 +1,18 @@
 // SPDX-License-Identifier: MIT
-#include "read/aggregator/stack-map.h"
+#include "read/aggregator/table.h"
 
-static uint32_t add_list(struct mc_stack_map *map, const struct mc_frame *like)
+static uint32_t add_list(struct mc_stack_map *map, struct mc_frame like)
 {
 	const struct mc_frame *only, *const *frames = &only;
 	uint32_t start = map->lists->len, count = 1;
 
-	if (like->type == MC_FRAME_KERNEL)
-		only = mc_profile_kernel_frame(map->into, like->function, like->offset);
+	if (like.type == MC_FRAME_KERNEL)
+		only = mc_profile_kernel_frame(map->into, like.function, like.offset);
 	else if (map->symbolizer)
 		count = mc_symbolizer_frames(map->symbolizer, map->into,
-					     (struct mc_site){ like->module, like->offset },
-					     &frames);
+					     (struct mc_site){ like.module, like.offset }, &frames);
 	else
-		only = mc_profile_frame(map->into, like);
+		only = mc_profile_frame(map->into, &like);
 	g_array_append_val(map->lists, count);
 	while (count--)
 		g_array_append_vals(map->lists, &frames[count]->id, 1);
@@ -22,17 +21,10 @@ static uint32_t add_list(struct mc_stack_map *map, const struct mc_frame *like)
 
 static const uint32_t *list_of(struct mc_stack_map *map, uint32_t frame, bool in_no_module)
 {
-	GArray *starts = map->frames[in_no_module];
-	uint32_t *start;
+	uint32_t *start = &map->starts[in_no_module][frame];
 
-	if (frame >= starts->len)
-		g_array_set_size(starts, frame + 1);
-	start = &g_array_index(starts, uint32_t, frame);
-	if (!*start) {
-		struct mc_frame like = map->describe(map->source, frame, in_no_module);
-
-		*start = add_list(map, &like);
-	}
+	if (!*start)
+		*start = add_list(map, map->describe(map->source, frame, in_no_module));
 	return &g_array_index(map->lists, uint32_t, *start);
 }
 
@@ -43,6 +35,8 @@ static uint32_t map_node(struct mc_stack_map *map, uint32_t node, bool ends_in_n
 	const struct mc_stack_node *from = &map->from->nodes[node];
 	const uint32_t *list;
 
+	if (!node)
+		return 0;
 	if (*known)
 		return *known - 1;
 	mapped = map_node(map, from->parent, ends_in_no_module);
@@ -62,12 +56,10 @@ struct mc_stack mc_stack_map_get(struct mc_stack_map *map, struct mc_stack stack
 	if (!map->lists) {
 		map->lists = g_array_set_size(g_array_new(false, true, sizeof(uint32_t)), 1);
 		for (int i = 0; i < 2; i++)
-			map->frames[i] = g_array_new(false, true, sizeof(uint32_t));
+			map->starts[i] = g_new0(uint32_t, map->frame_count);
 	}
-	if (!map->nodes[ends_in_no_module]) {
+	if (!map->nodes[ends_in_no_module])
 		map->nodes[ends_in_no_module] = g_new0(uint32_t, map->from->count);
-		map->nodes[ends_in_no_module][0] = 1;
-	}
 	return (struct mc_stack){ map_node(map, stack.node, ends_in_no_module), stack.end };
 }
 
@@ -76,6 +68,6 @@ void mc_stack_map_clear(struct mc_stack_map *map)
 	g_clear_pointer(&map->lists, g_array_unref);
 	for (int i = 0; i < 2; i++) {
 		g_clear_pointer(&map->nodes[i], g_free);
-		g_clear_pointer(&map->frames[i], g_array_unref);
+		g_clear_pointer(&map->starts[i], g_free);
 	}
 }

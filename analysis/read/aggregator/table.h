@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: MIT */
-/* The rows of one process as the trace gives them, on a tree of addresses that have no names yet.
- */
+/* The structures that an image is made of. */
 #ifndef MC_READ_AGGREGATOR_TABLE_H
 #define MC_READ_AGGREGATOR_TABLE_H
 
 #include "read/aggregator/aggregator.h"
 
+/*
+ * table.c: the rows of one process as the trace gives them, on a tree of addresses with no names
+ * yet.
+ */
 #define MC_CHUNK_ROWS 4096
 #define MC_CACHED_NODES 16384
 
@@ -95,5 +98,66 @@ void mc_raw_row_set_sizes(struct mc_raw_row *row, struct mc_histogram sizes);
 
 /* Keeps a copy of the row's present counts. */
 void mc_raw_table_set_baseline(struct mc_raw_table *table, uint32_t index);
+
+/* live-blocks.c: the live blocks of one process, by address, in 20 to 30 bytes each. */
+struct mc_live_block {
+	uint64_t address; /* never 0 */
+	uint64_t size;
+	uint32_t owner;
+};
+
+/* Start at 0. */
+struct mc_live_table {
+	struct mc_live_shard *shards;
+	GHashTable *huge; /* struct mc_live_block: those whose sizes don't fit in a slot */
+};
+
+/* The address must not be in the table. */
+void mc_live_table_put(struct mc_live_table *table, const struct mc_live_block *block);
+
+/* Removes the block, if there is one. */
+bool mc_live_table_take(struct mc_live_table *table, uint64_t address, struct mc_live_block *block);
+
+void mc_live_table_clear(struct mc_live_table *table);
+
+/*
+ * held.c: how much each row held at once, from the history of large blocks. Counters can't tell
+ * blocks that were in use together from one block after another. /
+ */
+
+/* Of one image. Start at 0. */
+struct mc_held {
+	struct mc_live_table blocks;
+	GPtrArray *holders;
+	GHashTable *by_row;
+};
+
+void mc_held_record(struct mc_held *held, const struct memcaller_block *event);
+
+/* The most bytes that the row held in two or more blocks, or 0. */
+uint64_t mc_held_most(const struct mc_held *held, uint64_t row);
+
+void mc_held_clear(struct mc_held *held);
+
+/* stack-map.c: copies stacks from a tree into a profile's, naming each frame and node once. */
+
+/* Set the first six, and zero the rest. */
+struct mc_stack_map {
+	const struct mc_stack_tree *from;
+	uint32_t frame_count; /* NULL if the stacks are the profile's already */
+	/* A frame of that tree, as a module and an offset, or by name if it is the kernel's. */
+	struct mc_frame (*describe)(const void *source, uint32_t frame, bool in_no_module);
+	const void *source;
+	struct mc_profile *into;
+	struct mc_symbolizer *symbolizer; /* NULL to leave frames as they are described */
+
+	/* Each pair is for other stacks, and for those whose outermost frame is in no module. */
+	uint32_t *nodes[2];  /* the new node plus 1, or 0 */
+	uint32_t *starts[2]; /* where a frame's list starts in "lists", or 0 */
+	GArray *lists;	     /* each a count, then the ids of new frames, outermost first */
+};
+
+struct mc_stack mc_stack_map_get(struct mc_stack_map *map, struct mc_stack stack);
+void mc_stack_map_clear(struct mc_stack_map *map);
 
 #endif /* MC_READ_AGGREGATOR_TABLE_H */

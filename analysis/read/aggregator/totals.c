@@ -45,7 +45,7 @@ void mc_totals_flush_round(struct mc_raw_image *image)
 	mc_raw_image_bucket(image, round->last_ns)->heap_change +=
 		(uint64_t)round->amounts.heap_change;
 	if (!mc_before_window(aggregator, round->first_ns))
-		mc_timeline_spread(&aggregator->sources[MC_SOURCE_OWN].timeline, round->since_ns,
+		mc_timeline_spread(&aggregator->timelines[MC_SOURCE_OWN], round->since_ns,
 				   round->last_ns, &round->amounts);
 	round->amounts = (struct mc_bucket){ 0 };
 }
@@ -95,11 +95,6 @@ bool mc_totals_begin_round(struct mc_raw_image *image, uint64_t since_ns)
 	return true;
 }
 
-static uint64_t growth(const uint64_t *from, const uint64_t *to, enum mc_metric metric)
-{
-	return to[metric] > from[metric] ? to[metric] - from[metric] : 0;
-}
-
 void mc_totals_update(struct mc_raw_image *image, uint32_t index, const uint64_t *metrics,
 		      bool whole)
 {
@@ -120,12 +115,9 @@ void mc_totals_update(struct mc_raw_image *image, uint32_t index, const uint64_t
 			in_window = !mc_raw_image_predates_trace(image);
 		}
 	}
-	if (in_window) {
-		round->amounts.calls[row->tags.kind] +=
-			growth(row->metrics, metrics, MC_METRIC_CALLS);
+	if (in_window && metrics[MC_METRIC_BYTES] > row->metrics[MC_METRIC_BYTES])
 		round->amounts.bytes[row->tags.kind] +=
-			growth(row->metrics, metrics, MC_METRIC_BYTES);
-	}
+			metrics[MC_METRIC_BYTES] - row->metrics[MC_METRIC_BYTES];
 	round->amounts.heap_change += change;
 	image->heap_bytes += change;
 	image->peak_bytes += metrics[MC_METRIC_PEAK_BYTES] - row->metrics[MC_METRIC_PEAK_BYTES];

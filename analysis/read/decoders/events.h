@@ -30,6 +30,7 @@ struct mc_event {
 	const struct mc_event_type *type;
 	const struct mc_trace_info *trace;
 	const struct mc_moment *now;
+	bool contradictory; /* set by the type's "take", which then leaves the event out */
 	union {
 		struct mc_call_event call;
 		struct mc_totals_event totals;
@@ -102,8 +103,7 @@ struct mc_decoders {
 
 struct mc_event_type {
 	const char *name;
-	/* Returns false if the fields contradict each other. */
-	bool (*take)(struct mc_decoders *decoders, struct mc_event *event);
+	void (*take)(struct mc_decoders *decoders, struct mc_event *event);
 	const struct mc_field *fields; /* ends with one that has no member */
 	enum memcaller_kind kind;
 	const char *op;

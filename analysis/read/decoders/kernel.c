@@ -7,7 +7,6 @@
 #include <string.h>
 
 #include "common/hash.h"
-#include "read/aggregator/id-table.h"
 #include "read/decoders/events.h"
 
 #define MAX_ERRNO 4095
@@ -191,7 +190,7 @@ static void stop_clock(struct thread *thread, const struct mc_moment *now)
 	thread->running_since = *now;
 }
 
-static bool take_entry(struct mc_decoders *decoders, struct mc_event *event)
+static void take_entry(struct mc_decoders *decoders, struct mc_event *event)
 {
 	struct thread *thread = thread_of(decoders, event);
 
@@ -202,23 +201,21 @@ static bool take_entry(struct mc_decoders *decoders, struct mc_event *event)
 	thread->cpu_ns = 0;
 	thread->running_since = *event->now;
 	thread->timed = cpu_of(decoders, event)->scheduled;
-	return true;
 }
 
-static bool take_exit(struct mc_decoders *decoders, struct mc_event *event)
+static void take_exit(struct mc_decoders *decoders, struct mc_event *event)
 {
 	struct thread *thread = thread_of(decoders, event);
 
 	decoders->kernel->returned = true;
 	if (!thread->call)
-		return true;
+		return;
 	decoders->kernel->paired_by_cpu |= !thread->tid;
 	stop_clock(thread, event->now);
 	end_call(decoders, thread, &event->result);
-	return true;
 }
 
-static bool take_switch(struct mc_decoders *decoders, struct mc_event *event)
+static void take_switch(struct mc_decoders *decoders, struct mc_event *event)
 {
 	struct cpu *cpu = cpu_of(decoders, event);
 	struct thread *previous = find_thread(decoders, event->trace, event->tasks[0].tid);
@@ -235,17 +232,15 @@ static bool take_switch(struct mc_decoders *decoders, struct mc_event *event)
 	next->running_since = *event->now;
 	cpu->thread = next;
 	cpu->scheduled = decoders->kernel->scheduled = true;
-	return true;
 }
 
-static bool take_task(struct mc_decoders *decoders, struct mc_event *event)
+static void take_task(struct mc_decoders *decoders, struct mc_event *event)
 {
 	struct thread *thread = find_thread(decoders, event->trace, event->tasks[0].tid);
 
 	thread->pid = event->tasks[0].pid;
 	thread->program_break = 0;
 	g_strlcpy(thread->name, event->tasks[0].name, NAME_SIZE);
-	return true;
 }
 
 /* One heap serves every process, so it is a process of its own. */
@@ -266,7 +261,7 @@ static uint64_t heap_of(struct mc_decoders *decoders, const struct mc_event *eve
 	return process.image;
 }
 
-static bool take_allocation(struct mc_decoders *decoders, struct mc_event *event)
+static void take_allocation(struct mc_decoders *decoders, struct mc_event *event)
 {
 	const struct thread *thread = thread_of(decoders, event);
 	struct mc_call_event call = {
@@ -282,17 +277,15 @@ static bool take_allocation(struct mc_decoders *decoders, struct mc_event *event
 	};
 
 	mc_aggregator_call(decoders->aggregator, &call);
-	return true;
 }
 
-static bool take_free(struct mc_decoders *decoders, struct mc_event *event)
+static void take_free(struct mc_decoders *decoders, struct mc_event *event)
 {
 	struct mc_call_event call = { .image = heap_of(decoders, event),
 				      .tid = thread_of(decoders, event)->tid,
 				      .address = event->call.address };
 
 	mc_aggregator_release(decoders->aggregator, &call);
-	return true;
 }
 
 /* clang-format off */

@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "common/hash.h"
-#include "read/aggregator/id-table.h"
 #include "read/decoders/events.h"
 
 struct wrapped_process {
@@ -101,13 +100,12 @@ static void release(struct mc_decoders *decoders, struct mc_event *event, uint64
 	mc_aggregator_release(decoders->aggregator, &call);
 }
 
-static bool take_free(struct mc_decoders *decoders, struct mc_event *event)
+static void take_free(struct mc_decoders *decoders, struct mc_event *event)
 {
 	release(decoders, event, event->call.address);
-	return true;
 }
 
-static bool take_allocation(struct mc_decoders *decoders, struct mc_event *event)
+static void take_allocation(struct mc_decoders *decoders, struct mc_event *event)
 {
 	const struct wrapped_process *process = caller_of(decoders, event);
 	struct mc_call_event call = {
@@ -127,7 +125,6 @@ static bool take_allocation(struct mc_decoders *decoders, struct mc_event *event
 	else if (event->call.source)
 		release(decoders, event, event->call.source);
 	mc_aggregator_call(decoders->aggregator, &call);
-	return true;
 }
 
 static void enter_module(struct mc_decoders *decoders, struct wrapped_process *process,
@@ -139,7 +136,7 @@ static void enter_module(struct mc_decoders *decoders, struct wrapped_process *p
 	process->pending = (struct memcaller_module){ 0 };
 }
 
-static bool take_module(struct mc_decoders *decoders, struct mc_event *event)
+static void take_module(struct mc_decoders *decoders, struct mc_event *event)
 {
 	struct wrapped_process *process = process_of(decoders, event);
 
@@ -154,33 +151,29 @@ static bool take_module(struct mc_decoders *decoders, struct mc_event *event)
 	};
 	if (!event->has_build_id)
 		enter_module(decoders, process, (struct mc_list){ 0 });
-	return true;
 }
 
-static bool take_build_id(struct mc_decoders *decoders, struct mc_event *event)
+static void take_build_id(struct mc_decoders *decoders, struct mc_event *event)
 {
 	struct wrapped_process *process = process_of(decoders, event);
 
 	if (process->pending.start == event->module.start)
 		enter_module(decoders, process, event->build_id);
-	return true;
 }
 
 /* From here on, another library may be at the address. */
-static bool take_unload(struct mc_decoders *decoders, struct mc_event *event)
+static void take_unload(struct mc_decoders *decoders, struct mc_event *event)
 {
 	process_of(decoders, event)->generation++;
-	return true;
 }
 
 /* A second dump may be of another program, since exec keeps the pid. */
-static bool take_dump_start(struct mc_decoders *decoders, struct mc_event *event)
+static void take_dump_start(struct mc_decoders *decoders, struct mc_event *event)
 {
 	struct wrapped_process *process = process_of(decoders, event);
 
 	process->generation += process->dumped;
 	process->dumped = true;
-	return true;
 }
 
 const struct mc_event_type *mc_libc_event_type(const char *name)

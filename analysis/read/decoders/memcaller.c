@@ -98,7 +98,6 @@ static const struct mc_field process_fields[] = {
 	NAME(process.machine),
 	FIELD(process.path),
 	COUNT(process.rows, .optional = true),
-
 	{ 0 },
 };
 
@@ -133,42 +132,39 @@ static const struct mc_field notice_fields[] = {
 	{ 0 },
 };
 
-static bool take_call(struct mc_decoders *decoders, struct mc_event *event)
+static void take_call(struct mc_decoders *decoders, struct mc_event *event)
 {
 	event->call.kind = event->type->kind;
 	event->call.no_frees = !event->trace->has_frees;
 	if (!event->call.stack.frames.length && event->caller)
 		event->call.stack.frames = (struct mc_list){ &event->caller, 1 };
 	mc_aggregator_call(decoders->aggregator, &event->call);
-	return true;
 }
 
-static bool take_totals(struct mc_decoders *decoders, struct mc_event *event)
+static void take_totals(struct mc_decoders *decoders, struct mc_event *event)
 {
 	int kind = mc_kind_find(event->kind);
 
-	if (kind < 0 || !event->totals.row ||
-	    event->totals.first_bucket + event->totals.sizes.length > MEMCALLER_SIZE_BUCKETS)
-		return false;
+	event->contradictory =
+		kind < 0 || !event->totals.row ||
+		event->totals.first_bucket + event->totals.sizes.length > MEMCALLER_SIZE_BUCKETS;
 	event->totals.kind = kind;
-	mc_aggregator_totals(decoders->aggregator, &event->totals);
-	return true;
+	if (!event->contradictory)
+		mc_aggregator_totals(decoders->aggregator, &event->totals);
 }
 
-static bool take_module(struct mc_decoders *decoders, struct mc_event *event)
+static void take_module(struct mc_decoders *decoders, struct mc_event *event)
 {
-	if (event->module.start > event->module.end)
-		return false;
-	mc_aggregator_module(decoders->aggregator, &event->module, event->build_id);
-	return true;
+	event->contradictory = event->module.start > event->module.end;
+	if (!event->contradictory)
+		mc_aggregator_module(decoders->aggregator, &event->module, event->build_id);
 }
 
 /* These need no more than passing on. */
 #define TAKE(name, function, ...)                                                     \
-	static bool take_##name(struct mc_decoders *decoders, struct mc_event *event) \
+	static void take_##name(struct mc_decoders *decoders, struct mc_event *event) \
 	{                                                                             \
 		mc_aggregator_##function(decoders->aggregator, __VA_ARGS__);          \
-		return true;                                                          \
 	}
 
 TAKE(free, release, &event->call)

@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: MIT
-#include "read/perf-data/access.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "read/perf-data/data-source.h"
-#include "read/perf-data/places.h"
+#include "read/perf-data/perf-data.h"
 
 /* On a count of samples that the user's own filter dropped. */
 #define MISC_LOST_SAMPLES_BPF (1U << 15)
@@ -51,8 +49,8 @@ static struct mc_stack set_data(struct reader *reader, struct mc_tags *tags,
 		*variable = mc_places_variable(&reader->places, task, sample->address, &object);
 	char address[24];
 
-	tags->data_object = mc_profile_string(profile, object);
-	tags->data_symbol = mc_profile_string(profile, variable);
+	tags->data_object = object;
+	tags->data_symbol = variable;
 	if (owned && !variable) {
 		reader->joined++;
 		return ((const struct mc_block *)owned->value)->owner;
@@ -103,7 +101,7 @@ static int by_time(const void *left, const void *right)
 {
 	const struct mc_block *a = left, *b = right;
 
-	return (a->time_ns > b->time_ns) - (a->time_ns < b->time_ns);
+	return MC_COMPARE(a->time_ns, b->time_ns);
 }
 
 /* Each goes to the task that had its pid then, so an exec ends the blocks from before it. */
@@ -199,8 +197,8 @@ static bool add_file(struct reader *reader, const char *path, GError **error)
 	mc_mappings_init(&reader->places.mappings);
 	reader->places.missing = g_hash_table_new(NULL, NULL);
 	g_array_sort(profile->blocks, by_time);
-	for (unsigned int i = 0; i < file->records->len; i++)
-		play(reader, &g_array_index(file->records, struct mc_perf_record, i));
+	mc_for_each_item(const struct mc_perf_record, record, file->records)
+		play(reader, record);
 	profile->kinds |= MC_KIND_BIT(MEMCALLER_KIND_ACCESS);
 	warn(reader, path);
 	mc_places_finish(&reader->places);
@@ -208,8 +206,10 @@ static bool add_file(struct reader *reader, const char *path, GError **error)
 	return true;
 }
 
-static bool read_path(struct reader *reader, const char *path, GError **error)
+bool mc_read_accesses(struct mc_profile *profile, struct mc_symbolizer *symbolizer,
+		      const char *path, GError **error)
 {
+	struct reader reader = { .places = { .profile = profile, .symbolizer = symbolizer } };
 	g_autoptr(GMappedFile) mapped = NULL;
 	g_autoptr(GBytes) bytes = NULL;
 	g_autoptr(mc_perf_file_t) file = NULL;
@@ -224,18 +224,7 @@ static bool read_path(struct reader *reader, const char *path, GError **error)
 	if (!mapped)
 		return false;
 	bytes = g_mapped_file_get_bytes(mapped);
-	reader->places.file = file = mc_perf_file_new(bytes, error);
-	reader->places.written_s = status.st_mtime;
-	return file && add_file(reader, path, error);
-}
-
-bool mc_read_accesses(struct mc_profile *profile, struct mc_symbolizer *symbolizer,
-		      const char *path, GError **error)
-{
-	struct reader reader = { .places = { .profile = profile, .symbolizer = symbolizer } };
-
-	if (read_path(&reader, path, error))
-		return true;
-	g_prefix_error(error, "cannot read %s: ", path);
-	return false;
+	reader.places.file = file = mc_perf_file_new(bytes, error);
+	reader.places.written_s = status.st_mtime;
+	return file && add_file(&reader, path, error);
 }

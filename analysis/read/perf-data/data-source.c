@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "read/perf-data/data-source.h"
+#include "read/perf-data/perf-data.h"
 
 #include <linux/perf_event.h>
 
@@ -72,18 +72,13 @@ static const char *tlb_of(struct mc_profile *profile, uint64_t source)
 	return mc_profile_string(profile, g_strchomp(text->str));
 }
 
-static const char *op_of(uint64_t source)
-{
-	if (HAS(source, OP, STORE))
-		return "store";
-	return HAS(source, OP, LOAD) ? "load" : "access";
-}
-
 void mc_describe_access(struct mc_profile *profile, struct mc_tags *tags, uint64_t data_source)
 {
-	tags->op = mc_profile_string(profile, op_of(data_source));
+	tags->op = HAS(data_source, OP, LOAD) ? "load" : "access";
+	if (HAS(data_source, OP, STORE))
+		tags->op = "store";
 	tags->level = level_of(profile, data_source);
-	tags->snoop = mc_profile_string(profile, snoop_of(data_source));
+	tags->snoop = snoop_of(data_source);
 	tags->tlb = tlb_of(profile, data_source);
 	tags->locked = HAS(data_source, LOCK, LOCKED);
 }

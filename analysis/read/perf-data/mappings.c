@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "read/perf-data/mappings.h"
-
-#include "common/metrics.h"
+#include "read/perf-data/perf-data.h"
 
 static struct mc_perf_task *begin_task(struct mc_perf_tasks *tasks, struct mc_perf_task *forker,
 				       uint64_t time_ns)

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: MIT
-#include "read/perf-data/perf-file.h"
+#include "read/perf-data/perf-data.h"
 
 #include <zstd.h>
 
-#include "common/error.h"
 #include "symbols/elf-file.h"
 
 #define PIPE_HEADER_SIZE 16
@@ -191,7 +190,7 @@ static int by_time(const void *left, const void *right)
 {
 	const struct mc_perf_record *a = left, *b = right;
 
-	return (a->time_ns > b->time_ns) - (a->time_ns < b->time_ns);
+	return MC_COMPARE(a->time_ns, b->time_ns);
 }
 
 /* Each CPU's records are written in turn. The sort is stable, for those without times. */
@@ -199,9 +198,7 @@ static void order_records(struct mc_perf_file *file)
 {
 	const struct mc_perf_event *first = file->events->pdata[0];
 
-	for (unsigned int i = 0; i < file->records->len; i++) {
-		struct mc_perf_record *record =
-			&g_array_index(file->records, struct mc_perf_record, i);
+	mc_for_each_item(struct mc_perf_record, record, file->records) {
 		uint64_t id = mc_perf_record_id(record, first);
 
 		mc_perf_record_set_event(record,

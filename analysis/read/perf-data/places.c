@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: MIT
-#include "read/perf-data/places.h"
+#include "read/perf-data/perf-data.h"
 
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
-#include "common/names.h"
 #include "symbols/elf-file.h"
-#include "symbols/symbols.h"
 
 #define KERNEL_PATH "[kernel.kallsyms]"
 
@@ -125,13 +123,15 @@ static const struct mc_frame *kernel_frame(struct mc_places *places, uint64_t ad
 				       function ? 0 : address);
 }
 
-static void add_user_frames(struct mc_places *places, const struct mc_mapped_task *task,
-			    uint64_t address, GPtrArray *frames)
+static void add_frames(struct mc_places *places, const struct mc_mapped_task *task,
+		       uint64_t address, bool in_kernel, GPtrArray *frames)
 {
-	struct mc_perf_mapping *code =
-		module_in(places, task, mc_regions_find(task->code, address));
 	struct mc_frame bare = { .offset = address };
+	struct mc_perf_mapping *code;
 
+	if (in_kernel)
+		return g_ptr_array_add(frames, (void *)kernel_frame(places, address));
+	code = module_in(places, task, mc_regions_find(task->code, address));
 	if (code && code->has_bias) {
 		struct mc_site site = { code->module, address - code->bias };
 		const struct mc_frame *const *named;
@@ -148,15 +148,6 @@ static void add_user_frames(struct mc_places *places, const struct mc_mapped_tas
 		g_hash_table_add(places->missing, (char *)code->module->path);
 	}
 	g_ptr_array_add(frames, (void *)mc_profile_frame(places->profile, &bare));
-}
-
-static void add_frames(struct mc_places *places, const struct mc_mapped_task *task,
-		       uint64_t address, bool in_kernel, GPtrArray *frames)
-{
-	if (in_kernel)
-		g_ptr_array_add(frames, (void *)kernel_frame(places, address));
-	else
-		add_user_frames(places, task, address, frames);
 }
 
 /* The chain starts with the sampled instruction, which the sample itself gives more precisely. */

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include "read/traces/folder.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
@@ -10,29 +8,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "read/traces/packets.h"
+#include "read/traces/traces.h"
 
 #define MAX_METADATA_MIB 64
-
-struct stream {
-	char *name;
-	GByteArray *index; /* to use instead of its own, or NULL */
-};
 
 struct check {
 	struct mc_folder *folder;
 	struct mc_metadata metadata;
 	struct mc_warnings *losses;
 };
-
-static void free_stream(void *data)
-{
-	struct stream *stream = data;
-
-	g_clear_pointer(&stream->index, g_byte_array_unref);
-	g_free(stream->name);
-	g_free(stream);
-}
 
 static bool read_metadata(struct check *check, GError **error)
 {
@@ -91,14 +75,11 @@ static void keep_stream(struct check *check, const char *name, const GArray *pac
 			uint64_t size)
 {
 	struct mc_folder *folder = check->folder;
-	struct stream *stream = g_new0(struct stream, 1);
+	GBytes *index = cut ? g_byte_array_free_to_bytes(mc_index_new(packets, size)) : NULL;
 
-	stream->name = g_strdup(name);
-	g_ptr_array_add(folder->streams, stream);
+	g_hash_table_insert(folder->streams, g_strdup(name), index);
 	if (!packets->len)
 		return;
-	if (cut)
-		stream->index = mc_index_new(packets, size);
 	folder->needs_stand_in |= cut || !has_harmless_index(folder, name, packets);
 	folder->cut_streams += cut;
 	folder->overlaps |= mc_packets_overlap(packets);
@@ -154,7 +135,8 @@ struct mc_folder *mc_folder_check(const char *path, bool has_notices, struct mc_
 	check.folder->path = g_strdup(path);
 	check.folder->begin_ns = INT64_MAX;
 	check.folder->has_notices = has_notices;
-	check.folder->streams = g_ptr_array_new_with_free_func(free_stream);
+	check.folder->streams = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+						      (GDestroyNotify)g_bytes_unref);
 	sound = listing && read_metadata(&check, error);
 	while (sound && (name = g_dir_read_name(listing))) {
 		if (*name != '.' && strcmp(name, "metadata") != 0)
@@ -167,7 +149,7 @@ struct mc_folder *mc_folder_check(const char *path, bool has_notices, struct mc_
 
 void mc_folder_free(struct mc_folder *folder)
 {
-	g_ptr_array_unref(folder->streams);
+	g_hash_table_unref(folder->streams);
 	g_free(folder->path);
 	g_free(folder);
 }
@@ -184,17 +166,19 @@ static bool link_file(const struct mc_folder *folder, const char *stand_in, cons
 static bool build_stand_in(const struct mc_folder *folder, const char *stand_in)
 {
 	g_autofree char *indexes = g_build_filename(stand_in, "index", NULL);
+	GHashTableIter streams;
+	void *name, *index;
 
 	if (g_mkdir_with_parents(indexes, 0700) || !link_file(folder, stand_in, "metadata"))
 		return false;
-	for (unsigned int i = 0; i < folder->streams->len; i++) {
-		const struct stream *stream = folder->streams->pdata[i];
-		g_autofree char *path = index_path(stand_in, stream->name);
+	g_hash_table_iter_init(&streams, folder->streams);
+	while (g_hash_table_iter_next(&streams, &name, &index)) {
+		g_autofree char *path = index_path(stand_in, name);
 
-		if (!link_file(folder, stand_in, stream->name) ||
-		    (stream->index && !g_file_set_contents_full(
-					      path, (char *)stream->index->data, stream->index->len,
-					      G_FILE_SET_CONTENTS_NONE, 0600, NULL)))
+		if (!link_file(folder, stand_in, name) ||
+		    (index && !g_file_set_contents_full(path, g_bytes_get_data(index, NULL),
+							g_bytes_get_size(index),
+							G_FILE_SET_CONTENTS_NONE, 0600, NULL)))
 			return false;
 	}
 	return true;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "read/traces/metadata.h"
+#include "read/traces/traces.h"
 
 #include <string.h>
 

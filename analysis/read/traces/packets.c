@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "read/traces/packets.h"
+#include "read/traces/traces.h"
 
 #include <fcntl.h>
 #include <string.h>

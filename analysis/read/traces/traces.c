@@ -18,28 +18,17 @@ struct search {
 	GError *damage;	     /* the first that no recorder has explained */
 };
 
-static void free_trace(void *data)
-{
-	struct mc_trace *trace = data;
-
-	g_ptr_array_unref(trace->folders);
-	g_free(trace);
-}
-
 static void add_folder(struct search *search, struct mc_folder *folder)
 {
-	struct mc_trace *trace = g_hash_table_lookup(search->by_uuid, folder->uuid);
+	GPtrArray *trace = g_hash_table_lookup(search->by_uuid, folder->uuid);
 
 	if (!trace) {
-		trace = g_new0(struct mc_trace, 1);
-		trace->folders = g_ptr_array_new_with_free_func((GDestroyNotify)mc_folder_free);
-		trace->begin_ns = INT64_MAX;
+		trace = g_ptr_array_new_with_free_func((GDestroyNotify)mc_folder_free);
 		g_ptr_array_add(search->found->traces, trace);
 		if (*folder->uuid)
 			g_hash_table_insert(search->by_uuid, folder->uuid, trace);
 	}
-	g_ptr_array_add(trace->folders, folder);
-	trace->begin_ns = MIN(trace->begin_ns, folder->begin_ns);
+	g_ptr_array_add(trace, folder);
 	search->found->packets += folder->packets;
 }
 
@@ -65,7 +54,7 @@ static bool take_folder(struct search *search, const char *path, bool *is_trace)
 	if (!*is_trace)
 		return notices.count;
 	folder = mc_folder_check(path, notices.count, &cuts, &failure);
-	if (folder && folder->streams->len)
+	if (folder && g_hash_table_size(folder->streams))
 		add_folder(search, folder);
 	else if (folder)
 		mc_folder_free(folder);
@@ -133,12 +122,18 @@ static bool visit(struct search *search, const char *path, int depth, GError **e
 	return *holds_trace;
 }
 
-static int order_traces(const void *left, const void *right)
+static int64_t begin_of(const GPtrArray *trace)
 {
-	const struct mc_trace *a = *(struct mc_trace *const *)left;
-	const struct mc_trace *b = *(struct mc_trace *const *)right;
+	int64_t begin_ns = INT64_MAX;
 
-	return (a->begin_ns > b->begin_ns) - (a->begin_ns < b->begin_ns);
+	mc_for_each(const struct mc_folder, folder, trace)
+		begin_ns = MIN(begin_ns, folder->begin_ns);
+	return begin_ns;
+}
+
+static int order_traces(const void *a, const void *b)
+{
+	return MC_COMPARE(begin_of(*(void *const *)a), begin_of(*(void *const *)b));
 }
 
 bool mc_traces_find(struct mc_traces *found, const char *const *paths, GError **error)
@@ -149,7 +144,8 @@ bool mc_traces_find(struct mc_traces *found, const char *const *paths, GError **
 	struct search search = { found, by_uuid, visited, NULL };
 	GError *failure = NULL;
 
-	*found = (struct mc_traces){ .traces = g_ptr_array_new_with_free_func(free_trace) };
+	*found = (struct mc_traces){ .traces = g_ptr_array_new_with_free_func(
+					     (GDestroyNotify)g_ptr_array_unref) };
 	for (; *paths && !failure; paths++) {
 		if (!visit(&search, *paths, 0, &failure) && !failure)
 			mc_fail(&failure,

@@ -5,7 +5,7 @@ const FIRST_CALLERS = 12;
 const MORE_CALLERS = 100;
 
 /**
- * @typedef {{frame: Frame, label: string, rows: Row[], estimated: boolean}} Caller
+ * @typedef {{frame: Frame, label: string, rows: Row[]}} Caller
  * @typedef {object} Column
  * @property {string} title
  * @property {string} className
@@ -33,14 +33,8 @@ function groupByCaller(rows) {
   /** @type {Map<Frame, Caller>} */
   const callers = new Map();
   for (const row of rows) {
-    const caller = ensure(callers, row.caller, () => ({
-      frame: row.caller,
-      label: row.caller.name,
-      rows: [],
-      estimated: false,
-    }));
-    caller.rows.push(row);
-    if (row.estimated) caller.estimated = true;
+    const frame = row.caller;
+    ensure(callers, frame, () => ({ frame, label: frame.name, rows: [] })).rows.push(row);
   }
   // The instances of a template would look alike.
   /** @type {Map<string, Caller>} */
@@ -65,12 +59,11 @@ function mainDetail(/** @type {Caller} */ caller, /** @type {Metric} */ metric) 
 
 /** @param {string} title @param {Metric} metric @returns {Column} */
 function metricColumn(title, metric, old = false) {
-  const key = (/** @type {Caller} */ caller) => totalOf(caller.rows, metric, old);
   return {
     title,
     className: "number",
-    key,
-    show: (caller) => amountText(key(caller), metric, caller.estimated),
+    key: (caller) => totalOf(caller.rows, metric, old),
+    show: (caller) => totalText(caller.rows, metric, old),
   };
 }
 
@@ -150,13 +143,10 @@ class CallerTable {
       ({ title }) => title === (comparing ? "change" : headingOf(metric)),
     );
     this.reversed = false;
-    const headings = this.columns.map(({ title, className }, index) =>
-      element(
-        "th",
-        className === "number" ? className : "",
-        button("bare", () => this.sortBy(index), title),
-      ),
-    );
+    const headings = this.columns.map(({ title, className }, index) => {
+      const sorter = button("bare", () => this.sortBy(index), title);
+      return element("th", className === "number" ? className : "", sorter);
+    });
     part("#callers thead").replaceChildren(element("tr", "", ...headings));
   }
 
@@ -195,11 +185,8 @@ class CallerTable {
   /** @param {Caller} caller */
   lineFor(caller) {
     const cells = this.columns.map((column) => {
-      const cell = element(
-        "td",
-        column.className,
-        column.show?.(caller) ?? String(column.key(caller)),
-      );
+      const content = column.show?.(caller) ?? String(column.key(caller));
+      const cell = element("td", column.className, content);
       cell.title = column.title === "caller" ? caller.frame.fullName : (cell.textContent ?? "");
       return cell;
     });

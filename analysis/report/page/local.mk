@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 
-libanalysis_la_SOURCES += analysis/report/page/page.c
+libanalysis_la_SOURCES += %D%/page.c
 
 PAGE = $(srcdir)/analysis/report/page
 PAGE_JS = $(PAGE)/data.js $(PAGE)/show.js $(PAGE)/tree.js $(PAGE)/flame.js \

@@ -88,21 +88,10 @@ class Explorer {
 
   filter() {
     const rows = this.matchingRows();
-    const amount = totalOf(rows, this.metric);
-    const share = this.metric.adds
-      ? `, ${percentText(amount, totalOf(this.kind.rows, this.metric))}`
-      : "";
-    const matched =
-      amountText(
-        amount,
-        this.metric,
-        rows.some((row) => row.estimated),
-      ) + share;
-    part("#matched").textContent = !this.searched
-      ? ""
-      : rows.length
-        ? `${matched}; Enter zooms`
-        : "no match";
+    const share = percentText(totalOf(rows, this.metric), totalOf(this.kind.rows, this.metric));
+    const amount = totalText(rows, this.metric) + (this.metric.adds ? `, ${share}` : "");
+    const matched = rows.length ? `${amount}; Enter zooms` : "no match";
+    part("#matched").textContent = this.searched ? matched : "";
     this.table.setRows(rows);
     this.choose(null);
   }

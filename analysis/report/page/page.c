@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: MIT
-/* One page that needs no network: this folder's other files, and the JSON that data.js describes.
- */
+/* One page that needs no network: this folder's other files, and the JSON of data.js. */
 #include <inttypes.h>
 
 #include "analysis/report/page/files.h"
 #include "common/names.h"
-#include "explain/ranking.h"
+#include "explain/groups.h"
 #include "report/export.h"
 
 #define RANKED_FUNCTIONS 6
@@ -255,11 +254,9 @@ static void write_page(const struct mc_profile *profile, const struct mc_profile
 	mc_string_table_clear(&page.strings);
 }
 
-bool mc_write_html(const struct mc_profile *profile, const struct mc_options *options, FILE *out,
-		   GError **error G_GNUC_UNUSED)
+void mc_write_html(const struct mc_profile *profile, const struct mc_options *options, FILE *out)
 {
 	write_page(profile, NULL, options, out);
-	return true;
 }
 
 /* The same page, with a differential flame graph. */

@@ -1,11 +1,7 @@
 // SPDX-License-Identifier: MIT
 // Numbers as text, and text as elements. Names only ever become text nodes.
 
-/**
- * @param {number} value
- * @param {number} step
- * @param {string[]} units
- */
+/** @param {number} value @param {number} step @param {string[]} units */
 function scaled(value, step, units) {
   let unit = 0;
   for (; value >= step - 0.05 && unit + 1 < units.length; unit++) value /= step;
@@ -28,6 +24,11 @@ function inUnits(value, unit) {
  */
 function amountText(value, metric, estimated = false) {
   return (value && (estimated || metric.unit === "nanoseconds") ? "~" : "") + inUnits(value, metric.unit);
+}
+
+/** @param {Row[]} rows @param {Metric} metric */
+function totalText(rows, metric, old = false) {
+  return amountText(totalOf(rows, metric, old), metric, rows.some((row) => row.estimated));
 }
 
 /** @param {number} part @param {number} whole */

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 // The top of the page: what was recorded, what costs most, and what to do about it.
 
-const RANKED_CALLERS = 6;
-
 function drawHeading() {
   const { recording, oldRecording } = data;
   const recordings = oldRecording ? [oldRecording, recording] : [recording];
@@ -22,10 +20,7 @@ function drawHeading() {
     each.warnings.map((text) => sides[side] + text),
   );
   part("#warnings").hidden = !warnings.length;
-  part("#warnings").toggleAttribute(
-    "open",
-    recordings.some((each) => !each.complete),
-  );
+  part("#warnings").toggleAttribute("open", !recordings.every(({ complete }) => complete));
   part("#warnings summary").textContent =
     `${warnings.length} warning${warnings.length > 1 ? "s" : ""}`;
   for (const text of warnings) part("#warnings ul").append(element("li", "", text));
@@ -36,18 +31,10 @@ function drawFindings(findings) {
   part("#findings").hidden = !findings.length;
   for (const { id, why, advice, stack } of findings) {
     const frames = element("ul", "code", ...stack.map((label) => element("li", "", label)));
-    part("#findings").append(
-      element(
-        "article",
-        "",
-        element("h3", "", id),
-        element("p", "", why),
-        element("p", "", element("strong", "", "Try: "), advice),
-        stack.length
-          ? element("details", "", element("summary", "quiet", "Its stack"), frames)
-          : "",
-      ),
-    );
+    const article = part("#findings").appendChild(element("article", "", element("h3", "", id)));
+    article.append(element("p", "", why), element("p", "", element("strong", "", "Try: "), advice));
+    if (stack.length)
+      article.append(element("details", "", element("summary", "quiet", "Its stack"), frames));
   }
 }
 
@@ -58,15 +45,11 @@ function drawRanking(kinds, choose) {
   for (const { name, place, ns, kind: kindName, caller } of data.ranking) {
     const kind = kinds.find((each) => each.name === kindName) ?? kinds[0];
     const label = [element("span", "code", name), " ", element("span", "quiet", place)];
-    part("#ranking ol").append(
-      element(
-        "li",
-        "",
-        shareBar(ns, whole),
-        element("span", "number", `~${inUnits(ns, "nanoseconds")}`),
-        element("span", "", kind.title),
-        button("bare", () => choose(kind, stackFrames[caller]), ...label),
-      ),
+    part("#ranking ol").appendChild(element("li", "")).append(
+      shareBar(ns, whole),
+      element("span", "number", `~${inUnits(ns, "nanoseconds")}`),
+      element("span", "", kind.title),
+      button("bare", () => choose(kind, stackFrames[caller]), ...label),
     );
   }
 }
@@ -77,10 +60,8 @@ function drawRanking(kinds, choose) {
  * @param {() => void} choose
  */
 function kindCard(kind, choose) {
-  const estimated = kind.rows.some((row) => row.estimated);
   const text = (/** @type {Metric} */ metric) =>
-    amountText(totalOf(kind.rows, metric), metric, estimated) +
-    (metric.unit === "count" ? ` ${metric.title}` : "");
+    totalText(kind.rows, metric) + (metric.unit === "count" ? ` ${metric.title}` : "");
   const usual = kind.usualMetric;
   const others = kind.metrics.filter(
     (metric) => metric !== usual && ["calls", "time_ns"].includes(metric.name),

@@ -18,11 +18,6 @@ static const struct column {
 };
 
 /* An event that isn't a hardware one has no latency, level or the like to show. */
-struct shape {
-	struct mc_order order;
-	bool weighed;
-};
-
 static bool tells_something(const struct mc_section *section, enum mc_key key)
 {
 	mc_for_each(const struct mc_group, group, section->groups) {
@@ -34,33 +29,20 @@ static bool tells_something(const struct mc_section *section, enum mc_key key)
 	return false;
 }
 
-static struct shape shape_of(const struct mc_section *section)
-{
-	struct shape shape = { .weighed = section->all->metrics[MC_METRIC_WEIGHT] };
-
-	for (unsigned int i = 0; i < section->order.key_count; i++) {
-		enum mc_key key = section->order.keys[i];
-
-		if (shape.weighed || tells_something(section, key))
-			shape.order.keys[shape.order.key_count++] = key;
-	}
-	return shape;
-}
-
-static struct mc_table *new_table(const struct shape *shape)
+static struct mc_table *new_table(const struct mc_order *order, bool weighed)
 {
 	g_autoptr(GString) layout = g_string_new("rrr");
 	struct mc_table *table;
 
-	for (unsigned int i = 0; i < shape->order.key_count; i++)
-		g_string_append(layout, columns[shape->order.keys[i]].layout ?: "e");
+	for (unsigned int i = 0; i < order->key_count; i++)
+		g_string_append(layout, columns[order->keys[i]].layout ?: "e");
 	table = mc_table_new(layout->str);
 	mc_table_add(table, MC_DIM, "overhead");
 	mc_table_add(table, MC_DIM, "samples");
-	mc_table_add(table, MC_DIM, shape->weighed ? "latency" : NULL);
-	for (unsigned int i = 0; i < shape->order.key_count; i++) {
-		mc_table_add(table, MC_DIM, columns[shape->order.keys[i]].title);
-		if (shape->order.keys[i] <= MC_KEY_FUNCTION)
+	mc_table_add(table, MC_DIM, weighed ? "latency" : NULL);
+	for (unsigned int i = 0; i < order->key_count; i++) {
+		mc_table_add(table, MC_DIM, columns[order->keys[i]].title);
+		if (order->keys[i] <= MC_KEY_FUNCTION)
 			mc_table_add(table, MC_DIM, NULL);
 	}
 	return table;
@@ -83,37 +65,35 @@ static void add_cell(struct mc_table *table, const struct mc_view *view, const s
 		mc_table_add(table, MC_PLAIN, *label ? label : "-");
 }
 
-static void add_line(struct mc_table *table, const struct mc_view *view, const struct shape *shape,
-		     const struct mc_group *group, uint64_t whole)
-{
-	uint64_t samples = group->metrics[MC_METRIC_CALLS];
-	uint64_t latency = group->metrics[MC_METRIC_WEIGHT] / MAX(samples, 1);
-
-	mc_table_add(table, MC_BOLD, mc_percent(group->value, whole).text);
-	mc_table_add(table, MC_PLAIN, mc_count(samples).text);
-	mc_table_add(table, MC_PLAIN, shape->weighed ? mc_count(latency).text : NULL);
-	for (unsigned int i = 0; i < shape->order.key_count; i++)
-		add_cell(table, view, group->heaviest, shape->order.keys[i]);
-}
-
 void mc_write_accesses(const struct mc_view *view, const struct mc_section *section)
 {
-	struct shape shape = shape_of(section);
-	g_autoptr(mc_table) table = new_table(&shape);
+	bool weighed = section->all->metrics[MC_METRIC_WEIGHT];
+	g_autoptr(mc_table) table = NULL;
+	struct mc_order shown = { 0 };
 	unsigned int listed = 0;
 	uint64_t rest = section->all->value;
 
+	for (unsigned int i = 0; i < section->order.key_count; i++)
+		if (weighed || tells_something(section, section->order.keys[i]))
+			shown.keys[shown.key_count++] = section->order.keys[i];
+	table = new_table(&shown, weighed);
 	for (; listed < MIN(section->groups->len, view->entries); listed++) {
 		const struct mc_group *group = section->groups->pdata[listed];
+		uint64_t samples = group->metrics[MC_METRIC_CALLS];
+		uint64_t latency = group->metrics[MC_METRIC_WEIGHT] / MAX(samples, 1);
 
 		/* Samples of bare addresses may each be a tiny share, and stores may weigh 0. */
 		if (view->options->percent_limit > 0 &&
 		    !mc_view_lists(view, group->value, section->all->value))
 			break;
-		add_line(table, view, &shape, group, section->all->value);
+		mc_table_add(table, MC_BOLD, mc_percent(group->value, section->all->value).text);
+		mc_table_add(table, MC_PLAIN, mc_count(samples).text);
+		mc_table_add(table, MC_PLAIN, weighed ? mc_count(latency).text : NULL);
+		for (unsigned int i = 0; i < shown.key_count; i++)
+			add_cell(table, view, group->heaviest, shown.keys[i]);
 		rest -= MIN(rest, group->value);
 	}
-	mc_write_headline(view, section, shape.weighed ? "latency is the mean, in cycles" : NULL);
+	mc_write_headline(view, section, weighed ? "latency is the mean, in cycles" : NULL);
 	mc_table_print(table, &view->terminal);
 	if (listed < section->groups->len && !view->compact)
 		mc_paragraph(&view->terminal, MC_DIM, "  ", "%s more, with %s; --top 0 lists all",

@@ -59,10 +59,10 @@ static void add_numbers(struct mc_table *table, const struct mc_view *view,
 	enum mc_metric metric = section->order.metric;
 	bool has_column = metric == MC_METRIC_CALLS || metric == MC_METRIC_BYTES;
 	bool timed = section->all->metrics[MC_METRIC_TIME_NS] && has_column && is_wide(view);
-	bool adds_up = mc_metrics[metric].combine == MC_COMBINE_SUM;
 
 	mc_table_add(table, MC_BOLD,
-		     adds_up ? mc_percent(group->value, section->all->value).text : NULL);
+		     mc_adds_up(metric) ? mc_percent(group->value, section->all->value).text
+					: NULL);
 	mc_table_add(table, MC_BOLD,
 		     has_column ? NULL : mc_amount(metric, group->value, group->estimated).text);
 	add_calls(table, section, group);
@@ -143,13 +143,13 @@ static const char *common_route(const struct mc_section *section, unsigned int l
 
 static unsigned int count_listed(const struct mc_view *view, const struct mc_section *section)
 {
-	bool adds_up = mc_metrics[section->order.metric].combine == MC_COMBINE_SUM;
 	unsigned int listed = 0;
 
 	for (; listed < MIN(section->groups->len, view->entries); listed++) {
 		const struct mc_group *group = section->groups->pdata[listed];
 
-		if (!mc_view_lists(view, group->value, adds_up ? section->all->value : 0))
+		if (!mc_view_lists(view, group->value,
+				   mc_adds_up(section->order.metric) ? section->all->value : 0))
 			break;
 	}
 	return listed;
@@ -206,7 +206,7 @@ static void write_remainder(const struct mc_view *view, const struct mc_section 
 	for (unsigned int i = listed; i < section->groups->len; i++)
 		rest += ((const struct mc_group *)section->groups->pdata[i])->value;
 	if (view->compact || !rest || !mc_view_lists(view, rest, section->all->value) ||
-	    mc_metrics[section->order.metric].combine != MC_COMBINE_SUM)
+	    !mc_adds_up(section->order.metric))
 		return;
 	mc_table_add(table, MC_DIM, mc_percent(rest, section->all->value).text);
 	for (int i = 0; i < 4; i++)

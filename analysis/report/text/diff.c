@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "common/names.h"
-#include "report/formats.h"
+#include "report/report.h"
 #include "report/text/view.h"
 
 #define USUAL_ENTRIES 10

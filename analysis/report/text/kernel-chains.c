@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* The kernel's call chains, from the caller inwards, with a phrase for each step. */
-#include "report/text/kernel-phrases.h"
 #include "report/text/view.h"
 
 #define SMALLEST_SHARE 0.02

@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-#include "report/text/kernel-phrases.h"
+#include "report/text/view.h"
 
 #include <fnmatch.h>
-#include <glib.h>
 #include <string.h>
 
 /*

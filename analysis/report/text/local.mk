@@ -1,28 +1,14 @@
 # SPDX-License-Identifier: MIT
 
 libanalysis_la_SOURCES += \
-	analysis/report/text/accesses.c \
-	analysis/report/text/callers.c \
-	analysis/report/text/diff.c \
-	analysis/report/text/functions.c analysis/report/text/functions.h \
-	analysis/report/text/headline.c \
-	analysis/report/text/histogram.c \
-	analysis/report/text/inclusive.c \
-	analysis/report/text/kernel-chains.c \
-	analysis/report/text/kernel-phrases.c analysis/report/text/kernel-phrases.h \
-	analysis/report/text/notes.c \
-	analysis/report/text/overview.c analysis/report/text/reserved.c \
-	analysis/report/text/source.c \
-	analysis/report/text/table.c analysis/report/text/table.h \
-	analysis/report/text/terminal.c analysis/report/text/terminal.h \
-	analysis/report/text/text.c \
-	analysis/report/text/tree.c \
-	analysis/report/text/view.c \
-	analysis/report/text/view.h
+	%D%/accesses.c %D%/callers.c %D%/diff.c %D%/functions.c %D%/headline.c %D%/histogram.c \
+	%D%/kernel-chains.c %D%/kernel-phrases.c %D%/notes.c %D%/overview.c %D%/reserved.c \
+	%D%/source.c %D%/table.c %D%/terminal.c %D%/terminal.h %D%/text.c %D%/tree.c %D%/view.c \
+	%D%/view.h
 
 check_PROGRAMS += tests/unit/test_names
-tests_unit_test_names_SOURCES = tests/unit/test_names.c src/common/names.c \
-	analysis/report/text/table.c analysis/report/text/terminal.c src/common/units.c \
+tests_unit_test_names_SOURCES = \
+	tests/unit/test_names.c src/common/names.c %D%/table.c %D%/terminal.c src/common/units.c \
 	src/common/printable.c
 tests_unit_test_names_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(SANITIZE)
 tests_unit_test_names_LDADD = $(GLIB_LIBS)

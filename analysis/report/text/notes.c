@@ -22,24 +22,22 @@ void mc_view_survey(struct mc_view *view)
 void mc_write_subject(const struct mc_view *view)
 {
 	const struct mc_profile *profile = view->profile;
-	g_autofree char *command = mc_printable(profile->command ?: "");
+	const struct mc_process *first =
+		profile->processes->len ? profile->processes->pdata[0] : NULL;
+	g_autofree char *command = mc_printable(profile->command
+							?: first && first->path ? first->path
+										: "");
 	g_autoptr(GString) text = g_string_new(NULL);
 	size_t room = view->terminal.width ? view->terminal.width / 2 : LONGEST_COMMAND;
-	g_autofree char *shown = NULL;
+	g_autofree char *shown = mc_elide(command, room);
 	struct mc_terminal verbatim = view->terminal;
 	unsigned int processes = 0;
 
-	if (!*command && profile->processes->len) {
-		g_free(command);
-		command = mc_printable(((struct mc_process *)profile->processes->pdata[0])->path
-					       ?: "");
-	}
-	shown = mc_elide(command, room);
 	if (profile->end_ns > profile->begin_ns)
 		g_string_append_printf(text, ", %s",
 				       mc_duration(profile->end_ns - profile->begin_ns).text);
-	for (unsigned int i = 0; i < profile->processes->len; i++)
-		processes += ((const struct mc_process *)profile->processes->pdata[i])->pid != 0;
+	mc_for_each(const struct mc_process, process, profile->processes)
+		processes += process->pid != 0;
 	if (processes > 1)
 		g_string_append_printf(text, ", %s processes", mc_count(processes).text);
 	if (!profile->complete)

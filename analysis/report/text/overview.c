@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* The opening lines: all kinds together, by time, with nested costs counted once. */
-#include "explain/ranking.h"
 #include "report/text/view.h"
 
 #define CALLERS_SHOWN 3

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "common/reasons.h"
-#include "model/fold.h"
 #include "report/text/view.h"
 
 /* One fault may bring in a huge page, so it must be taken to touch this much. */
@@ -20,7 +19,7 @@ struct reservation {
 	uint64_t direct; /* mapped by the owner itself */
 	uint64_t touched;
 	uint64_t faults;
-	uint64_t untraced_faults; /* of the whole profile: any of them may have been here */
+	bool untouched; /* hardly touched, even if every fault with no known owner was here */
 	bool estimated;
 };
 
@@ -71,9 +70,7 @@ static int compare_reserved(const void *first, const void *second)
 {
 	const struct reservation *a = *(void *const *)first, *b = *(void *const *)second;
 
-	if (a->reserved != b->reserved)
-		return a->reserved > b->reserved ? -1 : 1;
-	return strcmp(a->owner, b->owner);
+	return MC_COMPARE(b->reserved, a->reserved) ?: strcmp(a->owner, b->owner);
 }
 
 struct fault_tally {
@@ -126,25 +123,20 @@ GPtrArray *mc_reservations(const struct mc_profile *profile)
 	/* Faults that were never traced to their memory might have touched any of it. */
 	if (!tally.owned_bytes || tally.untraced_bytes > MAX(tally.owned_bytes, SMALLEST_UNTOUCHED))
 		g_ptr_array_set_size(all, 0);
-	mc_for_each(struct reservation, reservation, all)
-		reservation->untraced_faults =
-			tally.covers_system_calls ? tally.untraced_faults : UINT64_MAX;
+	mc_for_each(struct reservation, each, all)
+		each->untouched = tally.covers_system_calls &&
+				  each->reserved >= SMALLEST_UNTOUCHED &&
+				  each->fresh >= each->reserved &&
+				  ((double)each->faults + tally.untraced_faults) * HUGE_PAGE <
+					  HARDLY * each->reserved;
 	g_ptr_array_sort(all, compare_reserved);
 	return all;
-}
-
-static bool is_untouched(const struct reservation *reservation)
-{
-	return reservation->reserved >= SMALLEST_UNTOUCHED &&
-	       reservation->fresh >= reservation->reserved &&
-	       ((double)reservation->faults + (double)reservation->untraced_faults) * HUGE_PAGE <
-		       HARDLY * reservation->reserved;
 }
 
 void mc_drop_untouched(struct mc_section *heap, const GPtrArray *reservations)
 {
 	mc_for_each(const struct reservation, reservation, reservations)
-		for (unsigned int j = heap->groups->len; is_untouched(reservation) && j--;) {
+		for (unsigned int j = heap->groups->len; reservation->untouched && j--;) {
 			const struct mc_group *group = heap->groups->pdata[j];
 
 			if (mc_frame_label(mc_row_caller(group->heaviest)) != reservation->owner)
@@ -160,7 +152,7 @@ void mc_write_untouched(const struct mc_view *view, const GPtrArray *reservation
 	unsigned int more = 0;
 
 	mc_for_each(const struct reservation, each, reservations) {
-		if (!is_untouched(each))
+		if (!each->untouched)
 			continue;
 		more += largest != NULL;
 		largest = largest ?: each;

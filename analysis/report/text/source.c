@@ -3,7 +3,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "model/fold.h"
 #include "report/text/view.h"
 
 #define CONTEXT_LINES 3
@@ -26,7 +25,7 @@ static int compare_lines(const void *first, const void *second, void *unused G_G
 
 	if (a->file != b->file)
 		return strcmp(a->file, b->file);
-	return (a->number > b->number) - (a->number < b->number);
+	return MC_COMPARE(a->number, b->number);
 }
 
 static uint32_t is_listed(void *list, const struct mc_frame *frame)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "report/text/table.h"
+#include "report/text/terminal.h"
 
 #include <string.h>
 
@@ -12,42 +12,39 @@
 #define COMFORTABLE 28
 
 struct cell {
-	char *text;
+	const char *text;
 	enum mc_style style;
 };
 
 struct mc_table {
-	char *layout;
+	GStringChunk *texts;
+	const char *layout;
 	size_t columns;
 	GArray *cells;
 };
-
-static void clear_cell(void *cell)
-{
-	g_free(((struct cell *)cell)->text);
-}
 
 struct mc_table *mc_table_new(const char *layout)
 {
 	struct mc_table *table = g_new(struct mc_table, 1);
 
-	table->layout = g_strdup(layout);
+	table->texts = g_string_chunk_new(1024);
+	table->layout = g_string_chunk_insert(table->texts, layout);
 	table->columns = strlen(layout);
 	table->cells = g_array_new(FALSE, FALSE, sizeof(struct cell));
-	g_array_set_clear_func(table->cells, clear_cell);
 	return table;
 }
 
 void mc_table_free(struct mc_table *table)
 {
 	g_array_unref(table->cells);
-	g_free(table->layout);
+	g_string_chunk_free(table->texts);
 	g_free(table);
 }
 
 void mc_table_add(struct mc_table *table, enum mc_style style, const char *text)
 {
-	struct cell cell = { mc_printable(text ? text : ""), style };
+	g_autofree char *shown = mc_printable(text ?: "");
+	struct cell cell = { g_string_chunk_insert(table->texts, shown), style };
 
 	g_array_append_val(table->cells, cell);
 }

@@ -11,11 +11,6 @@
 #define PARAGRAPH_WIDTH 110
 #define LONGEST_HANGING_LABEL 12
 
-static bool takes_escapes(FILE *out)
-{
-	return isatty(fileno(out)) && g_strcmp0(g_getenv("TERM"), "dumb");
-}
-
 static size_t width_of(FILE *out)
 {
 	struct winsize size;
@@ -28,7 +23,8 @@ static size_t width_of(FILE *out)
 struct mc_terminal mc_terminal_for(FILE *out, size_t width, const char *color)
 {
 	const char *no_color = g_getenv("NO_COLOR");
-	bool welcome = takes_escapes(out) && !(no_color && *no_color);
+	bool welcome = isatty(fileno(out)) && g_strcmp0(g_getenv("TERM"), "dumb") &&
+		       !(no_color && *no_color);
 
 	return (struct mc_terminal){
 		.out = out,

@@ -4,8 +4,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 
-#include "explain/ranking.h"
-#include "report/formats.h"
+#include "report/report.h"
 #include "report/text/view.h"
 
 #define LINES_WITHOUT_TERMINAL 40
@@ -105,9 +104,7 @@ static int compare_sections(const void *first, const void *second)
 
 	if (a->kind >= MEMCALLER_KIND_KERNEL || b->kind >= MEMCALLER_KIND_KERNEL)
 		return (int)b->kind - (int)a->kind;
-	if (a->all->own_ns != b->all->own_ns)
-		return a->all->own_ns > b->all->own_ns ? -1 : 1;
-	return (int)a->kind - (int)b->kind;
+	return MC_COMPARE(b->all->own_ns, a->all->own_ns) ?: (int)a->kind - (int)b->kind;
 }
 
 static void prepare(struct report *report)
@@ -140,12 +137,11 @@ static void prepare(struct report *report)
 static bool is_among(const struct report *report, enum memcaller_kind kind, unsigned int places,
 		     const struct detail *detail)
 {
-	const struct mc_profile *profile = report->view.profile;
 	bool matters = detail->findings == ALL || report->worth[kind] >= NEGLIGIBLE_SHARE;
 	unsigned int worthier = 0;
 
-	for (unsigned int i = 0; i < profile->findings->len; i++)
-		matters |= mc_profile_finding(profile, i)->kind == kind;
+	mc_for_each_item(const struct mc_finding, finding, report->view.profile->findings)
+		matters |= finding->kind == kind;
 	for (enum memcaller_kind other = 0; other < MEMCALLER_KIND_COUNT; other++)
 		worthier += report->worth[other] > report->worth[kind] ||
 			    (report->worth[other] == report->worth[kind] && other < kind);
@@ -176,6 +172,7 @@ static void write_section(const struct report *report, const struct mc_section *
 {
 	const struct mc_view *view = &report->view;
 	bool everything = detail->findings == ALL;
+	unsigned int chains = detail->findings > 2 ? 2 : 1;
 
 	mc_view_gap(view);
 	if (section->kind == MEMCALLER_KIND_ACCESS)
@@ -183,10 +180,7 @@ static void write_section(const struct report *report, const struct mc_section *
 	else
 		mc_write_callers(view, section);
 	if (section->kind == MEMCALLER_KIND_KERNEL)
-		mc_write_kernel_chains(view, section,
-				       everything	      ? ALL
-				       : detail->findings > 2 ? 2
-							      : 1);
+		mc_write_kernel_chains(view, section, everything ? ALL : chains);
 	if (section->kind == MEMCALLER_KIND_HEAP || section->kind == MEMCALLER_KIND_FAULT) {
 		if (!*told_untouched)
 			mc_write_untouched(view, report->reservations);
@@ -210,13 +204,11 @@ static void write_leftovers(const struct report *report, const struct detail *de
 
 		for (unsigned int j = 0; j < profile->findings->len; j++) {
 			const struct mc_finding *finding = mc_profile_finding(profile, j);
+			const char *more = first_of_its_sort(profile, j) == j ? "" : "more ";
 
 			if (finding->kind == kind && !strstr(found->str, finding->id) &&
 			    !(shown && is_explained(profile, j, detail->findings)))
-				g_string_append_printf(found, ", %s%s",
-						       first_of_its_sort(profile, j) == j ? ""
-											  : "more ",
-						       finding->id);
+				g_string_append_printf(found, ", %s%s", more, finding->id);
 		}
 		if (!shown || found->len)
 			g_string_append_printf(text, ", %s", memcaller_kind_name(kind));
@@ -324,7 +316,7 @@ static struct detail choose_detail(struct report *report)
 	return *detail;
 }
 
-static bool can_list(const struct mc_profile *profile, const GRegex *list, GError **error)
+bool mc_text_can_list(const struct mc_profile *profile, const GRegex *list, GError **error)
 {
 	bool named = false;
 
@@ -341,25 +333,21 @@ static bool can_list(const struct mc_profile *profile, const GRegex *list, GErro
 		       g_regex_get_pattern(list));
 }
 
-bool mc_write_text(const struct mc_profile *profile, const struct mc_options *options, FILE *out,
-		   GError **error)
+void mc_write_text(const struct mc_profile *profile, const struct mc_options *options, FILE *out)
 {
-	struct report report = {
-		.view = { .profile = profile,
-			  .options = options,
-			  .terminal = mc_terminal_for(out, options->width, options->color) },
-	};
+	struct report report = { .view = { profile, options,
+					   .terminal = mc_terminal_for(out, options->width,
+								       options->color) } };
 	struct detail detail;
 
-	if (options->list && !can_list(profile, options->list, error))
-		return false;
 	report.view.terminal.reword = options->reword;
 	prepare(&report);
 	detail = choose_detail(&report);
 	write_report(&report, &detail);
-	for (unsigned int i = 0; i < report.section_count; i++)
-		mc_section_clear(&report.sections[i]);
+	for (unsigned int i = 0; i < report.section_count; i++) {
+		mc_group_free(report.sections[i].all);
+		g_ptr_array_unref(report.sections[i].groups);
+	}
 	g_clear_pointer(&report.by_time, g_ptr_array_unref);
 	g_ptr_array_unref(report.reservations);
-	return true;
 }

@@ -5,7 +5,7 @@
  */
 #include <string.h>
 
-#include "report/text/functions.h"
+#include "report/text/view.h"
 
 #define USUAL_WIDTH 110
 #define NUMBERS_WIDTH 34
@@ -18,6 +18,7 @@ struct member {
 
 struct branch {
 	const char *name; /* NULL for the root */
+	uint32_t name_id;
 	struct mc_cost total;
 	uint64_t self;
 	GArray *members;
@@ -52,6 +53,7 @@ static void join(const struct tree *tree, GPtrArray *children, struct member mem
 	if (!*child) {
 		*child = g_new0(struct branch, 1);
 		(*child)->name = tree->functions.names.strings[name];
+		(*child)->name_id = name;
 		(*child)->members = g_array_new(false, false, sizeof(member));
 		g_ptr_array_add(children, *child);
 	}
@@ -66,9 +68,7 @@ static int compare_branches(const void *first, const void *second)
 {
 	const struct branch *a = *(void *const *)first, *b = *(void *const *)second;
 
-	if (a->total.value != b->total.value)
-		return a->total.value > b->total.value ? -1 : 1;
-	return strcmp(a->name, b->name);
+	return MC_COMPARE(b->total.value, a->total.value) ?: strcmp(a->name, b->name);
 }
 
 /* The costliest first. */
@@ -89,11 +89,8 @@ static GPtrArray *children_of(const struct tree *tree, const struct branch *bran
 		for (unsigned int i = 0; i < branch->members->len; i++)
 			join(tree, children,
 			     (struct member){ nodes[members[i].node].parent, members[i].source });
-	for (unsigned int i = 0; i < children->len; i++) {
-		members =
-			(const struct member *)((struct branch *)children->pdata[i])->members->data;
-		tree->by_name[nodes[members->node].frame] = NULL;
-	}
+	mc_for_each(const struct branch, child, children)
+		tree->by_name[child->name_id] = NULL;
 	g_ptr_array_sort(children, compare_branches);
 	return children;
 }
@@ -103,13 +100,12 @@ static GPtrArray *add_line(const struct tree *tree, const struct branch *branch,
 			   const char *fork)
 {
 	size_t room = MAX(tree->view->terminal.width ?: USUAL_WIDTH, NUMBERS_WIDTH) - NUMBERS_WIDTH;
-	bool adds_up = mc_metrics[tree->metric].combine == MC_COMBINE_SUM;
 	struct mc_cost total = branch->total;
 	g_autoptr(GString) text = g_string_new(NULL);
 	GPtrArray *children = children_of(tree, branch);
 
 	mc_table_add(tree->table, MC_BOLD,
-		     adds_up ? mc_percent(total.value, tree->whole).text : "");
+		     mc_adds_up(tree->metric) ? mc_percent(total.value, tree->whole).text : "");
 	mc_table_add(tree->table, MC_PLAIN,
 		     mc_amount(tree->metric, total.value, total.estimated).text);
 	mc_table_add(tree->table, MC_PLAIN,

@@ -29,12 +29,6 @@ bool mc_section_init(struct mc_section *section, const struct mc_view *view,
 	return true;
 }
 
-void mc_section_clear(struct mc_section *section)
-{
-	mc_group_free(section->all);
-	g_ptr_array_unref(section->groups);
-}
-
 struct mc_number mc_amount(enum mc_metric metric, uint64_t value, bool estimated)
 {
 	enum mc_unit unit = mc_metrics[metric].unit;

@@ -3,9 +3,10 @@
 #ifndef MC_REPORT_TEXT_VIEW_H
 #define MC_REPORT_TEXT_VIEW_H
 
-#include "explain/groups.h"
-#include "report/text/table.h"
 #include "common/units.h"
+#include "explain/groups.h"
+#include "model/fold.h"
+#include "report/text/terminal.h"
 
 struct mc_view {
 	const struct mc_profile *profile;
@@ -25,10 +26,9 @@ struct mc_section {
 	GPtrArray *groups;
 };
 
-/* False, with nothing to clear, if the kind has no rows or lacks the metric. */
+/* False, with nothing to free, if the kind has no rows or lacks the metric. */
 bool mc_section_init(struct mc_section *section, const struct mc_view *view,
 		     enum memcaller_kind kind);
-void mc_section_clear(struct mc_section *section);
 
 /* In the metric's unit, with a "~" if estimated. */
 struct mc_number mc_amount(enum mc_metric metric, uint64_t value, bool estimated);
@@ -79,5 +79,42 @@ void mc_write_untouched(const struct mc_view *view, const GPtrArray *reservation
 
 /* Lists every large owner. */
 void mc_write_reservations(const struct mc_view *view, const GPtrArray *reservations);
+
+/*
+ * functions.c: a section's stacks by function, without the libraries at their inner end or the
+ * start-up code.
+ */
+struct mc_cost {
+	uint64_t value;
+	bool estimated;
+	bool present; /* some row is behind it, though perhaps with a value of 0 */
+};
+
+/* The tree's frames are names, and a function that calls itself has one node. */
+struct mc_function_tree {
+	struct mc_stack_tree tree;
+	struct mc_string_table names;
+	struct mc_cost *self; /* by node */
+	bool full_names;
+};
+
+void mc_function_tree_init(struct mc_function_tree *functions, const struct mc_view *view,
+			   const struct mc_section *section);
+void mc_function_tree_clear(struct mc_function_tree *functions);
+
+static inline void mc_cost_add(struct mc_cost *total, struct mc_cost more, enum mc_metric metric)
+{
+	total->value = mc_metric_combine(metric, total->value, more.value);
+	total->estimated |= more.estimated;
+	total->present |= more.present;
+}
+
+/*
+ * kernel-phrases.c: the kernel's well-known functions, explained for someone who has never read its
+ * code.
+ */
+
+/* What the function does, or NULL. Functions of one family share a pointer. */
+const char *mc_kernel_phrase(const char *function);
 
 #endif /* MC_REPORT_TEXT_VIEW_H */

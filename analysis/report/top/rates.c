@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "report/top/rates.h"
+#include "report/top/screen.h"
 
 /* Totals arrive about once a second, so a shorter window would flicker. */
 #define WINDOW_US (3 * G_USEC_PER_SEC)

@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <poll.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "common/names.h"
 #include "report/text/view.h"
@@ -61,7 +60,7 @@ static int compare_callers(const void *first, const void *second, void *sort)
 
 	if (*(enum column *)sort != BY_TOTAL && a->value != b->value)
 		return a->value > b->value ? -1 : 1;
-	return (total_of(a) < total_of(b)) - (total_of(a) > total_of(b));
+	return MC_COMPARE(total_of(b), total_of(a));
 }
 
 static void rank(struct mc_screen *screen)
