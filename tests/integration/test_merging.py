@@ -76,6 +76,14 @@ def test_the_timeline_is_bounded_and_adds_up():
     assert sizes == sorted(sizes) and sizes[-1] == 2000
 
 
+def test_the_heap_grows_in_the_timeline_while_a_long_round_is_written():
+    trace = Trace().start()
+    for row in range(1, 4):
+        trace.own("totals", row=row, kind="heap", op="malloc", calls=1, live_bytes=100).wait(0.03)
+    sizes = [bucket["heap_bytes"] for bucket in report(trace.write())["timeline"]]
+    assert sizes == sorted(sizes) and set(sizes) - {0} == {100, 200, 300}
+
+
 @pytest.mark.parametrize("ends", [True, False])
 def test_two_sessions_share_their_totals(ends):
     sessions = [service(10).own("process_end", rows=2) if ends else service(10), service(7, first=3)]

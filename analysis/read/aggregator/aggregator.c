@@ -45,10 +45,13 @@ void mc_aggregator_advance(struct mc_aggregator *aggregator, const struct mc_mom
 		      mc_saturating_add(now->ns, MIN(window->to_ns, MC_LATEST_NS)));
 }
 
-struct mc_bucket *mc_raw_image_bucket(const struct mc_raw_image *image, int64_t ns)
+struct mc_bucket *mc_raw_image_bucket(const struct mc_raw_image *image)
 {
-	return mc_timeline_at(&image->aggregator->timelines[image->source],
-			      MIN(MAX(ns, image->aggregator->window_ns.first_ns), MC_LATEST_NS));
+	const struct mc_aggregator *aggregator = image->aggregator;
+
+	return mc_timeline_at(
+		&image->aggregator->timelines[image->source],
+		MIN(MAX(aggregator->now.ns, aggregator->window_ns.first_ns), MC_LATEST_NS));
 }
 
 struct mc_raw_image *mc_aggregator_image(struct mc_aggregator *aggregator, uint64_t id)

@@ -124,7 +124,7 @@ static void change_live(struct mc_raw_image *image, const struct mc_live_block *
 {
 	struct mc_raw_row *row = mc_raw_row_at(image->tables[MC_CALLS], block->owner);
 	struct mc_call_state *calls = image->calls;
-	struct mc_bucket *bucket = mc_raw_image_bucket(image, image->aggregator->now.ns);
+	struct mc_bucket *bucket = mc_raw_image_bucket(image);
 	uint64_t change = block->size * sign;
 
 	mc_calls_copy_peak(calls, row);
@@ -206,7 +206,7 @@ static void allocate(struct mc_raw_image *image, uint32_t index, const struct mc
 static void count(struct mc_raw_image *image, struct mc_raw_row *row,
 		  const struct mc_call_event *call)
 {
-	struct mc_bucket *bucket = mc_raw_image_bucket(image, image->aggregator->now.ns);
+	struct mc_bucket *bucket = mc_raw_image_bucket(image);
 	uint64_t *metrics = row->metrics;
 
 	metrics[MC_METRIC_CALLS]++;

@@ -182,8 +182,8 @@ void mc_raw_image_touch(struct mc_raw_image *image);
 bool mc_raw_image_is_private(const struct mc_raw_image *image);
 bool mc_raw_image_predates_trace(const struct mc_raw_image *image);
 bool mc_source_is_reported(const struct mc_aggregator *aggregator, enum mc_source source);
-/* The timeline's bucket for a time, or the window's first. */
-struct mc_bucket *mc_raw_image_bucket(const struct mc_raw_image *image, int64_t ns);
+/* The timeline's bucket for the present event, or the window's first. */
+struct mc_bucket *mc_raw_image_bucket(const struct mc_raw_image *image);
 /* A time that isn't in this clock's past is unknown, and gives the present. */
 int64_t mc_since_epoch(const struct mc_moment *now, uint64_t clock_ns);
 

@@ -40,11 +40,8 @@ void mc_totals_flush_round(struct mc_raw_image *image)
 	struct mc_aggregator *aggregator = image->aggregator;
 	struct mc_round *round = &image->totals->round;
 
-	if (!image->first_round_ns || mc_after_window(aggregator, round->first_ns))
-		return;
-	mc_raw_image_bucket(image, round->last_ns)->heap_change +=
-		(uint64_t)round->amounts.heap_change;
-	if (!mc_before_window(aggregator, round->first_ns))
+	if (image->first_round_ns && !mc_before_window(aggregator, round->first_ns) &&
+	    !mc_after_window(aggregator, round->first_ns))
 		mc_timeline_spread(&aggregator->timelines[MC_SOURCE_OWN], round->since_ns,
 				   round->last_ns, &round->amounts);
 	round->amounts = (struct mc_bucket){ 0 };
@@ -118,7 +115,7 @@ void mc_totals_update(struct mc_raw_image *image, uint32_t index, const uint64_t
 	if (in_window && metrics[MC_METRIC_BYTES] > row->metrics[MC_METRIC_BYTES])
 		round->amounts.bytes[row->tags.kind] +=
 			metrics[MC_METRIC_BYTES] - row->metrics[MC_METRIC_BYTES];
-	round->amounts.heap_change += change;
+	mc_raw_image_bucket(image)->heap_change += change;
 	image->heap_bytes += change;
 	image->peak_bytes += metrics[MC_METRIC_PEAK_BYTES] - row->metrics[MC_METRIC_PEAK_BYTES];
 	memcpy(row->metrics, metrics, sizeof(row->metrics));
