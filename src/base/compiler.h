@@ -2,6 +2,8 @@
 #ifndef MC_BASE_COMPILER_H
 #define MC_BASE_COMPILER_H
 
+#include <errno.h>
+
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 
@@ -37,5 +39,13 @@
 
 /* Orders this thread's accesses as its own signal handlers see them. */
 #define mc_signal_barrier() __atomic_signal_fence(__ATOMIC_SEQ_CST)
+
+static inline void mc_restore_errno(const int *saved)
+{
+	errno = *saved;
+}
+
+/* A declaration: errno gets its present value back when the block is left. */
+#define MC_KEEP_ERRNO() int saved_errno __attribute__((cleanup(mc_restore_errno), unused)) = errno
 
 #endif /* MC_BASE_COMPILER_H */

@@ -9,6 +9,7 @@ libbase_la_SOURCES = \
 	src/base/bytes.h \
 	src/base/compiler.h \
 	src/base/cursor.h \
+	src/base/file.c src/base/file.h \
 	src/base/history.h \
 	src/base/log.c src/base/log.h \
 	src/base/own-strings.c src/base/own-strings.h \

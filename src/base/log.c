@@ -2,7 +2,6 @@
 /* glibc's vsnprintf() takes no lock, and allocates only for wide text or a width of thousands. */
 #include "base/log.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdarg.h>
@@ -11,9 +10,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "base/bytes.h"
 #include "base/compiler.h"
-#include "base/seccomp.h"
+#include "base/file.h"
 
 bool mc_log_is_off;
 
@@ -22,19 +20,14 @@ const char *mc_log_path(void)
 {
 	static char path[PATH_MAX];
 	static bool known;
-	int saved_errno = errno;
 	const char *name;
-	long start = 0;
+	MC_KEEP_ERRNO();
 
 	/* Before libc's own constructor, there is no environment. */
 	if (mc_load_acquire(&known) || !environ)
 		return known ? path : NULL;
 	name = secure_getenv(MC_LOG_VARIABLE);
-	if (name && *name != '/' && (start = mc_syscall(SYS_getcwd, path, sizeof(path) - 1)) > 0)
-		path[start - 1] = '/';
-	errno = saved_errno;
-	if (!name || !*name || start < 0 ||
-	    name[mc_copy_text(path + start, name, sizeof(path) - start)]) {
+	if (!name || !*name || !mc_absolute_path(path, name, sizeof(path))) {
 		mc_store(&mc_log_is_off, true);
 		return NULL;
 	}

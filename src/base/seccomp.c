@@ -3,12 +3,10 @@
 #include "base/seccomp.h"
 
 #include <elf.h>
-#include <errno.h>
 #include <link.h>
 #include <linux/audit.h>
 #include <linux/seccomp.h>
 #include <stddef.h>
-#include <stdint.h>
 #include <unistd.h>
 
 #include "base/compiler.h"
@@ -96,56 +94,46 @@ static uint32_t distance(const struct sock_filter *step, uint32_t a, uint32_t b)
 	}
 }
 
-static uint32_t run(const struct mc_filter *filter, struct machine *machine)
+uint32_t mc_filter_run(const struct mc_filter *filter, const struct mc_system_call *call)
 {
+	struct machine machine = { .data = { .nr = call->number, .arch = audit_arch() } };
 	bool known = true;
 
+	for (size_t i = 0; i < MC_ARRAY_SIZE(call->arguments); i++)
+		machine.data.args[i] = (unsigned long)call->arguments[i];
 	for (uint64_t i = 0; i < filter->length && known; i++) {
 		const struct sock_filter *step = &filter->code[i];
-		uint32_t operand = BPF_SRC(step->code) == BPF_X ? machine->x : step->k;
+		uint32_t operand = BPF_SRC(step->code) == BPF_X ? machine.x : step->k;
 
 		switch (BPF_CLASS(step->code)) {
 		case BPF_LD:
-			known = load(machine, step, &machine->a);
+			known = load(&machine, step, &machine.a);
 			break;
 		case BPF_LDX:
-			known = load(machine, step, &machine->x);
+			known = load(&machine, step, &machine.x);
 			break;
 		case BPF_ST:
-			machine->memory[step->k % BPF_MEMWORDS] = machine->a;
+			machine.memory[step->k % BPF_MEMWORDS] = machine.a;
 			break;
 		case BPF_STX:
-			machine->memory[step->k % BPF_MEMWORDS] = machine->x;
+			machine.memory[step->k % BPF_MEMWORDS] = machine.x;
 			break;
 		case BPF_ALU:
-			known = calculate(BPF_OP(step->code), &machine->a, operand);
+			known = calculate(BPF_OP(step->code), &machine.a, operand);
 			break;
 		case BPF_JMP:
-			i += distance(step, machine->a, operand);
+			i += distance(step, machine.a, operand);
 			break;
 		case BPF_RET:
-			return BPF_RVAL(step->code) == BPF_A ? machine->a : step->k;
+			return BPF_RVAL(step->code) == BPF_A ? machine.a : step->k;
 		default:
 			if (BPF_MISCOP(step->code) == BPF_TAX)
-				machine->x = machine->a;
+				machine.x = machine.a;
 			else
-				machine->a = machine->x;
+				machine.a = machine.x;
 		}
 	}
 	return SECCOMP_RET_KILL_PROCESS;
-}
-
-uint32_t mc_filter_run(const struct mc_filter *filter, const struct mc_system_call *call)
-{
-	struct machine machine;
-
-	/* An initialiser might call memset. The kernel refuses a filter that reads unset memory. */
-	machine.a = machine.x = 0;
-	machine.data.nr = call->number;
-	machine.data.arch = audit_arch();
-	for (size_t i = 0; i < MC_ARRAY_SIZE(call->arguments); i++)
-		machine.data.args[i] = (unsigned long)call->arguments[i];
-	return run(filter, &machine);
 }
 
 enum mc_verdict mc_filter_judge(const struct mc_filter *filter, const struct mc_system_call *call)

@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "cli/commands.h"
-#include "common/names.h"
 #include "common/units.h"
 #include "read/watch.h"
 #include "report/report.h"

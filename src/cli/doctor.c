@@ -9,11 +9,11 @@
 #include "cli/record.h"
 #include "common/units.h"
 #include "record/system.h"
-#include "record/samplers/availability.h"
-#include "unwind/arch.h"
+#include "record/samplers/samplers.h"
 
 #ifdef HAVE_ANALYSIS
 #include "report/report.h"
+#include "unwind/arch.h"
 #endif
 
 #define LINE_WIDTH 100

@@ -3,11 +3,9 @@
  * A process of its own reads the output, so the program neither waits while we analyse nor gets
  * SIGPIPE if it outlives us. That process ends with the last writer.
  */
-#include "cli/held-output.h"
+#include "cli/commands.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <glib.h>
 #include <poll.h>
 #include <stdio.h>
 #include <string.h>

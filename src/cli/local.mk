@@ -19,7 +19,7 @@ if ANALYSIS
 memcaller_SOURCES += \
 	src/cli/bundle.c \
 	src/cli/diff.c \
-	src/cli/held-output.c src/cli/held-output.h \
+	src/cli/held-output.c \
 	src/cli/report.c \
 	src/cli/run.c \
 	src/cli/top.c

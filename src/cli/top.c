@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
-#include "cli/held-output.h"
 #include "record/target/program.h"
 #include "record/target/signals.h"
 #include "read/load.h"

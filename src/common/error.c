@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "common/printable.h"
+#include "common/names.h"
 
 bool mc_fail(GError **error, const char *format, ...)
 {

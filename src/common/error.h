@@ -5,8 +5,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* Sets the error and returns false. The message names the cause and the remedy; %m gives errno's.
- */
+/* Sets the error and returns false. The message names the cause and the remedy, and may use %m. */
 bool mc_fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Prints "memcaller: MESSAGE" on standard error, with control characters made harmless. */

@@ -16,7 +16,6 @@ libcommon_la_SOURCES = \
 	src/common/options.c src/common/options.h \
 	src/common/proc.c src/common/proc.h \
 	src/common/reasons.h \
-	src/common/printable.c src/common/printable.h \
 	src/common/regions.c src/common/regions.h \
 	src/common/stack-tree.c src/common/stack-tree.h \
 	src/common/units.c src/common/units.h \

@@ -6,8 +6,6 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "common/printable.h"
-
 /* Joins the names of identical functions that the compiler or linker folded into one. */
 #define MC_FOLDED " or "
 
@@ -34,5 +32,8 @@ bool mc_contains_any(const char *text, const char *const *parts);
 
 /* What follows the last slash. Points into the path. */
 const char *mc_file_name(const char *path);
+
+/* Valid UTF-8 on one line: invalid bytes and whatever a terminal would act on become \xNN. */
+char *mc_printable(const char *text);
 
 #endif /* MC_COMMON_NAMES_H */

@@ -48,8 +48,7 @@ void mc_option_clear(const struct mc_option *table, void *values);
 GOptionGroup *mc_option_group(const struct mc_option *table, void *values, const char *title,
 			      const char *const *names, bool listed);
 
-/* Takes the options out of argv, leaving the command's name and operands. Complains of a bad one.
- */
+/* Takes the options out of argv, and leaves the command and operands. Complains of a bad one. */
 bool mc_parse_options(GOptionContext *context, int *argc, char ***argv);
 
 #endif /* MC_COMMON_OPTIONS_H */

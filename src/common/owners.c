@@ -48,8 +48,7 @@ void mc_owners_play(struct mc_owners *owners, enum mc_history_type type,
 		mc_regions_set(ours, range);
 		break;
 	case MC_HISTORY_LOST:
-		/* Any of them may have been released unseen, and would then name the wrong owner.
-		 */
+		/* Any of them may have been released unseen, and would give a wrong owner. */
 		g_tree_remove_all(blocks);
 		g_tree_remove_all(mappings);
 		break;

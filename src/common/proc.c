@@ -4,8 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-
-#include "base/time-offset.h"
+#include <time.h>
 
 /* The fields of /proc/PID/stat, counted from the one after the name. */
 enum {
@@ -67,13 +66,6 @@ uint64_t mc_proc_number(const char *path, const char *key, uint64_t fallback)
 	return found ? strtoull(found + strlen(key), NULL, 10) : fallback;
 }
 
-int64_t mc_own_time_offset_ns(void)
-{
-	g_autofree char *text = read_text(MC_TIME_OFFSETS);
-
-	return mc_time_offset_ns(text);
-}
-
 uint64_t mc_pid_namespace_of(pid_t pid)
 {
 	g_autofree char *path = pid ? g_strdup_printf("/proc/%d/ns/pid", pid) : NULL;
@@ -89,4 +81,28 @@ pid_t mc_innermost_pid(pid_t pid)
 	const char *last = line ? memrchr(line, '\t', 1 + strcspn(line + 1, "\n")) : NULL;
 
 	return last ? strtol(last, NULL, 10) : 0;
+}
+
+rlim_t mc_limit(int resource)
+{
+	struct rlimit limit;
+
+	return getrlimit(resource, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
+}
+
+void mc_set_limit(int resource, rlim_t wanted)
+{
+	struct rlimit limit;
+
+	if (getrlimit(resource, &limit) == 0)
+		setrlimit(resource,
+			  &(struct rlimit){ MIN(wanted, limit.rlim_max), limit.rlim_max });
+}
+
+uint64_t mc_monotonic_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
 }

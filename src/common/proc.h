@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* Reads the kernel's small files under /proc. */
+/* What the kernel says of processes, mostly through /proc. */
 #ifndef MC_COMMON_PROC_H
 #define MC_COMMON_PROC_H
 
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/resource.h>
 #include <sys/types.h>
 
 struct mc_proc_stat {
@@ -26,13 +27,16 @@ GArray *mc_proc_list(const char *folder);
 /* The number after a key such as "MemFree:". With an empty key, the one that starts the file. */
 uint64_t mc_proc_number(const char *path, const char *key, uint64_t fallback);
 
-/* How far our CLOCK_MONOTONIC is ahead of the kernel's. */
-int64_t mc_own_time_offset_ns(void);
-
 /* The inode of its pid namespace, or 0 if we may not know. A pid of 0 is this process. */
 uint64_t mc_pid_namespace_of(pid_t pid);
 
 /* What a process calls itself in its own pid namespace, or 0 if it has gone. */
 pid_t mc_innermost_pid(pid_t pid);
+
+/* The soft limit of a resource. Setting it stops at the hard limit. */
+rlim_t mc_limit(int resource);
+void mc_set_limit(int resource, rlim_t wanted);
+
+uint64_t mc_monotonic_ns(void);
 
 #endif /* MC_COMMON_PROC_H */

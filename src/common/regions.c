@@ -61,11 +61,9 @@ const struct mc_region *mc_regions_find(GTree *regions, uint64_t address)
 const struct mc_region *mc_regions_below(GTree *regions, uint64_t address)
 {
 	GTreeNode *node = g_tree_upper_bound(regions, &(struct mc_region){ .end = address });
-	const struct mc_region *region = node ? g_tree_node_key(node) : NULL;
 
-	if (region && region->start <= address)
-		return region;
-	node = node ? g_tree_node_previous(node) : g_tree_node_last(regions);
+	if (!node || ((struct mc_region *)g_tree_node_key(node))->start > address)
+		node = node ? g_tree_node_previous(node) : g_tree_node_last(regions);
 	return node ? g_tree_node_key(node) : NULL;
 }
 

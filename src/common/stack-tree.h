@@ -21,8 +21,7 @@ struct mc_stack_tree {
 	struct mc_stack_node *nodes; /* moves as it grows */
 	uint32_t count;		     /* with node 0 */
 	uint32_t capacity;
-	/* A hash table of the nodes below this id, but for those that directly follow their parent.
-	 */
+	/* A hash table of the nodes below this id, but for those right after their parent. */
 	uint32_t indexed;
 	uint32_t entries;
 	uint32_t mask;

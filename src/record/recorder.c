@@ -2,13 +2,13 @@
 /* Follows images from their start to their end, and decides when their totals go out. */
 #include "record/recorder.h"
 
-#include <string.h>
+#include <sys/shm.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "common/proc.h"
 #include "record/collector/execs.h"
-#include "record/collector/namespaced.h"
 #include "record/collector/segment.h"
 #include "record/samplers/samplers.h"
 
@@ -27,15 +27,13 @@
 /* Lets the stragglers of a command finish exiting. */
 #define GRACE_MS 200
 #define GRACE_STEP_MS 5
-/* An event must fit in a sub-buffer, which in an operator's session may be one page. */
-#define MOST_COMMAND_BYTES 3072
 
 struct mc_recorder {
 	struct mc_collector collector;
 	struct mc_segment segment;
 	struct mc_execs *execs;
 	struct mc_samplers *samplers; /* NULL if there is nothing to sample */
-	GHashTable *running;	      /* the latest image of each process, as a set */
+	GHashTable *running;	      /* the latest image of each process */
 	uint64_t pid_namespace;
 	uint64_t next_emit_ns, next_repeat_ns;
 	int64_t next_search_us;
@@ -44,34 +42,6 @@ struct mc_recorder {
 	bool reaped;
 	bool was_enabled;
 };
-
-static uint64_t now_ns(void)
-{
-	return g_get_monotonic_time() * UINT64_C(1000);
-}
-
-static guint hash_process(const void *image)
-{
-	return ((const struct mc_image *)image)->identity.pid;
-}
-
-static gboolean same_process(const void *a, const void *b)
-{
-	const struct mc_image *one = a, *other = b;
-
-	return one->identity.pid == other->identity.pid &&
-	       one->identity.pid_namespace == other->identity.pid_namespace;
-}
-
-static char *shorten(const char *command)
-{
-	const char *end = command + MOST_COMMAND_BYTES;
-
-	if (strlen(command) <= MOST_COMMAND_BYTES)
-		return g_strdup(command);
-	end = g_utf8_find_prev_char(command, end) ?: end;
-	return g_strdup_printf("%.*s ...", (int)(end - command), command);
-}
 
 /* So that a process can tell what may keep the next program from reporting in. */
 static void describe_ourselves(struct mc_shm *shm, const struct mc_segment *segment)
@@ -92,7 +62,7 @@ struct mc_recorder *mc_recorder_create(const struct mc_collector_options *option
 	struct mc_settings settings = {
 		.recording = ((uint64_t)g_random_int() << 32 | g_random_int()) | 1,
 		.sample_bytes = options->sample_bytes,
-		.time_offset_ns = mc_own_time_offset_ns(),
+		.time_offset_ns = mc_time_offset_ns(0),
 		.kinds = options->kinds,
 		.depth = CLAMP(options->depth, 1, MEMCALLER_MAX_DEPTH),
 		.per_call = options->per_call,
@@ -104,32 +74,24 @@ struct mc_recorder *mc_recorder_create(const struct mc_collector_options *option
 		return NULL;
 	}
 	collector->options = *options;
-	collector->options.library_dir = g_strdup(options->library_dir);
-	collector->options.trace_dir = g_strdup(options->trace_dir);
-	collector->options.command = shorten(options->command);
 	collector->reader =
 		mc_shm_reader_attach(recorder->segment.memory, recorder->segment.size, &settings);
 	describe_ourselves(collector->reader->shm, &recorder->segment);
-	collector->start_ns = now_ns();
+	collector->start_ns = mc_monotonic_ns();
 	collector->spare_image = mc_shm_reader_image(collector->reader, settings.recording - 1);
 	collector->spare_image->begun = true;
 	collector->spare_image->identity.start_ns = collector->start_ns;
 
 	recorder->pid_namespace = mc_pid_namespace_of(0);
 	recorder->execs = mc_execs_new(collector, recorder->pid_namespace);
-	recorder->running = g_hash_table_new(hash_process, same_process);
+	recorder->running = mc_process_table_new(NULL);
 	recorder->next_emit_ns = collector->start_ns + (options->interval_ns ?: FIRST_EMIT_NS);
 	return recorder;
 }
 
-bool mc_recorder_start_emitting(struct mc_recorder *recorder, GError **error)
+struct mc_collector *mc_recorder_collector(struct mc_recorder *recorder)
 {
-	return mc_collector_start(&recorder->collector, error);
-}
-
-const struct mc_warnings *mc_recorder_warnings(const struct mc_recorder *recorder)
-{
-	return &recorder->collector.warnings;
+	return &recorder->collector;
 }
 
 char **mc_recorder_environ(const struct mc_recorder *recorder, char **envp)
@@ -141,16 +103,13 @@ char **mc_recorder_environ(const struct mc_recorder *recorder, char **envp)
 
 bool mc_recorder_watch(struct mc_recorder *recorder, pid_t child, const char *path, GError **error)
 {
-	struct mc_exec_entry entry = { .time_ns = now_ns(),
+	struct mc_exec_entry entry = { .time_ns = mc_monotonic_ns(),
 				       .pid_namespace = recorder->pid_namespace,
 				       .pid = child };
-	GError *refusal = NULL;
 
-	recorder->samplers = mc_samplers_create(&recorder->collector, child, &refusal);
-	if (refusal) {
-		g_propagate_error(error, refusal);
+	recorder->samplers = mc_samplers_create(&recorder->collector, child, error);
+	if (*error)
 		return false;
-	}
 	if (!g_strcmp0(g_getenv("MEMCALLER_DISABLE"), "1"))
 		entry.flags = MC_EXEC_DISABLED;
 	recorder->child = child;
@@ -189,7 +148,7 @@ static int by_start(const void *a, const void *b)
 /* A pid has one image at a time, so the older of two has ended. */
 static void succeed(struct mc_recorder *recorder, struct mc_image *image)
 {
-	struct mc_image *other = g_hash_table_lookup(recorder->running, image);
+	struct mc_image *other = g_hash_table_lookup(recorder->running, &image->identity);
 
 	if (other && other->identity.start_ns > image->identity.start_ns) {
 		image->ending = true;
@@ -200,7 +159,7 @@ static void succeed(struct mc_recorder *recorder, struct mc_image *image)
 		other->ending = true;
 		mc_image_ended_by(other, image->identity.start_ns);
 	}
-	g_hash_table_add(recorder->running, image);
+	g_hash_table_replace(recorder->running, &image->identity, image);
 }
 
 static void welcome_new_images(struct mc_recorder *recorder)
@@ -277,7 +236,7 @@ static void find_ended(struct mc_recorder *recorder, bool final)
 		image->ended |= image->ending || (image->same_pid_namespace &&
 						  mc_process_has_ended(image->identity.pid, final));
 		if (image->ended)
-			mc_image_ended_by(image, now_ns());
+			mc_image_ended_by(image, mc_monotonic_ns());
 	}
 	mc_execs_find_ended(recorder->execs);
 }
@@ -314,10 +273,8 @@ static void check_warnings(struct mc_recorder *recorder, struct mc_image *image)
 
 static void release(struct mc_recorder *recorder, struct mc_image *image)
 {
-	if (recorder->samplers && image->begun)
-		mc_samplers_image_ended(image);
-	if (g_hash_table_lookup(recorder->running, image) == image)
-		g_hash_table_remove(recorder->running, image);
+	if (g_hash_table_lookup(recorder->running, &image->identity) == image)
+		g_hash_table_remove(recorder->running, &image->identity);
 	mc_shm_reader_release(recorder->collector.reader, image);
 }
 
@@ -371,22 +328,21 @@ static uint64_t interval_after(const struct mc_collector_options *options, uint6
 
 static enum round choose_round(struct mc_recorder *recorder, uint64_t now)
 {
-	bool enabled = mc_load(recorder->collector.probes->totals_enabled),
+	struct mc_collector *collector = &recorder->collector;
+	bool enabled = mc_load(collector->probes->totals_enabled),
 	     was_enabled = recorder->was_enabled;
 
 	recorder->was_enabled = enabled;
-	if (!recorder->collector.options.private_session &&
+	if (!collector->options.private_session &&
 	    (now >= recorder->next_repeat_ns || (enabled && !was_enabled))) {
-		recorder->next_repeat_ns =
-			now + MAX(REPEAT_NS, recorder->collector.options.interval_ns);
+		recorder->next_repeat_ns = now + MAX(REPEAT_NS, collector->options.interval_ns);
 		return ALL_ROWS;
 	}
 	if (now < recorder->next_emit_ns)
 		return ENDED_IMAGES;
 	while (recorder->next_emit_ns <= now)
-		recorder->next_emit_ns +=
-			interval_after(&recorder->collector.options,
-				       recorder->next_emit_ns - recorder->collector.start_ns);
+		recorder->next_emit_ns += interval_after(
+			&collector->options, recorder->next_emit_ns - collector->start_ns);
 	return CHANGED_ROWS;
 }
 
@@ -397,7 +353,7 @@ int mc_recorder_step(struct mc_recorder *recorder)
 	uint64_t now;
 
 	if (recorder->collector.probes) {
-		round = choose_round(recorder, now_ns());
+		round = choose_round(recorder, mc_monotonic_ns());
 		if (round != ENDED_IMAGES && !recorder->collector.options.private_session)
 			mc_collector_emit_recording(&recorder->collector, false);
 		if (round == ALL_ROWS)
@@ -406,7 +362,7 @@ int mc_recorder_step(struct mc_recorder *recorder)
 	}
 	if (busy)
 		return BUSY_STEP_MS;
-	now = now_ns();
+	now = mc_monotonic_ns();
 	return now < recorder->next_emit_ns
 		       ? MIN((recorder->next_emit_ns - now) / NS_PER_MS + 1, STEP_MS)
 		       : STEP_MS;
@@ -426,6 +382,7 @@ void mc_recorder_reaped(struct mc_recorder *recorder, int status, const struct r
 
 void mc_recorder_finish(struct mc_recorder *recorder)
 {
+	struct mc_collector *collector = &recorder->collector;
 	GHashTableIter iterator;
 	struct mc_image *image;
 	bool running = mc_segment_in_use(&recorder->segment);
@@ -442,38 +399,30 @@ void mc_recorder_finish(struct mc_recorder *recorder)
 		mc_samplers_finish(recorder->samplers, recorder->reaped ? &recorder->usage : NULL);
 	if (mc_segment_in_use(&recorder->segment))
 		mc_collector_notice(
-			&recorder->collector, "outlived", true,
+			collector, "outlived", true,
 			"Some processes outlived the command, and are counted only up to "
 			"its end. Use --wait-children to wait for them.");
-	if (!recorder->collector.probes)
+	if (!collector->probes)
 		return;
 
-	g_hash_table_iter_init(&iterator, recorder->collector.reader->images);
+	g_hash_table_iter_init(&iterator, collector->reader->images);
 	while (!running && g_hash_table_iter_next(&iterator, NULL, (void **)&image))
-		image->ended = image != recorder->collector.spare_image;
-	emit_images(recorder,
-		    recorder->collector.options.private_session ? CHANGED_ROWS : ALL_ROWS);
-	recorder->collector.spare_image->ended = true;
-	emit_image(recorder, recorder->collector.spare_image,
-		   !recorder->collector.options.private_session);
-	if (!recorder->collector.options.private_session)
-		mc_collector_emit_notices(&recorder->collector);
-	mc_collector_emit_recording(&recorder->collector, true);
+		image->ended = image != collector->spare_image;
+	emit_images(recorder, collector->options.private_session ? CHANGED_ROWS : ALL_ROWS);
+	collector->spare_image->ended = true;
+	emit_image(recorder, collector->spare_image, !collector->options.private_session);
+	if (!collector->options.private_session)
+		mc_collector_emit_notices(collector);
+	mc_collector_emit_recording(collector, true);
 }
 
 void mc_recorder_destroy(struct mc_recorder *recorder)
 {
-	if (!recorder)
-		return;
-	if (recorder->samplers)
-		mc_samplers_destroy(recorder->samplers);
+	g_clear_pointer(&recorder->samplers, mc_samplers_destroy);
 	mc_execs_free(recorder->execs);
 	mc_shm_reader_detach(recorder->collector.reader);
-	mc_segment_destroy(&recorder->segment);
+	shmdt(recorder->segment.memory);
 	g_hash_table_unref(recorder->running);
 	mc_warnings_clear(&recorder->collector.warnings);
-	g_free((void *)recorder->collector.options.library_dir);
-	g_free((void *)recorder->collector.options.trace_dir);
-	g_free((void *)recorder->collector.options.command);
 	g_free(recorder);
 }

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Everything that records from outside the program: it drives the collector and the samplers, and
- * needs no thread. The launcher calls, in order: create, environ, watch, start_emitting, step (many
- * times), finish.
+ * needs no thread. The launcher calls, in order: create, environ, watch, mc_collector_start(),
+ * step (many times), finish.
  */
 #ifndef MC_RECORD_RECORDER_H
 #define MC_RECORD_RECORDER_H
@@ -11,6 +11,7 @@
 
 struct mc_recorder;
 
+/* The options' strings must outlast it. */
 struct mc_recorder *mc_recorder_create(const struct mc_collector_options *options, GError **error);
 
 /* Adds what the runtime reads, apart from LD_PRELOAD. Takes and returns as g_environ_setenv(). */
@@ -23,10 +24,10 @@ char **mc_recorder_environ(const struct mc_recorder *recorder, char **envp);
 bool mc_recorder_watch(struct mc_recorder *recorder, pid_t child, const char *path, GError **error);
 
 /*
- * Loads liblttng-ust, which registers with the daemons that this process's environment names and
- * starts two threads. The program may already be running: until now, counts only accumulate.
+ * Starting it loads liblttng-ust, which registers with the daemons that our environment names and
+ * starts two threads. The program may already be running: until then, counts only accumulate.
  */
-bool mc_recorder_start_emitting(struct mc_recorder *recorder, GError **error);
+struct mc_collector *mc_recorder_collector(struct mc_recorder *recorder);
 
 /* Becomes readable when mc_recorder_step() should run early. */
 int mc_recorder_fd(const struct mc_recorder *recorder);
@@ -39,8 +40,6 @@ void mc_recorder_reaped(struct mc_recorder *recorder, int status, const struct r
 
 /* Emits the final totals. Processes that still run get a lossy notice. */
 void mc_recorder_finish(struct mc_recorder *recorder);
-
-const struct mc_warnings *mc_recorder_warnings(const struct mc_recorder *recorder);
 
 void mc_recorder_destroy(struct mc_recorder *recorder);
 

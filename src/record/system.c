@@ -17,6 +17,7 @@
 
 /* LTTng's sockets lie up to 45 bytes below the folder, and their paths must fit in 108. */
 #define MAX_TEMPORARY_PARENT 40
+#define TREE_FLAGS (FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV)
 #define ROOMY (UINT64_C(1) << 30)
 
 const char *mc_library_dir(void)
@@ -96,22 +97,6 @@ void mc_block_signals(bool all)
 
 	sigfillset(&signals);
 	sigprocmask(all ? SIG_BLOCK : SIG_UNBLOCK, &signals, NULL);
-}
-
-rlim_t mc_limit(int resource)
-{
-	struct rlimit limit;
-
-	return getrlimit(resource, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
-}
-
-void mc_set_limit(int resource, rlim_t wanted)
-{
-	struct rlimit limit;
-
-	if (getrlimit(resource, &limit) == 0)
-		setrlimit(resource,
-			  &(struct rlimit){ MIN(wanted, limit.rlim_max), limit.rlim_max });
 }
 
 static void rename_process(const char *name)
@@ -221,12 +206,6 @@ char *mc_make_temporary_folder(GError **error)
 	return NULL;
 }
 
-static FTS *open_tree(const char *path)
-{
-	return fts_open((char *[]){ (char *)path, NULL }, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV,
-			NULL);
-}
-
 /* A 32-bit fts finds nothing in a folder with 64-bit offsets, as qemu-user shows those of ext4. */
 bool mc_tree_has_file(const char *path, const char *pattern)
 {
@@ -248,7 +227,7 @@ bool mc_tree_has_file(const char *path, const char *pattern)
 
 void mc_remove_tree(const char *path)
 {
-	FTS *tree = open_tree(path);
+	FTS *tree = fts_open((char *[]){ (char *)path, NULL }, TREE_FLAGS, NULL);
 
 	if (!tree)
 		return;
@@ -261,7 +240,7 @@ void mc_remove_tree(const char *path)
 
 void mc_chown_tree(const char *path, uid_t from, uid_t to)
 {
-	FTS *tree = open_tree(path);
+	FTS *tree = fts_open((char *[]){ (char *)path, NULL }, TREE_FLAGS, NULL);
 
 	if (!tree)
 		return;

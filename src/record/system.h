@@ -3,8 +3,6 @@
 #ifndef MC_RECORD_SYSTEM_H
 #define MC_RECORD_SYSTEM_H
 
-#include <sys/resource.h>
-
 #include "common/error.h"
 #include "common/proc.h"
 
@@ -28,10 +26,6 @@ void mc_replace_with_null(int fd);
 
 /* Blocks every signal, or none. */
 void mc_block_signals(bool all);
-
-/* The soft limit of a resource. Setting it stops at the hard limit. */
-rlim_t mc_limit(int resource);
-void mc_set_limit(int resource, rlim_t wanted);
 
 /* A TCP socket that is bound to a free port of 127.0.0.1, or -1. */
 int mc_bind_loopback(unsigned int *port);

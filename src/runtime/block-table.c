@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "runtime/block-table.h"
 
-#include <errno.h>
-
 #include "runtime/clock.h"
 
 #define SMALLEST_TABLE_BITS 2
@@ -12,7 +10,7 @@
 bool mc_block_table_wait(struct mc_thread_ctx *ctx, struct mc_block_table *region)
 {
 	unsigned int attempts = mc_load(&region->stuck) ? MC_SPINS : MC_PATIENCE;
-	int saved_errno = errno;
+	MC_KEEP_ERRNO();
 	bool locked = false;
 
 	for (unsigned int attempt = 0; attempt < attempts && !locked; attempt++) {
@@ -30,14 +28,13 @@ bool mc_block_table_wait(struct mc_thread_ctx *ctx, struct mc_block_table *regio
 		ctx->held_lock = NULL;
 		mc_image_warn(MC_WARNING_BLOCK_MISSED);
 	}
-	errno = saved_errno;
 	return locked;
 }
 
 static uint64_t *take_table(struct mc_thread_ctx *ctx, unsigned int bits)
 {
 	void **spare = ctx->spare_tables[bits];
-	int saved_errno = errno;
+	MC_KEEP_ERRNO();
 	uint64_t *table;
 
 	if (spare) {
@@ -46,7 +43,6 @@ static uint64_t *take_table(struct mc_thread_ctx *ctx, unsigned int bits)
 		return (uint64_t *)spare;
 	}
 	table = mc_pool_take(&ctx->pool, sizeof(*table) << bits);
-	errno = saved_errno;
 	return table;
 }
 

@@ -1,13 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "runtime/clock.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <time.h>
 
-#include "base/compiler.h"
-#include "base/seccomp.h"
-#include "base/time-offset.h"
+#include "base/file.h"
 
 #define CALIBRATION_ROUNDS 8
 #define YIELDS 50
@@ -19,19 +15,10 @@ static int64_t correction_ns;
 
 void mc_clock_align(int64_t collectors_offset_ns)
 {
-	int saved_errno = errno;
-	long file = -1, size;
-	char text[48];
+	MC_KEEP_ERRNO();
 
-	if (mc_may_call(SYS_close))
-		file = mc_syscall(SYS_openat, AT_FDCWD, MC_TIME_OFFSETS, O_RDONLY | O_CLOEXEC);
-	if (file >= 0) {
-		size = mc_syscall(SYS_read, file, text, sizeof(text) - 1);
-		mc_syscall(SYS_close, file);
-		text[size > 0 ? size : 0] = '\0';
-		correction_ns = collectors_offset_ns - mc_time_offset_ns(text);
-	}
-	errno = saved_errno;
+	correction_ns =
+		collectors_offset_ns - mc_time_offset_ns(collectors_offset_ns - correction_ns);
 }
 
 static uint64_t nanoseconds(clockid_t clock)

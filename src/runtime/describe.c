@@ -1,8 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-#include "runtime/describe.h"
+/*
+ * With no collector, the runtime itself tells sessions of the process, its modules and its
+ * warnings. A snapshot or a chunk has only part of a trace, so all this is said again and again.
+ * Each function fires tracepoints.
+ */
+#include "runtime/tracer.h"
 
 #include <sched.h>
-#include <string.h>
 #include <sys/utsname.h>
 
 #include "base/seccomp.h"
@@ -58,8 +62,7 @@ static size_t describe_modules(bool all)
 	for_each_module(module) {
 		struct memcaller_module payload;
 
-		/* One that was unloaded keeps its addresses in earlier events until it is replaced.
-		 */
+		/* An unloaded module still names earlier events, until it is replaced. */
 		if (mc_load(&module->announced_in) == mc_image.serial &&
 		    (!all || mc_load(&module->replaced)))
 			continue;

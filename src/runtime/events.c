@@ -1,12 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* Fires the per-call events. */
-#include <errno.h>
 
 #include "runtime/backlog.h"
 #include "runtime/clock.h"
-#include "runtime/describe.h"
 #include "runtime/heap.h"
-#include "runtime/scope.h"
 #include "runtime/tracer.h"
 
 struct event {
@@ -158,12 +155,11 @@ void mc_tracer_emit_free(enum mc_mode mode, uintptr_t block, uint8_t flags, bool
 {
 	struct memcaller_call payload = { .address = block, .caller = frame->pc, .flags = flags };
 	struct mc_thread_ctx *ctx = mc_thread_ctx_enter(MC_FRAME_WORDS(*frame));
-	int saved_errno = errno;
+	MC_KEEP_ERRNO();
 
 	send_event(ctx, mode, MC_EVENT_FREE, &payload, selected, 0);
 	if (ctx)
 		mc_thread_ctx_leave(ctx);
-	errno = saved_errno;
 }
 
 MC_NOINLINE void mc_tracer_catch_up(enum mc_news news)

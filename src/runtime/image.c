@@ -2,16 +2,13 @@
 #include "runtime/image.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-#include "base/log.h"
-#include "base/seccomp.h"
 #include "runtime/backlog.h"
 #include "runtime/blocks.h"
 #include "runtime/clock.h"
 #include "runtime/peak.h"
 #include "runtime/memory.h"
-#include "runtime/module-file.h"
+#include "runtime/maps.h"
 
 #define DEFAULT_DEPTH 128
 /* Below this size the clock costs about as much as the call, so calls are timed by sampling. */

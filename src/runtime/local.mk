@@ -6,7 +6,6 @@ libruntime_la_LIBADD = libunwinder.la libbase.la
 libruntime_la_SOURCES = \
 	src/base/index.c src/base/index.h \
 	src/base/pool.c src/base/pool.h \
-	src/base/time-offset.h \
 	src/base/hash-table.c src/base/hash-table.h \
 	src/unwind/layout.c src/unwind/layout.h \
 	src/unwind/path.c src/unwind/path.h \
@@ -15,7 +14,7 @@ libruntime_la_SOURCES = \
 	src/runtime/blocks.c src/runtime/blocks.h \
 	src/runtime/call.c src/runtime/call.h \
 	src/runtime/clock.c src/runtime/clock.h \
-	src/runtime/describe.c src/runtime/describe.h \
+	src/runtime/describe.c \
 	src/runtime/dynamic.c src/runtime/dynamic.h \
 	src/runtime/events.c \
 	src/runtime/heap.c src/runtime/heap.h \
@@ -23,7 +22,6 @@ libruntime_la_SOURCES = \
 	src/runtime/thread-ctx.c src/runtime/thread-ctx.h \
 	src/runtime/maps.c src/runtime/maps.h \
 	src/runtime/memory.c src/runtime/memory.h \
-	src/runtime/module-file.c src/runtime/module-file.h \
 	src/runtime/modules.c src/runtime/modules.h \
 	src/runtime/peak.c src/runtime/peak.h \
 	src/runtime/rebind.c src/runtime/rebind.h \
@@ -36,7 +34,7 @@ libruntime_la_SOURCES = \
 	src/runtime/shadow.h \
 	src/runtime/state.c src/runtime/state.h \
 	src/runtime/tracer.c src/runtime/tracer.h \
-	src/runtime/tracer-exit.c src/runtime/tracer-exit.h \
+	src/runtime/tracer-exit.c \
 	src/runtime/tracer-memory.c \
 	src/base/warnings.h
 

@@ -3,8 +3,6 @@
 #ifndef MC_RUNTIME_MEMORY_H
 #define MC_RUNTIME_MEMORY_H
 
-#include <stdint.h>
-
 #include "base/pool.h"
 #include "runtime/state.h"
 

@@ -2,8 +2,6 @@
 #include "runtime/modules.h"
 
 #include <dlfcn.h>
-#include <errno.h>
-#include <string.h>
 
 #define URCU_INLINE_SMALL_FUNCTIONS
 #include <urcu/pointer.h>
@@ -11,7 +9,7 @@
 #include "base/build-id.h"
 #include "runtime/image.h"
 #include "runtime/memory.h"
-#include "runtime/module-file.h"
+#include "runtime/maps.h"
 #include "runtime/rebind.h"
 
 uint32_t mc_modules_version;

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "runtime/state.h"
 
-#include "base/log.h"
-
 static const int modes[] = { MC_MODE_OFF, MC_MODE_EVENTS, MC_MODE_TOTALS, MC_MODE_SAMPLES,
 			     MC_MODE_UNSTARTED };
 

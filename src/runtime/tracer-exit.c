@@ -1,7 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-#include "runtime/tracer-exit.h"
+/*
+ * exit() runs the tracer's destructors among all the others, and flushes stdio after them. The
+ * calls that came later would have no events, and their blocks would look as if they were never
+ * freed.
+ */
+#include "runtime/tracer.h"
 
-#include "base/compiler.h"
 #include "runtime/rebind.h"
 
 #define MAX_MODULES 8

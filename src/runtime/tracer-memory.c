@@ -4,7 +4,6 @@
  * malloc makes under its own lock. So the tracer's calloc is sent here, and inside our probes it
  * gets memory that isn't malloc's.
  */
-#include <pthread.h>
 #include <stdlib.h>
 
 #include "runtime/memory.h"

@@ -3,20 +3,16 @@
 #include "runtime/tracer.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/statfs.h>
 
 #include "runtime/backlog.h"
-#include "runtime/describe.h"
 #include "runtime/dynamic.h"
 #include "runtime/image.h"
 #include "runtime/modules.h"
 #include "runtime/sanitizer.h"
-#include "runtime/tracer-exit.h"
 
 /* A symbol from each library whose calls are the tracer's, in the order of their destructors. */
 static const char *const landmarks[] = { "lttng_ust_before_fork", MC_PROBES_SYMBOL,
@@ -62,7 +58,7 @@ static bool is_tracers_call(uintptr_t address)
 
 void mc_tracer_prepare_thread(void)
 {
-	int saved_errno = errno;
+	MC_KEEP_ERRNO();
 	bool muted;
 
 	if (!mc_load_acquire(&mc_probes) || mc_load(&tracer.finished))
@@ -73,7 +69,6 @@ void mc_tracer_prepare_thread(void)
 	mc_excuse_leaks(false);
 	mc_self.tracer_ready = true;
 	mc_self.muted = muted;
-	errno = saved_errno;
 }
 
 /*
@@ -102,7 +97,7 @@ static MC_NOINLINE bool tls_needs_no_memory(void)
 	return done;
 }
 
-/* The probe needs the heap's hooks awake, though no session may want their events. */
+/* tls_needs_no_memory() needs the heap's hooks awake, though no session may want their events. */
 static void wake_heap_hooks(bool awake)
 {
 	static const unsigned int events[] = { MEMCALLER_KIND_HEAP, MC_EVENT_FREE };
@@ -179,7 +174,7 @@ enum mc_mode mc_tracer_mode(unsigned int event, const struct mc_regs *frame)
 	if (unlikely(!loaded || finished) && mc_tracer_library.size &&
 	    is_tracers_start_or_end(frame))
 		return MC_MODE_OFF;
-	/* The heap's hooks are awake for the probe's sake, whatever is tracked. */
+	/* The heap's hooks are awake for tls_needs_no_memory(), whatever is tracked. */
 	if (!mc_tracks(event == MC_EVENT_FREE ? MEMCALLER_KIND_HEAP : event))
 		return MC_MODE_OFF;
 	if (finished || (loaded && !is_wanted(event)))
@@ -214,7 +209,7 @@ static void after_fork(void (*resume)(sigset_t *))
 {
 	bool muted = tracer.muted_before_fork;
 	sigset_t signals = tracer.fork_signals, all;
-	int saved_errno = errno;
+	MC_KEEP_ERRNO();
 
 	if (tracer.dismissed)
 		return;
@@ -225,7 +220,6 @@ static void after_fork(void (*resume)(sigset_t *))
 	mc_excuse_leaks(false);
 	mc_self.muted = muted;
 	pthread_sigmask(SIG_SETMASK, &signals, NULL);
-	errno = saved_errno;
 }
 
 static void after_fork_in_parent(void)
@@ -382,8 +376,7 @@ bool mc_tracer_stop(void)
 	tracer.dismissed = true;
 	hold_destructors();
 	muted = mc_mute();
-	/* The other libraries only free memory, which a probe in another thread may still be using.
-	 */
+	/* The other libraries only free memory, which another thread's probe may be using. */
 	mc_run_held_destructors(module_of(&mc_tracer_library));
 	mc_self.muted = muted;
 	return true;
@@ -395,13 +388,10 @@ void mc_tracer_end_image(void)
 		mc_tracer_catch_up(MC_NEWS_OF_END);
 }
 
-static bool may_miss_frees(void)
-{
-	return mc_load(&mc_image.record->warnings) & 1U << MC_WARNING_LATE;
-}
-
 static void finish_last(int status __attribute__((unused)), void *unused __attribute__((unused)))
 {
+	bool may_miss_frees = mc_load(&mc_image.record->warnings) & 1U << MC_WARNING_LATE;
+
 	/* If we came with a plugin, this runs before the destructors, and is registered again. */
 	tracer.awaits_exit = false;
 	if (!tracer.exiting)
@@ -410,7 +400,7 @@ static void finish_last(int status __attribute__((unused)), void *unused __attri
 	if (mc_load(mc_probes->call_enabled[MEMCALLER_KIND_IO]))
 		fcloseall();
 	if (can_tell_sessions())
-		mc_tracer_catch_up(may_miss_frees() ? MC_NEWS_OF_END : MC_NEWS_OF_EXIT);
+		mc_tracer_catch_up(may_miss_frees ? MC_NEWS_OF_END : MC_NEWS_OF_EXIT);
 	stop_probes();
 	if (!tracer.dismissed)
 		mc_run_held_destructors(NULL);

@@ -3,8 +3,6 @@
 #ifndef MC_RUNTIME_TRACER_H
 #define MC_RUNTIME_TRACER_H
 
-#include <link.h>
-
 #include "runtime/call.h"
 #include "runtime/thread-ctx.h"
 
@@ -23,7 +21,8 @@ void mc_tracer_after_fork(void);
 /* Before an exec or an _exit. */
 void mc_tracer_end_image(void);
 
-/* Registers the tracer's last words. Exit handlers run in reverse, so do this before any other. */
+/* Registers the tracer's exit handler. Exit handlers run in reverse, so do this before any other.
+ */
 void mc_tracer_await_exit(void);
 
 /* From a destructor, which runs before the tracer's own. */
@@ -62,5 +61,22 @@ enum mc_news {
 
 /* Fires the backlog, and then the descriptions that go with the news. */
 void mc_tracer_catch_up(enum mc_news news);
+
+/* Takes a module's destructors from the loader, which mustn't have run them. NULL is ignored. */
+void mc_hold_destructors(const struct link_map *module);
+
+/* One module's, or with NULL all of them in the order in which they were taken. */
+void mc_run_held_destructors(const struct link_map *module);
+
+/* With no collector: a session has been there since this image began, and will be told so. */
+void mc_describe_beginning(void);
+
+void mc_describe_all(void);
+
+/* After an event was written: says what is new, or everything if that is due. */
+void mc_describe_after(const struct memcaller_call *written, uint64_t now_ns);
+
+/* Of an image that was never described, nothing is said. */
+void mc_describe_end(bool exited);
 
 #endif /* MC_RUNTIME_TRACER_H */

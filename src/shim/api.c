@@ -6,7 +6,6 @@
 
 #include <stdlib.h>
 
-#include "runtime/scope.h"
 #include "shim/heap.h"
 
 void memcaller_scope_begin(const char *name)

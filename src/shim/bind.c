@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
+ * Puts the hooks between the program and the functions that it would have called without us.
+ *
  * A preload, or a library that the program names before libc, gets its calls from the loader. We
  * don't if only a library or a plugin links us, if an allocator is named before us, or from a
  * plugin that is opened with RTLD_DEEPBIND. So we take over the definition that the loader prefers:
@@ -10,12 +12,9 @@
  * such a call doesn't come back to it, only libc's definitions are given to the hook itself. An
  * allocator's go to a second entry, the front one, which calls that allocator.
  */
-#include "shim/bind.h"
-
-#include <string.h>
+#include "shim/shim.h"
 
 #include "base/seccomp.h"
-#include "runtime/image.h"
 #include "runtime/rebind.h"
 #include "shim/heap-table.h"
 #include "shim/hook.h"

@@ -5,11 +5,9 @@
  * would go on writing to whatever took their numbers. If the program insists on a number, the
  * descriptor moves again, and the tracer's calls are made to follow it.
  */
-#include "shim/descriptors.h"
+#include "shim/shim.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -18,7 +16,6 @@
 #include "runtime/image.h"
 #include "runtime/rebind.h"
 #include "runtime/tracer.h"
-#include "shim/hook.h"
 
 #define FIRST_HIGH 1024
 #define GUARDED 8192
@@ -49,23 +46,16 @@ static int copy_high(int fd)
 	return copy;
 }
 
-static int move_high(int fd)
-{
-	int moved = copy_high(fd);
-
-	if (moved < 0)
-		return fd;
-	mc_syscall(SYS_close, fd);
-	return moved;
-}
-
 /* The tracer calls this for each descriptor that it gets, and goes on with the one returned. */
 static int add_to_tracker(int fd)
 {
 	/* Its threads call this while the dlopen() that started them holds dlsym()'s lock. */
 	int (*real)(int) = mc_symbol_anywhere(ADD_TO_TRACKER);
+	int moved = copy_high(fd);
 
-	fd = real(move_high(fd));
+	if (moved >= 0)
+		mc_syscall(SYS_close, fd);
+	fd = real(moved < 0 ? fd : moved);
 	if (fd >= 0 && fd < GUARDED) {
 		mc_store(&guarded[fd], true);
 		mc_store(&any_guarded, true);
@@ -159,29 +149,22 @@ static int following_close(int fd)
 	return MC_REAL(close)(present);
 }
 
+static void rebind_in_tracer(const char *name, void *function)
+{
+	for_each_link_map(module)
+		if (mc_tracer_owns(module->l_ld))
+			mc_rebind_import(module, name, function);
+}
+
 void mc_claim_tracer_descriptors(void)
 {
 	static bool claimed;
 
-	for_each_link_map(module) {
-		if (claimed || !mc_tracer_owns(module->l_ld))
-			continue;
-		mc_rebind_import(module, ADD_TO_TRACKER, add_to_tracker);
-		mc_rebind_import(module, "close", following_close);
-	}
+	if (claimed)
+		return;
+	rebind_in_tracer(ADD_TO_TRACKER, add_to_tracker);
+	rebind_in_tracer("close", following_close);
 	claimed = true;
-}
-
-static void make_tracer_follow(void)
-{
-	for_each_link_map(module) {
-		if (!mc_tracer_owns(module->l_ld))
-			continue;
-		mc_rebind_import(module, "write", following_write);
-		mc_rebind_import(module, "sendmsg", following_sendmsg);
-		mc_rebind_import(module, "recvmsg", following_recvmsg);
-		mc_rebind_import(module, "shutdown", following_shutdown);
-	}
 }
 
 /* A child of vfork shares our tables but not our descriptors, and is about to exec. */
@@ -196,7 +179,10 @@ static void vacate(int fd)
 		for (int number = 0; number < GUARDED; number++)
 			if (mc_load(&moved_to[number]) == fd)
 				known_as = number;
-		make_tracer_follow();
+		rebind_in_tracer("write", following_write);
+		rebind_in_tracer("sendmsg", following_sendmsg);
+		rebind_in_tracer("recvmsg", following_recvmsg);
+		rebind_in_tracer("shutdown", following_shutdown);
 		mc_store(&guarded[copy], true);
 		mc_store(&moved_to[known_as], copy);
 		mc_store(&guarded[fd], false);

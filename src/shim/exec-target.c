@@ -1,43 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-#include "shim/exec-target.h"
+#include "shim/shim.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <link.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
-#include "base/bytes.h"
-#include "base/seccomp.h"
-#include "runtime/module-file.h"
-
-#define MAX_INTERPRETERS 4
-
-union start {
-	ElfW(Ehdr) elf;
-	char text[256];
-};
-
-static bool read_at(int fd, void *to, size_t size, uintptr_t offset)
-{
-	return mc_syscall(SYS_lseek, fd, offset, SEEK_SET) >= 0 &&
-	       mc_syscall(SYS_read, fd, to, size) > 0;
-}
-
-static bool names_musl(int fd, const ElfW(Ehdr) * header)
-{
-	ElfW(Phdr) segment = { 0 };
-	char loader[64] = "";
-
-	for (unsigned int i = 0; i < header->e_phnum && segment.p_type != PT_INTERP; i++)
-		if (!read_at(fd, &segment, sizeof(segment), header->e_phoff + i * sizeof(segment)))
-			return false;
-	return segment.p_type == PT_INTERP &&
-	       read_at(fd, loader, sizeof(loader) - 1, segment.p_offset) &&
-	       strstr(loader, "/ld-musl-");
-}
+#include "base/file.h"
 
 /* Opening anything else might have an effect. */
 static bool is_program(const char *path)
@@ -49,21 +15,13 @@ static bool is_program(const char *path)
 
 static bool file_runs_on_musl(const char *path, int interpreters)
 {
-	long fd = mc_syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
-	union start start = { .text = "" };
-	char *interpreter;
-	bool musl;
+	struct mc_program_file file;
 
-	if (fd < 0)
-		return false;
-	musl = read_at(fd, &start, sizeof(start) - 1, 0) && !memcmp(start.text, ELFMAG, SELFMAG) &&
-	       names_musl(fd, &start.elf);
-	mc_syscall(SYS_close, fd);
-	if (memcmp(start.text, "#!", 2) != 0 || interpreters == MAX_INTERPRETERS)
-		return musl;
-	interpreter = start.text + 2 + strspn(start.text + 2, " \t");
-	interpreter[strcspn(interpreter, " \t\n")] = '\0';
-	return is_program(interpreter) && file_runs_on_musl(interpreter, interpreters + 1);
+	mc_program_file_read(&file, path);
+	if (!file.interpreter || interpreters == MC_MAX_INTERPRETERS)
+		return strstr(file.loader, "/ld-musl-");
+	return is_program(file.interpreter) &&
+	       file_runs_on_musl(file.interpreter, interpreters + 1);
 }
 
 static bool first_in_path_runs_on_musl(const char *name)
@@ -88,15 +46,11 @@ static bool first_in_path_runs_on_musl(const char *name)
 
 bool mc_runs_on_musl(const char *program, bool search)
 {
-	int saved_errno = errno;
-	bool musl;
+	MC_KEEP_ERRNO();
 
 	if (!program || !mc_may_call(SYS_close))
 		return false;
 	if (search && !strchr(program, '/'))
-		musl = first_in_path_runs_on_musl(program);
-	else
-		musl = is_program(program) && file_runs_on_musl(program, 0);
-	errno = saved_errno;
-	return musl;
+		return first_in_path_runs_on_musl(program);
+	return is_program(program) && file_runs_on_musl(program, 0);
 }

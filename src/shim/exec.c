@@ -4,23 +4,18 @@
  * in. The environment is left as the program made it, unless our presence would kill the next one.
  * All of this may run in a child of vfork.
  */
-#include <errno.h>
 #include <spawn.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/shm.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "base/seccomp.h"
 #include "runtime/clock.h"
 #include "runtime/image.h"
-#include "runtime/module-file.h"
+#include "base/file.h"
 #include "runtime/tracer.h"
-#include "shim/exec-target.h"
-#include "shim/hook.h"
-#include "shim/sandbox.h"
+#include "shim/shim.h"
 #include "unwind/system.h"
 
 #define PRELOAD "LD_PRELOAD="
@@ -110,7 +105,7 @@ static char **without_us(char **room, char *preload, char *const envp[], long co
 /* execvp, execvpe and posix_spawnp look in PATH. */
 #define SEARCHES(name) (STARTS_WITH(#name, "execvp") || STARTS_WITH(#name, "posix_spawnp"))
 
-/* Declares "variables", which is -1 if the call is none of our business, "off" and "next_envp". */
+/* Declares "variables", which is -1 if the call is only to be passed on, "off" and "next_envp". */
 #define PREPARE(path, search, envp)                                                  \
 	long variables = mc_shim_is_running() ? check_pointers(path, envp) : -1;     \
 	size_t preloaded = variables >= 0 ? preload_size(envp) : 0;                  \
@@ -155,19 +150,13 @@ static uint32_t obstacles(char *const envp[])
 static void announce(pid_t pid, uint64_t time_ns, const char *path, char *const envp[], bool off)
 {
 	char absolute[sizeof(mc_shm->execs->path)];
-	int saved_errno = errno;
-	long length = 0;
+	MC_KEEP_ERRNO();
 
 	if (!path)
 		path = "";
-	if (path[0] != '/' && strchr(path, '/'))
-		length = mc_syscall(SYS_getcwd, absolute, sizeof(absolute) - 1);
-	if (length > 0) {
-		absolute[length - 1] = '/';
-		mc_copy_text(absolute + length, path, sizeof(absolute) - length);
-	}
-	mc_exec_add(pid, obstacles(envp) | isolation(off), time_ns, length > 0 ? absolute : path);
-	errno = saved_errno;
+	if (strchr(path, '/') && mc_absolute_path(absolute, path, sizeof(absolute)))
+		path = absolute;
+	mc_exec_add(pid, obstacles(envp) | isolation(off), time_ns, path);
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): an argument list */

@@ -10,21 +10,21 @@ EXTRA_DIST += src/shim/exports.map
 lib_LTLIBRARIES += libmemcaller-preload.la
 libmemcaller_preload_la_SOURCES = \
 	src/shim/api.c \
-	src/shim/bind.c src/shim/bind.h \
+	src/shim/bind.c \
 	src/shim/copy.c \
-	src/shim/descriptors.c src/shim/descriptors.h \
+	src/shim/descriptors.c \
 	src/shim/exec.c \
-	src/shim/exec-target.c src/shim/exec-target.h \
+	src/shim/exec-target.c \
 	src/shim/heap.c src/shim/heap.h src/shim/heap-table.h \
-	src/shim/hook.h \
+	src/shim/hook.h src/shim/shim.h \
 	src/shim/locking.c \
 	src/shim/operators.c \
 	src/shim/patch.c src/shim/patch.h \
 	src/shim/process.c \
-	src/shim/sandbox.c src/shim/sandbox.h \
+	src/shim/sandbox.c \
 	src/shim/start.c \
 	src/shim/system.c \
-	src/shim/threads.c src/shim/threads.h
+	src/shim/threads.c
 libmemcaller_preload_la_CFLAGS = $(IN_PROGRAM_CFLAGS) -fexceptions -fno-plt \
 	-include base/own-strings.h
 libmemcaller_preload_la_LIBADD = libruntime.la

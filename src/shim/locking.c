@@ -3,18 +3,14 @@
  * mlockall() counts every mapping against RLIMIT_MEMLOCK, ours too. Where that makes it fail, the
  * program's own mappings are locked one by one.
  */
-#include <errno.h>
-#include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-#include "base/seccomp.h"
 #include "runtime/maps.h"
 #include "runtime/memory.h"
 #include "runtime/modules.h"
-#include "shim/hook.h"
-#include "shim/threads.h"
+#include "shim/shim.h"
 
 struct locking {
 	bool counting;

@@ -4,6 +4,7 @@
  * through malloc. In a C program they are withdrawn, so a C++ plugin gets the ones that it would
  * get alone, and is seen by its calls of malloc.
  */
+
 #include <stdlib.h>
 
 #include "shim/heap.h"

@@ -2,7 +2,6 @@
 #include "shim/patch.h"
 
 #include <gnu/libc-version.h>
-#include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 

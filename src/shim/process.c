@@ -1,11 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* Calls that change what the runtime may assume about its process. */
-#include <errno.h>
 #include <sched.h>
 #include <stdarg.h>
 #include <sys/resource.h>
 
-#include "runtime/image.h"
 #include "runtime/modules.h"
 #include "runtime/tracer.h"
 #include "shim/hook.h"
@@ -23,11 +21,10 @@ MC_HOOK(int, dlclose, (void *library))
 
 static int limit_changed(int resource, int result)
 {
-	int saved_errno = errno;
+	MC_KEEP_ERRNO();
 
 	if (mc_shm && resource == RLIMIT_AS)
 		mc_shm_fit_limit();
-	errno = saved_errno;
 	return result;
 }
 

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Learns of each seccomp filter before the kernel does, and gets what we will need under it. */
-#include "shim/sandbox.h"
 
-#include <errno.h>
 #include <linux/futex.h>
 #include <linux/seccomp.h>
 #include <sched.h>
@@ -17,27 +15,21 @@
 #include "runtime/clock.h"
 #include "runtime/image.h"
 #include "runtime/memory.h"
-#include "shim/hook.h"
-#include "shim/threads.h"
+#include "shim/shim.h"
 #include "unwind/system.h"
 
 /* For the rows and tables to come. Past this, calls go to overflow rows. */
 #define RESERVE_BYTES (sizeof(long) * sizeof(long) << 20)
 
-#define CALL(number, ...)           \
-	{                           \
-		number,             \
-		{                   \
-			__VA_ARGS__ \
-		}                   \
-	}
 #define ANY_FILE 1023
 #define FIRST_CALL (SYS_exit / 1000 * 1000) /* MIPS starts at 4000 */
 #define CALL_COUNT 512
 #define WRITABLE (PROT_READ | PROT_WRITE)
 
-/* The arguments are typical ones. The clock usually needs no call, but that is the kernel's choice.
- */
+/* clang-format off */
+#define CALL(number, ...) { number, { __VA_ARGS__ } }
+
+/* With typical arguments. The clock usually needs no call, but that is the kernel's choice. */
 static const struct mc_system_call timing[] = {
 	CALL(MC_SYS_CLOCK_GETTIME, CLOCK_MONOTONIC),
 	CALL(MC_SYS_CLOCK_GETTIME, CLOCK_THREAD_CPUTIME_ID),
@@ -53,7 +45,6 @@ static const struct mc_system_call looking[] = {
 	CALL(SYS_futex, 0, FUTEX_CMP_REQUEUE_PRIVATE),
 };
 
-/* clang-format off */
 static const struct mc_system_call starting[] = {
 #ifdef SYS_shmat
 	CALL(SYS_shmat, 0), CALL(SYS_shmctl, 0),
@@ -186,14 +177,13 @@ static struct mc_filter *copy_filter(bool strict, const struct sock_fprog *progr
 /* Another thread may get the filter too, so we obey it from just before it is installed. */
 static struct mc_filter *expect_filter(bool strict, const struct sock_fprog *program)
 {
-	int saved_errno = errno;
+	MC_KEEP_ERRNO();
 	struct mc_filter *filter = copy_filter(strict, program);
 
 	if (filter) {
 		prepare_for(filter);
 		mc_seccomp_add(filter);
 	}
-	errno = saved_errno;
 	return filter;
 }
 

@@ -4,23 +4,18 @@
  * calls under its own lock, so it allocates nothing. The constructor does the rest.
  */
 #include <dlfcn.h>
-#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/single_threaded.h>
 #include <unistd.h>
 
-#include "base/log.h"
 #include "runtime/clock.h"
 #include "runtime/dynamic.h"
 #include "runtime/image.h"
 #include "runtime/modules.h"
 #include "runtime/tracer.h"
-#include "shim/bind.h"
 #include "shim/heap-table.h"
-#include "shim/hook.h"
 #include "shim/patch.h"
-#include "shim/threads.h"
+#include "shim/shim.h"
 
 static enum {
 	UNRESOLVED,
@@ -31,7 +26,7 @@ static enum {
 
 static bool came_with_plugin;
 
-static void open_gate(unsigned int event, enum memcaller_kind kind)
+static void switch_on(unsigned int event, enum memcaller_kind kind)
 {
 	const struct mc_settings *settings = &mc_process.settings;
 
@@ -78,9 +73,9 @@ static void start_recording(void)
 	mc_bind_hooks();
 	look_for_valgrind();
 
-	open_gate(MC_EVENT_FREE, MEMCALLER_KIND_HEAP);
+	switch_on(MC_EVENT_FREE, MEMCALLER_KIND_HEAP);
 	for (unsigned int kind = 0; kind < MC_EVENT_FREE; kind++)
-		open_gate(kind, kind);
+		switch_on(kind, kind);
 }
 
 void mc_shim_start(void)
@@ -108,11 +103,10 @@ bool mc_shim_is_running(void)
 
 static void after_fork_in_child(void)
 {
-	int saved_errno = errno;
+	MC_KEEP_ERRNO();
 
 	mc_image_after_fork();
 	mc_tracer_after_fork();
-	errno = saved_errno;
 }
 
 /* While dlopen() runs constructors, nothing that it loads is in the global scope yet. */
@@ -151,7 +145,7 @@ __attribute__((constructor)) static void finish_starting(void)
 
 __attribute__((destructor)) static void finish(void)
 {
-	int saved_errno = errno;
+	MC_KEEP_ERRNO();
 
 	if (stage != RUNNING)
 		return;
@@ -164,7 +158,6 @@ __attribute__((destructor)) static void finish(void)
 		mc_store(&mc_image.record->exited, 1);
 		mc_tracer_finish();
 	}
-	errno = saved_errno;
 }
 
 /* AddressSanitizer refuses to run behind a preload, lest it hide malloc. Ours doesn't. */

@@ -5,9 +5,6 @@
  * libc calls some of them itself, out of an interposer's sight, so their entries are patched to
  * jump here, where the system call is made directly. Their hooks then only pass the call on.
  */
-#include <errno.h>
-#include <limits.h>
-#include <pthread.h>
 #include <sys/mman.h>
 #include <sys/single_threaded.h>
 #include <sys/socket.h>
@@ -122,8 +119,7 @@ static size_t unmapping(const void *address, size_t size)
 	return size;
 }
 
-/* Before 2.41, as in libc: cancellation is asynchronous while the thread may sleep in the kernel.
- */
+/* Before 2.41, as in libc: cancellation is asynchronous while the thread is in the kernel. */
 static long cancellable(const struct mc_patch *patch, long number, int fd, const void *buffer,
 			size_t size)
 {

@@ -1,20 +1,15 @@
 /* SPDX-License-Identifier: MIT */
 /* In per-call mode, the tracer has threads in the program. They must not get in its way. */
-#include "shim/threads.h"
+#include "shim/shim.h"
 
-#include <errno.h>
 #include <sched.h>
 #include <stdlib.h>
 
 #include "base/seccomp.h"
 #include "runtime/clock.h"
-#include "runtime/dynamic.h"
 #include "runtime/image.h"
 #include "runtime/rebind.h"
 #include "runtime/sanitizer.h"
-#include "runtime/tracer.h"
-#include "shim/descriptors.h"
-#include "shim/hook.h"
 
 #define MAX_TRACER_THREADS 4
 
@@ -88,14 +83,12 @@ static void note_tracer_thread(pthread_t thread)
 	count_threads(-1);
 }
 
-static int create_tracers_thread(pthread_t *thread, const pthread_attr_t *attributes,
-				 struct thread_start *start);
-
 /* With the tracer loaded, a new thread is either the tracer's own, or must be prepared for it. */
 MC_HOOK(int, pthread_create,
 	(pthread_t * thread, const pthread_attr_t *attributes, void *(*routine)(void *),
 	 void *argument))
 {
+	__typeof__(hook_pthread_create) *create;
 	struct thread_start *start = NULL;
 	bool muted = mc_self.muted, tracers;
 	int error;
@@ -111,10 +104,15 @@ MC_HOOK(int, pthread_create,
 	*start = (struct thread_start){ routine, argument };
 	tracers = mc_tracer_owns(routine);
 	mc_self.muted |= tracers;
+	create = MC_REAL(pthread_create);
+	/* LeakSanitizer mustn't know of the tracer's: in a forked child it would seek them and
+	 * crash. */
+	if (tracers && mc_has_leak_checker() && !about_pthread_create.in_libc)
+		create = mc_libc_symbol("pthread_create");
 	if (tracers)
-		error = create_tracers_thread(thread, attributes, start);
-	else
-		error = MC_REAL(pthread_create)(thread, attributes, start_programs_thread, start);
+		mc_claim_tracer_descriptors();
+	error = create(thread, attributes, tracers ? start_tracers_thread : start_programs_thread,
+		       start);
 	if (error) {
 		mc_mute();
 		free(start);
@@ -123,18 +121,6 @@ MC_HOOK(int, pthread_create,
 	}
 	mc_self.muted = muted;
 	return error;
-}
-
-/* LeakSanitizer mustn't know of it: in a forked child, it would look for the thread and crash. */
-static int create_tracers_thread(pthread_t *thread, const pthread_attr_t *attributes,
-				 struct thread_start *start)
-{
-	__typeof__(hook_pthread_create) *create = MC_REAL(pthread_create);
-
-	if (mc_has_leak_checker() && !about_pthread_create.in_libc)
-		create = mc_libc_symbol("pthread_create");
-	mc_claim_tracer_descriptors();
-	return create(thread, attributes, start_tracers_thread, start);
 }
 
 /* For the same reason, the sanitizer's pthread_create() is hidden while the tracer is bound. */

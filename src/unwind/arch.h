@@ -2,13 +2,10 @@
 /*
  * Picks this CPU's file. Each one gives:
  *
- * MC_CALLER_FRAME()
- *	The struct mc_regs of the caller of the function in whose body it is expanded. That
- *	function must not be inlined. Its fp is 0 where it can't be had cheaply.
  * MC_ARCH_NAME
  * MC_ARCH_HAS_RULES
  *	1 if the CPU's unwind rules are read here, 0 if libgcc walks and no walk is provable.
- * size_t mc_arch_write_jump(void *code, uintptr_t from, uintptr_t to)
+ * size_t mc_arch_write_jump(void *code, uintptr_t from, uintptr_t to), or MC_ARCH_CANNOT_JUMP
  *	Writes into code at most MC_ARCH_JUMP_MAX bytes that, copied over the entry of the function
  *	at from, make it jump to the C function at to. Returns their number, or 0 if it can't.
  * size_t mc_arch_movable_bytes(const uint8_t *code, size_t least), if MC_ARCH_MOVES_CODE
@@ -61,8 +58,10 @@ struct mc_trampoline {
 	uint16_t link; /* if it has a column of its own */
 };
 
+/* An entry of MC_ARCH_TRAMPOLINES. */
+#define MC_TRAMPOLINE(...) { __VA_ARGS__ },
+
 #define MC_RETURN_ADDRESS() ((uintptr_t)__builtin_extract_return_addr(__builtin_return_address(0)))
-#define MC_CFA() ((uintptr_t)__builtin_dwarf_cfa())
 
 /* Appends a little-endian number to the code. */
 static inline uint8_t *mc_emit(uint8_t *code, uint64_t value, unsigned int size)
@@ -96,6 +95,14 @@ static inline uint8_t *mc_emit(uint8_t *code, uint64_t value, unsigned int size)
 #include "unwind/arch/generic.h"
 #endif
 
+#ifdef MC_ARCH_CANNOT_JUMP
+static inline size_t mc_arch_write_jump(void *code, uintptr_t from, uintptr_t to)
+{
+	(void)code, (void)from, (void)to;
+	return 0;
+}
+#endif
+
 #ifndef MC_ARCH_MOVES_CODE
 #define mc_arch_movable_bytes(code, least) ((void)(code), (void)(least), (size_t)0)
 #endif
@@ -114,5 +121,18 @@ static inline uint8_t *mc_emit(uint8_t *code, uint64_t value, unsigned int size)
 #ifndef MC_ARCH_CFA_BIAS
 #define MC_ARCH_CFA_BIAS 0
 #endif
+
+#ifndef MC_ARCH_CALLER_SP
+#define MC_ARCH_CALLER_SP() ((uintptr_t)__builtin_dwarf_cfa() - MC_ARCH_CFA_BIAS)
+#endif
+
+/* It is 0 where it can't be had cheaply. */
+#ifndef MC_ARCH_CALLER_FP
+#define MC_ARCH_CALLER_FP() 0
+#endif
+
+/* The caller of the function in whose body this is expanded, which must not be inlined. */
+#define MC_CALLER_FRAME() \
+	((struct mc_regs){ MC_RETURN_ADDRESS(), MC_ARCH_CALLER_SP(), MC_ARCH_CALLER_FP() })
 
 #endif /* MC_UNWIND_ARCH_H */

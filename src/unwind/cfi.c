@@ -8,10 +8,7 @@ enum {
 	EH_UDATA2 = 0x02,
 	EH_UDATA4 = 0x03,
 	EH_UDATA8 = 0x04,
-	EH_SLEB = 0x09,
-	EH_SDATA2 = 0x0a,
-	EH_SDATA4 = 0x0b,
-	EH_SDATA8 = 0x0c,
+	EH_SIGNED = 0x08,
 	EH_FORMAT = 0x0f,
 	EH_PC_RELATIVE = 0x10,
 	EH_DATA_RELATIVE = 0x30,
@@ -19,28 +16,17 @@ enum {
 
 static uintptr_t take_formatted(struct mc_cursor *cursor, uint8_t encoding)
 {
-	switch (encoding & EH_FORMAT) {
-	case EH_ABSOLUTE:
-		return mc_cursor_number(cursor, sizeof(uintptr_t));
-	case EH_ULEB:
-		return mc_cursor_uleb(cursor);
-	case EH_SLEB:
-		return mc_cursor_leb(cursor, true);
-	case EH_UDATA2:
-		return mc_cursor_number(cursor, 2);
-	case EH_SDATA2:
-		return mc_cursor_signed(cursor, 2);
-	case EH_UDATA4:
-		return mc_cursor_number(cursor, 4);
-	case EH_SDATA4:
-		return mc_cursor_signed(cursor, 4);
-	case EH_UDATA8:
-	case EH_SDATA8:
-		return mc_cursor_number(cursor, 8);
-	default:
+	static const uint8_t sizes[EH_SIGNED] = {
+		[EH_ABSOLUTE] = sizeof(uintptr_t), [EH_UDATA2] = 2, [EH_UDATA4] = 4, [EH_UDATA8] = 8
+	};
+	unsigned int format = encoding % EH_SIGNED;
+
+	if (format == EH_ULEB)
+		return mc_cursor_leb(cursor, encoding & EH_SIGNED);
+	if (!sizes[format])
 		mc_cursor_fail(cursor);
-		return 0;
-	}
+	return encoding & EH_SIGNED ? (uintptr_t)mc_cursor_signed(cursor, sizes[format])
+				    : mc_cursor_number(cursor, sizes[format]);
 }
 
 uintptr_t mc_take_pointer(struct mc_cursor *cursor, const struct mc_cfi_section *section,
@@ -174,8 +160,8 @@ bool mc_eh_frame_search(const struct mc_cfi_section *header, uintptr_t address, 
 
 	*eh_frame = mc_take_pointer(&cursor, header, pointer_encoding);
 	high = mc_take_pointer(&cursor, header, count_encoding);
-	if (cursor.failed || version != 1 || table_encoding != (EH_DATA_RELATIVE | EH_SDATA4) ||
-	    high > cursor.left / 8)
+	if (cursor.failed || version != 1 ||
+	    table_encoding != (EH_DATA_RELATIVE | EH_SIGNED | EH_UDATA4) || high > cursor.left / 8)
 		return false;
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;

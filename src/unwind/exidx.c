@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "unwind/exidx.h"
+/* The ARM EHABI's unwind tables: .ARM.exidx and .ARM.extab. */
 
 #include "unwind/module.h"
 

@@ -5,7 +5,6 @@
  * A walk can't wait for another, which it may have interrupted. So each walk that finds no index
  * builds one, and all but the first to publish throw theirs away.
  */
-#include <string.h>
 
 #include "base/build-id.h"
 #include "unwind/mips.h"

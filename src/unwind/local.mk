@@ -5,8 +5,8 @@ UNWINDER_FILES = \
 	src/unwind/arch/generic.h src/unwind/arch/i386.h src/unwind/arch/mips.h \
 	src/unwind/arch/ppc64.h src/unwind/arch/riscv64.h src/unwind/arch/s390x.h \
 	src/unwind/arch/x86_64.h src/unwind/cfi.c src/unwind/cfi.h src/unwind/cfi-program.c \
-	src/unwind/exidx.c src/unwind/exidx.h src/unwind/expression.c \
-	src/unwind/file.c src/unwind/mips.h src/unwind/mips-decode.c src/unwind/mips-decode.h \
+	src/unwind/exidx.c src/unwind/expression.c \
+	src/unwind/file.c src/unwind/mips.h src/unwind/mips-decode.c \
 	src/unwind/mips-frame.c src/unwind/mips-row.c src/unwind/module.h src/unwind/row.h \
 	src/unwind/rules.c src/unwind/rules.h src/unwind/sample.h src/unwind/shortcuts.c \
 	src/unwind/shortcuts.h src/unwind/stack.c src/unwind/stack.h src/unwind/step.c \

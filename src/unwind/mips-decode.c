@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-#include "unwind/mips-decode.h"
+/* Decodes the few MIPS instructions that make frames and leave functions, at either word size. */
+#include "unwind/mips.h"
 
 #include "unwind/module.h"
 

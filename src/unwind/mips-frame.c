@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* A MIPS function's frame when it calls: from its .pdr record, else from its prologue. */
-#include "unwind/mips-decode.h"
+#include "unwind/mips.h"
 
 #define LARGEST_FUNCTION (256 << 10)
 #define LONGEST_PROLOGUE 512

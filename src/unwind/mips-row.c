@@ -6,7 +6,7 @@
  * Any path forward from there leads to a return or to a call, and at both the frame is known. So
  * one path is followed, noting what it does to $sp, $fp and $ra.
  */
-#include "unwind/mips-decode.h"
+#include "unwind/mips.h"
 
 #define PATHS 16
 #define LONGEST_PATH 256

@@ -41,4 +41,11 @@ const struct mc_cfi_section *mc_file_search(struct mc_unwind_tables *tables,
 					    enum mc_file_table table, uintptr_t address,
 					    size_t *offset);
 
+/*
+ * For ARM's EHABI. The segment holds both tables, and the index lies at index_address in it. The
+ * row describes the function's body: it is wrong inside a prologue or an epilogue.
+ */
+bool mc_exidx_row(const struct mc_cfi_section *segment, uintptr_t index_address, size_t index_size,
+		  uintptr_t address, struct mc_cfi_row *row);
+
 #endif /* MC_UNWIND_MODULE_H */

@@ -2,10 +2,8 @@
 #include "unwind/rules.h"
 
 #include <signal.h>
-#include <string.h>
 #include <ucontext.h>
 
-#include "unwind/exidx.h"
 #include "unwind/mips.h"
 #include "unwind/module.h"
 

@@ -10,8 +10,7 @@ enum mc_row_status {
 	MC_NO_ROW,
 	MC_NOT_A_FRAME, /* no call returns here, so the last step was a wrong guess */
 	MC_OUTERMOST,
-	MC_PLANTED, /* outermost too: the start of a function, which makecontext made a return
-		       address */
+	MC_PLANTED, /* outermost too: a function's start, which makecontext returns to */
 };
 
 struct mc_rule_search {

@@ -2,12 +2,12 @@
 #include "unwind/system.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <linux/futex.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/seccomp.h"
+#include "base/compiler.h"
+#include "base/file.h"
 
 void *mc_raw_mmap(void *address, size_t size, int protection, int flags, int fd, int64_t offset)
 {
@@ -41,41 +41,29 @@ void *mc_map(size_t size, int protection, int flags, int fd)
 
 struct mc_bytes mc_map_whole_file(const char *path)
 {
-	int saved_errno = errno;
-	struct mc_bytes file = { NULL, 0 };
-	long fd = -1;
+	MC_KEEP_ERRNO();
+	int fd = mc_open_to_read(path);
+	long size = fd < 0 ? 0 : mc_syscall(SYS_lseek, fd, 0, SEEK_END);
+	const uint8_t *data = size > 0 ? mc_map(size, PROT_READ, MAP_PRIVATE, fd) : NULL;
 
-	if (mc_may_call(SYS_close))
-		fd = mc_syscall(SYS_openat, AT_FDCWD, path,
-				O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-	if (fd >= 0) {
-		long size = mc_syscall(SYS_lseek, fd, 0, SEEK_END);
-
-		if (size > 0)
-			file.data = mc_map(size, PROT_READ, MAP_PRIVATE, fd);
-		file.size = file.data ? size : 0;
+	if (fd >= 0)
 		mc_syscall(SYS_close, fd);
-	}
-	errno = saved_errno;
-	return file;
+	return (struct mc_bytes){ data, data ? size : 0 };
 }
 
 void *mc_map_zeros(size_t size)
 {
-	int saved_errno = errno;
-	void *start = mc_map(size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+	MC_KEEP_ERRNO();
 
-	errno = saved_errno;
-	return start;
+	return mc_map(size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
 }
 
 void mc_unmap(const void *start, size_t size)
 {
-	int saved_errno = errno;
+	MC_KEEP_ERRNO();
 
 	if (start)
 		mc_syscall(SYS_munmap, start, size);
-	errno = saved_errno;
 }
 
 /*
@@ -84,13 +72,11 @@ void mc_unmap(const void *start, size_t size)
  */
 bool mc_is_readable(uintptr_t address)
 {
-	int saved_errno = errno;
+	MC_KEEP_ERRNO();
 	uintptr_t word = address & -MC_SMALLEST_PAGE;
-	bool readable = !mc_syscall(SYS_futex, word, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, word) ||
-			errno == EAGAIN;
 
-	errno = saved_errno;
-	return readable;
+	return !mc_syscall(SYS_futex, word, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, word) ||
+	       errno == EAGAIN;
 }
 
 bool mc_may_test_pages(void)

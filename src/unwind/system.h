@@ -5,8 +5,7 @@
 
 #include "unwind/tables.h"
 
-/* libc's mmap may be patched to come back to us. This call is the program's, so it is always made.
- */
+/* libc's mmap may be patched to come back to us. This is for the program: no filter applies. */
 void *mc_raw_mmap(void *address, size_t size, int protection, int flags, int fd, int64_t offset);
 
 /* For our own use. Returns NULL on failure, or if a seccomp filter forbids it. */

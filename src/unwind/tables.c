@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
 /* A module's segments, whether it is loaded in this process or only its file is. */
-#include <string.h>
 #include <sys/auxv.h>
 
 #include "unwind/module.h"

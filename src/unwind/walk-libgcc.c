@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The walk on a CPU with no file of its own. libgcc hides what it reads, so there's no proof. */
+#include "base/compiler.h"
 #include "unwind/sample.h"
 
 #if !MC_ARCH_HAS_RULES
@@ -70,7 +71,7 @@ static _Unwind_Reason_Code on_frame(struct _Unwind_Context *context, void *argum
 /* Visits the frames outwards of `from`. */
 static void visit_frames(struct visit *visit, struct mc_walker *walker, const struct mc_regs *from)
 {
-	int saved_errno = errno;
+	MC_KEEP_ERRNO();
 
 	visit->walker = walker;
 	visit->from = from;
@@ -81,7 +82,6 @@ static void visit_frames(struct visit *visit, struct mc_walker *walker, const st
 	inside_libgcc = true;
 	_Unwind_Backtrace(on_frame, visit);
 	inside_libgcc = false;
-	errno = saved_errno;
 }
 
 static bool store(struct visit *visit, uintptr_t pc, uintptr_t sp, bool interrupted)

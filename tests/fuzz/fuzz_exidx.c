@@ -2,7 +2,7 @@
 /* The input is a segment that starts with an index of four entries. */
 #include <assert.h>
 
-#include "unwind/exidx.h"
+#include "unwind/module.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

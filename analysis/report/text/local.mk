@@ -8,7 +8,6 @@ libanalysis_la_SOURCES += \
 
 check_PROGRAMS += tests/unit/test_names
 tests_unit_test_names_SOURCES = \
-	tests/unit/test_names.c src/common/names.c %D%/table.c %D%/terminal.c src/common/units.c \
-	src/common/printable.c
+	tests/unit/test_names.c src/common/names.c %D%/table.c %D%/terminal.c src/common/units.c
 tests_unit_test_names_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(SANITIZE)
 tests_unit_test_names_LDADD = $(GLIB_LIBS)

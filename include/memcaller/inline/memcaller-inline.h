@@ -83,8 +83,7 @@ memcaller_site:                                                                 
 		   })                                                                          \
 		 : (otherwise))
 
-/* gcc would call for any other move anyway, and a second way would stop its caller being inlined.
- */
+/* gcc would call for any other move anyway, and a second way would stop inlining. */
 #ifdef __clang__
 #define MEMCALLER_OTHER_MOVE(to, from, size) MEMCALLER_EITHER(COPY, size, memmove, to, from, size)
 #else

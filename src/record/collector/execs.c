@@ -1,20 +1,16 @@
 /* SPDX-License-Identifier: MIT */
 #include "record/collector/execs.h"
 
-#include <errno.h>
 #include <signal.h>
-#include <string.h>
 
 #include "common/proc.h"
-#include "record/collector/unrecorded.h"
 
 #define MAX_NAMED 20
 /* posix_spawn tells of a child after the fact, so a start is remembered for a while. */
 #define REMEMBER_NS (UINT64_C(60) * 1000000000)
 
 struct process {
-	uint64_t pid_namespace;
-	int32_t pid;
+	struct mc_process_identity id; /* the key: only its pid and namespace are set */
 	bool ended;
 	int status;	      /* -N after signal N; 0 if unknown */
 	uint64_t reported_ns; /* when its latest program reported in */
@@ -31,14 +27,19 @@ struct mc_execs {
 
 static guint hash_process(const void *key)
 {
-	return ((const struct process *)key)->pid;
+	return ((const struct mc_process_identity *)key)->pid;
 }
 
 static gboolean same_process(const void *a, const void *b)
 {
-	const struct process *one = a, *other = b;
+	const struct mc_process_identity *one = a, *other = b;
 
 	return one->pid == other->pid && one->pid_namespace == other->pid_namespace;
+}
+
+GHashTable *mc_process_table_new(GDestroyNotify free_key)
+{
+	return g_hash_table_new_full(hash_process, same_process, free_key, NULL);
 }
 
 static void free_process(void *data)
@@ -53,7 +54,7 @@ struct mc_execs *mc_execs_new(struct mc_collector *collector, uint64_t pid_names
 
 	execs->collector = collector;
 	execs->pid_namespace = pid_namespace;
-	execs->processes = g_hash_table_new_full(hash_process, same_process, free_process, NULL);
+	execs->processes = mc_process_table_new(free_process);
 	execs->waiting = g_hash_table_new(NULL, NULL);
 	execs->named = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	return execs;
@@ -81,7 +82,7 @@ bool mc_process_has_ended(pid_t pid, bool check_for_zombie)
 
 static struct process *process_of(struct mc_execs *execs, uint64_t pid_namespace, int32_t pid)
 {
-	struct process key = { .pid_namespace = pid_namespace, .pid = pid };
+	struct process key = { .id = { .pid_namespace = pid_namespace, .pid = pid } };
 	struct process *process = g_hash_table_lookup(execs->processes, &key);
 
 	if (!process) {
@@ -108,8 +109,10 @@ static void name_unrecorded(struct mc_execs *execs, const struct mc_exec_entry *
 /* With no /proc, a process gives its namespace as 0. It may lose or gain one before its exec. */
 static bool is_missing(const struct mc_execs *execs, const struct process *process)
 {
-	struct process key = { .pid_namespace = process->pid_namespace ? 0 : execs->pid_namespace,
-			       .pid = process->pid };
+	struct mc_process_identity key = { .pid_namespace = process->id.pid_namespace
+								    ? 0
+								    : execs->pid_namespace,
+					   .pid = process->id.pid };
 	const struct process *alias = g_hash_table_lookup(execs->processes, &key);
 
 	return process->expected && MAX(process->reported_ns, alias ? alias->reported_ns : 0) <
@@ -155,16 +158,15 @@ void mc_execs_find_ended(struct mc_execs *execs)
 
 	g_hash_table_iter_init(&iterator, execs->waiting);
 	while (g_hash_table_iter_next(&iterator, (void **)&process, NULL))
-		process->ended = process->pid_namespace == execs->pid_namespace &&
-				 mc_process_has_ended(process->pid, false);
+		process->ended = process->id.pid_namespace == execs->pid_namespace &&
+				 mc_process_has_ended(process->id.pid, false);
 }
 
-static gboolean is_forgettable(void *key, void *value, void *data)
+static gboolean is_forgettable(void *key, void *value G_GNUC_UNUSED, void *data)
 {
 	const struct process *process = key;
 	const struct mc_execs *execs = data;
 
-	(void)value;
 	return !g_hash_table_contains(execs->waiting, process) &&
 	       process->reported_ns + REMEMBER_NS < execs->latest_ns;
 }
@@ -196,8 +198,9 @@ bool mc_execs_pending(const struct mc_execs *execs)
 
 	g_hash_table_iter_init(&iterator, execs->waiting);
 	while (g_hash_table_iter_next(&iterator, (void **)&process, NULL))
-		if ((!process->pid_namespace || process->pid_namespace == execs->pid_namespace) &&
-		    !mc_process_has_ended(process->pid, true))
+		if ((!process->id.pid_namespace ||
+		     process->id.pid_namespace == execs->pid_namespace) &&
+		    !mc_process_has_ended(process->id.pid, true))
 			return true;
 	return false;
 }

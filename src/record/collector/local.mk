@@ -15,8 +15,8 @@ libcollector_la_SOURCES = $(READER_FILES) \
 	src/record/collector/batches.c src/record/collector/batches.h \
 	src/record/collector/collector.c src/record/collector/collector.h \
 	src/record/collector/execs.c src/record/collector/execs.h \
-	src/record/collector/namespaced.c src/record/collector/namespaced.h \
+	src/record/collector/namespaced.c \
 	src/record/collector/segment.c src/record/collector/segment.h \
-	src/record/collector/unrecorded.c src/record/collector/unrecorded.h
+	src/record/collector/unrecorded.c
 
 include src/record/samplers/local.mk

@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-#include "record/collector/namespaced.h"
+/*
+ * Sees processes end whose pids mean nothing to us: those of another pid namespace, and those that
+ * have no /proc to tell theirs. They are looked for in our own /proc.
+ */
+#include "record/collector/execs.h"
 
 #include <unistd.h>
 
-#include "record/collector/image.h"
 #include "common/proc.h"
 
 /* Searching takes at most this share of a CPU. */

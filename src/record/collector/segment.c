@@ -1,15 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 #include "record/collector/segment.h"
 
-#include <errno.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/shm.h>
 #include <unistd.h>
 
 #include "common/error.h"
 #include "common/proc.h"
-#include "base/shm-layout.h"
 
 #define DEFAULT_BYTES (sizeof(void *) < 8 ? UINT64_C(128) << 20 : UINT64_C(8) << 30)
 #define LARGEST_BYTES (sizeof(void *) < 8 ? UINT64_C(1) << 30 : MC_SHM_MAX_BYTES)
@@ -17,14 +14,6 @@
 #define SHARE 16
 #define SMALLEST_DEFAULT_BYTES (UINT64_C(1) << 20)
 #define MOST_COMMITTED_BYTES (UINT64_C(128) << 20)
-
-static uint64_t address_space(void)
-{
-	struct rlimit limit;
-
-	return getrlimit(RLIMIT_AS, &limit) || limit.rlim_cur == RLIM_INFINITY ? UINT64_MAX
-									       : limit.rlim_cur;
-}
 
 /* kernel.shmall counts the whole of a segment, touched or not. */
 static uint64_t shared_memory_left(void)
@@ -51,7 +40,7 @@ static uint64_t commit_left(void)
 
 static uint64_t default_size(void)
 {
-	uint64_t limits[] = { address_space(), shared_memory_left(), commit_left() };
+	uint64_t limits[] = { mc_limit(RLIMIT_AS), shared_memory_left(), commit_left() };
 	uint64_t size = DEFAULT_BYTES;
 
 	for (size_t i = 0; i < G_N_ELEMENTS(limits); i++)
@@ -128,7 +117,7 @@ bool mc_segment_create(struct mc_segment *segment, const struct mc_collector_opt
 	mc_fail(error, "can't make the shared memory that programs count in: %s. %s%s",
 		g_strerror(cause), remedy_for(cause),
 		options->shm_bytes ? ". Or try a smaller --arena-size" : "");
-	mc_segment_destroy(segment);
+	g_clear_pointer(&segment->memory, shmdt);
 	return false;
 }
 
@@ -137,11 +126,4 @@ bool mc_segment_in_use(const struct mc_segment *segment)
 	struct shmid_ds status;
 
 	return shmctl(segment->id, IPC_STAT, &status) || status.shm_nattch > 1;
-}
-
-void mc_segment_destroy(struct mc_segment *segment)
-{
-	if (segment->memory)
-		shmdt(segment->memory);
-	segment->memory = NULL;
 }

@@ -7,7 +7,7 @@
 
 struct mc_segment {
 	int id;
-	void *memory;
+	void *memory; /* for shmdt() */
 	size_t size;
 };
 
@@ -17,7 +17,5 @@ bool mc_segment_create(struct mc_segment *segment, const struct mc_collector_opt
 
 /* Whether any process but this one has it attached. */
 bool mc_segment_in_use(const struct mc_segment *segment);
-
-void mc_segment_destroy(struct mc_segment *segment);
 
 #endif /* MC_RECORD_COLLECTOR_SEGMENT_H */

@@ -1,19 +1,14 @@
 /* SPDX-License-Identifier: MIT */
-#include "record/collector/unrecorded.h"
+#include "record/collector/execs.h"
 
-#include <fcntl.h>
-#include <glib.h>
-#include <limits.h>
-#include <link.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "base/shm-layout.h"
+#include "base/file.h"
 
-#define MAX_INTERPRETERS 4
 #define OLDEST_GLIBC_MINOR 35
 #define LOADER_FAILURE 127
 
@@ -26,23 +21,7 @@ static const char other_libc[] =
 static const char old_glibc[] =
 	"its glibc is older than 2.35, which memcaller's library needs. Run it with a newer one.";
 
-/* NULL for a static program. */
-static char *read_interpreter(int fd, const ElfW(Ehdr) * header)
-{
-	char path[PATH_MAX] = "";
-	ElfW(Phdr) segment;
-
-	for (unsigned int i = 0; i < header->e_phnum; i++)
-		if (pread(fd, &segment, sizeof(segment), header->e_phoff + i * sizeof(segment)) ==
-			    sizeof(segment) &&
-		    segment.p_type == PT_INTERP &&
-		    pread(fd, path, sizeof(path) - 1, segment.p_offset) > 0)
-			return g_strdup(path);
-	return NULL;
-}
-
-/* The N of glibc 2.N, or 0. A loader had it in its name up to 2.33, and has it in its banner since.
- */
+/* The N of glibc 2.N, or 0. Up to 2.33 it is in the loader's name, and since in its banner. */
 static unsigned long glibc_minor_version(const char *loader)
 {
 	static const char name[] = "/ld-2.", banner[] = "release version 2.";
@@ -60,7 +39,7 @@ static unsigned long glibc_minor_version(const char *loader)
 	return found ? strtoul(found + strlen(banner), NULL, 10) : 0;
 }
 
-static const char *fault_of_loader(const char *loader)
+static const char *cause_in_loader(const char *loader)
 {
 	g_autofree char *name = g_path_get_basename(loader);
 	unsigned long minor;
@@ -73,18 +52,18 @@ static const char *fault_of_loader(const char *loader)
 	return minor && minor < OLDEST_GLIBC_MINOR ? old_glibc : NULL;
 }
 
-static const char *fault_of_elf(int fd, const ElfW(Ehdr) * header, const char *path)
+static const char *cause_in_elf(const struct mc_program_file *file, const char *path)
 {
-	g_autofree char *name = g_path_get_basename(path), *loader = read_interpreter(fd, header);
+	g_autofree char *name = g_path_get_basename(path);
 
-	if (header->e_ident[EI_CLASS] != __ehdr_start.e_ident[EI_CLASS])
+	if (file->elf.e_ident[EI_CLASS] != __ehdr_start.e_ident[EI_CLASS])
 		return "it has another word size. Record it with a memcaller built for its own.";
-	if (header->e_machine != __ehdr_start.e_machine)
+	if (file->elf.e_machine != __ehdr_start.e_machine)
 		return "it is for another CPU. Record it with a memcaller built for that one.";
-	if (loader)
-		return fault_of_loader(loader);
+	if (*file->loader)
+		return cause_in_loader(file->loader);
 	if (g_str_has_prefix(name, "ld-") || g_str_has_prefix(name, "ld.so"))
-		return fault_of_loader(path);
+		return cause_in_loader(path);
 	return "it is statically linked, so nothing can be preloaded. Link it dynamically.";
 }
 
@@ -95,53 +74,37 @@ static bool gains_privilege(const char *path, const struct stat *file)
 	       (getuid() && getxattr(path, "security.capability", NULL, 0) > 0);
 }
 
-static const char *fault_of_file(const char *path, int interpreters)
+static const char *cause_in_file(const char *path, int interpreters)
 {
-	union {
-		ElfW(Ehdr) elf;
-		char text[256];
-	} start = { .text = "" };
-	const char *fault = NULL;
-	struct stat file;
-	int fd;
+	struct mc_program_file file;
+	struct stat status;
 
-	if (stat(path, &file) || !S_ISREG(file.st_mode))
+	if (stat(path, &status) || !S_ISREG(status.st_mode))
 		return NULL;
-	if (gains_privilege(path, &file))
+	if (gains_privilege(path, &status))
 		return "it is set-uid, set-gid or has file capabilities, so the loader ignores "
 		       "preloads. Record it as its owner, or record a plain copy.";
-	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	if (fd < 0)
-		return NULL;
-	if (read(fd, start.text, sizeof(start.text) - 1) > 0 &&
-	    !memcmp(start.text, ELFMAG, SELFMAG))
-		fault = fault_of_elf(fd, &start.elf, path);
-	close(fd);
-
-	if (g_str_has_prefix(start.text, "#!") && interpreters < MAX_INTERPRETERS) {
-		char *interpreter = g_strchug(start.text + 2);
-
-		interpreter[strcspn(interpreter, " \t\n")] = '\0';
-		return fault_of_file(interpreter, interpreters + 1);
-	}
-	return fault;
+	mc_program_file_read(&file, path);
+	if (file.interpreter && interpreters < MC_MAX_INTERPRETERS)
+		return cause_in_file(file.interpreter, interpreters + 1);
+	return file.is_elf ? cause_in_elf(&file, path) : NULL;
 }
 
-static const char *fault_of_program(const char *program)
+static const char *cause_in_program(const char *program)
 {
 	g_autofree char *path = g_find_program_in_path(program);
 
-	return path ? fault_of_file(path, 0) : NULL;
+	return path ? cause_in_file(path, 0) : NULL;
 }
 
 bool mc_preload_is_fatal(const char *program)
 {
-	const char *fault = fault_of_program(program);
+	const char *cause = cause_in_program(program);
 
-	return fault == musl || fault == other_libc || fault == old_glibc;
+	return cause == musl || cause == other_libc || cause == old_glibc;
 }
 
-static const char *fault_of_start(uint32_t flags)
+static const char *cause_in_start(uint32_t flags)
 {
 	if (flags & MC_EXEC_MUSL)
 		return musl;
@@ -168,11 +131,11 @@ static const char *fault_of_start(uint32_t flags)
 char *mc_why_unrecorded(const char *program, uint32_t flags, int status)
 {
 	/* Under another root, its path names another file than it does here. */
-	const char *fault = flags & MC_EXEC_OTHER_ROOT ? NULL : fault_of_program(program);
+	const char *cause = flags & MC_EXEC_OTHER_ROOT ? NULL : cause_in_program(program);
 
-	fault = fault ?: fault_of_start(flags);
-	if (fault)
-		return g_strdup(fault);
+	cause = cause ?: cause_in_start(flags);
+	if (cause)
+		return g_strdup(cause);
 	if (status < 0)
 		return g_strdup_printf("signal %d (%s) killed it, and memcaller's library had not "
 				       "started in it.",

@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-#include "record/samplers/accesses.h"
+/* Runs perf mem record beside the program. It knows each CPU's counters. */
+#include "record/samplers/samplers.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
@@ -13,7 +12,6 @@
 #include <unistd.h>
 
 #include "common/error.h"
-#include "record/samplers/availability.h"
 
 #define START_TIMEOUT_MS 30000
 
@@ -68,16 +66,6 @@ static bool enable(const struct mc_accesses *accesses)
 	       read(accesses->control, ack, sizeof(ack)) > 0;
 }
 
-/* The start of what perf said, on one line. */
-static char *perf_message(const struct mc_accesses *accesses)
-{
-	char text[400] = { 0 };
-
-	if (pread(accesses->messages, text, sizeof(text) - 1, 0) <= 0)
-		return g_strdup("no message");
-	return g_strdup(g_strstrip(g_strdelimit(text, "\n", ' ')));
-}
-
 static bool end_perf(const struct mc_accesses *accesses)
 {
 	int status = 0;
@@ -92,31 +80,23 @@ static bool end_perf(const struct mc_accesses *accesses)
 bool mc_accesses_stop(struct mc_accesses *accesses, GError **error)
 {
 	bool fine = accesses->perf && end_perf(accesses);
+	char said[400] = "";
 
-	if (!fine) {
-		g_autofree char *message = perf_message(accesses);
-
-		mc_fail(error, "perf mem record failed: %s", message);
-	}
+	if (!fine && pread(accesses->messages, said, sizeof(said) - 1, 0) > 0)
+		mc_fail(error, "perf mem record failed: %s",
+			g_strstrip(g_strdelimit(said, "\n", ' ')));
+	else if (!fine)
+		mc_fail(error, "perf mem record failed: no message");
 	close(accesses->control);
 	close(accesses->messages);
 	g_free(accesses);
 	return fine;
 }
 
-/* perf has the last word on what the hardware can do, but seldom says why not. */
-static void explain(const GError *failure, GError **error)
-{
-	g_autofree char *obstacle = mc_perf_obstacle(MEMCALLER_KIND_ACCESS);
-	const char *cause =
-		failure ? failure->message : "perf didn't start: it must be 5.10 or later";
-
-	mc_fail(error, "can't record accesses: %s", obstacle ? obstacle : cause);
-}
-
 struct mc_accesses *mc_accesses_start(pid_t pid, const char *folder, GError **error)
 {
 	g_autoptr(GError) failure = NULL;
+	g_autofree char *obstacle = NULL;
 	struct mc_accesses *accesses;
 	bool spawned;
 	int ends[2];
@@ -138,6 +118,11 @@ struct mc_accesses *mc_accesses_start(pid_t pid, const char *folder, GError **er
 	if (spawned && enable(accesses))
 		return accesses;
 	mc_accesses_stop(accesses, &failure);
-	explain(failure, error);
+	/* perf has the last word on what the hardware can do, but seldom says why not. */
+	obstacle = mc_perf_obstacle(MEMCALLER_KIND_ACCESS);
+	mc_fail(error, "can't record accesses: %s",
+		obstacle
+			?: failure ? failure->message
+				   : "perf didn't start: it must be 5.10 or later");
 	return NULL;
 }

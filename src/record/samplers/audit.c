@@ -7,7 +7,6 @@
 
 #include "common/proc.h"
 #include "common/reasons.h"
-#include "record/samplers/fault-cost.h"
 
 #define PAUSE_US 200
 #define MOST_PAUSES 500

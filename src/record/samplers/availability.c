@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-#include "record/samplers/availability.h"
+/* Finds out what this machine lets us sample, and how the user can get the rest. */
+#include "record/samplers/samplers.h"
 
 #include <errno.h>
 #include <glob.h>
@@ -95,18 +96,9 @@ static bool exists(const char *pattern)
 	return any;
 }
 
-/* IBS can't leave the kernel out, so it takes the privilege to sample that. */
-static char *ibs_obstacle(void)
-{
-	g_autofree char *obstacle = try_events(MEMCALLER_KIND_KERNEL);
-
-	return obstacle ? g_strconcat("AMD's IBS samples the kernel too, and ", obstacle, NULL)
-			: NULL;
-}
-
 static char *access_obstacle(void)
 {
-	g_autofree char *perf = g_find_program_in_path("perf");
+	g_autofree char *perf = g_find_program_in_path("perf"), *obstacle = NULL;
 
 	if (!exists(ACCESS_COUNTERS) && !exists(IBS_COUNTERS))
 		return g_strdup("this CPU shows no counters for memory accesses (Intel PEBS, AMD "
@@ -114,7 +106,10 @@ static char *access_obstacle(void)
 				"that has them");
 	if (!perf)
 		return g_strdup("perf is not on PATH. On Debian: apt-get install linux-perf");
-	return exists(IBS_COUNTERS) ? ibs_obstacle() : NULL;
+	/* IBS can't leave the kernel out, so it takes the privilege to sample that. */
+	obstacle = exists(IBS_COUNTERS) ? try_events(MEMCALLER_KIND_KERNEL) : NULL;
+	return obstacle ? g_strconcat("AMD's IBS samples the kernel too, and ", obstacle, NULL)
+			: NULL;
 }
 
 char *mc_perf_obstacle(enum memcaller_kind kind)

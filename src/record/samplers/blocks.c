@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-#include "record/samplers/blocks.h"
+/* Passes the runtime's history on as block events, by which a perf.data file finds its owners. */
+#include "record/samplers/process.h"
 
 void mc_block_events_add(struct mc_sampled_process *process, const struct mc_history_entry *record,
 			 uint64_t *events_left)

@@ -14,6 +14,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/log.h"
 #include "common/proc.h"
 #include "record/samplers/ring.h"
@@ -265,21 +266,10 @@ static uint64_t locked_bytes(const struct mc_events *events)
 	return bytes * events->cpus->len;
 }
 
-/* The program has been forked already, and keeps its own limits. */
-static uint64_t raise_limit(int resource)
-{
-	struct rlimit limit = { 0 };
-
-	getrlimit(resource, &limit);
-	limit.rlim_cur = limit.rlim_max;
-	setrlimit(resource, &limit);
-	return limit.rlim_max;
-}
-
 /* The user's recordings share one allowance. Taking part of it leaves room for the next. */
 static uint64_t locked_budget(void)
 {
-	uint64_t own = raise_limit(RLIMIT_MEMLOCK);
+	uint64_t own = mc_limit(RLIMIT_MEMLOCK);
 	uint64_t shared = MAX(mc_perf_setting("perf_event_mlock_kb", 0), 0) * KIB * get_nprocs();
 
 	if (geteuid() == 0 || own >= MOST_LOCKED_BYTES)
@@ -317,7 +307,7 @@ static bool ask_for_less(struct mc_events *events, int cause)
 
 struct mc_events *mc_events_open(pid_t pid, bool faults, bool kernel)
 {
-	uint64_t budget = locked_budget();
+	uint64_t budget;
 	struct mc_events *events;
 	int cause;
 
@@ -325,7 +315,10 @@ struct mc_events *mc_events_open(pid_t pid, bool faults, bool kernel)
 		errno = EPERM;
 		return NULL;
 	}
-	raise_limit(RLIMIT_NOFILE);
+	/* The program has been forked already, and keeps its own limits. */
+	mc_set_limit(RLIMIT_MEMLOCK, RLIM_INFINITY);
+	mc_set_limit(RLIMIT_NOFILE, RLIM_INFINITY);
+	budget = locked_budget();
 	events = g_new0(struct mc_events, 1);
 	events->pid = pid;
 	events->faults = faults;
@@ -333,7 +326,7 @@ struct mc_events *mc_events_open(pid_t pid, bool faults, bool kernel)
 	events->registers = MC_SAMPLE_REGS_MASK != 0;
 	events->sources = g_array_new(FALSE, FALSE, sizeof(struct source));
 	g_array_set_clear_func(events->sources, close_source);
-	events->time_offset_ns = mc_own_time_offset_ns();
+	events->time_offset_ns = mc_time_offset_ns(0);
 	events->cpus = online_cpus();
 	events->ready = g_ptr_array_new();
 	events->epoll = epoll_create1(EPOLL_CLOEXEC);

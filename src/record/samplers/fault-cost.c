@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-#include "record/samplers/fault-cost.h"
+/* What page faults cost on this machine: the kernel reports no time for them. */
+#include "common/proc.h"
+#include "record/samplers/rows.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
-#include <time.h>
 #include <unistd.h>
 
 #define TRIALS 9
@@ -13,19 +13,11 @@
 /* A major fault also waits for storage, which can't be tried here. This is a fast disk's read. */
 #define STORAGE_WAIT_NS 100000
 
-struct costs {
+static struct {
 	uint64_t page_size;
 	uint64_t fault_ns; /* to take a fault on fresh memory */
 	uint64_t clear_ns; /* to zero each further page of a huge one */
-};
-
-uint64_t mc_monotonic_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
-}
+} costs;
 
 static int by_value(const void *left, const void *right)
 {
@@ -42,9 +34,9 @@ static uint64_t typical_per_page(uint64_t trials_ns[TRIALS])
 }
 
 /* No page is given back before the end, or the next trial would get it warm. */
-static void measure(struct costs *costs)
+static void measure(void)
 {
-	size_t size = PAGES_PER_TRIAL * costs->page_size;
+	size_t size = PAGES_PER_TRIAL * costs.page_size;
 	char *all = mmap(NULL, TRIALS * size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
 			 -1, 0);
 	uint64_t fault_ns[TRIALS], clear_ns[TRIALS];
@@ -56,39 +48,32 @@ static void measure(struct costs *costs)
 		char *pages = all + trial * size;
 		uint64_t began_ns = mc_monotonic_ns();
 
-		for (size_t offset = 0; offset < size; offset += costs->page_size)
+		for (size_t offset = 0; offset < size; offset += costs.page_size)
 			((volatile char *)pages)[offset] = 1;
 		fault_ns[trial] = mc_monotonic_ns() - began_ns;
 		explicit_bzero(pages, size);
 		clear_ns[trial] = mc_monotonic_ns() - began_ns - fault_ns[trial];
 	}
 	munmap(all, TRIALS * size);
-	costs->fault_ns = typical_per_page(fault_ns);
-	costs->clear_ns = typical_per_page(clear_ns);
-}
-
-static const struct costs *measured_costs(void)
-{
-	static struct costs costs;
-
-	if (!costs.page_size) {
-		costs.page_size = getpagesize();
-		measure(&costs);
-	}
-	return &costs;
+	costs.fault_ns = typical_per_page(fault_ns);
+	costs.clear_ns = typical_per_page(clear_ns);
 }
 
 struct mc_sampled_counts mc_fault_counts(enum mc_fault_type type, uint64_t faults,
 					 uint64_t page_size)
 {
-	const struct costs *costs = measured_costs();
-	uint64_t each_ns = costs->fault_ns + (type == MC_FAULT_MAJOR ? STORAGE_WAIT_NS : 0);
+	uint64_t each_ns;
 
-	if (page_size > costs->page_size)
-		each_ns += (page_size / costs->page_size - 1) * costs->clear_ns;
+	if (!costs.page_size) {
+		costs.page_size = getpagesize();
+		measure();
+	}
+	each_ns = costs.fault_ns + (type == MC_FAULT_MAJOR ? STORAGE_WAIT_NS : 0);
+	if (page_size > costs.page_size)
+		each_ns += (page_size / costs.page_size - 1) * costs.clear_ns;
 	return (struct mc_sampled_counts){
 		.calls = faults,
-		.bytes = faults * MAX(page_size, costs->page_size),
+		.bytes = faults * MAX(page_size, costs.page_size),
 		.time_ns = faults * each_ns,
 	};
 }

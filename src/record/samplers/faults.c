@@ -5,7 +5,6 @@
 
 #include "common/hash.h"
 #include "common/reasons.h"
-#include "record/samplers/fault-cost.h"
 
 /* The table of sites starts again at this size. */
 #define MOST_SITES 65536
@@ -277,16 +276,6 @@ void mc_faults_flush(struct mc_sampled_process *process)
 	}
 }
 
-static void wait_for_stack(struct mc_faults *faults, struct site *site, const struct fault *fault,
-			   const struct mc_sampled_counts *counts)
-{
-	if (!site->waiting.calls) {
-		site->first_ns = fault->time_ns;
-		g_ptr_array_add(faults->waiting, site);
-	}
-	mc_sampled_counts_add(&site->waiting, counts);
-}
-
 /* Returns false if the site got a longer stack instead: a sparse sample, whose copy is larger. */
 static bool learn_stack(struct mc_sampled_process *process, struct site *site,
 			struct mc_walked walked)
@@ -314,8 +303,7 @@ static void count_start_up(struct mc_sampled_process *process, const struct faul
 	mc_sampled_rows_add(&process->rows, &key, &counts);
 }
 
-/* An ancestor's stack is named again by the child's modules, since its image doesn't have theirs.
- */
+/* An ancestor's stack is named again by the child's modules: its image has no others. */
 static mc_stack_id owner_stack(struct mc_sampled_process *process, struct mc_owner owner)
 {
 	const struct mc_sampled_process *holder;
@@ -349,10 +337,15 @@ static void attribute(struct mc_sampled_process *process, const struct fault *fa
 	place.owner = owner_stack(process, owner);
 	site = find_site(faults->sites, &place);
 	counts.inferred = !has_stack(fault->walked) || !learn_stack(process, site, fault->walked);
-	if (has_stack(site->latest))
+	if (has_stack(site->latest)) {
 		count(process, &place, site->latest, &counts);
-	else
-		wait_for_stack(faults, site, fault, &counts);
+		return;
+	}
+	if (!site->waiting.calls) {
+		site->first_ns = fault->time_ns;
+		g_ptr_array_add(faults->waiting, site);
+	}
+	mc_sampled_counts_add(&site->waiting, &counts);
 }
 
 static void count_io_faults(struct mc_sampled_process *process, const struct change *change)

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-#include "record/samplers/kernel.h"
+/* Turns samples of kernel time into rows. */
+#include "record/samplers/process.h"
 
 #include "record/samplers/kernel-class.h"
 

@@ -2,14 +2,14 @@
 # Page faults, kernel time and memory accesses, watched through perf_event.
 
 libcollector_la_SOURCES += \
-	src/record/samplers/accesses.c src/record/samplers/accesses.h \
+	src/record/samplers/accesses.c \
 	src/record/samplers/audit.c src/record/samplers/audit.h \
-	src/record/samplers/availability.c src/record/samplers/availability.h \
-	src/record/samplers/blocks.c src/record/samplers/blocks.h \
+	src/record/samplers/availability.c \
+	src/record/samplers/blocks.c \
 	src/record/samplers/events.c src/record/samplers/events.h \
-	src/record/samplers/fault-cost.c src/record/samplers/fault-cost.h \
+	src/record/samplers/fault-cost.c \
 	src/record/samplers/faults.c src/record/samplers/faults.h \
-	src/record/samplers/kernel.c src/record/samplers/kernel.h \
+	src/record/samplers/kernel.c \
 	src/record/samplers/kernel-class.c src/record/samplers/kernel-class.h \
 	src/record/samplers/modules.c src/record/samplers/modules.h \
 	src/record/samplers/process.c src/record/samplers/process.h \

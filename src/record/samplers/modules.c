@@ -1,11 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "record/samplers/modules.h"
 
-#include <string.h>
 #include <sys/stat.h>
 
 #include "base/build-id.h"
-#include "base/log.h"
 #include "unwind/module.h"
 
 /*

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "record/samplers/process.h"
 
-#include "base/log.h"
 #include "common/proc.h"
 
 #define NATIVE_ABI (sizeof(long) == 8 ? PERF_SAMPLE_REGS_ABI_64 : PERF_SAMPLE_REGS_ABI_32)

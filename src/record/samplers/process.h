@@ -6,6 +6,7 @@
 #ifndef MC_RECORD_SAMPLERS_PROCESS_H
 #define MC_RECORD_SAMPLERS_PROCESS_H
 
+#include "common/kallsyms.h"
 #include "common/owners.h"
 #include "record/samplers/events.h"
 #include "record/samplers/modules.h"
@@ -89,5 +90,13 @@ mc_stack_id mc_process_brief_stack(struct mc_sampled_process *process, uint64_t 
 
 /* NULL for a thread that shares its rows. */
 const struct mc_perf_thread *mc_thread_label(struct mc_sampled_thread *thread);
+
+/* Uses one of the block events left. When there are none, the process's history is closed. */
+void mc_block_events_add(struct mc_sampled_process *process, const struct mc_history_entry *record,
+			 uint64_t *events_left);
+void mc_block_events_emit(struct mc_sampled_process *process, const struct mc_collector *collector);
+
+void mc_kernel_add(struct mc_kallsyms *symbols, struct mc_sampled_thread *thread,
+		   const struct mc_perf_sample *sample, struct mc_walked walked);
 
 #endif /* MC_RECORD_SAMPLERS_PROCESS_H */

@@ -65,4 +65,13 @@ void mc_sampled_rows_fold(struct mc_sampled_rows *rows, struct mc_sampled_rows *
 void mc_sampled_rows_emit(struct mc_sampled_rows *rows, struct mc_collector *collector,
 			  struct mc_image *image);
 
+/* The counts of faults that each brought in a page of that size, or of the usual size if 0. */
+struct mc_sampled_counts mc_fault_counts(enum mc_fault_type type, uint64_t faults,
+					 uint64_t page_size);
+
+static inline const char *mc_fault_op(enum mc_fault_type type)
+{
+	return type == MC_FAULT_MAJOR ? "major" : "minor";
+}
+
 #endif /* MC_RECORD_SAMPLERS_ROWS_H */

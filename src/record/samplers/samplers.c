@@ -1,17 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 #include "record/samplers/samplers.h"
 
-#include <errno.h>
-
 #include "common/error.h"
+#include "common/proc.h"
 #include "common/reasons.h"
-#include "record/samplers/accesses.h"
 #include "record/samplers/audit.h"
-#include "record/samplers/availability.h"
-#include "record/samplers/blocks.h"
-#include "record/samplers/fault-cost.h"
 #include "record/samplers/faults.h"
-#include "record/samplers/kernel.h"
 
 #define NS_PER_MS UINT64_C(1000000)
 
@@ -35,6 +29,9 @@
 #define DENSE_RESTART 256
 #define DENSE_REFILL_NS (NS_PER_MS / 2)
 #define DENSE_SLOW_REFILL_NS (2 * NS_PER_MS)
+
+/* Unless accesses are being recorded, the block events that a recording gets. */
+#define DEFAULT_BLOCK_EVENTS 8192
 
 struct mc_samplers {
 	struct mc_collector *collector;
@@ -238,16 +235,13 @@ void mc_samplers_emit(struct mc_samplers *samplers, struct mc_image *image)
 	mc_sampled_modules_announce(&process->modules, image);
 	mc_sampled_rows_emit(&process->rows, samplers->collector, image);
 	mc_block_events_emit(process, samplers->collector);
+	if (image->ended)
+		process->image = NULL;
 }
 
 int mc_samplers_fd(const struct mc_samplers *samplers)
 {
 	return samplers->events ? samplers->events->epoll : -1;
-}
-
-void mc_samplers_image_ended(struct mc_image *image)
-{
-	image->sampled->image = NULL;
 }
 
 void mc_samplers_finish(struct mc_samplers *samplers, const struct rusage *usage)
@@ -347,7 +341,7 @@ struct mc_samplers *mc_samplers_create(struct mc_collector *collector, pid_t chi
 
 	*samplers = (struct mc_samplers){
 		.collector = collector,
-		.block_events_left = MC_DEFAULT_BLOCK_EVENTS,
+		.block_events_left = DEFAULT_BLOCK_EVENTS,
 		.dense_left = DENSE_ALLOWANCE,
 	};
 	mc_processes_init(&samplers->processes, options);

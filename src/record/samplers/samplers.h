@@ -3,8 +3,8 @@
  * The samplers: page faults, kernel time and memory accesses, all watched from outside.
  *
  * Each step of the recorder calls image_began for the new images, history for each record in the
- * order written, and then drain. It calls emit in each of an image's rounds, the last time before
- * image_ended. After the last drain comes finish, and then the last rounds.
+ * order written, and then drain. It calls emit in each of an image's rounds, the last time once
+ * the image has ended. After the last drain comes finish, and then the last rounds.
  */
 #ifndef MC_RECORD_SAMPLERS_SAMPLERS_H
 #define MC_RECORD_SAMPLERS_SAMPLERS_H
@@ -22,7 +22,6 @@ void mc_samplers_destroy(struct mc_samplers *samplers);
 int mc_samplers_fd(const struct mc_samplers *samplers);
 
 void mc_samplers_image_began(struct mc_samplers *samplers, struct mc_image *image);
-void mc_samplers_image_ended(struct mc_image *image);
 
 /* The record's row is an id in the image's rows, or 0. A loss has no image. */
 void mc_samplers_history(struct mc_samplers *samplers, struct mc_image *image,
@@ -32,5 +31,23 @@ void mc_samplers_emit(struct mc_samplers *samplers, struct mc_image *image);
 
 /* Takes the program's usage, or NULL. */
 void mc_samplers_finish(struct mc_samplers *samplers, const struct rusage *usage);
+
+/* Returns once perf is recording the process and its children into a file in the folder. */
+struct mc_accesses *mc_accesses_start(pid_t pid, const char *folder, GError **error);
+
+/* Waits for perf to finish its file, and frees the rest. Fails if perf did. */
+bool mc_accesses_stop(struct mc_accesses *accesses, GError **error);
+
+/*
+ * Tries the fault, kernel or access kind. Returns NULL if it works, else the cause and the remedy.
+ * The caller frees what these three return.
+ */
+char *mc_perf_obstacle(enum memcaller_kind kind);
+
+/* The cause and the remedy, for the errno with which opening that kind's events failed. */
+char *mc_perf_explain(enum memcaller_kind kind, int cause);
+
+/* One line with the settings that limit sampling. */
+char *mc_perf_limits(void);
 
 #endif /* MC_RECORD_SAMPLERS_SAMPLERS_H */

@@ -1,19 +1,15 @@
 /* SPDX-License-Identifier: MIT */
 #include "record/session/daemon.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "record/session/supervisor.h"
-#include "record/session/wait-pages.h"
 #include "record/system.h"
 
 #define SUPERVISOR_CHECK_MS 250

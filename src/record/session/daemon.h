@@ -54,4 +54,10 @@ void mc_daemon_finish(struct mc_daemon *daemon);
 /* Returns when the daemons are gone. Removes the home, and a temporary trace with it. */
 void mc_daemon_close(struct mc_daemon *daemon);
 
+/* LTTng's wake-up pages in /dev/shm, for this process's user. Fails only for want of room. */
+bool mc_wait_pages_allocate(GError **error);
+
+/* Removes the page of a user that won't be seen again. */
+void mc_wait_pages_remove(uid_t user);
+
 #endif /* MC_RECORD_SESSION_DAEMON_H */

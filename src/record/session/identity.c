@@ -8,9 +8,8 @@
  * 2. For root, a real change of uid, with the folders lent to the alias until the end.
  * 3. For anyone else, no alias: LTTNG_HOME alone keeps the daemon apart.
  */
-#include "record/session/identity.h"
+#include "record/session/supervisor.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
 #include <linux/filter.h>
@@ -23,7 +22,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "record/session/wait-pages.h"
 #include "record/system.h"
 
 /* Neither Debian nor systemd hands these out. The second suits a container with 65,536 uids. */

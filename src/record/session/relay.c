@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "record/session/relay.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -108,7 +107,6 @@ bool mc_relay_start(struct mc_relay *relay, const char *session, uid_t daemons_u
 		if (!reserve_port(&ports[i]))
 			return mc_fail(error, "can't find a port on 127.0.0.1: %m");
 	}
-	relay->live_port = ports[LIVE];
 	relay->url = g_strdup_printf("net://127.0.0.1:%u:%u", ports[CONTROL], ports[DATA]);
 	relay->viewer_url = g_strdup_printf("net://127.0.0.1:%u/host/%s/%s", ports[LIVE],
 					    g_get_host_name(), session);
@@ -117,21 +115,12 @@ bool mc_relay_start(struct mc_relay *relay, const char *session, uid_t daemons_u
 	       check_filter(relay->pid, error);
 }
 
-static void wait_for_connection(unsigned int port, bool connected)
+void mc_relay_wait_for_viewer(const char *viewer_url, bool connected)
 {
+	unsigned int port = strtoul(viewer_url + strlen("net://127.0.0.1:"), NULL, 10);
 	gint64 deadline = g_get_monotonic_time() + VIEWER_WAIT_US;
 
 	while (has_socket(port, TCP_ESTABLISHED, "") != connected &&
 	       g_get_monotonic_time() < deadline)
 		g_usleep(VIEWER_POLL_US);
-}
-
-void mc_relay_wait_for_viewer(const char *viewer_url)
-{
-	wait_for_connection(strtoul(viewer_url + strlen("net://127.0.0.1:"), NULL, 10), true);
-}
-
-void mc_relay_drain(const struct mc_relay *relay)
-{
-	wait_for_connection(relay->live_port, false);
 }

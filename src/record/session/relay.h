@@ -12,7 +12,6 @@ struct mc_relay {
 	int sockets_fd; /* the table of TCP sockets, with their owners' real uids */
 	uid_t user;
 	pid_t pid;
-	unsigned int live_port;
 	char *url; /* for the session */
 	char *viewer_url;
 };
@@ -24,8 +23,7 @@ bool mc_relay_prepare(struct mc_relay *relay, GError **error);
 bool mc_relay_start(struct mc_relay *relay, const char *session, uid_t daemons_user,
 		    GError **error);
 
-/* These wait, for two seconds at most, until a viewer is connected and until none is. */
-void mc_relay_wait_for_viewer(const char *viewer_url);
-void mc_relay_drain(const struct mc_relay *relay);
+/* Waits, for two seconds at most, until a viewer is connected or until none is. */
+void mc_relay_wait_for_viewer(const char *viewer_url, bool connected);
 
 #endif /* MC_RECORD_SESSION_RELAY_H */

@@ -24,17 +24,15 @@
 #define HIGH_DESCRIPTOR 255
 #define KEPT_LOG_SIZE 4096
 
+struct mc_services mc_services;
+
 static volatile sig_atomic_t group;
 static volatile sig_atomic_t timed_out;
 static const char *home;
 static pid_t sessiond;
-static pid_t consumer;
-static GThread *request_watcher;
 static int in_request;
-static int log_pipe[2] = { -1, -1 };
 static GString *log_text;
 static char *failure;
-static const char *limit_met;
 
 static void on_deadline(int number G_GNUC_UNUSED)
 {
@@ -71,8 +69,7 @@ static bool is_limited(int resource)
 
 static void set_limits(unsigned int processes)
 {
-	/* The daemons close every possible descriptor as they start, and a limit can be a billion.
-	 */
+	/* The daemons close every possible descriptor at their start: perhaps a billion. */
 	mc_set_limit(RLIMIT_NOFILE, 256 + DESCRIPTORS_PER_CPU * sysconf(_SC_NPROCESSORS_CONF) +
 					    DESCRIPTORS_PER_PROCESS * processes);
 	/* A soft limit is meant for the program. */
@@ -100,7 +97,7 @@ bool mc_services_init(const char *home_folder, unsigned int processes, GError **
 	sigprocmask(SIG_UNBLOCK, &alarm_only, NULL);
 	/* The consumer is our grandchild, and a container's init may not reap it. */
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
-	return pipe2(log_pipe, O_CLOEXEC | O_NONBLOCK) == 0 ||
+	return pipe2(mc_services.log_pipe, O_CLOEXEC | O_NONBLOCK) == 0 ||
 	       mc_fail(error, "can't make a pipe: %m");
 }
 
@@ -115,7 +112,7 @@ static G_NORETURN void exec_service(const char *const *command)
 	mc_block_signals(false);
 	dup2(null, STDIN_FILENO);
 	dup2(null, STDOUT_FILENO);
-	dup2(log_pipe[1], STDERR_FILENO);
+	dup2(mc_services.log_pipe[1], STDERR_FILENO);
 	/* Growing its descriptor table would cost a daemon with threads an RCU grace period. */
 	dup2(null, HIGH_DESCRIPTOR);
 	execvp(command[0], (char *const *)command);
@@ -238,13 +235,13 @@ static void read_log(void)
 
 	if (log_text->len > KEPT_LOG_SIZE)
 		g_string_erase(log_text, 0, (gssize)log_text->len - KEPT_LOG_SIZE);
-	for (ssize_t size; (size = read(log_pipe[0], text, sizeof(text))) > 0;) {
+	for (ssize_t size; (size = read(mc_services.log_pipe[0], text, sizeof(text))) > 0;) {
 		mc_log("the daemons said: %.*s", (int)size, text);
 		g_string_append_len(log_text, text, size);
 	}
 	lines = g_strsplit(log_text->str, "\n", 0);
 	for (char **line = lines; *line; line++) {
-		limit_met = limit_met ?: limit_in_line(*line);
+		mc_services.limit_met = mc_services.limit_met ?: limit_in_line(*line);
 		failure = failure ?: failure_in_line(*line);
 	}
 }
@@ -269,7 +266,7 @@ static pid_t ask_health_socket(const struct sockaddr_un *address)
 static void end_if_hopeless(void)
 {
 	read_log();
-	if (limit_met || (consumer && failure))
+	if (mc_services.limit_met || (mc_services.consumer && failure))
 		kill(-group, SIGKILL);
 }
 
@@ -283,48 +280,45 @@ static void find_consumer(void)
 	do {
 		expected = g_atomic_int_get(&in_request);
 		g_usleep(CONSUMER_POLL_US);
-		consumer = ask_health_socket(&address);
+		mc_services.consumer = ask_health_socket(&address);
 		end_if_hopeless();
-	} while (!consumer && expected);
+	} while (!mc_services.consumer && expected);
 #ifdef CONSUMER_IGNORES_FIRST_SIGINT
 	/*
 	 * Its main thread sleeps for 100 ms while the health thread starts, which is most of a
 	 * short recording. Any signal ends the sleep, and it ignores its first SIGINT by design.
 	 */
-	if (consumer && expected)
-		tgkill(consumer, consumer, SIGINT);
+	if (mc_services.consumer && expected)
+		tgkill(mc_services.consumer, mc_services.consumer, SIGINT);
 #endif
 }
 
 static void *watch_request(void *unused G_GNUC_UNUSED)
 {
-	if (!consumer)
+	if (!mc_services.consumer)
 		find_consumer();
 	for (; g_atomic_int_get(&in_request); end_if_hopeless())
 		g_usleep(CONSUMER_POLL_US);
 	return NULL;
 }
 
-void mc_services_begin_request(void)
+bool mc_services_request(mc_session_request *request, const struct mc_session_options *session,
+			 GError **error)
 {
+	GThread *watcher;
+	bool done;
+
 	g_atomic_int_set(&in_request, true);
-	request_watcher = g_thread_try_new("mc-keeper", watch_request, NULL, NULL);
-	if (!request_watcher && !consumer) {
-		limit_met = no_threads();
+	watcher = g_thread_try_new("mc-keeper", watch_request, NULL, NULL);
+	if (!watcher && !mc_services.consumer) {
+		mc_services.limit_met = no_threads();
 		end_if_hopeless();
 	}
-}
-
-void mc_services_end_request(void)
-{
+	done = request(session, error);
 	g_atomic_int_set(&in_request, false);
-	if (request_watcher)
-		g_thread_join(g_steal_pointer(&request_watcher));
-}
-
-int mc_services_log_fd(void)
-{
-	return log_pipe[0];
+	if (watcher)
+		g_thread_join(watcher);
+	return done;
 }
 
 static char *describe_death(const char *name)
@@ -333,7 +327,7 @@ static char *describe_death(const char *name)
 	const char *last_line = strrchr(text, '\n');
 
 	/* Once it has run, what it logged last is seldom the reason. */
-	if (consumer || !*text)
+	if (mc_services.consumer || !*text)
 		return g_strdup_printf("%s died.", name);
 	return g_strdup_printf("%s died after saying: %s", name, last_line ? last_line + 1 : text);
 }
@@ -356,19 +350,9 @@ const char *mc_services_failure(void)
 		failure = g_strdup("LTTng's daemons stopped answering.");
 	if (!failure && has_ended(sessiond))
 		failure = describe_death("the session daemon (lttng-sessiond)");
-	if (!failure && has_ended(consumer))
+	if (!failure && has_ended(mc_services.consumer))
 		failure = describe_death("the consumer daemon (lttng-consumerd)");
 	return failure;
-}
-
-const char *mc_services_limit_met(void)
-{
-	return limit_met;
-}
-
-pid_t mc_services_consumer(void)
-{
-	return consumer;
 }
 
 /* Their own way out polls for half a second, and all that they hold is flushed or private. */

@@ -3,9 +3,13 @@
 #ifndef MC_RECORD_SESSION_SERVICES_H
 #define MC_RECORD_SESSION_SERVICES_H
 
-#include <glib.h>
-#include <stdbool.h>
-#include <sys/types.h>
+#include "record/session/session.h"
+
+extern struct mc_services {
+	int log_pipe[2];       /* readable when mc_services_failure() has something to look at */
+	pid_t consumer;	       /* 0 until it is found */
+	const char *limit_met; /* one of the system's, which explains a failure; or NULL */
+} mc_services;
 
 /*
  * Prepares for so many traced processes at once, and points our liblttng-ctl at the home. From now
@@ -17,23 +21,14 @@ pid_t mc_services_spawn(const char *const *command, GError **error);
 bool mc_services_start_sessiond(GError **error);
 
 /*
- * A request that starts or flushes the session goes between these two. Meanwhile a thread finds the
+ * Makes the request that starts or flushes the session. Meanwhile a thread finds the
  * consumer, and kills the daemons if their log shows that the request would never return.
  */
-void mc_services_begin_request(void);
-void mc_services_end_request(void);
-
-/* Readable when the daemons have written something for mc_services_failure() to look at. */
-int mc_services_log_fd(void);
+bool mc_services_request(mc_session_request *request, const struct mc_session_options *session,
+			 GError **error);
 
 /* Why the daemons can't record any more, or NULL while they can. */
 const char *mc_services_failure(void);
-
-/* A limit of the system's that the daemons said they met, which explains a failure; or NULL. */
-const char *mc_services_limit_met(void);
-
-/* 0 until it is found. */
-pid_t mc_services_consumer(void);
 
 /* Sets the error to say so, with what the daemon logged last. Returns false. */
 bool mc_services_died(const char *name, GError **error);

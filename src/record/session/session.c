@@ -46,6 +46,7 @@ static bool check(int result, GError **error)
 }
 
 static struct lttng_domain domain = { .type = LTTNG_DOMAIN_UST, .buf_type = LTTNG_BUFFER_PER_UID };
+static struct lttng_handle *handle; /* of this process's one session */
 
 /*
  * A relay daemon overwrites whatever is at the URL's path, so each recording gets a folder in it.
@@ -101,8 +102,7 @@ static bool plan_buffers(const struct mc_session_options *session, struct mc_buf
 	return !sizes->in_files || check(lttng_set_session_shm_path(session->name, files), error);
 }
 
-static int enable_channel(struct lttng_handle *handle, const char *name, uint64_t subbuffer,
-			  bool live)
+static int enable_channel(const char *name, uint64_t subbuffer, bool live)
 {
 	struct lttng_channel *channel = lttng_channel_create(&domain);
 	int result;
@@ -127,8 +127,7 @@ static int enable_channel(struct lttng_handle *handle, const char *name, uint64_
 	return result;
 }
 
-static bool enable_event(struct lttng_handle *handle, const char *channel, const char *pattern,
-			 int exclusions, GError **error)
+static bool enable_event(const char *channel, const char *pattern, int exclusions, GError **error)
 {
 	struct lttng_event *event = lttng_event_create();
 	int result;
@@ -142,20 +141,20 @@ static bool enable_event(struct lttng_handle *handle, const char *channel, const
 	return check(result, error);
 }
 
-static bool enable_all(const struct mc_session_options *session, struct lttng_handle *handle,
+static bool enable_all(const struct mc_session_options *session,
 		       const struct mc_buffer_sizes *sizes, GError **error)
 {
 	int exclusions = G_N_ELEMENTS(call_events);
 
-	if (!check(enable_channel(handle, TOTALS_CHANNEL, sizes->totals, session->live), error) ||
-	    !enable_event(handle, TOTALS_CHANNEL, "memcaller:*", exclusions, error))
+	if (!check(enable_channel(TOTALS_CHANNEL, sizes->totals, session->live), error) ||
+	    !enable_event(TOTALS_CHANNEL, "memcaller:*", exclusions, error))
 		return false;
 	if (!session->per_call)
 		return true;
-	if (!check(enable_channel(handle, CALLS_CHANNEL, sizes->calls, session->live), error))
+	if (!check(enable_channel(CALLS_CHANNEL, sizes->calls, session->live), error))
 		return false;
 	for (size_t i = 0; i < G_N_ELEMENTS(call_events); i++) {
-		if (!enable_event(handle, CALLS_CHANNEL, call_events[i], 0, error))
+		if (!enable_event(CALLS_CHANNEL, call_events[i], 0, error))
 			return false;
 	}
 	return true;
@@ -184,22 +183,24 @@ static void declare_events(const struct mc_session_options *session)
 	      !dlopen(probes, RTLD_NOW));
 }
 
-static bool start(const struct mc_session_options *session, struct lttng_handle *handle,
-		  GError **error)
+bool mc_session_start(const struct mc_session_options *session, GError **error)
 {
 	struct mc_buffer_sizes sizes;
 
-	if (!plan_buffers(session, &sizes, error))
+	/* Whatever our groups are, the library must never choose the system's daemon. */
+	lttng_set_tracing_group(":");
+	if (!create(session, error) || !plan_buffers(session, &sizes, error))
 		return false;
+	handle = lttng_create_handle(session->name, &domain);
 	/* The first channel makes the connection. */
-	if (!enable_all(session, handle, &sizes, error)) {
+	if (!enable_all(session, &sizes, error)) {
 		if (session->url && !session->live)
 			g_prefix_error(error, "is lttng-relayd listening at %s? ", session->url);
 		return false;
 	}
 	/* A live session's metadata is sent as the viewer needs it. */
 	if (!session->live && has_metadata_timer() &&
-	    !check(enable_channel(handle, METADATA_CHANNEL, sizes.metadata, false), error))
+	    !check(enable_channel(METADATA_CHANNEL, sizes.metadata, false), error))
 		return false;
 	if (!check(lttng_start_tracing(session->name), error))
 		return false;
@@ -208,25 +209,8 @@ static bool start(const struct mc_session_options *session, struct lttng_handle 
 	return true;
 }
 
-bool mc_session_start(const struct mc_session_options *session, GError **error)
+bool mc_session_losses(struct mc_session_losses *losses, GError **error)
 {
-	struct lttng_handle *handle;
-	bool started;
-
-	/* Whatever our groups are, the library must never choose the system's daemon. */
-	lttng_set_tracing_group(":");
-	if (!create(session, error))
-		return false;
-	handle = lttng_create_handle(session->name, &domain);
-	started = start(session, handle, error);
-	lttng_destroy_handle(handle);
-	return started;
-}
-
-bool mc_session_losses(const struct mc_session_options *session, struct mc_session_losses *losses,
-		       GError **error)
-{
-	struct lttng_handle *handle = lttng_create_handle(session->name, &domain);
 	struct lttng_channel *channels = NULL;
 	int count = lttng_list_channels(handle, &channels);
 
@@ -238,16 +222,12 @@ bool mc_session_losses(const struct mc_session_options *session, struct mc_sessi
 							calls ? &losses->calls : &losses->totals);
 	}
 	free(channels);
-	lttng_destroy_handle(handle);
 	return check(count, error);
 }
 
-void mc_session_abandon_calls(const struct mc_session_options *session)
+void mc_session_abandon_calls(void)
 {
-	struct lttng_handle *handle = lttng_create_handle(session->name, &domain);
-
 	lttng_disable_channel(handle, CALLS_CHANNEL);
-	lttng_destroy_handle(handle);
 }
 
 static bool has_metadata(void)

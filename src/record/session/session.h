@@ -21,12 +21,16 @@ struct mc_session_losses {
 	uint64_t calls;
 };
 
+typedef bool mc_session_request(const struct mc_session_options *session, GError **error);
+
 bool mc_session_start(const struct mc_session_options *session, GError **error);
-bool mc_session_losses(const struct mc_session_options *session, struct mc_session_losses *losses,
-		       GError **error);
-void mc_session_abandon_calls(const struct mc_session_options *session);
+bool mc_session_losses(struct mc_session_losses *losses, GError **error);
+void mc_session_abandon_calls(void);
 
 /* Returns when every event has been written. */
 bool mc_session_finish(const struct mc_session_options *session, GError **error);
+
+/* Fails if a session of the user's own daemon is recording events other than memcaller's. */
+bool mc_users_sessions_check(GError **error);
 
 #endif /* MC_RECORD_SESSION_SESSION_H */

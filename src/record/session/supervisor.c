@@ -4,20 +4,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/file.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/log.h"
-#include "record/session/identity.h"
 #include "record/session/relay.h"
 #include "record/session/services.h"
-#include "record/session/session.h"
-#include "record/session/users-sessions.h"
-#include "record/session/wait-pages.h"
 #include "record/system.h"
 
 #define MAX_TRACED_PROCESSES 8192
@@ -54,7 +48,6 @@ static void warn(const struct supervisor *supervisor, const char *id, const char
 static bool start(struct supervisor *supervisor, const char *home, GError **error)
 {
 	const struct mc_identity *identity = &supervisor->identity;
-	bool started;
 
 	mc_log("the daemons run as uid %u", geteuid());
 	if (!mc_wait_pages_allocate(error) ||
@@ -69,12 +62,8 @@ static bool start(struct supervisor *supervisor, const char *home, GError **erro
 			return false;
 		supervisor->session.url = supervisor->relay.url;
 	}
-	if (!mc_services_start_sessiond(error))
-		return false;
-	mc_services_begin_request();
-	started = mc_session_start(&supervisor->session, error);
-	mc_services_end_request();
-	return started;
+	return mc_services_start_sessiond(error) &&
+	       mc_services_request(mc_session_start, &supervisor->session, error);
 }
 
 /*
@@ -85,13 +74,13 @@ static bool check_losses(struct supervisor *supervisor, GError **error)
 {
 	struct mc_session_losses losses;
 
-	if (!mc_session_losses(&supervisor->session, &losses, error))
+	if (!mc_session_losses(&losses, error))
 		return false;
 	if (losses.totals)
 		return mc_fail(error, "its events weren't being written out in time.");
 	if (losses.calls && !supervisor->calls_abandoned) {
 		supervisor->calls_abandoned = true;
-		mc_session_abandon_calls(&supervisor->session);
+		mc_session_abandon_calls();
 		warn(supervisor, "calls-abandoned", "Later calls weren't recorded: ",
 		     "LTTng's buffers stayed full, as they do when the disk or the network "
 		     "stalls. Totals (no --calls) need far less of either.");
@@ -102,7 +91,7 @@ static bool check_losses(struct supervisor *supervisor, GError **error)
 /* The daemons go on writing to files that have lost their names, and notice nothing. */
 static bool check_trace_is_there(const struct supervisor *supervisor, GError **error)
 {
-	pid_t writer = supervisor->session.live ? supervisor->relay.pid : mc_services_consumer();
+	pid_t writer = supervisor->session.live ? supervisor->relay.pid : mc_services.consumer;
 	g_autofree char *folder = getcwd(NULL, 0);
 
 	return (folder ? !mc_has_removed_file(writer, folder) : errno != ENOENT) ||
@@ -115,7 +104,7 @@ static bool watch(struct supervisor *supervisor, GError **error)
 	for (;;) {
 		struct pollfd sources[] = {
 			{ .fd = supervisor->socket, .events = POLLIN },
-			{ .fd = mc_services_log_fd(), .events = POLLIN },
+			{ .fd = mc_services.log_pipe[0], .events = POLLIN },
 		};
 		int ready;
 
@@ -135,16 +124,12 @@ static bool watch(struct supervisor *supervisor, GError **error)
 
 static bool flush(struct supervisor *supervisor, GError **error)
 {
-	bool finished;
-
 	alarm(MC_LONG_DEADLINE_S);
-	mc_services_begin_request();
-	finished = mc_session_finish(&supervisor->session, error);
-	mc_services_end_request();
-	if (!finished || mc_services_failure())
+	if (!mc_services_request(mc_session_finish, &supervisor->session, error) ||
+	    mc_services_failure())
 		return false;
 	if (supervisor->session.live)
-		mc_relay_drain(&supervisor->relay);
+		mc_relay_wait_for_viewer(supervisor->relay.viewer_url, false);
 	return true;
 }
 
@@ -159,8 +144,8 @@ static char *cause_of(const struct supervisor *supervisor, const GError *error)
 				       supervisor->session.home);
 	if (!check_trace_is_there(supervisor, NULL))
 		return g_strdup(TRACE_REMOVED);
-	if (mc_services_limit_met())
-		return g_strdup(mc_services_limit_met());
+	if (mc_services.limit_met)
+		return g_strdup(mc_services.limit_met);
 	/* When a relay daemon is out of reach from the start, the request says that best. */
 	if (error && (!failure || (supervisor->session.url && !supervisor->started)))
 		return g_strdup(error->message);

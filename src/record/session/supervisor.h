@@ -24,4 +24,16 @@ struct mc_supervisor_message {
 G_NORETURN void mc_supervisor_run(const struct mc_daemon_options *options, const char *home,
 				  int folder_fd, int socket);
 
+/* Who the private daemons run as. The current folder must be the trace's. */
+struct mc_identity {
+	uid_t alias;	       /* 0 if we stayed ourselves */
+	bool borrowed_folders; /* the alias is a real uid, which owns them for now */
+	uid_t folder_owner;
+};
+
+bool mc_identity_assume(struct mc_identity *identity, const char *home, GError **error);
+
+/* Call it once the daemons are gone. */
+void mc_identity_leave(const struct mc_identity *identity, const char *home);
+
 #endif /* MC_RECORD_SESSION_SUPERVISOR_H */

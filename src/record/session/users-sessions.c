@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-#include "record/session/users-sessions.h"
+/*
+ * LTTng-UST joins the system's daemon and one other. With --calls that other is ours, so the
+ * program's own events can't reach a session of the user's own daemon.
+ */
+#include "record/session/session.h"
 
 #include <lttng/lttng.h>
 #include <signal.h>

@@ -1,5 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-#include "record/session/wait-pages.h"
+/*
+ * LTTng's daemons wake programs through a page in /dev/shm, one for the machine and one for each
+ * user. LTTng maps it without allocating it, so on a full /dev/shm whoever touches it dies of
+ * SIGBUS. We allocate the pages first.
+ */
+#include "record/session/daemon.h"
 
 #include <errno.h>
 #include <fcntl.h>

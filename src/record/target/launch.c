@@ -7,17 +7,17 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "base/log.h"
 #include "record/session/daemon.h"
 #include "record/session/relay.h"
-#include "record/session/wait-pages.h"
 #include "record/target/signals.h"
 #include "record/target/trace-folder.h"
-#include "record/target/users-preload.h"
 #include "record/system.h"
 
 /* LTTng-UST gives up on its daemon after 3 s, which a loaded machine can exceed. */
 #define REGISTER_TIMEOUT_MS "10000"
+
+/* An event must fit in a sub-buffer, which in an operator's session may be one page. */
+#define MOST_COMMAND_BYTES 3072
 
 struct launch {
 	const struct mc_launch_options *options;
@@ -39,6 +39,11 @@ static char *describe_command(char **command)
 		g_autofree char *shown = plain ? g_strdup(*word) : g_shell_quote(*word);
 
 		g_string_append_printf(line, "%s%s", word == command ? "" : " ", shown);
+	}
+	if (line->len > MOST_COMMAND_BYTES) {
+		const char *end = g_utf8_find_prev_char(line->str, line->str + MOST_COMMAND_BYTES);
+
+		g_string_append(g_string_truncate(line, end ? end - line->str : 0), " ...");
 	}
 	return g_string_free(line, false);
 }
@@ -79,7 +84,7 @@ static bool start_daemon(struct launch *launch, GError **error)
 		dprintf(options->url_fd, "%s\n", launch->daemon->live_url);
 		if (options->url_fd > STDERR_FILENO)
 			close(options->url_fd);
-		mc_relay_wait_for_viewer(launch->daemon->live_url);
+		mc_relay_wait_for_viewer(launch->daemon->live_url, true);
 	}
 	return true;
 }
@@ -130,7 +135,7 @@ static void emit_once_ready(struct launch *launch)
 		environ = g_environ_setenv(tracer_environ(launch, g_get_environ()),
 					   "LTTNG_UST_WITHOUT_BADDR_STATEDUMP", "1", true);
 	}
-	mc_recorder_start_emitting(launch->recorder, &launch->emit_error);
+	mc_collector_start(mc_recorder_collector(launch->recorder), &launch->emit_error);
 }
 
 static bool is_over(struct launch *launch)
@@ -190,23 +195,22 @@ static bool finish(struct launch *launch, GError **error)
 
 static int record(struct launch *launch, mc_trace_handler handler, void *data, GError **error)
 {
-	g_auto(mc_warnings_t) warnings = { 0 };
+	struct mc_warnings *warnings = &mc_recorder_collector(launch->recorder)->warnings;
 
 	if (!launch->options->keep_descriptors)
 		mc_program_drop_descriptors(&launch->program);
 	follow_program(launch);
 	if (!finish(launch, error))
 		return MC_EXIT_OWN_FAILURE;
-	mc_warnings_merge(&warnings, mc_recorder_warnings(launch->recorder));
 	if (launch->daemon)
-		mc_warnings_merge(&warnings, &launch->daemon->warnings);
-	for (unsigned int i = 0; !handler && i < warnings.count; i++) {
-		if (warnings.items[i].lossy)
-			mc_complain("%s", warnings.items[i].text);
+		mc_warnings_merge(warnings, &launch->daemon->warnings);
+	for (unsigned int i = 0; !handler && i < warnings->count; i++) {
+		if (warnings->items[i].lossy)
+			mc_complain("%s", warnings->items[i].text);
 	}
 	if (launch->options->destination == MC_TO_FOLDER && !launch->options->output)
 		mc_complain("wrote the trace %s", launch->folder.path);
-	if (handler && !handler(launch->folder.path, &warnings, data))
+	if (handler && !handler(launch->folder.path, warnings, data))
 		return MC_EXIT_OWN_FAILURE;
 	return launch->program.status;
 }

@@ -3,7 +3,6 @@
 #ifndef MC_RECORD_TARGET_LAUNCH_H
 #define MC_RECORD_TARGET_LAUNCH_H
 
-#include "common/warnings.h"
 #include "record/recorder.h"
 #include "record/target/program.h"
 

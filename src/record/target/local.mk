@@ -5,4 +5,4 @@ librecord_la_SOURCES += \
 	src/record/target/program.c src/record/target/program.h \
 	src/record/target/signals.c src/record/target/signals.h \
 	src/record/target/trace-folder.c src/record/target/trace-folder.h \
-	src/record/target/users-preload.c src/record/target/users-preload.h
+	src/record/target/users-preload.c

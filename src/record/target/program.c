@@ -11,11 +11,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/log.h"
 #include "record/target/signals.h"
 #include "record/system.h"
-#include "record/collector/unrecorded.h"
-#include "probes.h"
+#include "record/collector/execs.h"
 
 #define PRELOAD_NAME "libmemcaller-preload.so"
 

@@ -18,8 +18,7 @@ struct mc_program {
 	int status;	     /* what it exited with, or -N after signal N */
 	struct rusage usage; /* times and faults, with those of the orphans that we adopted */
 
-	int exec_socket; /* holds the child before its exec, and brings back a failed exec's errno
-			  */
+	int exec_socket; /* holds the child before its exec, and brings back its errno */
 	const char *name;
 	char *link_folder; /* gives the preload a path that LD_PRELOAD can hold */
 	GArray *inherited_fds;
@@ -50,5 +49,8 @@ int mc_status_of(int wait_status);
 
 /* Ends a child that was never released. */
 void mc_program_clear(struct mc_program *program);
+
+/* Gives LD_PRELOAD its name back. Takes and returns as g_environ_setenv(). */
+char **mc_users_preload_restore(char **envp);
 
 #endif /* MC_RECORD_TARGET_PROGRAM_H */

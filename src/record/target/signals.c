@@ -12,8 +12,6 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <signal.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <sys/eventfd.h>
 #include <sys/prctl.h>

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 /*
+ * Keeps the user's LD_PRELOAD for the program, and out of memcaller and its daemons.
+ *
  * memcaller starts itself again with LD_PRELOAD under another name. It does so before any library's
  * constructor, which would otherwise act twice. The preload has replaced libc's functions by then
  * but can't serve them yet, so not even strcmp() is called.
  */
-#include "record/target/users-preload.h"
+#include "record/target/program.h"
 
-#include <glib.h>
-#include <stdbool.h>
 #include <sys/auxv.h>
 #include <sys/syscall.h>
 #include <unistd.h>

@@ -22,8 +22,6 @@
 
 #define MC_ARCH_CODE_ADDRESS(pc) ((pc) & ~1U) /* the Thumb bit */
 
-#define MC_CALLER_FRAME() ((struct mc_regs){ .pc = MC_RETURN_ADDRESS(), .sp = MC_CFA() })
-
 #define MC_ARCH_CAPTURE(values)                  \
 	__asm__ volatile("mov ip, pc\n"          \
 			 "str ip, [%0, #33*4]\n" \
@@ -35,15 +33,9 @@
 			 : "ip", "memory")
 
 /* movs r0, r4; bne setcontext */
-#define MC_ARCH_TRAMPOLINES                                                                  \
-	{                                                                                    \
-		.code.words = { 0xe1b00004, 0x1affffe1 }, .size = 8, .kind = MC_CONTEXT_EXIT \
-	}
+#define MC_ARCH_TRAMPOLINES \
+	MC_TRAMPOLINE(.code.words = { 0xe1b00004, 0x1affffe1 }, .size = 8, .kind = MC_CONTEXT_EXIT)
 
-static inline size_t mc_arch_write_jump(void *code, uintptr_t from, uintptr_t to)
-{
-	(void)code, (void)from, (void)to;
-	return 0;
-}
+#define MC_ARCH_CANNOT_JUMP
 
 #endif /* MC_UNWIND_ARCH_ARM_H */

@@ -15,10 +15,7 @@
 #define MC_ARCH_SAMPLE_MASK 0x1ffffffffULL
 #define MC_ARCH_SAMPLE_ORDER 0, MC_1_TO_15, MC_16_TO_25, 26, 27, 28, 29, 30, 31, MC_PC
 
-#define MC_CALLER_FRAME()                             \
-	((struct mc_regs){ .pc = MC_RETURN_ADDRESS(), \
-			   .sp = MC_CFA(),            \
-			   .fp = *(uintptr_t *)__builtin_frame_address(0) })
+#define MC_ARCH_CALLER_FP() (*(uintptr_t *)__builtin_frame_address(0))
 
 #define MC_ARCH_CAPTURE(values)                                                     \
 	__asm__ volatile(".irp n, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30\n" \
@@ -58,12 +55,10 @@ static inline uintptr_t mc_arch_vector_length(void)
 }
 
 /* mov x8, #139; svc #0 */
-#define MC_ARCH_TRAMPOLINES                                                              \
-	{                                                                                \
-		.code.words = { 0xd2801168, 0xd4000001 }, .size = 8, .stride = 8,        \
-		.registers = sizeof(siginfo_t) + offsetof(ucontext_t, uc_mcontext.regs), \
-		.pc = sizeof(siginfo_t) + offsetof(ucontext_t, uc_mcontext.pc)           \
-	}
+#define MC_ARCH_TRAMPOLINES                                                                    \
+	MC_TRAMPOLINE(.code.words = { 0xd2801168, 0xd4000001 }, .size = 8, .stride = 8,        \
+		      .registers = sizeof(siginfo_t) + offsetof(ucontext_t, uc_mcontext.regs), \
+		      .pc = sizeof(siginfo_t) + offsetof(ucontext_t, uc_mcontext.pc))
 
 static inline size_t mc_arch_write_jump(void *code, uintptr_t from, uintptr_t to)
 {

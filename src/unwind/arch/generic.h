@@ -16,12 +16,6 @@
 #define MC_ARCH_CODE_ADDRESS(pc) ((pc) & ~1U)
 #endif
 
-#define MC_CALLER_FRAME() ((struct mc_regs){ .pc = MC_RETURN_ADDRESS(), .sp = MC_CFA() })
-
-static inline size_t mc_arch_write_jump(void *code, uintptr_t from, uintptr_t to)
-{
-	(void)code, (void)from, (void)to;
-	return 0;
-}
+#define MC_ARCH_CANNOT_JUMP
 
 #endif /* MC_UNWIND_ARCH_GENERIC_H */

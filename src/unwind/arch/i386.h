@@ -14,10 +14,7 @@
 #define MC_ARCH_SAMPLE_MASK 0x1ffULL
 #define MC_ARCH_SAMPLE_ORDER 0, 3, 1, 2, 6, 7, 5, 4, MC_PC
 
-#define MC_CALLER_FRAME()                             \
-	((struct mc_regs){ .pc = MC_RETURN_ADDRESS(), \
-			   .sp = MC_CFA(),            \
-			   .fp = *(uintptr_t *)__builtin_frame_address(0) })
+#define MC_ARCH_CALLER_FP() (*(uintptr_t *)__builtin_frame_address(0))
 
 #define MC_ARCH_CAPTURE(values)                 \
 	__asm__ volatile("mov %%ebx, 3*4(%0)\n" \
@@ -39,14 +36,12 @@
  * Contexts return to: lea (%esp,%ebx,4), %esp; cmpl $0, (%esp)
  */
 #define MC_ARCH_TRAMPOLINES                                                                        \
-	{ .code.bytes = { 0x58, 0xb8, 119, 0, 0, 0, 0xcd, 0x80 }, .size = 8, MC_I386_CONTEXT(4) }, \
-		{ .code.bytes = { 0xb8, 173, 0, 0, 0, 0xcd, 0x80 },                                \
-		  .size = 7,                                                                       \
-		  MC_I386_CONTEXT(12 + sizeof(siginfo_t) + offsetof(ucontext_t, uc_mcontext)) },   \
-	{                                                                                          \
-		.code.bytes = { 0x8d, 0x24, 0x9c, 0x83, 0x3c, 0x24, 0 }, .size = 7,                \
-		.kind = MC_CONTEXT_EXIT                                                            \
-	}
+	MC_TRAMPOLINE(.code.bytes = { 0x58, 0xb8, 119, 0, 0, 0, 0xcd, 0x80 }, .size = 8,           \
+		      MC_I386_CONTEXT(4))                                                          \
+	MC_TRAMPOLINE(.code.bytes = { 0xb8, 173, 0, 0, 0, 0xcd, 0x80 }, .size = 7,                 \
+		      MC_I386_CONTEXT(12 + sizeof(siginfo_t) + offsetof(ucontext_t, uc_mcontext))) \
+	MC_TRAMPOLINE(.code.bytes = { 0x8d, 0x24, 0x9c, 0x83, 0x3c, 0x24, 0 }, .size = 7,          \
+		      .kind = MC_CONTEXT_EXIT)
 
 static inline size_t mc_arch_write_jump(void *code, uintptr_t from, uintptr_t to)
 {

@@ -27,8 +27,7 @@ static inline __attribute__((always_inline)) uintptr_t mc_arch_caller_fp(void)
 	return fp;
 }
 
-#define MC_CALLER_FRAME() \
-	((struct mc_regs){ .pc = MC_RETURN_ADDRESS(), .sp = MC_CFA(), .fp = mc_arch_caller_fp() })
+#define MC_ARCH_CALLER_FP() mc_arch_caller_fp()
 
 #if _MIPS_SIM == _ABI64
 #define MC_MIPS_STORE(from, column) "sd " from ", " column "*8(%0)\n"
@@ -51,27 +50,23 @@ static inline __attribute__((always_inline)) uintptr_t mc_arch_caller_fp(void)
 	 (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__) * (8 - sizeof(long)))
 
 /* li $v0, number; syscall */
-#define MC_MIPS_TRAMPOLINE(number, skipped)                                                  \
-	{                                                                                    \
-		.code.words = { 0x24020000 | (number), 0x0000000c }, .size = 8, .stride = 8, \
-		.registers = (skipped) + MC_MIPS_CONTEXT(gregs),                             \
-		.pc = (skipped) + MC_MIPS_CONTEXT(pc)                                        \
-	}
+#define MC_MIPS_TRAMPOLINE(number, skipped)                                                        \
+	MC_TRAMPOLINE(.code.words = { 0x24020000 | (number), 0x0000000c }, .size = 8, .stride = 8, \
+		      .registers = (skipped) + MC_MIPS_CONTEXT(gregs),                             \
+		      .pc = (skipped) + MC_MIPS_CONTEXT(pc))
 
 #define MC_MIPS_INFO (sizeof(siginfo_t) + offsetof(ucontext_t, uc_mcontext))
 
 /* move $gp, $s1; beqz $s0, exit; move $a0, $zero */
-#define MC_MIPS_CONTEXT_EXIT(skip)                                                         \
-	{                                                                                  \
-		.code.words = { 0x0220e025, 0x12000000 | (skip), 0x00002025 }, .size = 12, \
-		.kind = MC_CONTEXT_EXIT                                                    \
-	}
+#define MC_MIPS_CONTEXT_EXIT(skip)                                                               \
+	MC_TRAMPOLINE(.code.words = { 0x0220e025, 0x12000000 | (skip), 0x00002025 }, .size = 12, \
+		      .kind = MC_CONTEXT_EXIT)
 
 #if _MIPS_SIM == _ABI64
-#define MC_ARCH_TRAMPOLINES MC_MIPS_TRAMPOLINE(5211, MC_MIPS_INFO), MC_MIPS_CONTEXT_EXIT(6)
+#define MC_ARCH_TRAMPOLINES MC_MIPS_TRAMPOLINE(5211, MC_MIPS_INFO) MC_MIPS_CONTEXT_EXIT(6)
 #else
 #define MC_ARCH_TRAMPOLINES \
-	MC_MIPS_TRAMPOLINE(4119, 0), MC_MIPS_TRAMPOLINE(4193, MC_MIPS_INFO), MC_MIPS_CONTEXT_EXIT(7)
+	MC_MIPS_TRAMPOLINE(4119, 0) MC_MIPS_TRAMPOLINE(4193, MC_MIPS_INFO) MC_MIPS_CONTEXT_EXIT(7)
 #endif
 
 /* The function finds its globals from $t9, which must hold its address. */

@@ -15,8 +15,6 @@
 #define MC_ARCH_SAMPLE_MASK 0x11ffffffffULL
 #define MC_ARCH_SAMPLE_ORDER 0, MC_1_TO_15, MC_16_TO_25, 26, 27, 28, 29, 30, 31, MC_PC, MC_LINK
 
-#define MC_CALLER_FRAME() ((struct mc_regs){ .pc = MC_RETURN_ADDRESS(), .sp = MC_CFA() })
-
 #define MC_ARCH_CAPTURE(values)                                                              \
 	__asm__ volatile(".irp n, 1,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31\n" \
 			 "std \\n, \\n*8(%0)\n"                                              \
@@ -34,23 +32,14 @@
  * The kernel's signal trampoline has a table, and qemu's is: li r0, 172; sc
  * Threads return to: ld r2, 24(r1); li r0, 1; sc
  */
-#define MC_ARCH_TRAMPOLINES                                                       \
-	{ .code.words = { 0x380000ac, 0x44000002 },                               \
-	  .size = 8,                                                              \
-	  .stride = 8,                                                            \
-	  .registers = MC_PPC64_CONTEXT(0),                                       \
-	  .pc = MC_PPC64_CONTEXT(32),                                             \
-	  .link = MC_PPC64_CONTEXT(36) },                                         \
-	{                                                                         \
-		.code.words = { 0xe8410018, 0x38000001, 0x44000002 }, .size = 12, \
-		.kind = MC_THREAD_EXIT                                            \
-	}
+#define MC_ARCH_TRAMPOLINES                                                             \
+	MC_TRAMPOLINE(.code.words = { 0x380000ac, 0x44000002 }, .size = 8, .stride = 8, \
+		      .registers = MC_PPC64_CONTEXT(0), .pc = MC_PPC64_CONTEXT(32),     \
+		      .link = MC_PPC64_CONTEXT(36))                                     \
+	MC_TRAMPOLINE(.code.words = { 0xe8410018, 0x38000001, 0x44000002 }, .size = 12, \
+		      .kind = MC_THREAD_EXIT)
 
 /* A function has two entries here, and libc's own calls use the second. */
-static inline size_t mc_arch_write_jump(void *code, uintptr_t from, uintptr_t to)
-{
-	(void)code, (void)from, (void)to;
-	return 0;
-}
+#define MC_ARCH_CANNOT_JUMP
 
 #endif /* MC_UNWIND_ARCH_PPC64_H */

@@ -16,10 +16,8 @@
 #define MC_ARCH_SAMPLE_ORDER MC_PC, MC_1_TO_15, MC_16_TO_25, 26, 27, 28, 29, 30, 31
 
 /* The frame pointer is the CFA. Under it lie the return address and the caller's frame pointer. */
-#define MC_CALLER_FRAME()                                               \
-	((struct mc_regs){ .pc = MC_RETURN_ADDRESS(),                   \
-			   .sp = (uintptr_t)__builtin_frame_address(0), \
-			   .fp = ((uintptr_t *)__builtin_frame_address(0))[-2] })
+#define MC_ARCH_CALLER_SP() ((uintptr_t)__builtin_frame_address(0))
+#define MC_ARCH_CALLER_FP() (((uintptr_t *)__builtin_frame_address(0))[-2])
 
 #define MC_ARCH_CAPTURE(values)                                                         \
 	__asm__ volatile(".irp n, 1, 2, 8, 9, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27\n" \
@@ -47,11 +45,9 @@ static inline uintptr_t mc_arch_vector_length(void)
 #define MC_RISCV_CONTEXT (sizeof(siginfo_t) + offsetof(ucontext_t, uc_mcontext))
 
 /* li a7, 139; ecall */
-#define MC_ARCH_TRAMPOLINES                                                       \
-	{                                                                         \
-		.code.words = { 0x08b00893, 0x00000073 }, .size = 8, .stride = 8, \
-		.registers = MC_RISCV_CONTEXT, .pc = MC_RISCV_CONTEXT             \
-	}
+#define MC_ARCH_TRAMPOLINES                                                             \
+	MC_TRAMPOLINE(.code.words = { 0x08b00893, 0x00000073 }, .size = 8, .stride = 8, \
+		      .registers = MC_RISCV_CONTEXT, .pc = MC_RISCV_CONTEXT)
 
 static inline size_t mc_arch_write_jump(void *code, uintptr_t from, uintptr_t to)
 {

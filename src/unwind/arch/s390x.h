@@ -14,9 +14,6 @@
 #define MC_ARCH_SAMPLE_MASK 0x20000ffffULL
 #define MC_ARCH_SAMPLE_ORDER 0, MC_1_TO_15, MC_PC
 
-#define MC_CALLER_FRAME() \
-	((struct mc_regs){ .pc = MC_RETURN_ADDRESS(), .sp = MC_CFA() - MC_ARCH_CFA_BIAS })
-
 #define MC_ARCH_CAPTURE(values)                      \
 	__asm__ volatile("stmg %%r0, %%r15, 0(%0)\n" \
 			 "larl %%r1, .\n"            \
@@ -26,17 +23,14 @@
 			 : "r1", "memory")
 
 /* svc number */
-#define MC_S390X_TRAMPOLINE(number, context)                                \
-	{                                                                   \
-		.code.bytes = { 0x0a, number }, .size = 2, .stride = 8,     \
-		.registers = 160 + (context) + offsetof(mcontext_t, gregs), \
-		.pc = 160 + (context) + offsetof(mcontext_t, psw.addr)      \
-	}
+#define MC_S390X_TRAMPOLINE(number, context)                                      \
+	MC_TRAMPOLINE(.code.bytes = { 0x0a, number }, .size = 2, .stride = 8,     \
+		      .registers = 160 + (context) + offsetof(mcontext_t, gregs), \
+		      .pc = 160 + (context) + offsetof(mcontext_t, psw.addr))
 
-#define MC_ARCH_TRAMPOLINES              \
-	MC_S390X_TRAMPOLINE(119, 16),    \
-		MC_S390X_TRAMPOLINE(173, \
-				    8 + sizeof(siginfo_t) + offsetof(ucontext_t, uc_mcontext))
+#define MC_ARCH_TRAMPOLINES          \
+	MC_S390X_TRAMPOLINE(119, 16) \
+	MC_S390X_TRAMPOLINE(173, 8 + sizeof(siginfo_t) + offsetof(ucontext_t, uc_mcontext))
 
 static inline size_t mc_arch_write_jump(void *code, uintptr_t from, uintptr_t to)
 {

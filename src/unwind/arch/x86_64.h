@@ -19,10 +19,7 @@
 #define MC_ARCH_SAMPLE_ORDER 0, 3, 2, 1, 4, 5, 6, 7, MC_PC, 8, 9, 10, 11, 12, 13, 14, 15
 
 /* Asking for the frame's address makes the compiler save the caller's %rbp there. */
-#define MC_CALLER_FRAME()                             \
-	((struct mc_regs){ .pc = MC_RETURN_ADDRESS(), \
-			   .sp = MC_CFA(),            \
-			   .fp = *(uintptr_t *)__builtin_frame_address(0) })
+#define MC_ARCH_CALLER_FP() (*(uintptr_t *)__builtin_frame_address(0))
 
 /* Stores the pc, the stack pointer and the callee-saved registers, each in its column. */
 #define MC_ARCH_CAPTURE(values)                     \
