@@ -279,7 +279,7 @@ static void merge(struct mc_raw_image *image)
 {
 	if (!image->described || !image->end_ns || image->aggregator->keep_blocks ||
 	    image->seen_late || (image->totals && image->rows_seen != image->rows_sent) ||
-	    (image->calls && image->calls_seen < image->calls_sent))
+	    image->calls_seen < image->calls_sent)
 		return;
 	if (mc_raw_image_is_private(image)) {
 		publish_image(image, NULL, true);
