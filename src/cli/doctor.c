@@ -10,10 +10,10 @@
 #include "common/units.h"
 #include "record/system.h"
 #include "record/samplers/samplers.h"
+#include "unwind/arch.h"
 
 #ifdef HAVE_ANALYSIS
 #include "report/report.h"
-#include "unwind/arch.h"
 #endif
 
 #define LINE_WIDTH 100
