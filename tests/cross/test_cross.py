@@ -51,7 +51,8 @@ class Target:
         fixed_fp = ["-ffixed-fp", "-fomit-frame-pointer", "-DMC_FIXED_FP"] if self.name in MIPS else []
         common = ["-O2", "-g", "-D_GNU_SOURCE", f"-I{TOP}/src", f"-I{TOP}/tracepoints", *flags]
         self.script("cc", *common, *fixed_fp, "-c", TESTS / f"unit/{name}.c", *glib)
-        objects = [f"{name}.o", TESTS / "unit/call_graph.c", self.build / ".libs/libunwinder.a"]
+        libraries = [self.build / f".libs/lib{part}.a" for part in ("unwinder", "base")]
+        objects = [f"{name}.o", TESTS / "unit/call_graph.c", *libraries]
         self.script("cc", *common, "-o", name, *objects, *glib, "-Wl,-z,now")
         return [self.qemu, "-L", self.sysroot, Path.cwd() / name]
 
