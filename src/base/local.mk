@@ -4,16 +4,9 @@
 noinst_LTLIBRARIES += libbase.la
 libbase_la_CFLAGS = $(IN_PROGRAM_CFLAGS) -include base/own-strings.h
 libbase_la_SOURCES = \
-	src/base/assert.h \
-	src/base/build-id.h \
-	src/base/bytes.h \
-	src/base/compiler.h \
-	src/base/cursor.h \
-	src/base/file.c src/base/file.h \
-	src/base/history.h \
-	src/base/log.c src/base/log.h \
-	src/base/own-strings.c src/base/own-strings.h \
-	src/base/seccomp.c src/base/seccomp.h
+	%D%/assert.h %D%/build-id.h %D%/bytes.h %D%/compiler.h %D%/cursor.h %D%/file.c %D%/file.h \
+	%D%/history.h %D%/log.c %D%/log.h %D%/own-strings.c %D%/own-strings.h \
+	%D%/seccomp.c %D%/seccomp.h
 
 check_PROGRAMS += tests/unit/test_log tests/unit/test_seccomp
 tests_unit_test_log_SOURCES = tests/unit/test_log.c $(libbase_la_SOURCES)

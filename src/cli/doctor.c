@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
-#include "cli/record.h"
 #include "common/units.h"
 #include "record/system.h"
 #include "record/samplers/samplers.h"

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
 /* memcaller record and memcaller exec. */
-#include "cli/record.h"
 
 #include <fcntl.h>
 #include <grp.h>

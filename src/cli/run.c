@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
-#include "cli/record.h"
 #include "record/target/signals.h"
 #include "read/watch.h"
 #include "report/report.h"

@@ -1,17 +1,13 @@
 # SPDX-License-Identifier: MIT
 
 UNWINDER_FILES = \
-	src/unwind/arch.h src/unwind/arch/arm.h src/unwind/arch/arm64.h \
-	src/unwind/arch/generic.h src/unwind/arch/i386.h src/unwind/arch/mips.h \
-	src/unwind/arch/ppc64.h src/unwind/arch/riscv64.h src/unwind/arch/s390x.h \
-	src/unwind/arch/x86_64.h src/unwind/cfi.c src/unwind/cfi.h src/unwind/cfi-program.c \
-	src/unwind/exidx.c src/unwind/expression.c \
-	src/unwind/file.c src/unwind/mips.h src/unwind/mips-decode.c \
-	src/unwind/mips-frame.c src/unwind/mips-row.c src/unwind/module.h src/unwind/row.h \
-	src/unwind/rules.c src/unwind/rules.h src/unwind/sample.h src/unwind/shortcuts.c \
-	src/unwind/shortcuts.h src/unwind/stack.c src/unwind/stack.h src/unwind/step.c \
-	src/unwind/system.c src/unwind/system.h src/unwind/tables.c src/unwind/tables.h \
-	src/unwind/walk.c src/unwind/walk.h src/unwind/walk-libgcc.c src/unwind/walker.h
+	%D%/arch.h %D%/arch/arm.h %D%/arch/arm64.h %D%/arch/generic.h %D%/arch/i386.h \
+	%D%/arch/mips.h %D%/arch/ppc64.h %D%/arch/riscv64.h %D%/arch/s390x.h %D%/arch/x86_64.h \
+	%D%/cfi.c %D%/cfi.h %D%/cfi-program.c %D%/exidx.c %D%/expression.c %D%/file.c %D%/mips.h \
+	%D%/mips-decode.c %D%/mips-frame.c %D%/mips-row.c %D%/module.h %D%/row.h \
+	%D%/rules.c %D%/rules.h %D%/sample.h %D%/shortcuts.c %D%/shortcuts.h \
+	%D%/stack.c %D%/stack.h %D%/step.c %D%/system.c %D%/system.h %D%/tables.c %D%/tables.h \
+	%D%/walk.c %D%/walk.h %D%/walk-libgcc.c %D%/walker.h
 
 noinst_LTLIBRARIES += libunwinder.la
 libunwinder_la_SOURCES = $(UNWINDER_FILES)

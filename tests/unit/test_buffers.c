@@ -2,7 +2,7 @@
 /* Buffer sizes for machines that the tests don't run on. */
 #include <glib.h>
 
-#include "record/session/buffers.h"
+#include "record/session/session.h"
 
 #define KIB UINT64_C(1024)
 #define MIB (1024 * KIB)

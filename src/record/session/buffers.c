@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-#include "record/session/buffers.h"
+/* The sizes of the session's ring buffers. */
+#include "record/session/session.h"
 
 #include <glib.h>
 

@@ -1,15 +1,9 @@
 # SPDX-License-Identifier: MIT
 
 librecord_la_SOURCES += \
-	src/record/session/buffers.c src/record/session/buffers.h \
-	src/record/session/daemon.c src/record/session/daemon.h \
-	src/record/session/identity.c \
-	src/record/session/relay.c src/record/session/relay.h \
-	src/record/session/services.c src/record/session/services.h \
-	src/record/session/session.c src/record/session/session.h \
-	src/record/session/supervisor.c src/record/session/supervisor.h \
-	src/record/session/users-sessions.c \
-	src/record/session/wait-pages.c
+	%D%/buffers.c %D%/daemon.c %D%/daemon.h %D%/identity.c %D%/relay.c %D%/relay.h \
+	%D%/services.c %D%/services.h %D%/session.c %D%/session.h \
+	%D%/supervisor.c %D%/supervisor.h %D%/users-sessions.c %D%/wait-pages.c
 
 lib_LTLIBRARIES += libmemcaller-gate.la
 libmemcaller_gate_la_SOURCES = src/record/session/peer-filter.c src/record/session/peer-filter.h

@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
-#include "record/session/buffers.h"
+#include "record/session/session.h"
 #include "record/system.h"
 
 #define CONSUMER_POLL_US 500

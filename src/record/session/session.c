@@ -13,7 +13,6 @@
 #include <unistd.h>
 
 #include "base/log.h"
-#include "record/session/buffers.h"
 #include "record/system.h"
 #include "probes.h"
 
