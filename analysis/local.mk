@@ -4,7 +4,7 @@
 noinst_LTLIBRARIES += libanalysis.la
 libanalysis_la_SOURCES =
 libanalysis_la_CFLAGS = $(AM_CFLAGS) $(ANALYSIS_CFLAGS)
-libanalysis_la_LIBADD = $(ANALYSIS_LIBS)
+libanalysis_la_LIBADD = libcommon.la $(ANALYSIS_LIBS)
 
 # Each folder adds its sources to libanalysis_la_SOURCES, and what they need to these.
 ANALYSIS_CFLAGS = $(GLIB_CFLAGS)
@@ -12,7 +12,6 @@ ANALYSIS_LIBS = $(GLIB_LIBS) -lm
 
 include analysis/model/local.mk
 include analysis/read/local.mk
-include analysis/read/perf-data/local.mk
 include analysis/explain/local.mk
 include analysis/explain/findings/local.mk
 include analysis/report/local.mk

@@ -103,19 +103,7 @@ static void free_change(void *data)
 	g_free(change);
 }
 
-static guint hash_change(const void *key)
-{
-	const struct mc_change *change = key;
-
-	return mc_hash_pointer(mc_hash_pointer(change->stack, change->whole), change->name);
-}
-
-static gboolean same_change(const void *left, const void *right)
-{
-	const struct mc_change *a = left, *b = right;
-
-	return a->whole == b->whole && a->name == b->name && a->stack == b->stack;
-}
+MC_DEFINE_KEY(change, offsetof(struct mc_change, stack) + sizeof(uint32_t))
 
 static bool have_one_line(const struct mc_row *one, const struct mc_row *other)
 {

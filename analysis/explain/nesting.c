@@ -48,19 +48,7 @@ static unsigned int kinds_inside(const struct mc_tags *call)
 	return call->kind == MEMCALLER_KIND_HEAP ? kinds | MC_KIND_BIT(MEMCALLER_KIND_MAP) : kinds;
 }
 
-static guint hash_path(const void *key)
-{
-	uint64_t hash = 0;
-
-	for (int i = 0; i < COMPARED_FRAMES; i++)
-		hash = hash * 0x10001 + ((const struct path *)key)->frames[i];
-	return mc_hash(0, hash);
-}
-
-static gboolean same_path(const void *a, const void *b)
-{
-	return !memcmp(a, b, offsetof(struct path, calls));
-}
+MC_DEFINE_KEY(path, offsetof(struct path, calls))
 
 static struct site *site_at(const struct nester *nester, uint32_t node)
 {

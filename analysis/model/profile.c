@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include <string.h>
-
 #include "common/hash.h"
 #include "model/private.h"
 
@@ -30,54 +28,9 @@ static void free_module(void *module)
 	g_free(module);
 }
 
-static guint hash_frame(const void *key)
-{
-	const struct mc_frame *frame = key;
-	uint64_t hash = mc_hash_pointer(mc_hash(frame->line, frame->offset), frame->module);
-
-	return mc_hash_pointer(hash, frame->function);
-}
-
-static gboolean same_frame(const void *left, const void *right)
-{
-	const struct mc_frame *a = left, *b = right;
-
-	return a->module == b->module && a->offset == b->offset && a->function == b->function &&
-	       a->file == b->file && a->line == b->line && a->inlined == b->inlined &&
-	       a->type == b->type;
-}
-
-static guint hash_thread(const void *key)
-{
-	const struct mc_thread *thread = key;
-
-	return mc_hash(mc_hash_pointer(0, thread->process), thread->tid);
-}
-
-static gboolean same_thread(const void *left, const void *right)
-{
-	const struct mc_thread *a = left, *b = right;
-
-	return a->process == b->process && a->tid == b->tid && a->name == b->name;
-}
-
-/* The tags up to their id have no padding, so they are compared as bytes. */
-#define TAGS_SIZE offsetof(struct mc_tags, id)
-
-static guint hash_tags(const void *key)
-{
-	const struct mc_tags *tags = key;
-	uint64_t hash = mc_hash_pointer(mc_hash_pointer(tags->kind, tags->op), tags->scope);
-
-	hash = mc_hash_pointer(mc_hash_pointer(hash, tags->level), tags->data_symbol);
-	hash = mc_hash_pointer(mc_hash_pointer(hash, tags->data_object), tags->host);
-	return mc_hash_pointer(mc_hash_pointer(hash, tags->process), tags->thread);
-}
-
-static gboolean same_tags(const void *a, const void *b)
-{
-	return !memcmp(a, b, TAGS_SIZE);
-}
+MC_DEFINE_KEY(frame, offsetof(struct mc_frame, origin))
+MC_DEFINE_KEY(thread, offsetof(struct mc_thread, tid) + sizeof(int32_t))
+MC_DEFINE_KEY(tags, offsetof(struct mc_tags, id))
 
 struct mc_profile *mc_profile_new(unsigned int split)
 {

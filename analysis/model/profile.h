@@ -58,10 +58,10 @@ enum mc_frame_type {
 };
 
 struct mc_frame {
+	uint64_t offset;		/* inside the call instruction, as addr2line takes it */
 	const char *function;		/* demangled, or NULL */
 	const char *file;		/* or NULL */
 	const struct mc_module *module; /* or NULL, and then offset is the address */
-	uint64_t offset;		/* inside the call instruction, as addr2line takes it */
 	uint32_t line;			/* or 0 */
 	bool inlined;	/* into the next frame, which has the same module and offset */
 	uint8_t type;	/* enum mc_frame_type */

@@ -16,6 +16,7 @@ struct sink {
 	struct mc_options *options;
 	struct mc_reader *reader;
 	bt_message_iterator *input;
+	GError *refusal; /* of a parameter */
 	bool owes_report;
 };
 
@@ -27,8 +28,8 @@ static struct sink *sink_of(bt_self_component_sink *self)
 static void free_sink(struct sink *sink)
 {
 	bt_message_iterator_put_ref(sink->input);
-	if (sink->reader)
-		mc_reader_free(sink->reader);
+	g_clear_pointer(&sink->reader, mc_reader_free);
+	g_clear_error(&sink->refusal);
 	mc_options_free(sink->options);
 	g_free(sink);
 }
@@ -138,32 +139,15 @@ static bool set_parameter(struct mc_options *options, const char *name, const bt
 	return mc_option_set(mc_option_table, options, name, text, error);
 }
 
-struct parameters {
-	struct mc_options *options;
-	GError **error;
-};
-
 static bt_value_map_foreach_entry_const_func_status
 take_parameter(const char *key, const bt_value *value, void *data)
 {
-	const struct parameters *parameters = data;
+	struct sink *sink = data;
 	g_autofree char *name = g_strdelimit(g_strdup(key), "_", '-');
 
-	if (!set_parameter(parameters->options, name, value, parameters->error))
+	if (!set_parameter(sink->options, name, value, &sink->refusal))
 		return BT_VALUE_MAP_FOREACH_ENTRY_CONST_FUNC_STATUS_INTERRUPT;
 	return BT_VALUE_MAP_FOREACH_ENTRY_CONST_FUNC_STATUS_OK;
-}
-
-static bool configure(struct sink *sink, const bt_value *values, GError **error)
-{
-	struct parameters parameters = { sink->options = mc_options_new(), error };
-
-	if (bt_value_map_foreach_entry_const(values, take_parameter, &parameters) ||
-	    !mc_report_check(sink->options, stdout, error))
-		return false;
-	sink->options->reword = spell_as_parameters;
-	sink->reader = mc_reader_new(sink->options);
-	return true;
 }
 
 static bt_component_class_get_supported_mip_versions_method_status
@@ -182,15 +166,18 @@ initialize(bt_self_component_sink *self,
 	   const bt_value *parameters, void *data G_GNUC_UNUSED)
 {
 	struct sink *sink = g_new0(struct sink, 1);
-	g_autoptr(GError) error = NULL;
 
-	if (!configure(sink, parameters, &error) ||
+	sink->options = mc_options_new();
+	if (bt_value_map_foreach_entry_const(parameters, take_parameter, sink) ||
+	    !mc_report_check(sink->options, stdout, &sink->refusal) ||
 	    bt_self_component_sink_add_input_port(self, "in", NULL, NULL)) {
-		if (error)
-			append_cause(self, error);
+		if (sink->refusal)
+			append_cause(self, sink->refusal);
 		free_sink(sink);
 		return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_ERROR;
 	}
+	sink->options->reword = spell_as_parameters;
+	sink->reader = mc_reader_new(sink->options);
 	bt_self_component_set_data(bt_self_component_sink_as_self_component(self), sink);
 	return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_OK;
 }

@@ -11,7 +11,7 @@
 /*
  * salvage.c: a filter for a stream that the muxer would refuse. It ends the stream where its source
  * fails: a cut one stops in the middle of an event, which must not cost the others their later
- * events. /
+ * events.
  */
 struct mc_salvage {
 	/* Old LTTng wrote packets whose times overlap. Give each the time of the event before. */

@@ -83,15 +83,6 @@ static const char *environment_text(struct mc_reader *reader, const bt_trace *tr
 	return mc_profile_string(reader->profile, bt_value_string_get(value));
 }
 
-static uint64_t hash_identity(const bt_trace *trace, const void *bytes, size_t size)
-{
-	uint64_t hash = size ? 0 : (uintptr_t)trace;
-
-	for (size_t i = 0; i < size; i++)
-		hash = mc_hash(hash, ((const uint8_t *)bytes)[i]);
-	return hash;
-}
-
 /* What a trace's chunks and snapshots share. Each version of the protocol forbids the other's. */
 static uint64_t session_of(const bt_trace *trace)
 {
@@ -101,11 +92,11 @@ static uint64_t session_of(const bt_trace *trace)
 	if (bt_trace_class_get_graph_mip_version(bt_trace_borrow_class_const(trace)) >= 1) {
 		const char *uid = bt_trace_get_uid(trace) ?: "";
 
-		return hash_identity(trace, uid, strlen(uid));
+		return *uid ? mc_hash_bytes(uid, strlen(uid)) : (uintptr_t)trace;
 	}
 #endif
 	uuid = bt_trace_get_uuid(trace);
-	return hash_identity(trace, uuid, uuid ? 16 : 0);
+	return uuid ? mc_hash_bytes(uuid, 16) : (uintptr_t)trace;
 }
 
 static const char *event_name(const bt_stream_class *stream, uint64_t index)
@@ -352,7 +343,7 @@ void mc_reader_next_trace(struct mc_reader *reader)
 	mc_aggregator_next_trace(reader->aggregator);
 }
 
-static bool publish(struct mc_reader *reader, bool running, GError **error)
+bool mc_reader_publish(struct mc_reader *reader, bool running, GError **error)
 {
 	const struct mc_options *options = reader->options;
 
@@ -378,11 +369,6 @@ static bool publish(struct mc_reader *reader, bool running, GError **error)
 	return true;
 }
 
-struct mc_profile *mc_reader_peek(struct mc_reader *reader, GError **error)
-{
-	return publish(reader, true, error) ? reader->profile : NULL;
-}
-
 struct mc_profile *mc_reader_finish(struct mc_reader *reader, GError **error)
 {
 	finish_foreign_events(reader);
@@ -394,5 +380,5 @@ struct mc_profile *mc_reader_finish(struct mc_reader *reader, GError **error)
 			mc_count(reader->events).text, mc_plural(reader->events));
 		return NULL;
 	}
-	return publish(reader, false, error) ? g_steal_pointer(&reader->profile) : NULL;
+	return mc_reader_publish(reader, false, error) ? g_steal_pointer(&reader->profile) : NULL;
 }

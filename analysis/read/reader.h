@@ -35,8 +35,8 @@ void mc_reader_add_folder(struct mc_reader *reader, const char *folder);
 /* Call it between graphs. */
 void mc_reader_next_trace(struct mc_reader *reader);
 
-/* The profile so far, which stays the reader's. */
-struct mc_profile *mc_reader_peek(struct mc_reader *reader, GError **error);
+/* Brings reader->profile up to date. While "running", more messages may follow. */
+bool mc_reader_publish(struct mc_reader *reader, bool running, GError **error);
 
 /* The finished profile, which is the caller's. The reader can then only be freed. */
 struct mc_profile *mc_reader_finish(struct mc_reader *reader, GError **error);

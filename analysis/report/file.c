@@ -64,13 +64,6 @@ bool mc_output_check(const char *path, GError **error)
 	return !access(folder, W_OK | X_OK) || cannot_write(path, errno, error);
 }
 
-static bool give_name(FILE *stream, const char *name)
-{
-	g_autofree char *descriptor = g_strdup_printf(DESCRIPTORS "/%d", fileno(stream));
-
-	return !linkat(AT_FDCWD, descriptor, AT_FDCWD, name, AT_SYMLINK_FOLLOW);
-}
-
 static FILE *open_temporary(struct mc_output *output)
 {
 	g_autofree char *folder = NULL, *unique = g_uuid_string_random();
@@ -112,10 +105,11 @@ bool mc_output_open(struct mc_output *output, const char *path, FILE *fallback, 
 bool mc_output_close(struct mc_output *output, GError **error)
 {
 	g_autofree char *target = output->target, *temporary = output->temporary;
+	g_autofree char *self = g_strdup_printf(DESCRIPTORS "/%d", fileno(output->stream));
 	bool written = true;
 
 	if (fflush(output->stream) || ferror(output->stream) ||
-	    (output->unnamed && !give_name(output->stream, temporary)))
+	    (output->unnamed && linkat(AT_FDCWD, self, AT_FDCWD, temporary, AT_SYMLINK_FOLLOW)))
 		written = cannot_write(output->path, errno, error);
 	if (output->path && fclose(output->stream) && written)
 		written = cannot_write(output->path, errno, error);

@@ -61,10 +61,7 @@ typedef void mc_diff_writer(const struct mc_diff *diff, const struct mc_options 
 
 mc_diff_writer mc_diff_write_text, mc_diff_write_json, mc_diff_write_html;
 
-/*
- * file.c: where a report goes: a file appears whole or not at all, and every failed write is an
- * error.
- */
+/* file.c: a file appears whole or not at all, and every failed write is an error. */
 struct mc_output {
 	FILE *stream;
 	const char *path; /* NULL for the caller's stream */

@@ -8,12 +8,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "symbols/elf-file.h"
+#include "symbols/private.h"
 
 /*
  * lines.c: a unit's line table, DWARF 2 to 5. libdw sorts all the rows of a unit into one list. The
  * rows of functions that the linker discarded count from address 0, so there they mix with those of
- * live code and give wrong lines. This reader keeps each sequence apart. /
+ * live code and give wrong lines. This reader keeps each sequence apart.
  */
 
 /* What all the tables of a file share. It must outlive them. */
@@ -72,7 +72,7 @@ struct mc_elf_file *mc_package_unit(struct mc_elf_file *package, const struct mc
 
 /*
  * debug-info.c: functions, inlined calls and lines from DWARF. Each unit, function and inlined call
- * is indexed once, when an address first falls in it. /
+ * is indexed once, when an address first falls in it.
  */
 /*
  * `file` must have its DWARF open, and outlive the result, as must the .dwp files in `packages`.

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "symbols/elf-file.h"
+#include "symbols/private.h"
 
 #include <elfutils/libdwelf.h>
 #include <errno.h>
@@ -174,17 +174,6 @@ Elf_Scn *mc_elf_file_section(const struct mc_elf_file *file, const char *name)
 
 	while ((section = elf_nextscn(file->elf, section)))
 		if (g_str_equal(section_name(file, section, &header), name))
-			break;
-	return section;
-}
-
-Elf_Scn *mc_elf_file_section_of_type(const struct mc_elf_file *file, GElf_Word type)
-{
-	Elf_Scn *section = NULL;
-	GElf_Shdr header;
-
-	while ((section = elf_nextscn(file->elf, section)))
-		if (gelf_getshdr(section, &header) && header.sh_type == type)
 			break;
 	return section;
 }

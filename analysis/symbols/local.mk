@@ -3,7 +3,7 @@
 noinst_LTLIBRARIES += libmc-symbols.la
 libmc_symbols_la_SOURCES = \
 	analysis/model/gzip.c analysis/model/gzip.h %D%/bundle.c %D%/debug-info.c %D%/debug-info.h \
-	%D%/demangle.c %D%/elf-file.c %D%/elf-file.h %D%/function-names.c %D%/lines.c \
+	%D%/demangle.c %D%/elf-file.c %D%/function-names.c %D%/lines.c \
 	%D%/package.c %D%/ranges.c %D%/private.h %D%/search.c %D%/symbols.c %D%/symbols.h \
 	%D%/symtab.c
 libmc_symbols_la_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(LIBDW_CFLAGS) $(COMPRESSION_CFLAGS)

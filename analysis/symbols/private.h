@@ -3,8 +3,62 @@
 #ifndef MC_SYMBOLS_PRIVATE_H
 #define MC_SYMBOLS_PRIVATE_H
 
-#include "symbols/elf-file.h"
+#include <elfutils/libdw.h>
+#include <gelf.h>
+
+#include "base/cursor.h"
 #include "symbols/symbols.h"
+
+/* elf-file.c: an ELF file of any word size and byte order, mapped for reading. */
+struct mc_elf_file {
+	char *path;
+	Elf *elf;
+	GElf_Ehdr header;
+	uint64_t size;
+	uint64_t mtime_ns;
+	char *build_id; /* in hexadecimal, or NULL */
+	/* Open until mc_elf_file_close_descriptor(): libdw finds .dwo files by it. */
+	int descriptor;
+	Dwarf *dwarf;
+	GPtrArray *buffers; /* decompressed data that `elf` points into */
+};
+
+/* NULL, with errno set, unless `path` is a regular ELF file. */
+struct mc_elf_file *mc_elf_file_open(const char *path);
+void mc_elf_file_close_descriptor(struct mc_elf_file *file);
+void mc_elf_file_free(struct mc_elf_file *file);
+
+/* Takes the image, even when it returns NULL. */
+struct mc_elf_file *mc_elf_file_from_memory(const char *path, void *image, size_t size);
+
+/* The file that holds the MiniDebugInfo of `file`, or NULL. */
+struct mc_elf_file *mc_elf_file_open_embedded(struct mc_elf_file *file);
+
+/* NULL for a section that is absent or has no contents. */
+Elf_Scn *mc_elf_file_section(const struct mc_elf_file *file, const char *name);
+
+/* Makes these bytes the contents of a section. They must outlive its file. */
+void mc_elf_section_redirect(Elf_Scn *section, void *bytes, size_t size);
+
+/* Also finds the section under its old compressed name, ".zdebug_...". */
+Elf_Scn *mc_elf_file_debug_section(const struct mc_elf_file *file, const char *name);
+
+/* Such a section's bytes from an offset on; none if it is absent. */
+struct mc_cursor mc_elf_file_bytes(const struct mc_elf_file *file, const char *name,
+				   uint64_t offset);
+
+/*
+ * The checksum of a DWARF 5 supplementary file, which serves as its build id; or NULL. `link` is
+ * its path, or empty if this is that file.
+ */
+char *mc_elf_file_supplement(const struct mc_elf_file *file, const char **link);
+
+/* The address of the first instruction. */
+uint64_t mc_elf_file_code_start(const struct mc_elf_file *file);
+
+/* Decompresses what naming addresses needs, once. Both fail if the debug data is damaged. */
+bool mc_elf_file_decompress(struct mc_elf_file *file);
+Dwarf *mc_elf_file_dwarf(struct mc_elf_file *file);
 
 /* ranges.c: finds the address range that covers an address. Ranges may nest and overlap. */
 
@@ -39,7 +93,7 @@ struct mc_symbol {
 	const char *name; /* as the file spells it */
 	uint64_t start, size;
 	bool exported;
-	bool aliased;	      /* its name looks like a further one for some function */
+	bool aliased;	      /* its name is weak, versioned or reserved */
 	const char *function; /* for the caller to keep the demangled name in */
 	/* Likewise, for the names of all that were folded into it, or "" if none were. */
 	const char *folded;
@@ -96,9 +150,9 @@ void mc_search_shared_debug(struct mc_search *search, const struct mc_elf_file *
 void mc_found_files_clear(struct mc_found_files *found);
 
 /*
- * bundle.c: the names that a bundle keeps for one module: a gzip file of text. After a line that
+ * bundle.c: the names that a bundle keeps for one module, as gzipped text. After a line that
  * names the format, each line is a frame, with tabs between its ELF address, flags, line, function
- * and file. /
+ * and file.
  */
 
 /* A GArray of frames for each address, which is a uint64_t. */

@@ -26,6 +26,9 @@ struct mc_source_frame {
 	bool artificial;
 };
 
+/* In hexadecimal, for the caller to free. */
+char *mc_build_id_text(const uint8_t *bytes, size_t size);
+
 /* Of the options, it uses the sysroot and the debug path. */
 struct mc_symbolizer *mc_symbolizer_new(const struct mc_options *options);
 void mc_symbolizer_free(struct mc_symbolizer *symbolizer);

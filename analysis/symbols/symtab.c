@@ -43,12 +43,15 @@ static bool is_like_alias(const char *name, const GElf_Sym *symbol)
 /* Returns whether the file has such a table. */
 static bool read_table(struct mc_symtab *symtab, const struct mc_elf_file *file, GElf_Word type)
 {
-	Elf_Scn *section = mc_elf_file_section_of_type(file, type);
-	Elf_Data *data = elf_getdata(section, NULL);
+	Elf_Scn *section = NULL;
+	Elf_Data *data = NULL;
 	GElf_Shdr header;
 	GElf_Sym symbol;
 
-	if (!data || !gelf_getshdr(section, &header))
+	while (!data && (section = elf_nextscn(file->elf, section)))
+		if (gelf_getshdr(section, &header) && header.sh_type == type)
+			data = elf_getdata(section, NULL);
+	if (!data)
 		return false;
 	for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
 		int kind = GELF_ST_TYPE(symbol.st_info);

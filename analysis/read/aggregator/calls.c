@@ -28,18 +28,7 @@ struct call_key {
 	uint32_t index; /* the row's; not part of the key */
 };
 
-static guint hash_key(const void *data)
-{
-	const struct call_key *key = data;
-
-	return mc_hash(mc_hash(key->tags.op, (uint64_t)key->tags.tid << 32 | key->tags.scope),
-		       key->stack.node);
-}
-
-static gboolean same_key(const void *a, const void *b)
-{
-	return !memcmp(a, b, offsetof(struct call_key, index));
-}
+MC_DEFINE_KEY(key, offsetof(struct call_key, index))
 
 static struct mc_call_state *need_calls(struct mc_raw_image *image)
 {

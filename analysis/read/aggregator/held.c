@@ -8,18 +8,6 @@ struct holder {
 	uint32_t number; /* its index in held->holders, plus 1 */
 };
 
-static struct holder *holder_of(struct mc_held *held, uint64_t row)
-{
-	struct holder *holder = mc_id_table_get(&held->by_row, row, sizeof(*holder));
-
-	if (!holder->number) {
-		held->holders = held->holders ?: g_ptr_array_new();
-		g_ptr_array_add(held->holders, holder);
-		holder->number = held->holders->len;
-	}
-	return holder;
-}
-
 void mc_held_record(struct mc_held *held, const struct memcaller_block *event)
 {
 	struct mc_live_block block;
@@ -36,7 +24,12 @@ void mc_held_record(struct mc_held *held, const struct memcaller_block *event)
 		((struct holder *)held->holders->pdata[block.owner])->bytes -= block.size;
 	if (!event->row)
 		return;
-	holder = holder_of(held, event->row);
+	holder = mc_id_table_get(&held->by_row, event->row, sizeof(*holder));
+	if (!holder->number) {
+		held->holders = held->holders ?: g_ptr_array_new();
+		g_ptr_array_add(held->holders, holder);
+		holder->number = held->holders->len;
+	}
 	if (holder->bytes)
 		holder->most = MAX(holder->most, holder->bytes + event->size);
 	holder->bytes += event->size;

@@ -56,19 +56,7 @@ void mc_raw_table_free(struct mc_raw_table *table)
 	g_free(table);
 }
 
-static guint hash_frame(const void *key)
-{
-	const struct mc_raw_frame *frame = key;
-
-	return mc_hash(frame->generation, frame->address);
-}
-
-static gboolean same_frame(const void *left, const void *right)
-{
-	const struct mc_raw_frame *a = left, *b = right;
-
-	return a->address == b->address && a->generation == b->generation;
-}
+MC_DEFINE_KEY(frame, offsetof(struct mc_raw_frame, id))
 
 static uint32_t frame_id(struct mc_raw_table *table, const struct mc_raw_frame *frame)
 {

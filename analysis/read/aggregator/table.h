@@ -122,7 +122,7 @@ void mc_live_table_clear(struct mc_live_table *table);
 
 /*
  * held.c: how much each row held at once, from the history of large blocks. Counters can't tell
- * blocks that were in use together from one block after another. /
+ * blocks that were in use together from one block after another.
  */
 
 /* Of one image. Start at 0. */

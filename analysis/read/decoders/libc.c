@@ -22,7 +22,7 @@ struct wrapped_process {
 		CONTEXT(call.thread, .name = "procname")
 
 static const struct mc_field free_fields[] = { CALL_CONTEXTS,
-					       FIELD(call.address, .name = "ptr"),
+					       FIELD(call.source, .name = "ptr"),
 					       { 0 } };
 
 static const struct mc_field allocation_fields[] = {
@@ -91,18 +91,13 @@ static struct wrapped_process *caller_of(struct mc_decoders *decoders, struct mc
 	return process;
 }
 
-static void release(struct mc_decoders *decoders, struct mc_event *event, uint64_t address)
+static void take_free(struct mc_decoders *decoders, struct mc_event *event)
 {
 	struct mc_call_event call = { .image = caller_of(decoders, event)->image,
 				      .tid = event->call.tid,
-				      .address = address };
+				      .address = event->call.source };
 
 	mc_aggregator_release(decoders->aggregator, &call);
-}
-
-static void take_free(struct mc_decoders *decoders, struct mc_event *event)
-{
-	release(decoders, event, event->call.address);
 }
 
 static void take_allocation(struct mc_decoders *decoders, struct mc_event *event)
@@ -123,7 +118,7 @@ static void take_allocation(struct mc_decoders *decoders, struct mc_event *event
 	    (!call.address && call.size))
 		call.flags = MEMCALLER_CALL_FAILED;
 	else if (event->call.source)
-		release(decoders, event, event->call.source);
+		take_free(decoders, event);
 	mc_aggregator_call(decoders->aggregator, &call);
 }
 

@@ -3,8 +3,6 @@
 
 #include <zstd.h>
 
-#include "symbols/elf-file.h"
-
 #define PIPE_HEADER_SIZE 16
 #define SECTION_SIZE 16
 #define FEATURE_BUILD_ID 2

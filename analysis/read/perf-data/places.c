@@ -4,8 +4,6 @@
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
-#include "symbols/elf-file.h"
-
 #define KERNEL_PATH "[kernel.kallsyms]"
 
 static struct mc_perf_mapping *mapping_of(const struct mc_region *region)

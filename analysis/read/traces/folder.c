@@ -82,7 +82,9 @@ static void keep_stream(struct check *check, const char *name, const GArray *pac
 		return;
 	folder->needs_stand_in |= cut || !has_harmless_index(folder, name, packets);
 	folder->cut_streams += cut;
-	folder->overlaps |= mc_packets_overlap(packets);
+	for (unsigned int i = 1; i < packets->len; i++)
+		folder->overlaps |=
+			mc_packet_at(packets, i)->begin < mc_packet_at(packets, i - 1)->end;
 	folder->packets += packets->len;
 	folder->begin_ns = MIN(folder->begin_ns, (int64_t)(mc_packet_at(packets, 0)->begin +
 							   check->metadata.clock_offset_ns));

@@ -89,15 +89,6 @@ enum mc_stream_state mc_packets_scan(enum mc_packet_layout layout, int fd, uint6
 	return MC_STREAM_WHOLE;
 }
 
-bool mc_packets_overlap(const GArray *packets)
-{
-	for (unsigned int i = 1; i < packets->len; i++) {
-		if (mc_packet_at(packets, i)->begin < mc_packet_at(packets, i - 1)->end)
-			return true;
-	}
-	return false;
-}
-
 uint64_t mc_first_packet_number(const char *path)
 {
 	uint8_t bytes[LONGEST_HEADER];

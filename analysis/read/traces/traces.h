@@ -7,7 +7,7 @@
 
 /*
  * metadata.c: checks that CTF metadata is whole, since babeltrace 2.0 spins on some that is cut,
- * and picks a few facts out of its text. Parsing it is left to babeltrace2. /
+ * and picks a few facts out of its text. Parsing it is left to babeltrace2.
  */
 #define MC_UUID_TEXT 37
 
@@ -29,9 +29,7 @@ struct mc_metadata {
 bool mc_metadata_check(struct mc_metadata *metadata, const uint8_t *bytes, size_t size,
 		       GError **error);
 
-/*
- * packets.c: walks a stream's packets by their headers, and checks or writes LTTng's index of them.
- */
+/* packets.c: walks a stream's packets by their headers, and checks or writes their index. */
 struct mc_packet_header {
 	uint64_t offset; /* in the file */
 	uint32_t magic, stream_id;
@@ -56,8 +54,6 @@ enum mc_stream_state {
 enum mc_stream_state mc_packets_scan(enum mc_packet_layout layout, int fd, uint64_t size,
 				     GArray *packets, uint64_t *sound_size);
 
-bool mc_packets_overlap(const GArray *packets);
-
 /* How many packets came before the first in this file of LTTng's; 0 if that isn't known. */
 uint64_t mc_first_packet_number(const char *path);
 
@@ -68,9 +64,8 @@ bool mc_index_is_harmless(const GArray *packets, const uint8_t *index, size_t si
 GByteArray *mc_index_new(const GArray *packets, uint64_t file_size);
 
 /*
- * folder.c: one CTF folder: a metadata file and its streams. It is only ever read. If babeltrace2
+ * folder.c: one CTF folder, a metadata file and its streams. It is only ever read. If babeltrace2
  * can't take it as it is, it gets a stand-in: a temporary folder of links, with indexes of our own.
- * /
  */
 struct mc_folder {
 	char *path;
@@ -78,10 +73,9 @@ struct mc_folder {
 	int64_t begin_ns;	 /* of its first packet, since the epoch */
 	uint64_t packets;
 	unsigned int cut_streams;
-	bool overlaps;	  /* a packet begins before the last one ended */
-	bool has_notices; /* so its recorder has told of any damage */
-	GHashTable
-		*streams; /* from a name to the GBytes of an index that replaces its own, or NULL */
+	bool overlaps;	     /* a packet begins before the last one ended */
+	bool has_notices;    /* so its recorder has told of any damage */
+	GHashTable *streams; /* by name: the GBytes of an index to use instead, or NULL */
 	bool needs_stand_in;
 };
 
@@ -97,9 +91,7 @@ void mc_folder_free(struct mc_folder *folder);
 GPtrArray *mc_folders_open(const GPtrArray *folders, char *scratch, GError **error);
 void mc_scratch_remove(char *scratch);
 
-/* traces.c */
-
-/* A trace is a GPtrArray of the folders that share a UUID: its rotation chunks or snapshots. */
+/* traces.c: a trace is a GPtrArray of the folders with one UUID: its chunks or snapshots. */
 struct mc_traces {
 	GPtrArray *traces;	     /* the earliest first */
 	struct mc_warnings warnings; /* what can't be read, and what the recorders left */

@@ -94,8 +94,8 @@ void mc_diff_write_text(const struct mc_diff *diff, const struct mc_options *opt
 	mc_paragraph(&terminal, MC_BOLD, "memcaller: ", "%s, from %s to %s",
 		     mc_metrics[diff->metric].title, diff->paths[MC_OLD], diff->paths[MC_NEW]);
 	fputc('\n', out);
-	for (unsigned int i = 0; i < kinds->len; i++)
-		write_kind(&terminal, diff, kinds->pdata[i], entries);
+	mc_for_each(const struct mc_change, kind, kinds)
+		write_kind(&terminal, diff, kind, entries);
 	if (!kinds->len)
 		mc_paragraph(&terminal, MC_PLAIN, "",
 			     "Neither trace has calls that match the options.");

@@ -156,6 +156,7 @@ void mc_write_headline(const struct mc_view *view, const struct mc_section *sect
 	}
 	if (remark)
 		g_string_append_printf(text, "; %s", remark);
+	mc_view_gap(view);
 	mc_paragraph(&view->terminal, MC_BOLD, titles[section->kind], "%s", text->str);
 }
 

@@ -200,7 +200,6 @@ void mc_write_source(const struct mc_view *view, const struct mc_section *sectio
 		add_row(lines, &listed, row, section->order.metric);
 	if (!g_tree_nnodes(lines))
 		return;
-	mc_view_gap(view);
 	mc_write_headline(view, section, NULL);
 	for (GTreeNode *node = g_tree_node_first(lines); node;)
 		node = write_file(view, node, section->order.metric);

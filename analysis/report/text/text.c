@@ -174,7 +174,6 @@ static void write_section(const struct report *report, const struct mc_section *
 	bool everything = detail->findings == ALL;
 	unsigned int chains = detail->findings > 2 ? 2 : 1;
 
-	mc_view_gap(view);
 	if (section->kind == MEMCALLER_KIND_ACCESS)
 		mc_write_accesses(view, section);
 	else
@@ -234,20 +233,6 @@ static void write_briefs(const struct report *report, const struct detail *detai
 	}
 }
 
-static void write_view(const struct mc_view *view, const struct mc_section *section)
-{
-	if (!view->options->list)
-		mc_view_gap(view);
-	if (view->options->list)
-		mc_write_source(view, section);
-	else if (view->options->call_graph)
-		mc_write_tree(view, section);
-	else if (view->options->children)
-		mc_write_inclusive(view, section);
-	else
-		mc_write_histograms(view, section);
-}
-
 static void write_report(struct report *report, const struct detail *detail)
 {
 	struct mc_view *view = &report->view;
@@ -262,10 +247,18 @@ static void write_report(struct report *report, const struct detail *detail)
 		mc_paragraph(&view->terminal, MC_PLAIN, "", "No calls were recorded%s.",
 			     view->profile->tags->len ? " that match the options" : "");
 	for (unsigned int i = 0; i < report->section_count; i++) {
-		if (count_views(view->options))
-			write_view(view, &report->sections[i]);
-		else if (is_shown(report, report->sections[i].kind, detail))
-			write_section(report, &report->sections[i], detail, &told_untouched);
+		const struct mc_section *section = &report->sections[i];
+
+		if (view->options->list)
+			mc_write_source(view, section);
+		else if (view->options->call_graph)
+			mc_write_tree(view, section);
+		else if (view->options->children)
+			mc_write_inclusive(view, section);
+		else if (view->options->histogram)
+			mc_write_histograms(view, section);
+		else if (is_shown(report, section->kind, detail))
+			write_section(report, section, detail, &told_untouched);
 	}
 	mc_view_gap(view);
 	write_briefs(report, detail);

@@ -42,7 +42,7 @@ void mc_view_gap(const struct mc_view *view);
 void mc_add_caller(struct mc_table *table, const struct mc_view *view, const struct mc_row *row,
 		   bool with_line);
 
-/* The section's title and totals, then the remark, which may be NULL. */
+/* A gap, the section's title and totals, then the remark, which may be NULL. */
 void mc_write_headline(const struct mc_view *view, const struct mc_section *section,
 		       const char *remark);
 
