@@ -154,8 +154,7 @@ static void publish_row(struct publisher *publisher, const struct mc_raw_row *ra
 	mc_row_add_held(into, row, held_bytes);
 }
 
-/* Gives the rows the profile's stacks, so that the raw tree can go before the profile's rows come.
- */
+/* Gives the rows the profile's stacks, so that the raw tree is freed before its rows are made. */
 static void map_in_place(struct publisher *publisher)
 {
 	struct mc_raw_table *table = publisher->table;
@@ -235,18 +234,16 @@ static void publish_image(struct mc_raw_image *image, struct mc_symbolizer *symb
 		g_clear_pointer(&image->totals->depths, g_array_unref);
 	for (int source = 0; source < MC_ROW_SOURCES; source++) {
 		struct publisher *publisher = &publishers[source];
+		struct mc_raw_table *table = image->tables[source];
 
 		publisher->image = image;
-		publisher->table = image->tables[source];
-		if (!publisher->table)
+		publisher->table = table;
+		if (!table)
 			continue;
 		mc_raw_image_process(image);
-		publisher->map = (struct mc_stack_map){ &publisher->table->tree,
-							publisher->table->frames->len,
-							describe_raw,
-							publisher,
-							into,
-							.symbolizer = symbolizer };
+		publisher->map = (struct mc_stack_map){ &table->tree, table->frames->len,
+							describe_raw, publisher,
+							into,	      .symbolizer = symbolizer };
 		publish_table(publisher, last && !image->blocks);
 	}
 	publish_blocks(image, publishers);
@@ -335,8 +332,8 @@ static void publish_merged(struct mc_aggregator *aggregator, struct mc_symbolize
 {
 	const struct mc_profile *merged = aggregator->merged;
 	struct mc_profile *profile = aggregator->profile;
-	struct mc_stack_map map = { &merged->tree, merged->frames->len,	    describe_merged, merged,
-				    profile,	   .symbolizer = symbolizer };
+	struct mc_stack_map map = { &merged->tree, merged->frames->len, describe_merged,
+				    merged,	   .into = profile,	.symbolizer = symbolizer };
 	g_autofree const struct mc_tags **tags = mc_side_table(merged->tags, sizeof(void *));
 
 	mc_for_each(const struct mc_row, from, merged->rows) {

@@ -143,8 +143,8 @@ void mc_held_clear(struct mc_held *held);
 
 /* Set the first six, and zero the rest. */
 struct mc_stack_map {
-	const struct mc_stack_tree *from;
-	uint32_t frame_count; /* NULL if the stacks are the profile's already */
+	const struct mc_stack_tree *from; /* NULL if the stacks are the profile's already */
+	uint32_t frame_count;
 	/* A frame of that tree, as a module and an offset, or by name if it is the kernel's. */
 	struct mc_frame (*describe)(const void *source, uint32_t frame, bool in_no_module);
 	const void *source;

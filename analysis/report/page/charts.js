@@ -51,7 +51,10 @@ function drawChart(section, { title, subject, values, ticks, describe }) {
   );
 }
 
-/** Bucket 0 is size 0, and bucket N starts at 2 to the power N - 1. @param {number} bucket */
+/**
+ * Bucket 0 is size 0, and bucket N starts at 2 to the power N - 1.
+ * @param {number} bucket
+ */
 function bucketStart(bucket) {
   return inUnits(bucket && 2 ** (bucket - 1), "bytes").replace(".0", "");
 }

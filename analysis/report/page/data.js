@@ -106,7 +106,10 @@ function totalOf(rows, metric, old = false) {
   return total;
 }
 
-/** The row's frames, from its operation to the outermost caller. @param {Row} row */
+/**
+ * The row's frames, from its operation to the outermost caller.
+ * @param {Row} row
+ */
 function stackOf(row) {
   const stack = [row.op];
   for (let call = row.call; call; call = data.calls[2 * call]) {

@@ -159,7 +159,10 @@ class Flame {
     );
   }
 
-  /** The next box at the same depth. @param {number} step */
+  /**
+   * The next box at the same depth.
+   * @param {number} step
+   */
   neighbour(step) {
     const level = [...this.boxes.keys()].filter((branch) => branch.depth === this.current.depth);
     return level[level.indexOf(this.current) + step];
