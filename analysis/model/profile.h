@@ -14,6 +14,7 @@
 
 #include <glib.h>
 
+#include "common/containers.h"
 #include "common/error.h"
 #include "common/metrics.h"
 #include "common/stack-tree.h"
@@ -250,24 +251,6 @@ struct mc_process *mc_profile_add_process(struct mc_profile *profile);
 void mc_profile_warn(struct mc_profile *profile, const char *id, bool lossy, const char *format,
 		     ...) G_GNUC_PRINTF(4, 5);
 void mc_profile_add_warnings(struct mc_profile *profile, const struct mc_warnings *warnings);
-
-/* Over a GPtrArray that doesn't grow meanwhile: mc_for_each(char, name, names). */
-#define mc_for_each(type, item, array) mc_for_each_while(type, item, array, true)
-/* NOLINTBEGIN(bugprone-macro-parentheses): a type can't have them. */
-#define mc_for_each_while(type, item, array, condition)                      \
-	for (type * item, **item##_at = (type **)(array)->pdata;             \
-	     (size_t)(item##_at - (type **)(array)->pdata) < (array)->len && \
-	     (item = *item##_at, condition);                                 \
-	     item##_at++)
-
-/* The same over a GArray, with a pointer to each element. */
-#define mc_for_each_item(type, item, array)      \
-	for (type *item = (type *)(array)->data; \
-	     (size_t)(item - (type *)(array)->data) < (array)->len; item++)
-/* NOLINTEND(bugprone-macro-parentheses) */
-
-/* -1, 0 or 1, for sorting. */
-#define MC_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* A zeroed entry for each of the profile's frames, modules or the like, by id. Free it. */
 void *mc_side_table(const GPtrArray *items, size_t entry_size);

@@ -24,8 +24,7 @@ static GPtrArray *addresses_by_module(const struct mc_profile *profile)
 	GPtrArray *modules = g_ptr_array_new_with_free_func(free_addresses);
 
 	g_ptr_array_set_size(modules, profile->modules->len);
-	for (unsigned int i = 0; i < profile->frames->len; i++) {
-		const struct mc_frame *frame = profile->frames->pdata[i];
+	mc_for_each(const struct mc_frame, frame, profile->frames) {
 		void **addresses;
 
 		/* Each address has one frame that isn't inlined. The trace names the kernel's. */

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/containers.h"
 #include "common/error.h"
 
 /* kallsyms has no sizes. Code this far past a symbol belongs to something that it doesn't list. */
@@ -37,7 +38,7 @@ static int by_address(const void *left, const void *right)
 {
 	const struct mc_kernel_function *a = left, *b = right;
 
-	return (a->address > b->address) - (a->address < b->address);
+	return MC_COMPARE(a->address, b->address);
 }
 
 struct mc_kallsyms *mc_kallsyms_load(const char *path, GError **error)
@@ -87,10 +88,7 @@ struct mc_kernel_function *mc_kallsyms_find(struct mc_kallsyms *symbols, uint64_
 
 uint64_t mc_kallsyms_address(const struct mc_kallsyms *symbols, const char *name)
 {
-	for (unsigned int i = 0; i < symbols->sorted->len; i++) {
-		const struct mc_kernel_function *function =
-			&g_array_index(symbols->sorted, struct mc_kernel_function, i);
-
+	mc_for_each_item(const struct mc_kernel_function, function, symbols->sorted) {
 		if (!g_strcmp0(function->name, name))
 			return function->address;
 	}

@@ -3,7 +3,7 @@
 
 noinst_LTLIBRARIES += libcommon.la
 libcommon_la_SOURCES = \
-	%D%/batch.c %D%/batch.h %D%/error.c %D%/error.h %D%/hash.h %D%/kallsyms.c %D%/kallsyms.h \
+	%D%/batch.c %D%/batch.h %D%/error.c %D%/error.h %D%/hash.h %D%/containers.h %D%/kallsyms.c %D%/kallsyms.h \
 	%D%/metrics.c %D%/metrics.h %D%/names.c %D%/names.h %D%/notices.c %D%/notices.h \
 	%D%/owners.c %D%/owners.h %D%/perf/record.c %D%/perf/record.h \
 	%D%/perf/tasks.c %D%/perf/tasks.h %D%/options.c %D%/options.h %D%/proc.c %D%/proc.h \

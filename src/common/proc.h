@@ -3,11 +3,12 @@
 #ifndef MC_COMMON_PROC_H
 #define MC_COMMON_PROC_H
 
-#include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/resource.h>
 #include <sys/types.h>
+
+#include "common/containers.h"
 
 struct mc_proc_stat {
 	char state; /* a letter of proc(5); 'X' if there is no such process */

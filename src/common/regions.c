@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 #include "common/regions.h"
 
+#include "common/containers.h"
+
 static int by_end(const void *left, const void *right, void *unused G_GNUC_UNUSED)
 {
 	const struct mc_region *a = left, *b = right;
 
-	return (a->end > b->end) - (a->end < b->end);
+	return MC_COMPARE(a->end, b->end);
 }
 
 GTree *mc_regions_new(void)

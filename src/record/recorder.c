@@ -139,10 +139,9 @@ static void report_warnings(struct mc_recorder *recorder, uint32_t bits)
 
 static int by_start(const void *a, const void *b)
 {
-	uint64_t one = (*(struct mc_image *const *)a)->identity.start_ns;
-	uint64_t other = (*(struct mc_image *const *)b)->identity.start_ns;
+	struct mc_image *const *one = a, *const *other = b;
 
-	return (one > other) - (one < other);
+	return MC_COMPARE((*one)->identity.start_ns, (*other)->identity.start_ns);
 }
 
 /* A pid has one image at a time, so the older of two has ended. */
@@ -167,9 +166,7 @@ static void welcome_new_images(struct mc_recorder *recorder)
 	GPtrArray *images = recorder->collector.reader->new_images;
 
 	g_ptr_array_sort(images, by_start);
-	for (guint i = 0; i < images->len; i++) {
-		struct mc_image *image = images->pdata[i];
-
+	mc_for_each(struct mc_image, image, images) {
 		image->begun = true;
 		image->same_pid_namespace =
 			recorder->pid_namespace &&
@@ -225,14 +222,12 @@ static void read_execs(struct mc_recorder *recorder, bool final)
 /* An image counts as ended only if it had before the scan, which then misses nothing of it. */
 static void find_ended(struct mc_recorder *recorder, bool final)
 {
-	GHashTableIter iterator;
 	struct mc_image *image;
 
 	if (recorder->pid_namespace)
 		mc_namespaced_find_ended(recorder->collector.reader->images,
 					 &recorder->next_search_us);
-	g_hash_table_iter_init(&iterator, recorder->collector.reader->images);
-	while (g_hash_table_iter_next(&iterator, NULL, (void **)&image)) {
+	mc_for_each_value(image, recorder->collector.reader->images) {
 		image->ended |= image->ending || (image->same_pid_namespace &&
 						  mc_process_has_ended(image->identity.pid, final));
 		if (image->ended)
@@ -383,7 +378,6 @@ void mc_recorder_reaped(struct mc_recorder *recorder, int status, const struct r
 void mc_recorder_finish(struct mc_recorder *recorder)
 {
 	struct mc_collector *collector = &recorder->collector;
-	GHashTableIter iterator;
 	struct mc_image *image;
 	bool running = mc_segment_in_use(&recorder->segment);
 
@@ -405,9 +399,8 @@ void mc_recorder_finish(struct mc_recorder *recorder)
 	if (!collector->probes)
 		return;
 
-	g_hash_table_iter_init(&iterator, collector->reader->images);
-	while (!running && g_hash_table_iter_next(&iterator, NULL, (void **)&image))
-		image->ended = image != collector->spare_image;
+	mc_for_each_value(image, collector->reader->images)
+		image->ended |= !running && image != collector->spare_image;
 	emit_images(recorder, collector->options.private_session ? CHANGED_ROWS : ALL_ROWS);
 	collector->spare_image->ended = true;
 	emit_image(recorder, collector->spare_image, !collector->options.private_session);

@@ -118,13 +118,11 @@ void mc_become_helper(const char *name, int kept_fd)
 	g_autoptr(GArray) descriptors = mc_list_descriptors();
 
 	mc_block_signals(true);
-	for (unsigned int i = 0; i < descriptors->len; i++) {
-		int fd = g_array_index(descriptors, int, i);
-
-		if (fd <= STDERR_FILENO)
-			mc_replace_with_null(fd);
-		else if (fd != kept_fd)
-			close(fd);
+	mc_for_each_item(int, fd, descriptors) {
+		if (*fd <= STDERR_FILENO)
+			mc_replace_with_null(*fd);
+		else if (*fd != kept_fd)
+			close(*fd);
 	}
 	rename_process(name);
 }

@@ -153,11 +153,9 @@ void mc_execs_reaped(struct mc_execs *execs, pid_t pid, int status)
 
 void mc_execs_find_ended(struct mc_execs *execs)
 {
-	GHashTableIter iterator;
 	struct process *process;
 
-	g_hash_table_iter_init(&iterator, execs->waiting);
-	while (g_hash_table_iter_next(&iterator, (void **)&process, NULL))
+	mc_for_each_value(process, execs->waiting)
 		process->ended = process->id.pid_namespace == execs->pid_namespace &&
 				 mc_process_has_ended(process->id.pid, false);
 }
@@ -173,17 +171,15 @@ static gboolean is_forgettable(void *key, void *value G_GNUC_UNUSED, void *data)
 
 void mc_execs_judge(struct mc_execs *execs, bool final)
 {
-	GHashTableIter iterator;
 	struct process *process;
 
-	g_hash_table_iter_init(&iterator, execs->waiting);
-	while (g_hash_table_iter_next(&iterator, (void **)&process, NULL)) {
+	mc_for_each_value(process, execs->waiting) {
 		if (is_missing(execs, process) && !process->ended && !final)
 			continue;
 		if (is_missing(execs, process))
 			name_unrecorded(execs, process->expected, process->status);
 		g_clear_pointer(&process->expected, g_free);
-		g_hash_table_iter_remove(&iterator);
+		g_hash_table_iter_remove(&process_at);
 	}
 	if (execs->latest_ns > execs->pruned_ns + REMEMBER_NS) {
 		execs->pruned_ns = execs->latest_ns;
@@ -193,11 +189,9 @@ void mc_execs_judge(struct mc_execs *execs, bool final)
 
 bool mc_execs_pending(const struct mc_execs *execs)
 {
-	GHashTableIter iterator;
 	struct process *process;
 
-	g_hash_table_iter_init(&iterator, execs->waiting);
-	while (g_hash_table_iter_next(&iterator, (void **)&process, NULL))
+	mc_for_each_value(process, execs->waiting)
 		if ((!process->id.pid_namespace ||
 		     process->id.pid_namespace == execs->pid_namespace) &&
 		    !mc_process_has_ended(process->id.pid, true))

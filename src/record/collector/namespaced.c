@@ -64,17 +64,15 @@ void mc_namespaced_find_ended(GHashTable *images, int64_t *next_search_us)
 	g_autoptr(GPtrArray) sought = g_ptr_array_new();
 	int64_t began_us = g_get_monotonic_time();
 	struct mc_image *image;
-	GHashTableIter iterator;
 
 	if (began_us < *next_search_us)
 		return;
-	g_hash_table_iter_init(&iterator, images);
-	while (g_hash_table_iter_next(&iterator, NULL, (void **)&image))
+	mc_for_each_value(image, images)
 		if (image->process && !image->same_pid_namespace && !image->ending &&
 		    !is_listed(image->listed_pid))
 			g_ptr_array_add(sought, image);
 	if (sought->len && search(sought))
-		for (guint i = 0; i < sought->len; i++)
-			((struct mc_image *)sought->pdata[i])->ending = true;
+		mc_for_each(struct mc_image, gone, sought)
+			gone->ending = true;
 	*next_search_us = began_us + SEARCH_SHARE * (g_get_monotonic_time() - began_us);
 }

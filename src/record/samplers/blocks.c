@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Passes the runtime's history on as block events, by which a perf.data file finds its owners. */
+#include "common/containers.h"
 #include "record/samplers/process.h"
 
 void mc_block_events_add(struct mc_sampled_process *process, const struct mc_history_entry *record,
@@ -33,8 +34,7 @@ void mc_block_events_add(struct mc_sampled_process *process, const struct mc_his
 
 void mc_block_events_emit(struct mc_sampled_process *process, const struct mc_collector *collector)
 {
-	for (unsigned int i = 0; i < process->blocks->len; i++)
-		collector->probes->block(
-			&g_array_index(process->blocks, struct memcaller_block, i));
+	mc_for_each_item(const struct memcaller_block, block, process->blocks)
+		collector->probes->block(block);
 	g_array_set_size(process->blocks, 0);
 }

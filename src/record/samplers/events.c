@@ -242,11 +242,9 @@ static int add_sources(struct mc_events *events)
 {
 	for (enum mc_stream stream = 0; stream < MC_STREAM_COUNT; stream++)
 		events->attrs[stream] = describe(events, stream);
-	for (unsigned int i = 0; i < events->cpus->len; i++) {
-		int cpu = g_array_index(events->cpus, int, i);
-
+	mc_for_each_item(int, cpu, events->cpus) {
 		for (enum mc_stream stream = 0; stream < MC_STREAM_COUNT; stream++) {
-			if (!mc_events_has(events, stream) || add_source(events, stream, cpu))
+			if (!mc_events_has(events, stream) || add_source(events, stream, *cpu))
 				continue;
 			if (errno != ENODEV) /* the CPU is offline */
 				return errno;
@@ -400,9 +398,7 @@ static void find_ready(struct mc_events *events, uint64_t until_ns)
 
 	while (epoll_wait(events->epoll, edges, G_N_ELEMENTS(edges), 0) == G_N_ELEMENTS(edges))
 		continue;
-	for (unsigned int i = 0; i < events->sources->len; i++) {
-		struct source *source = source_at(events, i);
-
+	mc_for_each_item(struct source, source, events->sources) {
 		if (!source->ring.control)
 			continue;
 		mc_ring_refresh(&source->ring);
@@ -432,10 +428,10 @@ void mc_events_read(struct mc_events *events, uint64_t until_ns, mc_event_fn del
 void mc_events_enable(struct mc_events *events, enum mc_stream stream, bool enabled)
 {
 	mc_log("%s are turned %s", shapes[stream].name, enabled ? "on" : "off");
-	for (unsigned int i = 0; i < events->sources->len; i++)
-		if (source_at(events, i)->stream == stream)
-			ioctl(source_at(events, i)->fd,
-			      enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+	mc_for_each_item(const struct source, source, events->sources)
+		if (source->stream == stream)
+			ioctl(source->fd, enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE,
+			      0);
 }
 
 void mc_events_drop(struct mc_events *events, enum mc_stream stream)
@@ -451,8 +447,7 @@ struct mc_stream_totals mc_events_totals(const struct mc_events *events, enum mc
 {
 	struct mc_stream_totals totals = { 0 };
 
-	for (unsigned int i = 0; i < events->sources->len; i++) {
-		const struct source *source = source_at(events, i);
+	mc_for_each_item(const struct source, source, events->sources) {
 		struct {
 			uint64_t count, lost;
 		} values = { .lost = source->lost };

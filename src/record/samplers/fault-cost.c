@@ -21,9 +21,7 @@ static struct {
 
 static int by_value(const void *left, const void *right)
 {
-	uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-
-	return (a > b) - (a < b);
+	return MC_COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
 /* The median leaves out the trials that lost the CPU. */

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/build-id.h"
+#include "common/containers.h"
 #include "unwind/module.h"
 
 /*
@@ -259,9 +260,9 @@ struct mc_sampled_module *mc_sampled_modules_find(struct mc_sampled_modules *mod
 {
 	if (modules->last_found && has_code_at(modules->last_found, address))
 		return modules->last_found;
-	for (unsigned int i = 0; i < modules->mapped->len; i++)
-		if (has_code_at(module_at(modules->mapped, i), address))
-			return modules->last_found = module_at(modules->mapped, i);
+	mc_for_each_item(struct mc_sampled_module, module, modules->mapped)
+		if (has_code_at(module, address))
+			return modules->last_found = module;
 	return NULL;
 }
 
@@ -278,8 +279,7 @@ struct mc_unwind_tables *mc_sampled_modules_tables(struct mc_sampled_modules *mo
 
 bool mc_sampled_modules_own(const struct mc_sampled_modules *modules, uint64_t address)
 {
-	for (unsigned int i = 0; i < modules->mapped->len; i++) {
-		const struct mc_sampled_module *module = module_at(modules->mapped, i);
+	mc_for_each_item(const struct mc_sampled_module, module, modules->mapped) {
 		uintptr_t in_file = address - module->event.bias;
 
 		if (module->event.flags & MEMCALLER_MODULE_OWN &&

@@ -92,11 +92,6 @@ struct mc_daemon *mc_daemon_start(const struct mc_daemon_options *options, GErro
 	return NULL;
 }
 
-int mc_daemon_fd(const struct mc_daemon *daemon)
-{
-	return daemon->state == MC_DAEMON_ENDED ? -1 : daemon->socket;
-}
-
 /*
  * A supervisor that was stopped is continued. One that stays stopped, as under a debugger, or that
  * outlasts its own deadlines is killed, and the daemons die with it.

@@ -39,8 +39,7 @@ struct mc_daemon {
 /* Returns at once: the session exists when the state becomes ready. */
 struct mc_daemon *mc_daemon_start(const struct mc_daemon_options *options, GError **error);
 
-/* Call mc_daemon_read() when the descriptor is readable. It is -1 after the end. */
-int mc_daemon_fd(const struct mc_daemon *daemon);
+/* Call it when the socket is readable, until the state is ended. */
 void mc_daemon_read(struct mc_daemon *daemon);
 
 bool mc_daemon_wait_ready(struct mc_daemon *daemon, GError **error);

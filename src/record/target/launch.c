@@ -153,10 +153,10 @@ static bool is_over(struct launch *launch)
 static void follow_program(struct launch *launch)
 {
 	for (;;) {
+		bool has_daemon = launch->daemon && launch->daemon->state != MC_DAEMON_ENDED;
 		struct pollfd sources[] = {
 			{ .fd = mc_signals_fd(), .events = POLLIN },
-			{ .fd = launch->daemon ? mc_daemon_fd(launch->daemon) : -1,
-			  .events = POLLIN },
+			{ .fd = has_daemon ? launch->daemon->socket : -1, .events = POLLIN },
 			{ .fd = mc_recorder_fd(launch->recorder), .events = POLLIN },
 		};
 		eventfd_t signals;

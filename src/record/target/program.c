@@ -161,21 +161,18 @@ bool mc_program_release(struct mc_program *program, bool adopt, GError **error)
 
 void mc_program_drop_descriptors(const struct mc_program *program)
 {
-	for (unsigned int i = 0; i < program->inherited_fds->len; i++) {
-		int fd = g_array_index(program->inherited_fds, int, i);
-
+	mc_for_each_item(int, fd, program->inherited_fds) {
 		/* One that closes on exec can't have been inherited: a library of ours has it. */
-		if (fd != STDERR_FILENO && fcntl(fd, F_GETFD) == 0)
-			mc_replace_with_null(fd);
+		if (*fd != STDERR_FILENO && fcntl(*fd, F_GETFD) == 0)
+			mc_replace_with_null(*fd);
 	}
 }
 
 static bool is_helper(const struct mc_program *program, pid_t pid)
 {
-	for (unsigned int i = 0; i < program->helpers->len; i++) {
-		if (g_array_index(program->helpers, int, i) == pid)
+	mc_for_each_item(const int, helper, program->helpers)
+		if (*helper == pid)
 			return true;
-	}
 	return false;
 }
 
