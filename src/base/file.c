@@ -9,7 +9,7 @@
 
 int mc_open_to_read(const char *path)
 {
-	int flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY | O_LARGEFILE;
+	int flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
 
 	return mc_may_call(SYS_close) ? mc_syscall(SYS_openat, AT_FDCWD, path, flags) : -1;
 }
