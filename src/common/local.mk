@@ -7,28 +7,23 @@ libcommon_la_SOURCES = \
 	%D%/metrics.c %D%/metrics.h %D%/names.c %D%/names.h %D%/notices.c %D%/notices.h \
 	%D%/owners.c %D%/owners.h %D%/perf/record.c %D%/perf/record.h \
 	%D%/perf/tasks.c %D%/perf/tasks.h %D%/options.c %D%/options.h %D%/proc.c %D%/proc.h \
-	%D%/reasons.h %D%/regions.c %D%/regions.h %D%/stack-tree.c %D%/stack-tree.h \
+	%D%/regions.c %D%/regions.h %D%/stack-tree.c %D%/stack-tree.h \
 	%D%/units.c %D%/units.h %D%/warnings.c %D%/warnings.h
 libcommon_la_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(ZSTD_CFLAGS)
 libcommon_la_LIBADD = libbase.la $(GLIB_LIBS) $(ZSTD_LIBS) -lm
 
-check_PROGRAMS += tests/unit/test_regions
-tests_unit_test_regions_SOURCES = tests/unit/test_regions.c src/common/regions.c
-tests_unit_test_regions_CFLAGS = $(libcommon_la_CFLAGS) $(SANITIZE)
-tests_unit_test_regions_LDADD = $(GLIB_LIBS)
+check_LTLIBRARIES += tests/unit/libcommon.la
+tests_unit_libcommon_la_SOURCES = $(libcommon_la_SOURCES)
+tests_unit_libcommon_la_CFLAGS = $(libcommon_la_CFLAGS) $(SANITIZE)
+tests_unit_libcommon_la_LIBADD = $(libcommon_la_LIBADD)
 
-check_PROGRAMS += tests/unit/test_owners
-tests_unit_test_owners_SOURCES = tests/unit/test_owners.c src/common/owners.c src/common/regions.c
-tests_unit_test_owners_CFLAGS = $(libcommon_la_CFLAGS) $(SANITIZE)
-tests_unit_test_owners_LDADD = $(GLIB_LIBS)
-
-check_PROGRAMS += tests/unit/test_batch
-tests_unit_test_batch_SOURCES = tests/unit/test_batch.c src/common/batch.c
-tests_unit_test_batch_CFLAGS = $(libcommon_la_CFLAGS) $(SANITIZE)
-tests_unit_test_batch_LDADD = libcommon.la
-
-check_PROGRAMS += tests/unit/test_common
-tests_unit_test_common_SOURCES = tests/unit/test_common.c %D%/metrics.c %D%/stack-tree.c \
-	%D%/warnings.c
-tests_unit_test_common_CFLAGS = $(libcommon_la_CFLAGS) $(SANITIZE)
-tests_unit_test_common_LDADD = $(GLIB_LIBS) -lm
+check_PROGRAMS += tests/unit/test_batch tests/unit/test_common tests/unit/test_owners \
+	tests/unit/test_regions
+tests_unit_test_batch_CFLAGS = $(tests_unit_libcommon_la_CFLAGS)
+tests_unit_test_batch_LDADD = tests/unit/libcommon.la
+tests_unit_test_common_CFLAGS = $(tests_unit_libcommon_la_CFLAGS)
+tests_unit_test_common_LDADD = tests/unit/libcommon.la
+tests_unit_test_owners_CFLAGS = $(tests_unit_libcommon_la_CFLAGS)
+tests_unit_test_owners_LDADD = tests/unit/libcommon.la
+tests_unit_test_regions_CFLAGS = $(tests_unit_libcommon_la_CFLAGS)
+tests_unit_test_regions_LDADD = tests/unit/libcommon.la

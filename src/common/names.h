@@ -36,4 +36,10 @@ const char *mc_file_name(const char *path);
 /* Valid UTF-8 on one line: invalid bytes and whatever a terminal would act on become \xNN. */
 char *mc_printable(const char *text);
 
+/* What stands in the place of a stack in some of the samplers' rows. See docs/sampling.md. */
+#define MC_LOADING_LIBRARIES "[loading libraries]"
+#define MC_LOST_SAMPLES "[lost samples]"
+#define MC_OTHER_SYSTEM_CALLS "[other system calls]"
+#define MC_UNRECORDED_PROCESSES "[unrecorded processes]"
+
 #endif /* MC_COMMON_NAMES_H */

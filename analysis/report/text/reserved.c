@@ -2,7 +2,7 @@
 /* Memory that was reserved, against what was touched. Only the second costs anything. */
 #include <string.h>
 
-#include "common/reasons.h"
+#include "common/names.h"
 #include "report/text/view.h"
 
 /* One fault may bring in a huge page, so it must be taken to touch this much. */

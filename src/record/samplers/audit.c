@@ -6,7 +6,7 @@
 #include <time.h>
 
 #include "common/proc.h"
-#include "common/reasons.h"
+#include "common/names.h"
 
 #define PAUSE_US 200
 #define MOST_PAUSES 500

@@ -123,24 +123,20 @@ char *mc_perf_obstacle(enum memcaller_kind kind)
 	return obstacle;
 }
 
-static void append_setting(GString *line, const char *name)
-{
-	long value = mc_perf_setting(name, NO_SETTING);
-
-	if (value == NO_SETTING)
-		g_string_append_printf(line, "%s unknown, ", name);
-	else
-		g_string_append_printf(line, "%s %ld, ", name, value);
-}
-
 char *mc_perf_limits(void)
 {
+	static const char *const names[] = { PARANOID, "perf_event_mlock_kb", "kptr_restrict" };
 	GString *line = g_string_new(NULL);
 	struct rlimit locked = { 0 };
 
-	append_setting(line, PARANOID);
-	append_setting(line, "perf_event_mlock_kb");
-	append_setting(line, "kptr_restrict");
+	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+		long value = mc_perf_setting(names[i], NO_SETTING);
+
+		if (value == NO_SETTING)
+			g_string_append_printf(line, "%s unknown, ", names[i]);
+		else
+			g_string_append_printf(line, "%s %ld, ", names[i], value);
+	}
 	getrlimit(RLIMIT_MEMLOCK, &locked);
 	if (locked.rlim_max == RLIM_INFINITY)
 		g_string_append(line, "ulimit -l unlimited");

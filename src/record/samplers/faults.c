@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "common/hash.h"
-#include "common/reasons.h"
+#include "common/names.h"
 
 /* The table of sites starts again at this size. */
 #define MOST_SITES 65536

@@ -3,7 +3,7 @@
 
 #include "common/error.h"
 #include "common/proc.h"
-#include "common/reasons.h"
+#include "common/names.h"
 #include "record/samplers/audit.h"
 #include "record/samplers/faults.h"
 

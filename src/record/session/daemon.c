@@ -27,7 +27,7 @@ static bool check_needs(const struct mc_daemon_options *options, GError **error)
 	if (access("/dev/shm", W_OK) != 0)
 		return mc_fail(error, "LTTng needs a writable /dev/shm, such as a tmpfs: %m");
 	return check_installed("lttng-sessiond", error) &&
-	       (!options->live || check_installed("lttng-relayd", error));
+	       (!options->session.live || check_installed("lttng-relayd", error));
 }
 
 static bool make_home(struct mc_daemon *daemon, const struct mc_daemon_options *options,
@@ -43,7 +43,7 @@ static bool make_home(struct mc_daemon *daemon, const struct mc_daemon_options *
 	sockets = g_build_filename(daemon->home, ".lttng", NULL);
 	if ((!options->folder && mkdir(daemon->folder, 0700) != 0) || mkdir(sockets, 0700) != 0)
 		return mc_fail(error, "can't write in %s: %m", daemon->home);
-	if (options->per_call && options->group != (gid_t)-1 &&
+	if (options->session.per_call && options->group != (gid_t)-1 &&
 	    (chown(daemon->home, -1, options->group) != 0 || chmod(daemon->home, 0710) != 0 ||
 	     chown(sockets, -1, options->group) != 0 || chmod(sockets, 0710) != 0))
 		return mc_fail(error,

@@ -10,12 +10,11 @@
 #include <sys/types.h>
 
 #include "common/warnings.h"
+#include "record/session/session.h"
 
 struct mc_daemon_options {
 	const char *folder; /* an existing one for the trace; NULL for a temporary one */
-	const char *url;    /* a relay daemon to send the trace to instead */
-	bool live;	    /* through a relay daemon of our own, for a viewer */
-	bool per_call;
+	struct mc_session_options session; /* the supervisor gives it a name and a home */
 	gid_t group; /* whose members' programs may register; (gid_t)-1 for none */
 };
 

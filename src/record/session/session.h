@@ -10,8 +10,8 @@
 struct mc_session_options {
 	const char *name;
 	const char *home;
-	const char *url; /* NULL for a local trace */
-	bool live;
+	const char *url; /* of a relay daemon to send the trace to; NULL for a local trace */
+	bool live;	 /* through a relay daemon of our own, for a viewer */
 	bool per_call;
 };
 

@@ -180,18 +180,12 @@ void mc_supervisor_run(const struct mc_daemon_options *options, const char *home
 		       int socket)
 {
 	g_autoptr(GError) error = NULL;
-	struct supervisor supervisor = {
-		.socket = socket,
-		.session = { .name = g_strdup_printf("memcaller-%d-%08x", getppid(),
-						     g_random_int()),
-			     .home = home,
-			     .url = options->url,
-			     .live = options->live,
-			     .per_call = options->per_call },
-	};
+	struct supervisor supervisor = { .socket = socket, .session = options->session };
 	int not_entered = fchdir(folder_fd) != 0 ? errno : 0;
 	char byte;
 
+	supervisor.session.name = g_strdup_printf("memcaller-%d-%08x", getppid(), g_random_int());
+	supervisor.session.home = home;
 	/* Out of reach of the terminal, and of signals to the launcher's group. */
 	setsid();
 	mc_become_helper("mc-keeper", socket);
@@ -201,8 +195,8 @@ void mc_supervisor_run(const struct mc_daemon_options *options, const char *home
 	if (not_entered) {
 		warn(&supervisor, "not-started",
 		     "Can't enter the trace folder: ", g_strerror(not_entered));
-	} else if ((options->per_call && !mc_users_sessions_check(&error)) ||
-		   (options->live && !mc_relay_prepare(&supervisor.relay, &error)) ||
+	} else if ((options->session.per_call && !mc_users_sessions_check(&error)) ||
+		   (options->session.live && !mc_relay_prepare(&supervisor.relay, &error)) ||
 		   !mc_identity_assume(&supervisor.identity, home, &error)) {
 		warn(&supervisor, "not-started", "", error->message);
 	} else {

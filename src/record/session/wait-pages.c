@@ -18,8 +18,8 @@
 #define MACHINE_PAGE \
 	"/dev/shm/lttng-ust-wait-" G_STRINGIFY(LTTNG_UST_ABI_MAJOR_VERSION_OLDEST_COMPATIBLE)
 
-/* The modes are LTTng-UST's own. Returns 0 or an error number. */
-static int allocate(const char *path, mode_t mode)
+/* The modes are LTTng-UST's own. Returns whether room was lacking. */
+static bool lacks_room(const char *path, mode_t mode)
 {
 	int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
 	bool created = fd >= 0;
@@ -30,16 +30,11 @@ static int allocate(const char *path, mode_t mode)
 	else if (errno == EEXIST)
 		fd = open(path, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 	if (fd < 0)
-		return errno;
+		return errno == ENOSPC || errno == EDQUOT;
 	failure = fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, sysconf(_SC_PAGESIZE)) != 0 ? errno : 0;
 	if (created && failure)
 		unlink(path);
 	close(fd);
-	return failure;
-}
-
-static bool is_want_of_room(int failure)
-{
 	return failure == ENOSPC || failure == EDQUOT;
 }
 
@@ -47,8 +42,7 @@ bool mc_wait_pages_allocate(GError **error)
 {
 	g_autofree char *user_page = g_strdup_printf(MACHINE_PAGE "-%u", getuid());
 
-	if (!is_want_of_room(allocate(MACHINE_PAGE, 0666)) &&
-	    !is_want_of_room(allocate(user_page, 0640)))
+	if (!lacks_room(MACHINE_PAGE, 0666) && !lacks_room(user_page, 0640))
 		return true;
 	return mc_fail(error, "/dev/shm is full, and LTTng needs three pages of it. Make room "
 			      "there, or make it larger (in Docker, with --shm-size).");

@@ -52,9 +52,9 @@ static bool start_daemon(struct launch *launch, GError **error)
 {
 	const struct mc_launch_options *options = launch->options;
 	struct mc_daemon_options wanted = {
-		.url = options->url,
-		.live = options->destination == MC_TO_LIVE_VIEWER,
-		.per_call = options->collector.per_call,
+		.session.url = options->url,
+		.session.live = options->destination == MC_TO_LIVE_VIEWER,
+		.session.per_call = options->collector.per_call,
 		.group = options->collector.shm_group,
 	};
 
@@ -76,11 +76,11 @@ static bool start_daemon(struct launch *launch, GError **error)
 	    !mc_trace_folder_adopt(&launch->folder, launch->daemon->folder, error))
 		return false;
 	/* Totals keep in the shared memory, so don't wait for a daemon that can hardly fail. */
-	if (!wanted.per_call && !wanted.url && !wanted.live)
+	if (!wanted.session.per_call && !wanted.session.url && !wanted.session.live)
 		return true;
 	if (!mc_daemon_wait_ready(launch->daemon, error))
 		return false;
-	if (wanted.live && options->url_fd >= 0) {
+	if (wanted.session.live && options->url_fd >= 0) {
 		dprintf(options->url_fd, "%s\n", launch->daemon->live_url);
 		if (options->url_fd > STDERR_FILENO)
 			close(options->url_fd);
