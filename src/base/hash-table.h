@@ -1,8 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * A hash table for one thread, whose entries are never removed. A key is known by its fingerprint
- * alone, so that a search reads one cache line. Of 88 bits, two among ten million keys agree in
- * fewer than one run in 10^12.
+ * alone. Of 88 bits, two among ten million keys agree in fewer than one run in 10^12.
+ *
+ * A program meets its keys in much the same order each time. So entries lie in the order of their
+ * making, and each points to the one that followed it last. In g++, that finds seven in ten without
+ * a search, and most others are near one that is in the cache.
  */
 #ifndef MC_BASE_HASH_TABLE_H
 #define MC_BASE_HASH_TABLE_H
@@ -23,23 +26,25 @@ static inline struct mc_fingerprint mc_fingerprint_add(struct mc_fingerprint pri
 
 struct mc_hash_entry {
 	uint64_t first;
-	uint32_t value; /* 0 in a free entry, so set it last */
 	uint32_t second : 24;
-	uint32_t state : 8; /* the user's */
+	uint32_t state : 8; /* this and the value are the user's, and start at 0 */
+	uint32_t value;
+	uint32_t successor; /* its number */
+	uint32_t successors_value;
 };
 
-struct mc_hash_entries {
-	uint32_t mask;
-	_Alignas(16) struct mc_hash_entry at[];
-};
-
-/* A zeroed table is empty. */
+/* A zeroed table is empty. Entries are numbered from 1. */
 struct mc_hash_table {
-	struct mc_hash_entries *entries;
+	struct mc_hash_entry *latest;
 	uint32_t count;
+	struct mc_hash_index {
+		uint32_t mask;
+		uint32_t places[]; /* an entry's number, with bits of its key above the mask */
+	} * index;
+	struct mc_hash_entry *segments[32]; /* each twice as long as the one before */
 };
 
-/* The key's entry, with a value of 0 if it is new. NULL if there is no memory. */
+/* Finds or adds the key's entry. NULL if there is no memory. */
 struct mc_hash_entry *mc_hash_table_enter(struct mc_hash_table *table, struct mc_pool *pool,
 					  struct mc_fingerprint key);
 

@@ -20,7 +20,7 @@
 
 #define MANY_STACKS 2048
 #define MOST_FAILED_SEARCHES 2
-#define RETRY_PERIOD 16
+#define RETRY_PERIOD 64
 
 static const struct mc_path_frame *innermost(const struct mc_thread_ctx *ctx)
 {
@@ -154,9 +154,14 @@ static struct mc_row_record *row_of_path(struct mc_thread_ctx *ctx, uint32_t tag
 	struct mc_hash_entry *entry = mc_hash_table_enter(
 		&ctx->rows, &ctx->pool, mc_fingerprint_add(frame->fingerprint, rest));
 	unsigned int enough = walked ? ctx->rows.count / STACKS_PER_CALL : 0, state;
+	const char *next;
 
 	if (!entry)
 		return NULL;
+	/* The program will run for a while, which is time enough to fetch the likely next row. */
+	next = mc_record_at(entry->successors_value ?: entry->value + 2);
+	__builtin_prefetch(next, 1);
+	__builtin_prefetch(next + MC_LINE, 1);
 	if (enough >= FULL)
 		enough = FULL - 1;
 	*small = *small && entry->state < enough;

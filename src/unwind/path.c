@@ -6,81 +6,77 @@
 #include "unwind/walker.h"
 #endif
 
-static const struct mc_slot no_return = { &mc_layout_end, 0 };
+struct mc_step {
+	uintptr_t pc, sp;
+	uintptr_t fp;		   /* the value that the frame's size depends on, or 0 */
+	const uintptr_t *saved_fp; /* where it keeps its caller's, or NULL */
+	struct mc_slot return_address;
+	uint32_t generation;
+};
+
+static const struct mc_slot end_of_slots = { &mc_layout_end, 0 };
 
 size_t mc_path_size(unsigned int max_depth)
 {
-	return (2 * max_depth + 1) * (sizeof(struct mc_path_frame) + sizeof(struct mc_slot));
+	return (max_depth + 1) *
+	       (sizeof(struct mc_path_frame) + 2 * sizeof(struct mc_slot) + sizeof(struct mc_step));
 }
 
 /* One more frame, beyond the outermost, ends the loops and starts the fingerprints. */
 void mc_path_init(struct mc_path *path, void *memory, unsigned int max_depth)
 {
+	struct mc_path_frame *beyond = (struct mc_path_frame *)memory + max_depth;
+
 	path->top = path->max_depth = max_depth;
 	path->frames = memory;
-	path->walked = path->frames + max_depth + 1;
-	path->returns = (struct mc_slot *)(path->walked + max_depth);
-	path->walked_returns = path->returns + max_depth + 1;
-	path->frames[max_depth].sp = UINTPTR_MAX;
-	path->returns[max_depth] = no_return;
+	path->returns = (struct mc_slot *)(beyond + 1);
+	beyond->sp = UINTPTR_MAX;
+	beyond->saved_fps = &path->returns[2 * max_depth + 1];
+	path->returns[max_depth] = *beyond->saved_fps = end_of_slots;
+	path->steps = (struct mc_step *)(beyond->saved_fps + 1);
 }
 
-static inline void push(struct mc_path *path, const struct mc_path_frame *walked)
+/* Puts the steps on top of the frame at an index. Returns as mc_path_follow() does. */
+static unsigned int join(struct mc_path *path, unsigned int at, unsigned int count,
+			 enum memcaller_stack_end end)
 {
-	struct mc_path_frame *frame = &path->frames[--path->top], *caller = frame + 1;
+	struct mc_path_frame frame = path->frames[at];
 
-	frame->pc = walked->pc;
-	frame->sp = walked->sp;
-	frame->fp = walked->fp;
-	frame->saved_fp = walked->saved_fp;
-	frame->generation =
-		walked->generation > caller->generation ? walked->generation : caller->generation;
-	frame->needs_fp = caller->needs_fp || walked->fp;
-	frame->fingerprint = mc_fingerprint_add(caller->fingerprint, walked->pc);
+	for (const struct mc_step *step = path->steps + count; step-- > path->steps;) {
+		if (frame.fp && step->saved_fp) {
+			*--frame.saved_fps = (struct mc_slot){ step->saved_fp, frame.fp };
+			frame.fp = 0;
+		}
+		frame.pc = step->pc;
+		frame.sp = step->sp;
+		frame.fp = step->fp ?: frame.fp;
+		frame.generation =
+			step->generation > frame.generation ? step->generation : frame.generation;
+		frame.fingerprint = mc_fingerprint_add(frame.fingerprint, step->pc);
+		path->frames[--at] = frame;
+		path->returns[at] = step->return_address;
+	}
+	path->top = at;
+	path->end = end;
+	return count + 1;
 }
 
 void mc_path_set(struct mc_path *path, const struct mc_walk *walk)
 {
-	mc_path_forget(path);
-	for (unsigned int i = walk->depth; i--;)
-		push(path, &(struct mc_path_frame){ .pc = walk->frames[i],
-						    .generation = walk->generation });
-	path->end = walk->end;
+	for (unsigned int i = 0; i < walk->depth; i++)
+		path->steps[i] =
+			(struct mc_step){ .pc = walk->frames[i], .generation = walk->generation };
+	join(path, path->max_depth, walk->depth, walk->end);
 }
 
 #if MC_ARCH_HAS_RULES
-#define READS_THE_STACK __attribute__((no_sanitize("address", "thread")))
-
-READS_THE_STACK static bool frame_pointers_hold(const struct mc_path_frame *frame,
-						const uintptr_t *fp)
-{
-	for (; frame->needs_fp; frame++) {
-		if (frame->fp && frame->fp != *fp)
-			return false;
-		fp = frame->saved_fp ?: fp;
-	}
-	return true;
-}
-
 static inline bool is_on_stack(const struct mc_stack_reader *stack, uintptr_t address)
 {
 	return !(address % sizeof(uintptr_t)) && address - stack->low < stack->size;
 }
 
-static unsigned int join(struct mc_path *path, unsigned int at, unsigned int count,
-			 enum memcaller_stack_end end)
-{
-	path->top = at;
-	path->end = end;
-	for (unsigned int i = count; i--;) {
-		push(path, &path->walked[i]);
-		path->returns[path->top] = path->walked_returns[i];
-	}
-	return count + 1;
-}
-
-READS_THE_STACK unsigned int mc_path_follow(struct mc_path *path, struct mc_walker *walker,
-					    const struct mc_regs *from)
+__attribute__((no_sanitize("address", "thread"))) unsigned int
+mc_path_follow(struct mc_path *path, struct mc_walker *walker, const struct mc_regs *from)
 {
 	uintptr_t pc = MC_ARCH_CODE_ADDRESS(from->pc), sp = from->sp, cfa;
 	const struct mc_stack_reader *stack = &walker->stack;
@@ -96,7 +92,7 @@ READS_THE_STACK unsigned int mc_path_follow(struct mc_path *path, struct mc_walk
 	old = path->top;
 
 	for (unsigned int count = 0;; count++) {
-		struct mc_path_frame *frame = &path->walked[count];
+		struct mc_step *step = &path->steps[count];
 		const struct mc_shortcut *shortcut;
 
 		while (path->frames[old].sp < sp)
@@ -108,7 +104,9 @@ READS_THE_STACK unsigned int mc_path_follow(struct mc_path *path, struct mc_walk
 
 			if (changed->address != &mc_layout_end)
 				old = changed - path->returns + 1;
-			else if (frame_pointers_hold(&path->frames[old], fp))
+			else if ((!path->frames[old].fp || path->frames[old].fp == *fp) &&
+				 mc_first_difference(path->frames[old].saved_fps)->address ==
+					 &mc_layout_end)
 				return join(path, old, count, path->end);
 		}
 		if (count == path->max_depth)
@@ -117,12 +115,12 @@ READS_THE_STACK unsigned int mc_path_follow(struct mc_path *path, struct mc_walk
 		shortcut = mc_shortcut_place(&walker->shortcuts, pc);
 		if (!shortcut->frame)
 			return 0;
-		frame->pc = pc;
-		frame->sp = sp;
-		frame->generation = shortcut->generation;
-		frame->fp = shortcut->kind == MC_FROM_FP ? *fp : 0;
-		frame->saved_fp = NULL;
-		path->walked_returns[count] = no_return;
+		step->pc = pc;
+		step->sp = sp;
+		step->generation = shortcut->generation;
+		step->fp = shortcut->kind == MC_FROM_FP ? *fp : 0;
+		step->saved_fp = NULL;
+		step->return_address = end_of_slots;
 		if (unlikely(shortcut->kind == MC_NO_SHORTCUT)) {
 			if (shortcut->verdict != MC_OUTERMOST && shortcut->verdict != MC_NO_ROW)
 				return 0;
@@ -131,15 +129,15 @@ READS_THE_STACK unsigned int mc_path_follow(struct mc_path *path, struct mc_walk
 								      : MEMCALLER_STACK_NO_RULE);
 		}
 
-		cfa = (shortcut->kind == MC_FROM_FP ? frame->fp : sp) + shortcut->cfa_offset;
+		cfa = (shortcut->kind == MC_FROM_FP ? step->fp : sp) + shortcut->cfa_offset;
 		if (cfa - MC_ARCH_CFA_BIAS <= sp ||
 		    !is_on_stack(stack, cfa + shortcut->return_offset) ||
 		    (shortcut->saves_fp && !is_on_stack(stack, cfa + shortcut->fp_offset)))
 			return 0;
 		if (shortcut->saves_fp)
-			fp = frame->saved_fp = (const uintptr_t *)(cfa + shortcut->fp_offset);
+			fp = step->saved_fp = (const uintptr_t *)(cfa + shortcut->fp_offset);
 		pc = *(const uintptr_t *)(cfa + shortcut->return_offset);
-		path->walked_returns[count] =
+		step->return_address =
 			(struct mc_slot){ (const uintptr_t *)(cfa + shortcut->return_offset), pc };
 		pc = MC_ARCH_CODE_ADDRESS(pc);
 		sp = cfa - MC_ARCH_CFA_BIAS;

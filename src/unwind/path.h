@@ -18,18 +18,19 @@
 
 struct mc_path_frame {
 	uintptr_t pc;
-	uintptr_t sp;		   /* 0 if no walk may join the path here */
-	uintptr_t fp;		   /* the value that its size depends on, or 0 */
-	const uintptr_t *saved_fp; /* where it keeps its caller's, or NULL */
-	uint32_t generation;	   /* this and what follows cover its callers too */
-	bool needs_fp;
+	uintptr_t sp; /* 0 if no walk may join the path here */
+	/* The rest covers its callers too. */
+	uintptr_t fp;		   /* the value that they depend on, or 0 */
+	struct mc_slot *saved_fps; /* the saved ones that they depend on */
+	uint32_t generation;
 	struct mc_fingerprint fingerprint;
 };
 
 /* The innermost frame is at "top", and the outermost at max_depth - 1. */
 struct mc_path {
-	struct mc_path_frame *frames, *walked;
-	struct mc_slot *returns, *walked_returns; /* each frame's return address */
+	struct mc_path_frame *frames;
+	struct mc_slot *returns; /* each frame's return address */
+	struct mc_step *steps;	 /* of the walk that is under way */
 	unsigned int top, max_depth;
 	enum memcaller_stack_end end;
 	uintptr_t stack_top;

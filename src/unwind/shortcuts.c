@@ -67,7 +67,7 @@ struct mc_shortcut *mc_shortcut_add(struct mc_shortcuts *shortcuts, uintptr_t fr
 {
 	struct mc_shortcut *shortcut;
 
-	if (shortcuts->used >= shortcuts->size / 8 * 5)
+	if (shortcuts->used >= shortcuts->size / 4 * 3)
 		make_room(shortcuts);
 	shortcut = mc_shortcut_place(shortcuts, frame);
 	shortcuts->used += !shortcut->frame;

@@ -13,10 +13,11 @@ struct mc_counted_row {
 	uint32_t id;	   /* in the image's rows */
 	uint32_t thread;   /* an index into the image's threads */
 	uint32_t releases; /* the first of its list, as an index plus 1 */
+	uint32_t check;	   /* its header's */
 	uint8_t op;
 	bool small, estimated, damaged;
-	uint32_t check; /* its header's */
 	/* When it was last read. */
+	bool final; /* if it doesn't change, the last round has nothing to add */
 	uint64_t calls, time_ns;
 	uint64_t fingerprint;
 };

@@ -4,48 +4,51 @@
 #include "common/hash.h"
 
 #define FEWEST_RECENT 256
-#define MOST_RECENT (1 << 18)
-
-static guint hash_frame(const void *data)
-{
-	const struct mc_address_frame *frame = data;
-
-	return mc_hash(frame->generation, frame->address);
-}
-
-static gboolean same_frame(const void *left, const void *right)
-{
-	const struct mc_address_frame *a = left, *b = right;
-
-	return a->address == b->address && a->generation == b->generation;
-}
+#define MOST_RECENT (1 << 16)
 
 void mc_stacks_init(struct mc_stacks *stacks)
 {
-	*stacks = (struct mc_stacks){ .frames = g_ptr_array_new_with_free_func(g_free),
-				      .frame_set = g_hash_table_new(hash_frame, same_frame) };
+	*stacks = (struct mc_stacks){ .frames = g_array_new(FALSE, FALSE,
+							    sizeof(struct mc_address_frame)) };
 	mc_stack_tree_init(&stacks->tree);
 }
 
 void mc_stacks_clear(struct mc_stacks *stacks)
 {
 	mc_stack_tree_clear(&stacks->tree);
-	g_hash_table_unref(stacks->frame_set);
-	g_ptr_array_unref(stacks->frames);
+	g_array_unref(stacks->frames);
+	g_free(stacks->frame_ids);
 	g_free(stacks->recent);
+}
+
+/* GHashTable took three times as long, for each of a compiler's two million nodes. */
+static uint32_t *place_of(const struct mc_stacks *stacks, const struct mc_address_frame *frame)
+{
+	for (uint32_t i = mc_hash(frame->generation, frame->address);; i++) {
+		uint32_t *id = &stacks->frame_ids[i & stacks->frame_mask];
+
+		if (!*id || (mc_stacks_frame(stacks, *id)->address == frame->address &&
+			     mc_stacks_frame(stacks, *id)->generation == frame->generation))
+			return id;
+	}
 }
 
 static uint32_t frame_id(struct mc_stacks *stacks, uintptr_t address, uint32_t generation)
 {
-	struct mc_address_frame like = { address, generation, stacks->frames->len + 1 };
-	struct mc_address_frame *frame = g_hash_table_lookup(stacks->frame_set, &like);
+	struct mc_address_frame frame = { address, generation };
+	uint32_t *id;
 
-	if (!frame) {
-		frame = g_memdup2(&like, sizeof(like));
-		g_ptr_array_add(stacks->frames, frame);
-		g_hash_table_add(stacks->frame_set, frame);
+	if (stacks->frames->len >= stacks->frame_mask / 2) {
+		stacks->frame_mask = MAX(4 * (stacks->frame_mask + 1), FEWEST_RECENT) - 1;
+		g_free(stacks->frame_ids);
+		stacks->frame_ids = g_new0(uint32_t, stacks->frame_mask + 1);
+		for (uint32_t old = 1; old <= stacks->frames->len; old++)
+			*place_of(stacks, mc_stacks_frame(stacks, old)) = old;
 	}
-	return frame->id;
+	id = place_of(stacks, &frame);
+	if (!*id)
+		*id = g_array_append_val(stacks->frames, frame)->len;
+	return *id;
 }
 
 mc_stack_id mc_stacks_intern(struct mc_stacks *stacks, const struct memcaller_stack *stack)

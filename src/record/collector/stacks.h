@@ -17,13 +17,13 @@ typedef uint32_t mc_stack_id;
 struct mc_address_frame {
 	uintptr_t address;
 	uint32_t generation;
-	uint32_t id;
 };
 
 struct mc_stacks {
 	struct mc_stack_tree tree;
-	GPtrArray *frames; /* struct mc_address_frame, by id less 1 */
-	GHashTable *frame_set;
+	GArray *frames;	     /* struct mc_address_frame, by id less 1 */
+	uint32_t *frame_ids; /* by a hash of the frame */
+	uint32_t frame_mask;
 	uint32_t *recent; /* nodes, by a hash of their parent and frame */
 	uint32_t recent_mask;
 };
@@ -49,7 +49,7 @@ void mc_stacks_clear(struct mc_stacks *stacks);
 static inline const struct mc_address_frame *mc_stacks_frame(const struct mc_stacks *stacks,
 							     uint32_t id)
 {
-	return stacks->frames->pdata[id - 1];
+	return &g_array_index(stacks->frames, struct mc_address_frame, id - 1);
 }
 
 /* Equal stacks get one id. */

@@ -210,13 +210,14 @@ static void copy_row(struct mc_row_record *copy, const struct mc_row_record *rec
  * The counters repeat each other, which shows up a wild write. They may differ by the calls made
  * while they were copied, and by those that were killed, or jumped out of, half way.
  */
-static bool counts_agree(const struct round *round, const struct mc_counted_row *row,
+static bool counts_agree(const struct round *round, struct mc_counted_row *row,
 			 const struct mc_row_record *copy, const struct live_sum *live)
 {
 	const struct mc_row_record *record = mc_shm_reader_record(round->reader, row->ref);
 	double least = 0, most = 0, sized = copy->details.failed, slack, bytes = copy->bytes;
 	uint32_t abandoned = mc_load(&round->process->abandoned_hooks);
 	uint64_t calls_now;
+	bool plausible;
 
 	mc_shm_reader_copy_counters(&calls_now, &record->calls, sizeof(calls_now),
 				    &record->live.sequence);
@@ -235,11 +236,11 @@ static bool counts_agree(const struct round *round, const struct mc_counted_row 
 	if (copy->header.check != row->check || copy->calls < row->calls ||
 	    copy->calls > INT64_MAX || fabs(sized - (double)copy->calls) > slack)
 		return false;
-	if (!round->image->ended || row->estimated || abandoned)
-		return true;
-	return bytes >= least && (bytes <= most || sized < (double)copy->calls) &&
-	       copy->temporary <= copy->calls && (uint64_t)live->bytes <= copy->bytes &&
-	       (uint64_t)live->peak_bytes <= copy->bytes;
+	plausible = bytes >= least && (bytes <= most || sized < (double)copy->calls) &&
+		    copy->temporary <= copy->calls && (uint64_t)live->bytes <= copy->bytes &&
+		    (uint64_t)live->peak_bytes <= copy->bytes;
+	row->final = row->small && plausible && sized == (double)copy->calls;
+	return plausible || !round->image->ended || row->estimated || abandoned;
 }
 
 static uint64_t fingerprint_of(const struct mc_row_record *record, const struct live_sum *live,
@@ -260,9 +261,10 @@ static bool read_row(struct round *round, struct mc_counted_row *row,
 	struct live_sum live = sum_live(round, row);
 	uint64_t fingerprint = fingerprint_of(record, &live, thread);
 	struct mc_row_record copy;
+	uint64_t time_ns;
 
-	/* A glance can miss a call that was caught half counted, so the last round reads all. */
-	if (fingerprint == row->fingerprint && !round->image->ended)
+	/* A glance can miss a call that was caught half counted, so the last round looks again. */
+	if (fingerprint == row->fingerprint && (row->final || !round->image->ended))
 		return false;
 	row->fingerprint = fingerprint;
 	copy_row(&copy, record, row->small);
@@ -271,6 +273,9 @@ static bool read_row(struct round *round, struct mc_counted_row *row,
 		return false;
 	}
 	row->calls = copy.calls;
+	time_ns = estimate_time(round, row->op, &copy);
+	row->time_ns = row->small ? time_ns : rounded(round, row->time_ns, time_ns);
+	row->final &= time_ns != 0;
 
 	values[MC_CHANGES_ROW] = row->id;
 	values[MC_CHANGES_TID] = thread->tid;
@@ -279,8 +284,7 @@ static bool read_row(struct round *round, struct mc_counted_row *row,
 	values[MC_VALUE(CALLS)] = copy.calls;
 	values[MC_VALUE(BYTES)] = copy.bytes;
 	values[MC_VALUE(BYTES_ERROR)] = to_count(sqrt(copy.details.bytes_variance));
-	values[MC_VALUE(TIME_NS)] = row->time_ns =
-		rounded(round, row->time_ns, estimate_time(round, row->op, &copy));
+	values[MC_VALUE(TIME_NS)] = row->time_ns;
 	values[MC_VALUE(MAX_NS)] = copy.details.max_ns;
 	values[MC_VALUE(FAILED)] = copy.details.failed;
 	values[MC_VALUE(TEMPORARY)] = copy.temporary;

@@ -8,7 +8,7 @@
 typedef void mc_row_visitor(void *context, struct mc_image *image,
 			    const uint64_t values[MC_ROW_VALUES]);
 
-/* Visits each row that may have changed. For an image that has ended, that is all of them. */
+/* Visits each row that may have changed. */
 void mc_totals_read(struct mc_shm_reader *reader, struct mc_image *image, mc_row_visitor *visit,
 		    void *context);
 
