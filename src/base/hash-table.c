@@ -88,10 +88,8 @@ struct mc_hash_entry *mc_hash_table_enter(struct mc_hash_table *table, struct mc
 			return NULL;
 		entry = entry_at(table, number);
 	}
-	if (latest) {
+	if (latest)
 		latest->successor = number;
-		latest->successors_value = entry->value;
-	}
 	if (entry->successor)
 		__builtin_prefetch(entry_at(table, entry->successor));
 	return table->latest = entry;

@@ -30,7 +30,9 @@ struct mc_hash_entry {
 	uint32_t state : 8; /* this and the value are the user's, and start at 0 */
 	uint32_t value;
 	uint32_t successor; /* its number */
+	/* The user's too: what to prefetch for the successor. */
 	uint32_t successors_value;
+	uint64_t successors_hint;
 };
 
 /* A zeroed table is empty. Entries are numbered from 1. */

@@ -151,6 +151,7 @@ static struct mc_row_record *row_of_path(struct mc_thread_ctx *ctx, uint32_t tag
 {
 	const struct mc_path_frame *frame = innermost(ctx);
 	uint64_t rest = (uint64_t)frame->generation << 32 | (uint64_t)ctx->path.end << 29 | tag;
+	struct mc_hash_entry *previous = ctx->rows.latest;
 	struct mc_hash_entry *entry = mc_hash_table_enter(
 		&ctx->rows, &ctx->pool, mc_fingerprint_add(frame->fingerprint, rest));
 	unsigned int enough = walked ? ctx->rows.count / STACKS_PER_CALL : 0, state;
@@ -162,6 +163,11 @@ static struct mc_row_record *row_of_path(struct mc_thread_ctx *ctx, uint32_t tag
 	next = mc_record_at(entry->successors_value ?: entry->value + 2);
 	__builtin_prefetch(next, 1);
 	__builtin_prefetch(next + MC_LINE, 1);
+	mc_path_prefetch(ctx->walker, entry->successors_hint);
+	if (previous) {
+		previous->successors_value = entry->value;
+		previous->successors_hint = ctx->path.rules;
+	}
 	if (enough >= FULL)
 		enough = FULL - 1;
 	*small = *small && entry->state < enough;

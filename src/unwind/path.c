@@ -115,6 +115,7 @@ mc_path_follow(struct mc_path *path, struct mc_walker *walker, const struct mc_r
 		shortcut = mc_shortcut_place(&walker->shortcuts, pc);
 		if (!shortcut->frame)
 			return 0;
+		path->rules = path->rules << 16 | (uint16_t)(shortcut - walker->shortcuts.table);
 		step->pc = pc;
 		step->sp = sp;
 		step->generation = shortcut->generation;
@@ -145,7 +146,19 @@ mc_path_follow(struct mc_path *path, struct mc_walker *walker, const struct mc_r
 			return join(path, path->max_depth, count + 1, MEMCALLER_STACK_COMPLETE);
 	}
 }
+
+void mc_path_prefetch(const struct mc_walker *walker, uint64_t rules)
+{
+#pragma GCC unroll 4
+	for (int i = 0; i < 4; i++, rules >>= 16)
+		__builtin_prefetch(walker->shortcuts.table + (uint16_t)rules);
+}
 #else
+void mc_path_prefetch(const struct mc_walker *walker, uint64_t rules)
+{
+	(void)walker, (void)rules;
+}
+
 unsigned int mc_path_follow(struct mc_path *path, struct mc_walker *walker,
 			    const struct mc_regs *from)
 {

@@ -34,6 +34,7 @@ struct mc_path {
 	unsigned int top, max_depth;
 	enum memcaller_stack_end end;
 	uintptr_t stack_top;
+	uint64_t rules; /* where the walker had those of the last four steps */
 };
 
 size_t mc_path_size(unsigned int max_depth);
@@ -51,6 +52,9 @@ static inline void mc_path_forget(struct mc_path *path)
  */
 unsigned int mc_path_follow(struct mc_path *path, struct mc_walker *walker,
 			    const struct mc_regs *from);
+
+/* Takes path->rules from an earlier time that the walk which may come next was made. */
+void mc_path_prefetch(const struct mc_walker *walker, uint64_t rules);
 
 void mc_path_set(struct mc_path *path, const struct mc_walk *walk);
 
