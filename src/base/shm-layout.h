@@ -7,7 +7,8 @@
  * Invariants:
  *
  * 1. Single writer. A thread claims a chunk by compare-and-swap, and only it appends there or
- *    changes the counters there. Only the collector frees a chunk, once its image has ended.
+ *    changes the counters there. Only the collector frees a chunk: once its image has ended, or its
+ *    writer is done with it.
  * 2. Publication. A record is whole before the release store of its chunk's "used" covers it, and
  *    the collector reads "used" with acquire. Its fixed part never changes after that.
  * 3. Counters are plain stores. On a 32-bit CPU, a sequence lock keeps their halves together.
@@ -34,7 +35,7 @@
 #define MC_SHM_VARIABLE "MEMCALLER_ARENA"
 
 /* Changes with this file, and keeps out a program of another word size. */
-#define MC_SHM_MAGIC (UINT64_C(0x6d63617200030000) | MC_OP_COUNT << 8 | sizeof(void *))
+#define MC_SHM_MAGIC (UINT64_C(0x6d63617200040000) | MC_OP_COUNT << 8 | sizeof(void *))
 
 /* A record's "ref" is its offset in the shared memory, in lines. */
 #define MC_LINE 64
@@ -99,6 +100,8 @@ struct mc_shared_sum {
 	uint32_t low, high;
 };
 
+#define MC_CHUNK_DONE 2
+
 struct mc_shm {
 	uint64_t magic;
 	struct mc_settings settings;
@@ -122,8 +125,8 @@ struct mc_shm {
 	struct mc_history_entry history[MC_HISTORY_ENTRIES];
 
 	struct mc_chunk {
-		uint32_t claimed;
-		uint32_t used; /* bytes of whole records; published after them and the image */
+		uint32_t claimed; /* 1, and then MC_CHUNK_DONE if it may be used again */
+		uint32_t used;	  /* bytes of whole records; published after them and the image */
 		uint64_t image;
 	} chunks[];
 };
@@ -140,7 +143,7 @@ enum mc_record_type {
 	MC_RECORD_THREAD,
 	MC_RECORD_MODULE,
 	MC_RECORD_ROW,
-	MC_RECORD_SMALL_ROW,
+	MC_RECORD_COUNTERS, /* after its first line, those of rows */
 	MC_RECORD_RELEASES,
 };
 
@@ -233,36 +236,42 @@ struct mc_row_details {
 };
 
 #define MC_SMALL_ROW_BUCKETS 16
+#define MC_SMALL_ROW_CALLS 127
 
 /*
- * Most of a large program's stacks are used a few times, and get a small row. A stack that
- * outgrows it goes on in a full one, and readers add the two. The key follows the counters.
+ * Most of a large program's stacks are used a few times, and get a small row, which is the first
+ * line of this. A stack that outgrows it goes on in a full one, and readers add the two.
  */
-struct mc_row_record {
-	struct mc_record header;
+struct mc_row_counters {
 	struct mc_live_counts live;
-	uint64_t calls;
 	uint64_t bytes;
 	uint64_t temporary;
 	union {
 		uint8_t small_sizes[MC_SMALL_ROW_BUCKETS];
-		struct mc_row_details details;
+		uint64_t calls;
 	};
+	struct mc_row_details details;
 };
 
+_Static_assert(offsetof(struct mc_row_counters, details) == MC_LINE, "a small row is one line");
+
 /*
- * A stack is stored as its difference from that of the row before it in the chunk, so a damaged
- * record spoils no other chunk.
+ * Says what a row counts. These have chunks of their own, which are used again once they are read.
+ * A stack is stored as its difference from the one before in the chunk.
  */
-struct mc_row_record_key {
-	uint32_t thread; /* the ref of its record */
-	uint32_t generation;
-	uint16_t shared; /* outer frames, which are the earlier stack's */
-	uint16_t count;	 /* the other frames, which follow, outermost first */
-	uint8_t op;
-	uint8_t end;
-	uint8_t estimated;
-	uint8_t scoped; /* the scope's name follows the frames */
+struct mc_row_record {
+	struct mc_record header;
+	struct mc_row_key {
+		uint32_t counters, thread; /* refs */
+		uint32_t generation;
+		uint16_t shared; /* outer frames, which are the earlier stack's */
+		uint16_t count;	 /* the other frames, which follow, outermost first */
+		uint8_t op;
+		uint8_t end;
+		uint8_t small;
+		uint8_t estimated;
+		uint8_t scoped; /* the scope's name follows the frames */
+	} fixed;
 	uintptr_t frames[];
 };
 
@@ -295,9 +304,9 @@ static inline size_t mc_record_fixed_offset(unsigned int type)
 	case MC_RECORD_MODULE:
 		return offsetof(struct mc_module_record, fixed);
 	case MC_RECORD_ROW:
-		return sizeof(struct mc_row_record);
-	case MC_RECORD_SMALL_ROW:
-		return offsetof(struct mc_row_record, small_sizes) + MC_SMALL_ROW_BUCKETS;
+		return offsetof(struct mc_row_record, fixed);
+	case MC_RECORD_COUNTERS:
+		return MC_CHUNK_BYTES;
 	case MC_RECORD_RELEASES:
 		return offsetof(struct mc_releases, fixed);
 	default:

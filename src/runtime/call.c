@@ -205,7 +205,7 @@ static void add_time(struct mc_row_details *counts, const struct mc_call *call,
 		counts->max_ns = duration.elapsed_ns;
 }
 
-static void add_to_row(struct mc_thread_ctx *ctx, struct mc_row_record *row,
+static void add_to_row(struct mc_thread_ctx *ctx, struct mc_row_counters *row,
 		       const struct mc_call *call, struct duration duration)
 {
 	struct mc_weight weight = { .calls = 1, .bytes = call->size };
@@ -262,7 +262,7 @@ void mc_call_end(struct mc_call *call)
 	struct mc_history_entry history;
 	struct duration duration = { 0 };
 	struct mc_own_time own = { 0 };
-	struct mc_row_record *row = NULL;
+	struct mc_row_counters *row = NULL;
 	struct mc_thread_ctx *ctx;
 	int saved_errno;
 	bool historic, is_event = call->mode == MC_MODE_EVENTS || call->mode == MC_MODE_BACKLOG;

@@ -17,7 +17,7 @@ static void change_block(struct mc_thread_ctx *ctx, struct mc_heap_block block, 
 	if (mc_process.settings.sample_bytes)
 		mc_sample_weigh(block.size, &weight);
 	if (mc_writer_owns(&ctx->writer, block.row))
-		live = &((struct mc_row_record *)mc_record_at(block.row))->live;
+		live = &((struct mc_row_counters *)mc_record_at(block.row))->live;
 	else
 		live = mc_releases_of(ctx, block.row);
 	if (live)
@@ -50,7 +50,7 @@ void mc_heap_track(struct mc_thread_ctx *ctx, uintptr_t address, bool pool,
 	}
 }
 
-void mc_heap_count_slowly(struct mc_thread_ctx *ctx, struct mc_row_record *row, enum mc_op op,
+void mc_heap_count_slowly(struct mc_thread_ctx *ctx, struct mc_row_counters *row, enum mc_op op,
 			  uintptr_t address, size_t size)
 {
 	if (row)
@@ -71,7 +71,7 @@ static void count_temporary(struct mc_thread_ctx *ctx, uintptr_t address,
 			    struct mc_heap_block block, int sign)
 {
 	struct mc_weight weight = { .blocks = 1 };
-	struct mc_row_record *row = mc_record_at(block.row);
+	struct mc_row_counters *row = mc_record_at(block.row);
 
 	if (address != mc_self.latest_block || !mc_writer_owns(&ctx->writer, block.row))
 		return;

@@ -36,10 +36,10 @@ static inline void mc_heap_escape_loader(uintptr_t pc)
 }
 
 /* Takes an entered context, and leaves it. Either the context or the row may be NULL. */
-void mc_heap_count_slowly(struct mc_thread_ctx *ctx, struct mc_row_record *row, enum mc_op op,
+void mc_heap_count_slowly(struct mc_thread_ctx *ctx, struct mc_row_counters *row, enum mc_op op,
 			  uintptr_t address, size_t size);
 
-MC_INLINE void mc_heap_grow(struct mc_thread_ctx *ctx, struct mc_row_record *row, size_t size)
+MC_INLINE void mc_heap_grow(struct mc_thread_ctx *ctx, struct mc_row_counters *row, size_t size)
 {
 	mc_live_change(ctx, &row->live, size, 1);
 	if (unlikely(mc_peak_needs_check(ctx)))
@@ -53,7 +53,7 @@ MC_INLINE void mc_heap_count(enum mc_op op, uintptr_t address, size_t size, uint
 	struct mc_thread_ctx *ctx = mc_thread_ctx_enter(pc, sp, fp);
 	uint32_t *word = mc_shadow_word(mc_block_table_of(address), address);
 	struct mc_heap_block block = { .size = size };
-	struct mc_row_record *row;
+	struct mc_row_counters *row;
 
 	/* It is seldom cached, and can arrive while the stack is checked. */
 	__builtin_prefetch(word, 1);
@@ -72,7 +72,7 @@ MC_INLINE void mc_heap_count(enum mc_op op, uintptr_t address, size_t size, uint
 MC_INLINE void mc_heap_retire_own(struct mc_thread_ctx *ctx, uintptr_t address,
 				  struct mc_heap_block block)
 {
-	struct mc_row_record *row = mc_record_at(block.row);
+	struct mc_row_counters *row = mc_record_at(block.row);
 
 	mc_assert(mc_writer_owns(&ctx->writer, block.row));
 	mc_counters_changing(&row->live.sequence);

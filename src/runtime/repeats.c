@@ -14,7 +14,7 @@ void mc_repeats_note_growth(enum mc_op op, uintptr_t old, uint32_t old_row, uint
 			    struct mc_regs frame)
 {
 	struct mc_thread_ctx *ctx = mc_thread_ctx_enter(MC_FRAME_WORDS(frame));
-	struct mc_row_record *row = ctx ? mc_row_find(ctx, op) : NULL;
+	struct mc_row_counters *row = ctx ? mc_row_find(ctx, op) : NULL;
 
 	if (row) {
 		bool goes_on = ctx->growing.block == old && ctx->growing.row == old_row;

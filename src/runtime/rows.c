@@ -15,8 +15,10 @@
 #define STACKS_PER_CALL 128
 
 /* An entry's state is its small row's calls, or from FULL up, the walking done for a full row. */
-#define FULL 128
+#define FULL (MC_SMALL_ROW_CALLS + 1)
 #define FRAMES_PER_STATE 8
+
+#define COUNTERS_BYTES 2048
 
 #define MANY_STACKS 2048
 #define MOST_FAILED_SEARCHES 2
@@ -34,7 +36,8 @@ static unsigned int shared_frames(const struct mc_thread_ctx *ctx, unsigned int 
 	const struct mc_stored_stack *stored = &ctx->stored;
 	unsigned int shared = 0;
 
-	if (stored->chunk != ctx->writer.chunk || stored->generation != innermost(ctx)->generation)
+	if (stored->chunk != ctx->definitions.chunk ||
+	    stored->generation != innermost(ctx)->generation)
 		return 0;
 	while (shared < depth && shared < stored->depth &&
 	       stored->frames[shared] == (outermost - shared)->pc)
@@ -42,51 +45,76 @@ static unsigned int shared_frames(const struct mc_thread_ctx *ctx, unsigned int 
 	return shared;
 }
 
-static uint32_t create_row(struct mc_thread_ctx *ctx, enum mc_record_type type, uint32_t tag)
+static uint32_t take_counters(struct mc_thread_ctx *ctx, size_t size)
+{
+	uint32_t lines = size / MC_LINE, left = ctx->spare_lines;
+
+	/* If a signal handler jumps out of this, the rest is wasted and never shared. */
+	ctx->spare_lines = 0;
+	mc_signal_barrier();
+	if (left < lines) {
+		struct mc_record *record =
+			mc_record_begin(&ctx->writer, MC_RECORD_COUNTERS, COUNTERS_BYTES);
+
+		if (!record)
+			return 0;
+		mc_record_publish(&ctx->writer, record, COUNTERS_BYTES);
+		ctx->spare_counters = mc_ref_of(record) + 1;
+		left = COUNTERS_BYTES / MC_LINE - 1;
+	}
+	ctx->spare_counters += lines;
+	mc_signal_barrier();
+	ctx->spare_lines = left - lines;
+	return ctx->spare_counters - lines;
+}
+
+static uint32_t create_row(struct mc_thread_ctx *ctx, bool small, uint32_t tag)
 {
 	unsigned int depth = ctx->path.max_depth - ctx->path.top,
 		     shared = shared_frames(ctx, depth);
 	const char *scope = mc_scope_name(tag);
-	size_t fixed = mc_record_fixed_offset(type), scope_size = *scope ? strlen(scope) + 1 : 0;
-	size_t size = fixed + sizeof(struct mc_row_record_key) + scope_size;
-	struct mc_row_record_key *key;
+	size_t scope_size = *scope ? strlen(scope) + 1 : 0,
+	       size = sizeof(struct mc_row_record) + scope_size;
 	struct mc_row_record *row;
+	uint32_t counters;
 
-	if (size + (depth - shared) * sizeof(uintptr_t) > ctx->writer.room)
+	if (size + (depth - shared) * sizeof(uintptr_t) > ctx->definitions.room)
 		shared = 0;
 	size += (depth - shared) * sizeof(uintptr_t);
-	row = mc_record_begin(&ctx->writer, type, size);
-	if (!row)
+	row = mc_record_begin(&ctx->definitions, MC_RECORD_ROW, size);
+	counters = row ? take_counters(ctx, small ? MC_LINE : sizeof(struct mc_row_counters)) : 0;
+	if (!counters)
 		return 0;
-	key = (void *)((char *)row + fixed);
-	key->thread = ctx->record ? mc_ref_of(ctx->record) : 0;
-	key->generation = innermost(ctx)->generation;
-	key->shared = shared;
-	key->count = depth - shared;
-	key->op = tag & MC_TAG_OP_MASK;
-	key->end = ctx->path.end;
-	key->estimated = mc_is_sampled(tag & MC_TAG_OP_MASK);
-	key->scoped = !!scope_size;
+	row->fixed = (struct mc_row_key){ .counters = counters,
+					  .thread = ctx->record ? mc_ref_of(ctx->record) : 0,
+					  .generation = innermost(ctx)->generation,
+					  .shared = shared,
+					  .count = depth - shared,
+					  .op = tag & MC_TAG_OP_MASK,
+					  .end = ctx->path.end,
+					  .small = small,
+					  .estimated = mc_is_sampled(tag & MC_TAG_OP_MASK),
+					  .scoped = !!scope_size };
 	if (scope_size)
-		mc_copy_text((char *)&key->frames[depth - shared], scope, scope_size);
+		mc_copy_text((char *)&row->frames[depth - shared], scope, scope_size);
 
 	/* If a signal handler jumps out of this, the next row is stored whole. */
 	ctx->stored.depth = 0;
 	mc_signal_barrier();
 	for (unsigned int i = shared; i < depth; i++)
-		key->frames[i - shared] = ctx->stored.frames[i] = innermost(ctx)[depth - 1 - i].pc;
-	mc_record_publish(&ctx->writer, &row->header, size);
+		row->frames[i - shared] = ctx->stored.frames[i] = innermost(ctx)[depth - 1 - i].pc;
+	mc_record_publish(&ctx->definitions, &row->header, size);
 	ctx->stored.generation = innermost(ctx)->generation;
-	ctx->stored.chunk = ctx->writer.chunk;
+	ctx->stored.chunk = ctx->definitions.chunk;
 	mc_signal_barrier();
 	ctx->stored.depth = depth;
-	return mc_ref_of(row);
+	return counters;
 }
 
 static MC_NOINLINE bool give_row(struct mc_thread_ctx *ctx, struct mc_hash_entry *entry,
 				 uint32_t tag, bool full)
 {
-	uint32_t ref = create_row(ctx, full ? MC_RECORD_ROW : MC_RECORD_SMALL_ROW, tag);
+	uint32_t ref = create_row(ctx, !full, tag);
 	uint32_t stacks = ctx->rows.count;
 
 	if (ref) {
@@ -146,8 +174,8 @@ static MC_NOINLINE void add_layout(struct mc_thread_ctx *ctx, uint32_t tag, void
 }
 
 /* "walked" is the frames that the path took to update, or 0 for a walk in full. */
-static struct mc_row_record *row_of_path(struct mc_thread_ctx *ctx, uint32_t tag,
-					 unsigned int walked, bool *small)
+static struct mc_row_counters *row_of_path(struct mc_thread_ctx *ctx, uint32_t tag,
+					   unsigned int walked, bool *small)
 {
 	const struct mc_path_frame *frame = innermost(ctx);
 	uint64_t rest = (uint64_t)frame->generation << 32 | (uint64_t)ctx->path.end << 29 | tag;
@@ -155,14 +183,11 @@ static struct mc_row_record *row_of_path(struct mc_thread_ctx *ctx, uint32_t tag
 	struct mc_hash_entry *entry = mc_hash_table_enter(
 		&ctx->rows, &ctx->pool, mc_fingerprint_add(frame->fingerprint, rest));
 	unsigned int enough = walked ? ctx->rows.count / STACKS_PER_CALL : 0, state;
-	const char *next;
 
 	if (!entry)
 		return NULL;
 	/* The program will run for a while, which is time enough to fetch the likely next row. */
-	next = mc_record_at(entry->successors_value ?: entry->value + 2);
-	__builtin_prefetch(next, 1);
-	__builtin_prefetch(next + MC_LINE, 1);
+	__builtin_prefetch(mc_record_at(entry->successors_value), 1);
 	mc_path_prefetch(ctx->walker, entry->successors_hint);
 	if (previous) {
 		previous->successors_value = entry->value;
@@ -183,7 +208,7 @@ static struct mc_row_record *row_of_path(struct mc_thread_ctx *ctx, uint32_t tag
 	return mc_record_at(entry->value);
 }
 
-static struct mc_row_record *find_by_walking(struct mc_thread_ctx *ctx, uint32_t tag, bool *small)
+static struct mc_row_counters *find_by_walking(struct mc_thread_ctx *ctx, uint32_t tag, bool *small)
 {
 	unsigned int walked = follow(ctx);
 	struct mc_layout *layout = walked ? NULL : search_layouts(ctx, tag);
@@ -204,10 +229,10 @@ static struct mc_row_record *find_by_walking(struct mc_thread_ctx *ctx, uint32_t
 }
 
 /* The row may be small only if *small is set, and *small then says whether it is. */
-static inline struct mc_row_record *find(struct mc_thread_ctx *ctx, enum mc_op op, bool *small)
+static inline struct mc_row_counters *find(struct mc_thread_ctx *ctx, enum mc_op op, bool *small)
 {
 	uint32_t tag = mc_tag(op);
-	struct mc_row_record *row;
+	struct mc_row_counters *row;
 	int saved_errno;
 
 	/* Where most stacks have no layout, a search for one is wasted, and is tried now and then.
@@ -229,18 +254,18 @@ static inline struct mc_row_record *find(struct mc_thread_ctx *ctx, enum mc_op o
 	return row;
 }
 
-struct mc_row_record *mc_row_find(struct mc_thread_ctx *ctx, enum mc_op op)
+struct mc_row_counters *mc_row_find(struct mc_thread_ctx *ctx, enum mc_op op)
 {
 	return find(ctx, op, &(bool){ false });
 }
 
-struct mc_row_record *mc_row_count(struct mc_thread_ctx *ctx, enum mc_op op, size_t size)
+struct mc_row_counters *mc_row_count(struct mc_thread_ctx *ctx, enum mc_op op, size_t size)
 {
 	unsigned int bucket = memcaller_size_bucket(size);
 	/* Growth by realloc is told by the identity of its row. */
 	bool small =
 		bucket < MC_SMALL_ROW_BUCKETS && op != MC_OP_realloc && op != MC_OP_reallocarray;
-	struct mc_row_record *row = find(ctx, op, &small);
+	struct mc_row_counters *row = find(ctx, op, &small);
 
 	if (!row)
 		return NULL;
@@ -250,8 +275,8 @@ struct mc_row_record *mc_row_count(struct mc_thread_ctx *ctx, enum mc_op op, siz
 	}
 	mc_assert(row->small_sizes[bucket] < UINT8_MAX);
 	mc_counters_changing(&row->live.sequence);
-	row->calls++;
 	row->small_sizes[bucket]++;
+	mc_signal_barrier();
 	row->bytes += size;
 	mc_counters_changed(&row->live.sequence);
 	return row;

@@ -7,14 +7,14 @@
 #include "runtime/scope.h"
 
 /* The full row for the stack that entered the context, or NULL if there is no room. */
-struct mc_row_record *mc_row_find(struct mc_thread_ctx *ctx, enum mc_op op);
+struct mc_row_counters *mc_row_find(struct mc_thread_ctx *ctx, enum mc_op op);
 
 /* Counts an untimed call for that stack, and returns the row that took it, which may be small. */
-struct mc_row_record *mc_row_count(struct mc_thread_ctx *ctx, enum mc_op op, size_t size);
+struct mc_row_counters *mc_row_count(struct mc_thread_ctx *ctx, enum mc_op op, size_t size);
 
 /* The full row if it can be had without a call, and otherwise NULL. */
-MC_INLINE struct mc_row_record *mc_row_recall(struct mc_thread_ctx *ctx, uintptr_t pc, uintptr_t sp,
-					      enum mc_op op)
+MC_INLINE struct mc_row_counters *mc_row_recall(struct mc_thread_ctx *ctx, uintptr_t pc,
+						uintptr_t sp, enum mc_op op)
 {
 	struct mc_layout *layout = mc_layout_recall(&ctx->layouts, pc, sp, mc_tag(op));
 
@@ -23,7 +23,7 @@ MC_INLINE struct mc_row_record *mc_row_recall(struct mc_thread_ctx *ctx, uintptr
 	return likely(layout) ? layout->value : NULL;
 }
 
-MC_INLINE void mc_row_add(struct mc_row_record *row, uint64_t size)
+MC_INLINE void mc_row_add(struct mc_row_counters *row, uint64_t size)
 {
 	mc_counters_changing(&row->live.sequence);
 	row->calls++;
@@ -37,7 +37,7 @@ MC_INLINE bool mc_count_quickly(enum mc_op op, size_t size, uintptr_t pc, uintpt
 				uintptr_t fp)
 {
 	struct mc_thread_ctx *ctx = mc_self.ctx;
-	struct mc_row_record *row;
+	struct mc_row_counters *row;
 
 	if (!mc_thread_ctx_try_enter(ctx, pc, sp, fp))
 		return false;

@@ -134,6 +134,7 @@ static bool claim_chunk(struct mc_writer *writer)
 
 	for (uint32_t chunk = first; chunk < end && mc_shm_writers; chunk++) {
 		struct mc_chunk *entry = &mc_shm->chunks[chunk];
+		uint32_t *owner = &mc_shm_writers[offset_of_chunk(chunk) / MC_CHUNK_BYTES];
 
 		if (mc_load(&entry->claimed))
 			continue;
@@ -144,9 +145,9 @@ static bool claim_chunk(struct mc_writer *writer)
 		mc_replace(&mc_shm->search_from, first, chunk + 1);
 		raise_to(&mc_shm->chunks_touched, chunk + 1);
 		entry->image = mc_image.id;
-		mc_shm_writers[offset_of_chunk(chunk) / MC_CHUNK_BYTES] = writer->id;
-		if (writer->chunk)
+		if (writer->chunk && !*owner)
 			mc_prefault((char *)mc_shm + offset_of_chunk(chunk), MC_CHUNK_BYTES);
+		*owner = writer->id;
 		writer->room = 0;
 		mc_signal_barrier();
 		writer->chunk = chunk;
@@ -164,9 +165,16 @@ void *mc_record_begin(struct mc_writer *writer, enum mc_record_type type, size_t
 	struct mc_record *record;
 
 	size = MC_ROUND_UP(size, MC_LINE);
-	if (size > writer->room && !claim_chunk(writer)) {
-		mc_image_warn(MC_WARNING_SHM_FULL);
-		return NULL;
+	if (size > writer->room) {
+		uint32_t earlier = writer->chunk;
+
+		if (!claim_chunk(writer)) {
+			mc_image_warn(MC_WARNING_SHM_FULL);
+			return NULL;
+		}
+		/* Chunk 0 stands for none, and is never handed back. */
+		if (type == MC_RECORD_ROW && earlier)
+			mc_store_release(&mc_shm->chunks[earlier].claimed, MC_CHUNK_DONE);
 	}
 	record = (void *)((char *)mc_shm + offset_of_chunk(writer->chunk + 1) - writer->room);
 	mc_clear_words(record, size);

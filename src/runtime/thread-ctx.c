@@ -67,6 +67,7 @@ static struct mc_thread_ctx *create_ctx(void)
 	ctx->thread = ctx->writer.id = mc_fetch_add(&mc_image.threads.next_id, 1);
 	if (ctx->writer.id == MC_FIRST_CONTEXT)
 		ctx->writer = mc_image.threads.first_writer;
+	ctx->definitions.id = ctx->writer.id;
 	if (mc_shm)
 		announce(ctx);
 	return ctx;

@@ -50,6 +50,8 @@ struct mc_thread_ctx {
 	struct mc_thread_record *record;
 	struct mc_pool pool;
 	struct mc_hash_table rows, releases; /* the refs of their records */
+	struct mc_writer definitions;
+	uint32_t spare_counters, spare_lines;
 	struct mc_stored_stack {
 		uintptr_t *frames; /* outermost first */
 		uint32_t depth, generation, chunk;

@@ -13,21 +13,22 @@
 
 static size_t read_bytes;
 
-static void check_row(void *unused, struct mc_image *image, const uint64_t values[MC_ROW_VALUES])
+static void check_row(void *unused, struct mc_image *image, const struct mc_row_values *values)
 {
 	const struct mc_row_definition *row =
-		mc_rows_definition(&image->rows, values[MC_CHANGES_ROW]);
-	const char *thread = image->rows.strings->pdata[values[MC_CHANGES_THREAD]];
+		mc_rows_definition(&image->rows, mc_value(values, MC_CHANGES_ROW));
+	const char *thread = image->rows.strings->pdata[mc_value(values, MC_CHANGES_THREAD)];
 	uintptr_t frames[MEMCALLER_MAX_DEPTH];
-	uint64_t kept[MC_ROW_VALUES];
+	struct mc_row_values kept;
 
 	(void)unused;
 	g_assert(!thread || strlen(thread) < MC_THREAD_NAME_BYTES);
 	read_bytes += strlen(image->rows.strings->pdata[row->op]);
 	read_bytes += mc_stacks_get(&image->rows.stacks, row->stack, frames).depth;
 	mc_rows_set(&image->rows, values);
-	g_assert(mc_rows_get(&image->rows, values[MC_CHANGES_ROW], kept));
-	g_assert(!memcmp(kept, values, sizeof(kept)));
+	g_assert(mc_rows_get(&image->rows, mc_value(values, MC_CHANGES_ROW), &kept));
+	for (unsigned int i = 0; i < MC_ROW_VALUES; i++)
+		g_assert(mc_value(&kept, i) == mc_value(values, i));
 }
 
 /* Each record is a byte each of type, lines and length, then an offset, then that many bytes. */
@@ -44,6 +45,10 @@ static const uint8_t *write_records(struct mc_shm *shm, const uint8_t *data, con
 		memcpy(chunk + used + offset, data + 4, length);
 		record->type = data[0] % 8;
 		record->lines = size / MC_LINE;
+		/* A row's counters are in this chunk or the next. */
+		if (record->type == MC_RECORD_ROW)
+			((struct mc_row_record *)record)->fixed.counters +=
+				mc_chunk_offset(CHUNKS, 0) / MC_LINE;
 		record->check = mc_record_check(record, size, IMAGE);
 		used += size;
 		data += 4 + length;

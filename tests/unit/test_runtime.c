@@ -32,11 +32,12 @@ static struct mc_shm_reader *reader;
 
 static uint64_t latest[MOST_ROWS][MC_ROW_VALUES];
 
-static void keep_row(void *unused, struct mc_image *image, const uint64_t values[MC_ROW_VALUES])
+static void keep_row(void *unused, struct mc_image *image, const struct mc_row_values *values)
 {
 	(void)unused, (void)image;
-	g_assert_cmpuint(values[MC_CHANGES_ROW], <, MOST_ROWS);
-	memcpy(latest[values[MC_CHANGES_ROW]], values, sizeof(*latest));
+	g_assert_cmpuint(values->at[MC_CHANGES_ROW], <, MOST_ROWS);
+	for (unsigned int i = 0; i < MC_ROW_VALUES; i++)
+		latest[values->at[MC_CHANGES_ROW]][i] = mc_value(values, i);
 }
 
 static void add_up(const struct mc_image *image)

@@ -108,20 +108,23 @@ void mc_batches_begin(struct mc_batches *batches, const struct mc_probes *probes
 					.sizes.table = MC_TABLE_SIZES };
 }
 
-void mc_batches_add(struct mc_batches *batches, const uint64_t before[MC_ROW_VALUES],
-		    const uint64_t after[MC_ROW_VALUES])
+void mc_batches_add(struct mc_batches *batches, const struct mc_row_values *before,
+		    const struct mc_row_values *after)
 {
-	uint64_t change[MC_CHANGES_COLUMNS];
+	uint64_t change[MC_CHANGES_COLUMNS] = { 0 };
 
 	if (batches->changes.count == MC_BATCH_MOST_ENTRIES ||
 	    batches->sizes.count > MC_BATCH_MOST_ENTRIES - MEMCALLER_SIZE_BUCKETS)
 		mc_batches_flush(batches);
-	for (unsigned int i = 0; i < MC_CHANGES_COLUMNS; i++)
-		change[i] = after[i] - (i < MC_CHANGES_METRICS ? 0 : before[i]);
+	for_each_bit(i, before->nonzero | after->nonzero) {
+		uint64_t value =
+			mc_value(after, i) - (i < MC_CHANGES_METRICS ? 0 : mc_value(before, i));
+
+		if (i < MC_VALUE_SIZES)
+			change[i] = value;
+		else if (value)
+			mc_batch_add(&batches->sizes, (uint64_t[]){ change[MC_CHANGES_ROW],
+								    i - MC_VALUE_SIZES, value });
+	}
 	mc_batch_add(&batches->changes, change);
-	for (unsigned int i = MC_VALUE_SIZES; i < MC_ROW_VALUES; i++)
-		if (after[i] != before[i])
-			mc_batch_add(&batches->sizes,
-				     (uint64_t[]){ after[MC_CHANGES_ROW], i - MC_VALUE_SIZES,
-						   after[i] - before[i] });
 }

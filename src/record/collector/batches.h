@@ -15,8 +15,8 @@ struct mc_batches {
 
 void mc_batches_begin(struct mc_batches *batches, const struct mc_probes *probes,
 		      struct mc_image *image);
-void mc_batches_add(struct mc_batches *batches, const uint64_t before[MC_ROW_VALUES],
-		    const uint64_t after[MC_ROW_VALUES]);
+void mc_batches_add(struct mc_batches *batches, const struct mc_row_values *before,
+		    const struct mc_row_values *after);
 void mc_batches_flush(struct mc_batches *batches);
 
 #endif /* MC_RECORD_COLLECTOR_BATCHES_H */

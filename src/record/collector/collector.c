@@ -98,26 +98,28 @@ static void pace(struct mc_collector *collector, size_t bytes)
 		g_usleep(PAUSE_US);
 }
 
-#define METRIC_FROM_VALUES(id, name, ...) .name = values[MC_CHANGES_METRICS + MC_METRIC_##id],
+#define METRIC_FROM_VALUES(id, name, ...) \
+	.name = mc_value(values, MC_CHANGES_METRICS + MC_METRIC_##id),
 
 static void emit_totals(struct mc_collector *collector, struct mc_image *image,
-			const uint64_t values[MC_ROW_VALUES], bool first_time)
+			const struct mc_row_values *values, bool first_time)
 {
 	const struct mc_row_definition *row =
-		mc_rows_definition(&image->rows, values[MC_CHANGES_ROW]);
+		mc_rows_definition(&image->rows, mc_value(values, MC_CHANGES_ROW));
 	const char **strings = (const char **)image->rows.strings->pdata;
 	uintptr_t frames[MEMCALLER_MAX_DEPTH], owner_frames[MEMCALLER_MAX_DEPTH];
+	uint64_t sizes[MEMCALLER_SIZE_BUCKETS] = { 0 };
 	struct memcaller_totals totals = {
 		.image = image->id,
-		.row = values[MC_CHANGES_ROW],
+		.row = mc_value(values, MC_CHANGES_ROW),
 		.kind = memcaller_kind_name(row->kind),
 		.op = strings[row->op],
 		.scope = strings[row->scope],
-		.thread = strings[values[MC_CHANGES_THREAD]],
-		.tid = values[MC_CHANGES_TID],
-		.flags = values[MC_CHANGES_FLAGS] | (first_time ? MEMCALLER_TOTALS_FIRST : 0),
-		.sizes = &values[MC_VALUE_SIZES],
-		.bucket_count = MEMCALLER_SIZE_BUCKETS,
+		.thread = strings[mc_value(values, MC_CHANGES_THREAD)],
+		.tid = mc_value(values, MC_CHANGES_TID),
+		.flags = mc_value(values, MC_CHANGES_FLAGS) |
+			 (first_time ? MEMCALLER_TOTALS_FIRST : 0),
+		.sizes = sizes,
 		.stack = mc_stacks_get(&image->rows.stacks, row->stack, frames),
 		.owner = mc_stacks_get(&image->rows.stacks, row->owner, owner_frames),
 		.kernel_stack = strings[row->kernel_stack],
@@ -125,10 +127,12 @@ static void emit_totals(struct mc_collector *collector, struct mc_image *image,
 		MEMCALLER_METRICS(METRIC_FROM_VALUES)
 	};
 
-	while (totals.bucket_count && !totals.sizes[totals.bucket_count - 1])
-		totals.bucket_count--;
-	for (; totals.bucket_count && !*totals.sizes; totals.bucket_count--, totals.first_bucket++)
-		totals.sizes++;
+	for_each_bit(bucket, values->nonzero >> MC_VALUE_SIZES) {
+		if (!totals.bucket_count)
+			totals.first_bucket = bucket;
+		sizes[bucket - totals.first_bucket] = values->at[MC_VALUE_SIZES + bucket];
+		totals.bucket_count = bucket - totals.first_bucket + 1;
+	}
 	collector->probes->totals(&totals);
 	image->sent.rows += first_time;
 	if (collector->unsent && totals.row <= collector->unsent->len)
@@ -137,24 +141,26 @@ static void emit_totals(struct mc_collector *collector, struct mc_image *image,
 }
 
 void mc_collector_update_row(struct mc_collector *collector, struct mc_image *image,
-			     const uint64_t values[MC_ROW_VALUES])
+			     const struct mc_row_values *values)
 {
-	uint64_t before[MC_ROW_VALUES];
-	bool known = mc_rows_get(&image->rows, values[MC_CHANGES_ROW], before);
+	struct mc_row_values before;
+	bool known = mc_rows_get(&image->rows, values->at[MC_CHANGES_ROW], &before);
+	bool changed = before.nonzero != values->nonzero;
 
-	if (!memcmp(before, values, sizeof(before)))
+	for_each_bit(i, changed ? 0 : before.nonzero)
+		changed |= before.at[i] != values->at[i];
+	if (!changed)
 		return;
 	if (!image->ended || !collector->options.private_session)
 		mc_rows_set(&image->rows, values);
 	describe(collector, image);
 	if (collector->options.private_session)
-		mc_batches_add(&collector->batches, before, values);
+		mc_batches_add(&collector->batches, &before, values);
 	else
 		emit_totals(collector, image, values, !known);
 }
 
-static void update_row(void *collector, struct mc_image *image,
-		       const uint64_t values[MC_ROW_VALUES])
+static void update_row(void *collector, struct mc_image *image, const struct mc_row_values *values)
 {
 	mc_collector_update_row(collector, image, values);
 }
@@ -183,12 +189,12 @@ void mc_collector_begin_round(struct mc_collector *collector, struct mc_image *i
 
 static void repeat_rows(struct mc_collector *collector, struct mc_image *image)
 {
-	uint64_t values[MC_ROW_VALUES];
+	struct mc_row_values values;
 
 	for (uint32_t id = 1; id <= collector->unsent->len; id++) {
-		if (collector->unsent->data[id - 1] && mc_rows_get(&image->rows, id, values)) {
+		if (collector->unsent->data[id - 1] && mc_rows_get(&image->rows, id, &values)) {
 			describe(collector, image);
-			emit_totals(collector, image, values, false);
+			emit_totals(collector, image, &values, false);
 		}
 	}
 	g_clear_pointer(&collector->unsent, g_byte_array_unref);

@@ -62,7 +62,7 @@ void mc_collector_emit_notices(const struct mc_collector *collector);
  */
 void mc_collector_begin_round(struct mc_collector *collector, struct mc_image *image, bool repeat);
 void mc_collector_update_row(struct mc_collector *collector, struct mc_image *image,
-			     const uint64_t values[MC_ROW_VALUES]);
+			     const struct mc_row_values *values);
 void mc_collector_end_round(struct mc_collector *collector, struct mc_image *image);
 
 #endif /* MC_RECORD_COLLECTOR_COLLECTOR_H */

@@ -13,7 +13,6 @@ struct mc_counted_row {
 	uint32_t id;	   /* in the image's rows */
 	uint32_t thread;   /* an index into the image's threads */
 	uint32_t releases; /* the first of its list, as an index plus 1 */
-	uint32_t check;	   /* its header's */
 	uint8_t op;
 	bool small, estimated, damaged;
 	/* When it was last read. */

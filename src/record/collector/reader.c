@@ -12,6 +12,7 @@ struct chunk_state {
 	struct mc_image *image;
 	uint32_t read;
 	bool damaged;
+	bool lasting; /* it has records that the program goes on changing */
 	/* The stack of its latest row, which the next one builds on. */
 	uint32_t node, depth, generation;
 	uint32_t *rows; /* for each line, the index plus 1 of the row that starts there */
@@ -119,8 +120,9 @@ static uint32_t thread_index(struct mc_image *image, uint32_t ref)
 	return index - 1;
 }
 
-static bool take_stack(struct chunk_state *chunk, const struct mc_row_record_key *key)
+static bool take_stack(struct chunk_state *chunk, const struct mc_row_record *record)
 {
+	const struct mc_row_key *key = &record->fixed;
 	struct mc_stacks *stacks = &chunk->image->rows.stacks;
 
 	if (key->shared > chunk->depth || key->shared + key->count > MEMCALLER_MAX_DEPTH ||
@@ -130,7 +132,8 @@ static bool take_stack(struct chunk_state *chunk, const struct mc_row_record_key
 	for (; chunk->depth > key->shared; chunk->depth--)
 		chunk->node = stacks->tree.nodes[chunk->node].parent;
 	for (unsigned int i = 0; i < key->count; i++, chunk->depth++) {
-		chunk->node = mc_stacks_add(stacks, chunk->node, key->frames[i], key->generation);
+		chunk->node =
+			mc_stacks_add(stacks, chunk->node, record->frames[i], key->generation);
 		if (!chunk->node)
 			return false;
 	}
@@ -138,22 +141,30 @@ static bool take_stack(struct chunk_state *chunk, const struct mc_row_record_key
 	return true;
 }
 
-static bool take_row(struct mc_shm_reader *reader, struct chunk_state *chunk, uint32_t ref,
-		     size_t size)
+/* Out of range if the ref is before the chunks. */
+static uint32_t chunk_of(const struct mc_shm_reader *reader, uint32_t ref)
 {
-	const struct mc_record *header = &reader->copy.header;
-	size_t fixed = mc_record_fixed_offset(header->type);
-	const struct mc_row_record_key *key = (const void *)(reader->copy.bytes + fixed);
+	return ref / MC_CHUNK_LINES -
+	       mc_chunk_offset(reader->settings.chunk_count, 0) / MC_CHUNK_BYTES;
+}
+
+static bool take_row(struct mc_shm_reader *reader, struct chunk_state *chunk, size_t size)
+{
+	const struct mc_row_record *record = &reader->copy.row;
+	const struct mc_row_key *key = &record->fixed;
+	uint32_t ref = key->counters, home = chunk_of(reader, ref);
+	size_t lines = key->small ? 1 : sizeof(struct mc_row_counters) / MC_LINE;
 	struct mc_image *image = chunk->image;
 	struct mc_row_definition definition;
 	struct mc_counted_row row;
 	const char *scope;
 
-	if (fixed + sizeof(*key) + key->count * sizeof(*key->frames) > size)
+	if (sizeof(*record) + key->count * sizeof(*record->frames) > size ||
+	    home >= reader->chunks->len || ref % MC_CHUNK_LINES + lines > MC_CHUNK_LINES)
 		return false;
-	scope = key->scoped ? (const char *)&key->frames[key->count] : NULL;
+	scope = key->scoped ? (const char *)&record->frames[key->count] : NULL;
 	if (key->op >= MC_OP_COUNT || (scope && !text_ends_within(reader, scope, size)) ||
-	    !take_stack(chunk, key))
+	    !take_stack(chunk, record))
 		return false;
 	if (!image->op_names[key->op])
 		image->op_names[key->op] = mc_rows_string(&image->rows, mc_op_name(key->op));
@@ -165,9 +176,9 @@ static bool take_row(struct mc_shm_reader *reader, struct chunk_state *chunk, ui
 				       .id = mc_rows_add(&image->rows, &definition),
 				       .thread = thread_index(image, key->thread),
 				       .op = key->op,
-				       .small = header->type == MC_RECORD_SMALL_ROW,
-				       .estimated = key->estimated,
-				       .check = header->check };
+				       .small = key->small,
+				       .estimated = key->estimated };
+	chunk = chunk_at(reader, home);
 	if (!chunk->rows)
 		chunk->rows = g_new0(uint32_t, MC_CHUNK_LINES);
 	chunk->rows[ref % MC_CHUNK_LINES] = g_array_append_val(image->counted_rows, row)->len;
@@ -184,14 +195,16 @@ static bool take_record(struct mc_shm_reader *reader, struct chunk_state *chunk,
 
 	if (mc_record_check(&reader->copy.header, size, image->id) != reader->copy.header.check)
 		return false;
+	chunk->lasting |= reader->copy.header.type != MC_RECORD_ROW;
 	switch (reader->copy.header.type) {
 	case MC_RECORD_PROCESS:
 		return take_process(reader, image, ref, size);
 	case MC_RECORD_MODULE:
 		return take_module(reader, image, size);
 	case MC_RECORD_ROW:
-	case MC_RECORD_SMALL_ROW:
-		return take_row(reader, chunk, ref, size);
+		return take_row(reader, chunk, size);
+	case MC_RECORD_COUNTERS:
+		return true;
 	case MC_RECORD_THREAD:
 		thread = thread_index(image, ref);
 		g_array_index(image->threads, struct mc_counted_thread, thread).announced = true;
@@ -219,7 +232,9 @@ static bool read_records(struct mc_shm_reader *reader, uint32_t chunk, struct ch
 
 		if (!size || size > used - state->read)
 			return false;
-		memcpy(&reader->copy, record, size);
+		reader->copy.header = *record;
+		if (reader->copy.header.type != MC_RECORD_COUNTERS)
+			memcpy(&reader->copy, record, size);
 		if (!take_record(reader, state, ref, size))
 			return false;
 		state->read += size;
@@ -227,46 +242,71 @@ static bool read_records(struct mc_shm_reader *reader, uint32_t chunk, struct ch
 	return true;
 }
 
-static void scan_chunk(struct mc_shm_reader *reader, uint32_t chunk)
+static void give_back(struct mc_shm_reader *reader, uint32_t chunk)
 {
 	struct chunk_state *state = chunk_at(reader, chunk);
-	const struct mc_chunk *entry = &reader->shm->chunks[chunk];
-	uint32_t used = mc_load_acquire(&entry->used);
+	struct mc_chunk *entry = &reader->shm->chunks[chunk];
 
-	if (used == state->read || state->damaged)
+	clear_chunk(state);
+	/* A damaged entry may have named the wrong image, so its owner could be alive. */
+	*state = (struct chunk_state){ .damaged = state->damaged };
+	if (state->damaged)
 		return;
-	if (!state->image) {
-		state->image = mc_shm_reader_image(reader, entry->image);
-		g_array_append_val(state->image->chunks, chunk);
-	}
-	if (!read_records(reader, chunk, state, used)) {
-		mc_log("chunk %u is damaged at byte %u", chunk, state->read);
-		reader->damaged = state->damaged = true;
-	}
+	mc_store(&entry->used, 0);
+	mc_store_release(&entry->claimed, 0);
 }
 
-void mc_shm_reader_scan(struct mc_shm_reader *reader)
+static void count_chunks(struct mc_shm_reader *reader)
 {
-	struct mc_shm *shm = reader->shm;
-	uint32_t touched = mc_load_acquire(&shm->chunks_touched), first_free;
+	uint32_t touched = mc_load_acquire(&reader->shm->chunks_touched);
 
-	if (shm->magic != MC_SHM_MAGIC || touched > reader->settings.chunk_count ||
-	    touched < reader->chunks->len ||
-	    memcmp(&shm->settings, &reader->settings, offsetof(struct mc_settings, patch_libc)) !=
-		    0) {
+	if (touched > reader->settings.chunk_count || touched < reader->chunks->len) {
 		reader->damaged = true;
 		touched = reader->settings.chunk_count;
 	}
 	if (touched > reader->chunks->len)
 		g_array_set_size(reader->chunks, touched);
+}
 
-	first_free = reader->chunks->len;
+static void scan_chunk(struct mc_shm_reader *reader, uint32_t chunk)
+{
+	const struct mc_chunk *entry = &reader->shm->chunks[chunk];
+	bool done = mc_load_acquire(&entry->claimed) == MC_CHUNK_DONE;
+	uint32_t used = mc_load_acquire(&entry->used);
+	struct chunk_state *state = chunk_at(reader, chunk);
+
+	if (used != state->read && !state->damaged) {
+		/* Its rows' counters may be in a chunk that is newer still. */
+		count_chunks(reader);
+		state = chunk_at(reader, chunk);
+		if (!state->image) {
+			state->image = mc_shm_reader_image(reader, entry->image);
+			g_array_append_val(state->image->chunks, chunk);
+		}
+		if (!read_records(reader, chunk, state, used)) {
+			mc_log("chunk %u is damaged at byte %u", chunk, state->read);
+			reader->damaged = state->damaged = true;
+		}
+	}
+	if (done && state->image && !state->lasting && !state->damaged)
+		give_back(reader, chunk);
+}
+
+void mc_shm_reader_scan(struct mc_shm_reader *reader)
+{
+	struct mc_shm *shm = reader->shm;
+	uint32_t first_free = UINT32_MAX;
+
+	reader->damaged |=
+		shm->magic != MC_SHM_MAGIC || memcmp(&shm->settings, &reader->settings,
+						     offsetof(struct mc_settings, patch_libc)) != 0;
+	count_chunks(reader);
 	for (uint32_t chunk = 0; chunk < reader->chunks->len; chunk++) {
 		scan_chunk(reader, chunk);
 		if (chunk < first_free && !mc_load(&shm->chunks[chunk].claimed))
 			first_free = chunk;
 	}
-	if (first_free < reader->chunks->len)
+	if (first_free != UINT32_MAX)
 		mc_store(&shm->search_from, first_free);
 }
 
@@ -274,16 +314,9 @@ void mc_shm_reader_release(struct mc_shm_reader *reader, struct mc_image *image)
 {
 	for (guint i = 0; i < image->chunks->len; i++) {
 		uint32_t chunk = g_array_index(image->chunks, uint32_t, i);
-		struct chunk_state *state = chunk_at(reader, chunk);
-		struct mc_chunk *entry = &reader->shm->chunks[chunk];
 
-		clear_chunk(state);
-		/* A damaged entry may have named the wrong image, so its owner could be alive. */
-		*state = (struct chunk_state){ .damaged = state->damaged };
-		if (state->damaged)
-			continue;
-		mc_store(&entry->used, 0);
-		mc_store_release(&entry->claimed, 0);
+		if (chunk_at(reader, chunk)->image == image)
+			give_back(reader, chunk);
 	}
 	g_hash_table_remove(reader->images, &image->id);
 }
@@ -312,15 +345,16 @@ void mc_shm_reader_copy_counters(void *copy, const void *counters, size_t size,
 struct mc_counted_row *mc_shm_reader_row(const struct mc_shm_reader *reader,
 					 const struct mc_image *image, uint32_t ref)
 {
-	uint32_t chunk = ref / MC_CHUNK_LINES -
-			 mc_chunk_offset(reader->settings.chunk_count, 0) / MC_CHUNK_BYTES;
+	uint32_t chunk = chunk_of(reader, ref), index;
 	const struct chunk_state *state =
 		chunk < reader->chunks->len ? chunk_at(reader, chunk) : NULL;
 
 	if (!state || state->image != image || !state->rows || !state->rows[ref % MC_CHUNK_LINES])
 		return NULL;
-	return &g_array_index(image->counted_rows, struct mc_counted_row,
-			      state->rows[ref % MC_CHUNK_LINES] - 1);
+	index = state->rows[ref % MC_CHUNK_LINES] - 1;
+	return index < image->counted_rows->len
+		       ? &g_array_index(image->counted_rows, struct mc_counted_row, index)
+		       : NULL;
 }
 
 struct ring {

@@ -26,6 +26,7 @@ struct mc_shm_reader {
 		struct mc_record header;
 		struct mc_process_record process;
 		struct mc_module_record module;
+		struct mc_row_record row;
 		struct mc_releases releases;
 		char bytes[MC_CHUNK_BYTES];
 	} copy;

@@ -52,37 +52,40 @@ uint32_t mc_rows_add(struct mc_rows *rows, const struct mc_row_definition *defin
 	return g_array_append_val(rows->rows, row)->len;
 }
 
-bool mc_rows_get(const struct mc_rows *rows, uint32_t id, uint64_t values[MC_ROW_VALUES])
+bool mc_rows_get(const struct mc_rows *rows, uint32_t id, struct mc_row_values *values)
 {
 	const uint8_t *next = g_array_index(rows->rows, struct mc_kept_row, id - 1).values;
 
-	memset(values, 0, MC_ROW_VALUES * sizeof(*values));
-	values[MC_CHANGES_ROW] = id;
+	values->nonzero = 0;
+	mc_value_set(values, MC_CHANGES_ROW, id);
 	if (!next)
 		return false;
 	while (*++next) {
-		uint64_t *value = &values[*next];
-		unsigned int shift = 0;
+		unsigned int index = *next, shift = 0;
+		uint64_t value = 0;
 
 		do
-			*value |= (uint64_t)(*++next & 0x7f) << 7 * shift++;
+			value |= (uint64_t)(*++next & 0x7f) << 7 * shift++;
 		while (*next & 0x80);
+		mc_value_set(values, index, value);
 	}
 	return true;
 }
 
-void mc_rows_set(struct mc_rows *rows, const uint64_t values[MC_ROW_VALUES])
+void mc_rows_set(struct mc_rows *rows, const struct mc_row_values *values)
 {
 	struct mc_kept_row *row =
-		&g_array_index(rows->rows, struct mc_kept_row, values[MC_CHANGES_ROW] - 1);
+		&g_array_index(rows->rows, struct mc_kept_row, values->at[MC_CHANGES_ROW] - 1);
 	uint8_t packed[LARGEST_PACKED];
 	size_t size = 1;
 
-	for (unsigned int i = MC_CHANGES_ROW + 1; i < MC_ROW_VALUES; i++) {
-		if (values[i])
-			packed[size++] = i;
-		for (uint64_t left = values[i]; left; left >>= 7)
-			packed[size++] = (left & 0x7f) | (left >> 7 ? 0x80 : 0);
+	for_each_bit(index, values->nonzero & ~(UINT64_C(1) << MC_CHANGES_ROW)) {
+		uint64_t value = values->at[index];
+
+		packed[size++] = index;
+		for (; value >> 7; value >>= 7)
+			packed[size++] = value | 0x80;
+		packed[size++] = value;
 	}
 	packed[size++] = 0;
 	if (row->values && size <= (size_t)row->values[0] * ROOM_STEP) {

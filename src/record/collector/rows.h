@@ -20,10 +20,34 @@ struct mc_row_definition {
 #define MC_ROW_VALUES (MC_VALUE_SIZES + MEMCALLER_SIZE_BUCKETS)
 #define MC_VALUE(metric) (MC_CHANGES_METRICS + MC_METRIC_##metric)
 
+/* Most are 0. Only those that have a bit in "nonzero" are stored, or looked at. */
+struct mc_row_values {
+	uint64_t nonzero;
+	uint64_t at[MC_ROW_VALUES];
+};
+
+_Static_assert(MC_ROW_VALUES <= 64, "a bit for each value");
+
+static inline void mc_value_set(struct mc_row_values *values, unsigned int index, uint64_t value)
+{
+	values->at[index] = value;
+	values->nonzero |= (uint64_t)(value != 0) << index;
+}
+
+static inline uint64_t mc_value(const struct mc_row_values *values, unsigned int index)
+{
+	return values->nonzero >> index & 1 ? values->at[index] : 0;
+}
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares its argument */
+#define for_each_bit(index, bits)                                                          \
+	for (uint64_t index, left = (bits); left && (index = __builtin_ctzll(left), true); \
+	     left &= left - 1)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 struct mc_kept_row {
 	struct mc_row_definition definition;
-	/* Its values are mostly 0, so they are packed: see rows.c. */
-	uint8_t *values;
+	uint8_t *values; /* packed: see rows.c */
 };
 
 struct mc_rows {
@@ -50,7 +74,7 @@ static inline const struct mc_row_definition *mc_rows_definition(const struct mc
 }
 
 /* Returns false, with zeroes, for a row that has had no values yet. */
-bool mc_rows_get(const struct mc_rows *rows, uint32_t id, uint64_t values[MC_ROW_VALUES]);
-void mc_rows_set(struct mc_rows *rows, const uint64_t values[MC_ROW_VALUES]);
+bool mc_rows_get(const struct mc_rows *rows, uint32_t id, struct mc_row_values *values);
+void mc_rows_set(struct mc_rows *rows, const struct mc_row_values *values);
 
 #endif /* MC_RECORD_COLLECTOR_ROWS_H */

@@ -91,7 +91,7 @@ static void add_live(struct live_sum *sum, uint32_t epoch, const struct mc_live_
 
 static struct live_sum sum_live(const struct round *round, const struct mc_counted_row *row)
 {
-	const struct mc_row_record *record = mc_shm_reader_record(round->reader, row->ref);
+	const struct mc_row_counters *record = mc_shm_reader_record(round->reader, row->ref);
 	struct live_sum sum = { 0 };
 	uint32_t epoch;
 
@@ -126,11 +126,9 @@ static bool is_above_peak(const struct round *round)
 	return live > peak;
 }
 
-static unsigned int mean_bucket(const struct mc_row_record *record)
+static unsigned int mean_bucket(uint64_t calls, uint64_t bytes)
 {
-	uint64_t calls = *(const volatile uint64_t *)&record->calls;
-
-	return memcaller_size_bucket(calls ? record->bytes / calls : 0);
+	return memcaller_size_bucket(calls ? bytes / calls : 0);
 }
 
 static struct typical_times *measure_typical_times(const struct round *round)
@@ -139,13 +137,14 @@ static struct typical_times *measure_typical_times(const struct round *round)
 
 	for (guint i = 0; i < round->image->counted_rows->len; i++) {
 		const struct mc_counted_row *row = row_at(round->image, i);
-		const struct mc_row_record *record = mc_shm_reader_record(round->reader, row->ref);
+		const struct mc_row_counters *record =
+			mc_shm_reader_record(round->reader, row->ref);
 		struct mean *means[2];
 
 		if (row->small)
 			continue;
 		means[0] = &typical->by_op[row->op];
-		means[1] = &typical->by_size[row->op][mean_bucket(record)];
+		means[1] = &typical->by_size[row->op][mean_bucket(record->calls, record->bytes)];
 		for (size_t j = 0; j < G_N_ELEMENTS(means); j++) {
 			means[j]->ns += record->details.sampled_ns;
 			means[j]->calls += record->details.sampled_calls;
@@ -159,24 +158,24 @@ static uint64_t to_count(double value)
 	return value > 0 ? (uint64_t)MIN(value, (double)(INT64_MAX / 2)) : 0;
 }
 
-static uint64_t estimate_time(struct round *round, enum mc_op op, const struct mc_row_record *copy)
+static uint64_t estimate_time(struct round *round, enum mc_op op, uint64_t calls, uint64_t bytes,
+			      const struct mc_row_details *details)
 {
-	const struct mc_row_details *details = &copy->details;
 	struct mean mean = { details->sampled_ns, details->sampled_calls };
 
-	if (copy->calls <= details->timed_calls)
+	if (calls <= details->timed_calls)
 		return details->timed_ns;
 	if (!mean.calls) {
 		if (!round->typical)
 			round->typical = measure_typical_times(round);
-		mean = round->typical->by_size[op][mean_bucket(copy)];
+		mean = round->typical->by_size[op][mean_bucket(calls, bytes)];
 		if (!mean.calls)
 			mean = round->typical->by_op[op];
 	}
 	if (!mean.calls)
 		return details->timed_ns;
 	return details->timed_ns +
-	       to_count(mean.ns / mean.calls * (double)(copy->calls - details->timed_calls));
+	       to_count(mean.ns / mean.calls * (double)(calls - details->timed_calls));
 }
 
 /* The low bits of a change in an estimate are noise, which would swell the trace. They wait. */
@@ -190,20 +189,22 @@ static uint64_t rounded(const struct round *round, uint64_t earlier_ns, uint64_t
 	return ns > earlier_ns ? earlier_ns + change : earlier_ns - change;
 }
 
-/* Gives a small row's counters the form of a full one's. */
-static void copy_row(struct mc_row_record *copy, const struct mc_row_record *record, bool small)
+/* Returns the calls. A small row has no other count of them than its sizes. */
+static uint64_t read_sizes(const struct mc_row_counters *copy, bool small,
+			   struct mc_row_values *values)
 {
-	uint8_t sizes[MC_SMALL_ROW_BUCKETS];
+	uint64_t calls = 0;
 
-	mc_shm_reader_copy_counters(
-		copy, record, mc_record_fixed_offset(small ? MC_RECORD_SMALL_ROW : MC_RECORD_ROW),
-		&record->live.sequence);
-	if (!small)
-		return;
-	memcpy(sizes, copy->small_sizes, sizeof(sizes));
-	copy->details = (struct mc_row_details){ 0 };
-	for (unsigned int i = 0; i < MC_SMALL_ROW_BUCKETS; i++)
-		copy->details.sizes[i] = sizes[i];
+	if (!small) {
+		for (unsigned int i = 0; i < MEMCALLER_SIZE_BUCKETS; i++)
+			mc_value_set(values, MC_VALUE_SIZES + i, copy->details.sizes[i]);
+		return copy->calls;
+	}
+	for (unsigned int i = 0; i < MC_SMALL_ROW_BUCKETS; i++) {
+		mc_value_set(values, MC_VALUE_SIZES + i, copy->small_sizes[i]);
+		calls += copy->small_sizes[i];
+	}
+	return calls;
 }
 
 /*
@@ -211,89 +212,99 @@ static void copy_row(struct mc_row_record *copy, const struct mc_row_record *rec
  * while they were copied, and by those that were killed, or jumped out of, half way.
  */
 static bool counts_agree(const struct round *round, struct mc_counted_row *row,
-			 const struct mc_row_record *copy, const struct live_sum *live)
+			 const struct mc_row_values *values, uint64_t calls_meanwhile)
 {
-	const struct mc_row_record *record = mc_shm_reader_record(round->reader, row->ref);
-	double least = 0, most = 0, sized = copy->details.failed, slack, bytes = copy->bytes;
+	uint64_t calls = mc_value(values, MC_VALUE(CALLS)),
+		 bytes = mc_value(values, MC_VALUE(BYTES));
 	uint32_t abandoned = mc_load(&round->process->abandoned_hooks);
-	uint64_t calls_now;
+	double least = 0, most = 0, sized = mc_value(values, MC_VALUE(FAILED));
+	double slack = (double)calls_meanwhile + 2 + abandoned +
+		       (row->estimated ? 2.0 * (double)round->reader->settings.sample_bytes : 0);
 	bool plausible;
 
-	mc_shm_reader_copy_counters(&calls_now, &record->calls, sizeof(calls_now),
-				    &record->live.sequence);
-	slack = (double)(calls_now - copy->calls) + 2 + abandoned +
-		(row->estimated ? 2.0 * (double)round->reader->settings.sample_bytes : 0);
-	for (unsigned int i = 0; i < (row->small ? MC_SMALL_ROW_BUCKETS : MEMCALLER_SIZE_BUCKETS);
-	     i++) {
-		double calls = copy->details.sizes[i];
+	for_each_bit(bucket, values->nonzero >> MC_VALUE_SIZES) {
+		double count = values->at[MC_VALUE_SIZES + bucket];
 
-		if (!copy->details.sizes[i])
-			continue;
-		sized += calls;
-		least += (calls - 1) * (double)mc_bucket_floor(i);
-		most += i == MEMCALLER_SIZE_BUCKETS - 1 ? INFINITY : calls * (double)(1U << i);
+		sized += count;
+		least += (count - 1) * (double)mc_bucket_floor(bucket);
+		most += bucket == MEMCALLER_SIZE_BUCKETS - 1 ? INFINITY
+							     : count * (double)(1U << bucket);
 	}
-	if (copy->header.check != row->check || copy->calls < row->calls ||
-	    copy->calls > INT64_MAX || fabs(sized - (double)copy->calls) > slack)
+	if (calls < row->calls ||
+	    calls > (row->small ? MC_SMALL_ROW_CALLS + abandoned : INT64_MAX) ||
+	    fabs(sized - (double)calls) > slack)
 		return false;
-	plausible = bytes >= least && (bytes <= most || sized < (double)copy->calls) &&
-		    copy->temporary <= copy->calls && (uint64_t)live->bytes <= copy->bytes &&
-		    (uint64_t)live->peak_bytes <= copy->bytes;
-	row->final = row->small && plausible && sized == (double)copy->calls;
+	plausible = bytes >= least && (bytes <= most || sized < (double)calls) &&
+		    mc_value(values, MC_VALUE(TEMPORARY)) <= calls &&
+		    mc_value(values, MC_VALUE(LIVE_BYTES)) <= bytes &&
+		    mc_value(values, MC_VALUE(PEAK_BYTES)) <= bytes;
+	row->final = row->small && plausible;
 	return plausible || !round->image->ended || row->estimated || abandoned;
 }
 
-static uint64_t fingerprint_of(const struct mc_row_record *record, const struct live_sum *live,
+static uint64_t fingerprint_of(const struct mc_row_counters *record, const struct live_sum *live,
 			       const struct mc_counted_thread *thread)
 {
-	uint64_t sum = mc_mix(mc_mix(record->calls, record->bytes), record->temporary);
+	uint64_t sum = mc_checksum(thread->name, &record->bytes,
+				   MC_LINE - offsetof(struct mc_row_counters, bytes));
 
-	sum = mc_mix(mc_mix(mc_mix(sum, live->bytes), live->blocks), live->peak_bytes);
-	return mc_mix(sum, (uint64_t)thread->name << 32 | (uint32_t)thread->tid);
+	return mc_mix(mc_mix(mc_mix(mc_mix(sum, live->bytes), live->blocks), live->peak_bytes),
+		      thread->tid);
 }
 
 /* Returns false if there is nothing new. */
-static bool read_row(struct round *round, struct mc_counted_row *row,
-		     uint64_t values[MC_ROW_VALUES])
+static bool read_row(struct round *round, struct mc_counted_row *row, struct mc_row_values *values)
 {
-	const struct mc_row_record *record = mc_shm_reader_record(round->reader, row->ref);
+	static const struct mc_row_details untimed;
+	const struct mc_row_counters *record = mc_shm_reader_record(round->reader, row->ref);
 	const struct mc_counted_thread *thread = thread_at(round->image, row->thread);
 	struct live_sum live = sum_live(round, row);
-	uint64_t fingerprint = fingerprint_of(record, &live, thread);
-	struct mc_row_record copy;
-	uint64_t time_ns;
+	uint64_t fingerprint = fingerprint_of(record, &live, thread), calls, calls_now, time_ns;
+	struct mc_row_counters copy;
+	const struct mc_row_details *details = row->small ? &untimed : &copy.details;
 
 	/* A glance can miss a call that was caught half counted, so the last round looks again. */
 	if (fingerprint == row->fingerprint && (row->final || !round->image->ended))
 		return false;
 	row->fingerprint = fingerprint;
-	copy_row(&copy, record, row->small);
-	if (!counts_agree(round, row, &copy, &live)) {
+	mc_shm_reader_copy_counters(&copy, record, row->small ? MC_LINE : sizeof(copy),
+				    &record->live.sequence);
+	values->nonzero = 0;
+	calls = calls_now = read_sizes(&copy, row->small, values);
+	if (!row->small)
+		mc_shm_reader_copy_counters(&calls_now, &record->calls, sizeof(calls_now),
+					    &record->live.sequence);
+	time_ns = estimate_time(round, row->op, calls, copy.bytes, details);
+	row->time_ns = row->small ? time_ns : rounded(round, row->time_ns, time_ns);
+
+	mc_value_set(values, MC_CHANGES_ROW, row->id);
+	mc_value_set(values, MC_CHANGES_TID, thread->tid);
+	mc_value_set(values, MC_CHANGES_THREAD, thread->name);
+	mc_value_set(values, MC_CHANGES_FLAGS, row->estimated ? MEMCALLER_TOTALS_ESTIMATED : 0);
+	mc_value_set(values, MC_VALUE(CALLS), calls);
+	mc_value_set(values, MC_VALUE(BYTES), copy.bytes);
+	mc_value_set(values, MC_VALUE(BYTES_ERROR), to_count(sqrt(details->bytes_variance)));
+	mc_value_set(values, MC_VALUE(TIME_NS), row->time_ns);
+	mc_value_set(values, MC_VALUE(MAX_NS), details->max_ns);
+	mc_value_set(values, MC_VALUE(FAILED), details->failed);
+	mc_value_set(values, MC_VALUE(TEMPORARY), copy.temporary);
+	mc_value_set(values, MC_VALUE(REPEATS), MIN(details->repeats, calls));
+	mc_value_set(values, MC_VALUE(LIVE_BYTES), live.bytes);
+	mc_value_set(values, MC_VALUE(LIVE_BLOCKS), live.blocks);
+	mc_value_set(values, MC_VALUE(PEAK_BYTES), live.peak_bytes);
+	if (!counts_agree(round, row, values, calls_now - calls)) {
 		round->reader->damaged = row->damaged = true;
 		return false;
 	}
-	row->calls = copy.calls;
-	time_ns = estimate_time(round, row->op, &copy);
-	row->time_ns = row->small ? time_ns : rounded(round, row->time_ns, time_ns);
+	/* A small row that doesn't add up is changing, or damaged. A later round will tell which.
+	 */
+	if (row->small && !row->final && !round->image->ended) {
+		row->fingerprint = 0;
+		return false;
+	}
+	row->calls = calls;
 	row->final &= time_ns != 0;
-
-	values[MC_CHANGES_ROW] = row->id;
-	values[MC_CHANGES_TID] = thread->tid;
-	values[MC_CHANGES_THREAD] = thread->name;
-	values[MC_CHANGES_FLAGS] = row->estimated ? MEMCALLER_TOTALS_ESTIMATED : 0;
-	values[MC_VALUE(CALLS)] = copy.calls;
-	values[MC_VALUE(BYTES)] = copy.bytes;
-	values[MC_VALUE(BYTES_ERROR)] = to_count(sqrt(copy.details.bytes_variance));
-	values[MC_VALUE(TIME_NS)] = row->time_ns;
-	values[MC_VALUE(MAX_NS)] = copy.details.max_ns;
-	values[MC_VALUE(FAILED)] = copy.details.failed;
-	values[MC_VALUE(TEMPORARY)] = copy.temporary;
-	values[MC_VALUE(REPEATS)] = MIN(copy.details.repeats, copy.calls);
-	values[MC_VALUE(LIVE_BYTES)] = live.bytes;
-	values[MC_VALUE(LIVE_BLOCKS)] = live.blocks;
-	values[MC_VALUE(PEAK_BYTES)] = live.peak_bytes;
-	memcpy(&values[MC_VALUE_SIZES], copy.details.sizes, sizeof(copy.details.sizes));
-	return copy.calls;
+	return calls;
 }
 
 void mc_totals_read(struct mc_shm_reader *reader, struct mc_image *image, mc_row_visitor *visit,
@@ -301,7 +312,7 @@ void mc_totals_read(struct mc_shm_reader *reader, struct mc_image *image, mc_row
 {
 	static const struct mc_process_record unknown;
 	struct round round = { .reader = reader, .image = image };
-	uint64_t values[MC_ROW_VALUES] = { 0 };
+	struct mc_row_values values;
 	guint count = image->counted_rows->len;
 
 	round.process = image->process ? mc_shm_reader_record(reader, image->process) : &unknown;
@@ -312,8 +323,8 @@ void mc_totals_read(struct mc_shm_reader *reader, struct mc_image *image, mc_row
 	for (guint i = 0; i < count; i++) {
 		__builtin_prefetch(mc_shm_reader_record(
 			reader, row_at(image, MIN(i + PREFETCHED_ROWS, count - 1))->ref));
-		if (!row_at(image, i)->damaged && read_row(&round, row_at(image, i), values))
-			visit(context, image, values);
+		if (!row_at(image, i)->damaged && read_row(&round, row_at(image, i), &values))
+			visit(context, image, &values);
 	}
 	g_free(round.typical);
 }
@@ -332,20 +343,20 @@ void mc_totals_read_overflow(struct mc_shm_reader *reader, struct mc_image *imag
 		struct mc_row_definition definition = { .kind = mc_op_kind(op) };
 		bool sampled =
 			reader->settings.sample_bytes && definition.kind <= MEMCALLER_KIND_HEAP;
-		uint64_t values[MC_ROW_VALUES] = {
-			[MC_CHANGES_FLAGS] = MEMCALLER_TOTALS_OVERFLOW |
-					     (sampled ? MEMCALLER_TOTALS_ESTIMATED : 0),
-			[MC_VALUE(CALLS)] = read_sum(&reader->shm->overflow[op].calls),
-			[MC_VALUE(BYTES)] = read_sum(&reader->shm->overflow[op].bytes),
-		};
+		struct mc_row_values values = { 0 };
 
-		if (!values[MC_VALUE(CALLS)])
+		mc_value_set(&values, MC_VALUE(CALLS), read_sum(&reader->shm->overflow[op].calls));
+		if (!values.nonzero)
 			continue;
+		mc_value_set(&values, MC_VALUE(BYTES), read_sum(&reader->shm->overflow[op].bytes));
+		mc_value_set(&values, MC_CHANGES_FLAGS,
+			     MEMCALLER_TOTALS_OVERFLOW |
+				     (sampled ? MEMCALLER_TOTALS_ESTIMATED : 0));
 		definition.op = mc_rows_string(&image->rows, mc_op_name(op));
 		if (!reader->overflow_rows[op])
 			reader->overflow_rows[op] = mc_rows_add(&image->rows, &definition);
-		values[MC_CHANGES_ROW] = reader->overflow_rows[op];
-		visit(context, image, values);
+		mc_value_set(&values, MC_CHANGES_ROW, reader->overflow_rows[op]);
+		visit(context, image, &values);
 	}
 }
 

@@ -6,7 +6,7 @@
 #include "record/collector/reader.h"
 
 typedef void mc_row_visitor(void *context, struct mc_image *image,
-			    const uint64_t values[MC_ROW_VALUES]);
+			    const struct mc_row_values *values);
 
 /* Visits each row that may have changed. */
 void mc_totals_read(struct mc_shm_reader *reader, struct mc_image *image, mc_row_visitor *visit,

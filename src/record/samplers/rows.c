@@ -168,19 +168,20 @@ static void emit_row(struct mc_sampled_row *row, struct mc_collector *collector,
 		     struct mc_image *image)
 {
 	const struct mc_perf_thread *thread = row->key.thread;
-	uint64_t values[MC_ROW_VALUES] = {
-		[MC_CHANGES_ROW] = row->id,
-		[MC_CHANGES_TID] = thread ? thread->tid : 0,
-		[MC_CHANGES_THREAD] = thread ? mc_rows_string(&image->rows, thread->name) : 0,
-		[MC_CHANGES_FLAGS] = (row->counts.inferred ? MEMCALLER_TOTALS_ESTIMATED : 0) |
-				     (row->key.overflow ? MEMCALLER_TOTALS_OVERFLOW : 0),
-		[MC_VALUE(CALLS)] = row->counts.calls,
-		[MC_VALUE(BYTES)] = row->counts.bytes,
-		[MC_VALUE(BYTES_ERROR)] = standard_error(&row->counts),
-		[MC_VALUE(TIME_NS)] = row->counts.time_ns,
-	};
+	struct mc_row_values values = { 0 };
 
-	mc_collector_update_row(collector, image, values);
+	mc_value_set(&values, MC_CHANGES_ROW, row->id);
+	mc_value_set(&values, MC_CHANGES_TID, thread ? thread->tid : 0);
+	mc_value_set(&values, MC_CHANGES_THREAD,
+		     thread ? mc_rows_string(&image->rows, thread->name) : 0);
+	mc_value_set(&values, MC_CHANGES_FLAGS,
+		     (row->counts.inferred ? MEMCALLER_TOTALS_ESTIMATED : 0) |
+			     (row->key.overflow ? MEMCALLER_TOTALS_OVERFLOW : 0));
+	mc_value_set(&values, MC_VALUE(CALLS), row->counts.calls);
+	mc_value_set(&values, MC_VALUE(BYTES), row->counts.bytes);
+	mc_value_set(&values, MC_VALUE(BYTES_ERROR), standard_error(&row->counts));
+	mc_value_set(&values, MC_VALUE(TIME_NS), row->counts.time_ns);
+	mc_collector_update_row(collector, image, &values);
 	row->emitted = row->counts;
 }
 
