@@ -46,6 +46,16 @@ def test_a_sixteenth_of_an_inherited_limit_on_addresses(limit):
     assert arena_size("prlimit", f"--as={limit * MIB}") == pytest.approx(limit * MIB / 16, rel=0.002)
 
 
+def test_calls_past_a_full_arena_take_no_memory():
+    def peak_kib(calls):
+        done = record(build("many_stacks.c"), 15, 100, calls, options=["--arena-size=64K", "--track=copy"])
+        result = report(done.trace)
+        assert not result["complete"] and result.sum("calls", "copy") >= calls + (1 << 15)
+        return int(done.stdout)
+
+    assert peak_kib(2_000_000) < peak_kib(1) + 4096
+
+
 def test_a_long_command_line_is_cut():
     words = ["é" * 20] * 20_000
     result = profile("sh", "-c", '"$0"', build("on_request.c"), *words, stdin="a", env={"LC_ALL": "C.UTF-8"})
