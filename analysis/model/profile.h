@@ -54,8 +54,6 @@ struct mc_site {
 enum mc_frame_type {
 	MC_FRAME_NATIVE,
 	MC_FRAME_KERNEL, /* every frame of a kernel module gets this type */
-	MC_FRAME_PYTHON,
-	MC_FRAME_GENERATED, /* by a JIT compiler */
 };
 
 struct mc_frame {

@@ -36,8 +36,7 @@ static guint hash_row_key(const void *key)
 {
 	const struct mc_row *row = key;
 
-	return mc_hash(mc_hash(row->tags->key->id, (uint64_t)row->stack.node << 32),
-		       row->owner.node);
+	return mc_mix(mc_mix(row->tags->key->id, (uint64_t)row->stack.node << 32), row->owner.node);
 }
 
 static gboolean same_row_key(const void *left, const void *right)

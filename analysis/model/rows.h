@@ -64,11 +64,6 @@ static inline bool mc_row_outweighs(const struct mc_row *a, const struct mc_row 
 /* A copy of profile->rows in that order. */
 GPtrArray *mc_sorted_rows(const struct mc_profile *profile);
 
-static inline struct mc_row *mc_profile_row(const struct mc_profile *profile, unsigned int index)
-{
-	return g_ptr_array_index(profile->rows, index);
-}
-
 /* A large profile is far beyond the caches, so rows and their nodes are fetched ahead of use. */
 static inline bool mc_fetch_rows_ahead(const GPtrArray *rows, struct mc_row *const *at)
 {

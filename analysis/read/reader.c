@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "common/hash.h"
-#include "common/notices.h"
 #include "common/units.h"
+#include "common/warnings.h"
 #include "read/perf-data/perf-data.h"
 #include "read/traces/traces.h"
 #include "read/watch.h"

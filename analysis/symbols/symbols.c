@@ -365,7 +365,7 @@ static guint hash_site(const void *key)
 {
 	const struct mc_site *site = key;
 
-	return mc_hash((uintptr_t)site->module << 16, site->offset);
+	return mc_mix((uintptr_t)site->module << 16, site->offset);
 }
 
 static gboolean same_site(const void *left, const void *right)

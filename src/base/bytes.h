@@ -41,6 +41,7 @@ static inline bool mc_same_text(const char *one, const char *other)
 	return *one == *other;
 }
 
+/* Adds a word to a hash. Every bit of the word reaches the low half, which tables take. */
 static inline uint64_t mc_mix(uint64_t hash, uint64_t value)
 {
 	hash = (hash ^ value) * MC_GOLDEN_RATIO;

@@ -27,4 +27,18 @@ const char *mc_log_path(void) __attribute__((cold));
 void mc_log_line(const char *source, const char *format, ...)
 	__attribute__((cold, format(printf, 2, 3)));
 
+/* Checks of the invariants, in the unit tests and in a build configured with --enable-debug. */
+#ifndef MC_DEBUG
+#define MC_DEBUG 0
+#endif
+
+/* libc's assert() would allocate, and write to the program's standard error. */
+#define mc_assert(condition)                                                 \
+	do {                                                                 \
+		if (MC_DEBUG && !(condition)) {                              \
+			mc_log("line %d: failed: %s", __LINE__, #condition); \
+			__builtin_trap();                                    \
+		}                                                            \
+	} while (0)
+
 #endif /* MC_BASE_LOG_H */

@@ -24,12 +24,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "base/assert.h"
 #include "base/bytes.h"
 #include "base/compiler.h"
 #include "base/history.h"
-#include "ops.h"
+#include "base/log.h"
 #include "base/warnings.h"
+#include "ops.h"
 
 /* Holds the System V id. */
 #define MC_SHM_VARIABLE "MEMCALLER_ARENA"

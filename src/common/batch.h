@@ -77,8 +77,7 @@ struct mc_batch_reader {
 	} columns[MC_BATCH_MOST_COLUMNS];
 };
 
-/* Returns false if the batch is damaged. Columns that it lacks are 0, and unknown ones are ignored.
- */
+/* False if the batch is damaged. Columns that it lacks are 0, and unknown ones are ignored. */
 bool mc_batch_open(struct mc_batch_reader *reader, enum mc_batch_table table,
 		   const struct memcaller_batch *batch);
 

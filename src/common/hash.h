@@ -2,19 +2,11 @@
 #ifndef MC_COMMON_HASH_H
 #define MC_COMMON_HASH_H
 
-#include <stddef.h>
-#include <stdint.h>
-
-/* Adds a word to a hash. Every bit of the word reaches the low half, which GHashTable takes. */
-static inline uint64_t mc_hash(uint64_t hash, uint64_t word)
-{
-	hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
-	return hash ^ hash >> 32;
-}
+#include "base/bytes.h"
 
 static inline uint64_t mc_hash_pointer(uint64_t hash, const void *pointer)
 {
-	return mc_hash(hash, (uintptr_t)pointer);
+	return mc_mix(hash, (uintptr_t)pointer);
 }
 
 static inline uint64_t mc_hash_bytes(const void *bytes, size_t size)
@@ -23,10 +15,10 @@ static inline uint64_t mc_hash_bytes(const void *bytes, size_t size)
 
 	for (; size >= sizeof(word); size -= sizeof(word), bytes += sizeof(word)) {
 		__builtin_memcpy(&word, bytes, sizeof(word));
-		hash = mc_hash(hash, word);
+		hash = mc_mix(hash, word);
 	}
 	__builtin_memcpy(&rest, bytes, size);
-	return mc_hash(hash, rest);
+	return mc_mix(hash, rest);
 }
 
 /* Defines hash_NAME() and same_NAME() for a key that is a struct's first bytes, with no padding. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "common/notices.h"
+#include "common/warnings.h"
 
 #include <fcntl.h>
 #include <string.h>

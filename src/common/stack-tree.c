@@ -40,7 +40,7 @@ uint32_t mc_stack_tree_append(struct mc_stack_tree *tree, uint32_t parent, uint3
 static uint32_t *bucket_for(const struct mc_stack_tree *tree, struct mc_stack_node node,
 			    uint32_t attempt)
 {
-	uint32_t hash = mc_hash(0, (uint64_t)node.frame << 32 | node.parent);
+	uint32_t hash = mc_mix(0, (uint64_t)node.frame << 32 | node.parent);
 
 	return &tree->buckets[(attempt ? hash + attempt * STRIDE : node.parent + (hash >> 28)) &
 			      tree->mask];

@@ -8,8 +8,7 @@
 
 #include "base/file.h"
 #include "common/proc.h"
-#include "record/collector/execs.h"
-#include "record/collector/segment.h"
+#include "record/collector/collector.h"
 #include "record/samplers/samplers.h"
 
 #define NS_PER_MS UINT64_C(1000000)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "runtime/backlog.h"
+#include "runtime/tracer.h"
 
 #include <sys/mman.h>
 

@@ -7,7 +7,6 @@
 #include "base/seccomp.h"
 #include "runtime/clock.h"
 #include "runtime/heap.h"
-#include "runtime/repeats.h"
 #include "runtime/rows.h"
 #include "runtime/tracer.h"
 

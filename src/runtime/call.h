@@ -62,4 +62,13 @@ void mc_call_begin_untimed(struct mc_call *call, enum mc_op op, uint64_t size, u
 			   uintptr_t sp, uintptr_t fp);
 void mc_call_end(struct mc_call *call);
 
+/* Spots calls that do earlier work over again, which their sizes and counts can't show. */
+
+/* After a realloc has been counted, which made "block" of a smaller one that "old_row" owned. */
+void mc_repeats_note_growth(enum mc_op op, uintptr_t old, uint32_t old_row, uintptr_t block,
+			    struct mc_regs frame);
+
+/* Flags an mmap that takes the place of an unmapped range of its size. */
+void mc_repeats_note_mapping(struct mc_call *call);
+
 #endif /* MC_RUNTIME_CALL_H */

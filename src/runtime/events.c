@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Fires the per-call events. */
 
-#include "runtime/backlog.h"
 #include "runtime/clock.h"
 #include "runtime/heap.h"
 #include "runtime/tracer.h"

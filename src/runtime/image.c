@@ -1,14 +1,13 @@
 /* SPDX-License-Identifier: MIT */
-#include "runtime/image.h"
+#include "runtime/shm.h"
 
 #include <stdlib.h>
 
-#include "runtime/backlog.h"
 #include "runtime/blocks.h"
 #include "runtime/clock.h"
-#include "runtime/peak.h"
 #include "runtime/memory.h"
-#include "runtime/maps.h"
+#include "runtime/peak.h"
+#include "runtime/tracer.h"
 
 #define DEFAULT_DEPTH 128
 /* Below this size the clock costs about as much as the call, so calls are timed by sampling. */

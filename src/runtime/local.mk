@@ -7,14 +7,13 @@ libruntime_la_SOURCES = \
 	src/base/index.c src/base/index.h src/base/pool.c src/base/pool.h \
 	src/base/hash-table.c src/base/hash-table.h src/unwind/layout.c src/unwind/layout.h \
 	src/unwind/path.c src/unwind/path.h %D%/shm.c %D%/shm.h src/base/shm-layout.h \
-	%D%/backlog.c %D%/backlog.h %D%/blocks.c %D%/blocks.h %D%/call.c %D%/call.h \
-	%D%/clock.c %D%/clock.h %D%/describe.c %D%/dynamic.c %D%/dynamic.h %D%/events.c \
-	%D%/heap.c %D%/heap.h %D%/image.c %D%/image.h %D%/thread-ctx.c %D%/thread-ctx.h \
-	%D%/maps.c %D%/maps.h %D%/memory.c %D%/memory.h %D%/modules.c %D%/modules.h \
-	%D%/peak.c %D%/peak.h %D%/rebind.c %D%/rebind.h %D%/block-table.c %D%/block-table.h \
-	%D%/repeats.c %D%/repeats.h %D%/rows.c %D%/rows.h %D%/sampling.c %D%/sampling.h \
-	%D%/sanitizer.h %D%/scope.c %D%/scope.h %D%/shadow.h %D%/state.c %D%/state.h \
-	%D%/tracer.c %D%/tracer.h %D%/tracer-exit.c %D%/tracer-memory.c src/base/warnings.h
+	%D%/backlog.c %D%/blocks.c %D%/blocks.h %D%/call.c %D%/call.h %D%/clock.c %D%/clock.h \
+	%D%/describe.c %D%/dynamic.c %D%/dynamic.h %D%/events.c %D%/heap.c %D%/heap.h %D%/image.c \
+	%D%/thread-ctx.c %D%/thread-ctx.h %D%/maps.c %D%/memory.c %D%/memory.h %D%/modules.c \
+	%D%/modules.h %D%/peak.c %D%/peak.h %D%/rebind.c %D%/block-table.c %D%/block-table.h \
+	%D%/repeats.c %D%/rows.c %D%/rows.h %D%/sampling.c %D%/sampling.h %D%/scope.c \
+	%D%/shadow.h %D%/state.c %D%/state.h %D%/tracer.c %D%/tracer.h %D%/tracer-exit.c \
+	%D%/tracer-memory.c src/base/warnings.h
 
 check_PROGRAMS += tests/unit/test_layout
 tests_unit_test_layout_SOURCES = tests/unit/test_layout.c tests/unit/call_graph.c src/base/index.c \

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "runtime/maps.h"
+#include "runtime/memory.h"
 
 #include <fcntl.h>
 #include <limits.h>

@@ -7,10 +7,9 @@
 #include <urcu/pointer.h>
 
 #include "base/build-id.h"
-#include "runtime/image.h"
+#include "runtime/dynamic.h"
 #include "runtime/memory.h"
-#include "runtime/maps.h"
-#include "runtime/rebind.h"
+#include "runtime/shm.h"
 
 uint32_t mc_modules_version;
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "runtime/rebind.h"
+#include "runtime/dynamic.h"
 
 #include <dlfcn.h>
 #include <sys/auxv.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "runtime/repeats.h"
+#include "runtime/call.h"
 
 #include "runtime/rows.h"
 

@@ -118,8 +118,7 @@ static MC_NOINLINE bool give_row(struct mc_thread_ctx *ctx, struct mc_hash_entry
 	uint32_t stacks = ctx->rows.count;
 
 	if (ref) {
-		/* If a signal handler jumps out of this, no row is taken for one of the other size.
-		 */
+		/* If a signal handler jumps out of this, the row's size isn't mistaken. */
 		entry->value = 0;
 		mc_signal_barrier();
 		entry->state = full ? FULL : 0;
@@ -235,8 +234,7 @@ static inline struct mc_row_counters *find(struct mc_thread_ctx *ctx, enum mc_op
 	struct mc_row_counters *row;
 	int saved_errno;
 
-	/* Where most stacks have no layout, a search for one is wasted, and is tried now and then.
-	 */
+	/* Where most stacks have no layout, a search for one is tried only now and then. */
 	if (ctx->failed_searches < MOST_FAILED_SEARCHES ||
 	    ctx->failed_searches % RETRY_PERIOD == 0) {
 		struct mc_layout *layout = search_layouts(ctx, tag);

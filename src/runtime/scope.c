@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "runtime/scope.h"
+#include "runtime/rows.h"
 
 #include <string.h>
 

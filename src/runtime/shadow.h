@@ -9,8 +9,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/assert.h"
 #include "base/compiler.h"
+#include "base/log.h"
 
 #define MC_SHADOW_SPAN 32
 #define MC_SHADOW_HALF (MC_SHADOW_SPAN / 2)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The program's side of the shared memory. */
+/* The program's side of the shared memory, and the image that counts in it. */
 #ifndef MC_RUNTIME_SHM_H
 #define MC_RUNTIME_SHM_H
 
@@ -56,5 +56,22 @@ void mc_history_own(const void *address, size_t size);
 
 /* Safe in a child of vfork. */
 void mc_exec_add(int32_t pid, uint32_t flags, uint64_t time_ns, const char *path);
+
+/* This process image: its fresh start after an exec or a fork. */
+
+/* Attaches the shared memory, if the environment names one. Calls no allocator. */
+bool mc_image_start(void);
+
+/* Begins a new image if this is a forked child that hasn't yet. */
+void mc_image_notice_fork(void);
+
+/* The same, for a caller that knows: not every kernel wipes the epoch. */
+void mc_image_after_fork(void);
+
+/* Makes every context forget what it knows about code addresses. */
+void mc_image_raise_epoch(void);
+
+/* Not the image's in a child of vfork. */
+int32_t mc_process_id(void);
 
 #endif /* MC_RUNTIME_SHM_H */

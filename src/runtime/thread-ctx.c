@@ -5,8 +5,8 @@
 #include <sys/prctl.h>
 
 #include "base/seccomp.h"
-#include "runtime/image.h"
 #include "runtime/modules.h"
+#include "runtime/shm.h"
 
 /* Past this many threads, a new one looks for the context of one that has gone. */
 #define OWN_CONTEXTS 64

@@ -6,7 +6,7 @@
  */
 #include "runtime/tracer.h"
 
-#include "runtime/rebind.h"
+#include "runtime/dynamic.h"
 
 #define MAX_MODULES 8
 

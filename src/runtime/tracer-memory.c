@@ -6,8 +6,8 @@
  */
 #include <stdlib.h>
 
+#include "runtime/dynamic.h"
 #include "runtime/memory.h"
-#include "runtime/rebind.h"
 #include "runtime/tracer.h"
 
 /* A thread takes one block, and one more for each counter. */

@@ -8,11 +8,9 @@
 #include <stdlib.h>
 #include <sys/statfs.h>
 
-#include "runtime/backlog.h"
 #include "runtime/dynamic.h"
-#include "runtime/image.h"
 #include "runtime/modules.h"
-#include "runtime/sanitizer.h"
+#include "runtime/shm.h"
 
 /* A symbol from each library whose calls are the tracer's, in the order of their destructors. */
 static const char *const landmarks[] = { "lttng_ust_before_fork", MC_PROBES_SYMBOL,

@@ -4,6 +4,7 @@
 #define MC_RUNTIME_TRACER_H
 
 #include "runtime/call.h"
+#include "runtime/state.h"
 #include "runtime/thread-ctx.h"
 
 /* liblttng-ust's code, which calls memcpy for each event. Empty until it is located. */
@@ -21,8 +22,7 @@ void mc_tracer_after_fork(void);
 /* Before an exec or an _exit. */
 void mc_tracer_end_image(void);
 
-/* Registers the tracer's exit handler. Exit handlers run in reverse, so do this before any other.
- */
+/* Registers the tracer's exit handler. They run in reverse, so do this before any other. */
 void mc_tracer_await_exit(void);
 
 /* From a destructor, which runs before the tracer's own. */
@@ -78,5 +78,58 @@ void mc_describe_after(const struct memcaller_call *written, uint64_t now_ns);
 
 /* Of an image that was never described, nothing is said. */
 void mc_describe_end(bool exited);
+
+/* Keeps LeakSanitizer's report the program's own. */
+void __lsan_disable(void) __attribute__((weak, visibility("default")));
+void __lsan_enable(void) __attribute__((weak, visibility("default")));
+void __lsan_ignore_object(const void *block) __attribute__((weak, visibility("default")));
+
+static inline bool mc_has_leak_checker(void)
+{
+	return __lsan_disable && __lsan_enable;
+}
+
+/* Brackets the tracer's allocations in this thread. The pairs nest. */
+static inline void mc_excuse_leaks(bool excused)
+{
+	if (mc_has_leak_checker())
+		(excused ? __lsan_disable : __lsan_enable)();
+}
+
+/* It ignores the loader's blocks, but knows them by their caller, which is now our hook. */
+MC_INLINE void mc_excuse_loaders_block(const void *block, uintptr_t caller)
+{
+	if (unlikely(__lsan_ignore_object) && block && mc_range_has(&mc_loader, caller))
+		__lsan_ignore_object(block);
+}
+
+/* For a function that calls an allocator: a sanitizer finds the caller by frame pointers. */
+#define MC_KEEP_FRAME_POINTER() __asm__ volatile("" : : "X"(__builtin_frame_address(0)))
+
+/*
+ * Holds the calls that can't be events when they are made: those from before the tracer is loaded,
+ * the loader's own, and any for which the tracer would need malloc. They go out before the next
+ * event of any thread, so that a free still comes before the reuse of its address.
+ */
+struct mc_waiting_event {
+	struct memcaller_call payload;
+	unsigned int event;
+	bool selected; /* a free, of a block that a filter selected */
+	uintptr_t frames[];
+};
+
+/* Not 0 while any event waits. */
+extern size_t mc_backlog_bytes MC_HIDDEN;
+
+/* Copies the payload and its stack. */
+void mc_backlog_add(unsigned int event, const struct memcaller_call *payload, bool selected);
+
+typedef void mc_backlog_taker(struct mc_waiting_event *waiting, void *data);
+
+/* Hands over each event, the oldest first. With no taker, drops them. */
+void mc_backlog_drain(mc_backlog_taker *take, void *data);
+
+/* In a forked child. */
+void mc_backlog_reset(void);
 
 #endif /* MC_RUNTIME_TRACER_H */

@@ -15,7 +15,7 @@
 #include "shim/shim.h"
 
 #include "base/seccomp.h"
-#include "runtime/rebind.h"
+#include "runtime/dynamic.h"
 #include "shim/heap-table.h"
 #include "shim/hook.h"
 

@@ -13,8 +13,8 @@
 #include <unistd.h>
 
 #include "base/seccomp.h"
-#include "runtime/image.h"
-#include "runtime/rebind.h"
+#include "runtime/dynamic.h"
+#include "runtime/shm.h"
 #include "runtime/tracer.h"
 
 #define FIRST_HIGH 1024

@@ -11,9 +11,9 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "runtime/clock.h"
-#include "runtime/image.h"
 #include "base/file.h"
+#include "runtime/clock.h"
+#include "runtime/shm.h"
 #include "runtime/tracer.h"
 #include "shim/shim.h"
 #include "unwind/system.h"

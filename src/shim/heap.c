@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "runtime/backlog.h"
 #include "runtime/dynamic.h"
 #include "runtime/modules.h"
 #include "runtime/tracer.h"

@@ -3,9 +3,9 @@
 #ifndef MC_SHIM_HEAP_H
 #define MC_SHIM_HEAP_H
 
+#include "runtime/call.h"
 #include "runtime/heap.h"
-#include "runtime/repeats.h"
-#include "runtime/sanitizer.h"
+#include "runtime/tracer.h"
 #include "shim/heap-table.h"
 #include "shim/hook.h"
 

@@ -9,9 +9,9 @@ EXTRA_DIST += src/shim/exports.map
 # The whole runtime is in this one library, so that a hook makes no call across libraries.
 lib_LTLIBRARIES += libmemcaller-preload.la
 libmemcaller_preload_la_SOURCES = \
-	%D%/api.c %D%/bind.c %D%/copy.c %D%/descriptors.c %D%/exec.c %D%/exec-target.c \
-	%D%/heap.c %D%/heap.h %D%/heap-table.h %D%/hook.h %D%/shim.h %D%/locking.c %D%/operators.c \
-	%D%/patch.c %D%/patch.h %D%/process.c %D%/sandbox.c %D%/start.c %D%/system.c %D%/threads.c
+	%D%/api.c %D%/bind.c %D%/copy.c %D%/descriptors.c %D%/exec.c %D%/exec-target.c %D%/heap.c \
+	%D%/heap.h %D%/heap-table.h %D%/hook.h %D%/shim.h %D%/locking.c %D%/operators.c \
+	%D%/patch.c %D%/process.c %D%/sandbox.c %D%/start.c %D%/system.c %D%/threads.c
 libmemcaller_preload_la_CFLAGS = $(IN_PROGRAM_CFLAGS) -fexceptions -fno-plt \
 	-include base/own-strings.h
 libmemcaller_preload_la_LIBADD = libruntime.la

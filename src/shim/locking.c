@@ -7,7 +7,6 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-#include "runtime/maps.h"
 #include "runtime/memory.h"
 #include "runtime/modules.h"
 #include "shim/shim.h"

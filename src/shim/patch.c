@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-#include "shim/patch.h"
+#include "shim/shim.h"
 
 #include <gnu/libc-version.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
 #include "base/seccomp.h"
-#include "runtime/rebind.h"
+#include "runtime/dynamic.h"
 #include "shim/hook.h"
 #include "unwind/system.h"
 

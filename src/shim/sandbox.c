@@ -13,8 +13,8 @@
 
 #include "base/seccomp.h"
 #include "runtime/clock.h"
-#include "runtime/image.h"
 #include "runtime/memory.h"
+#include "runtime/shm.h"
 #include "shim/shim.h"
 #include "unwind/system.h"
 

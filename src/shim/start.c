@@ -10,11 +10,10 @@
 
 #include "runtime/clock.h"
 #include "runtime/dynamic.h"
-#include "runtime/image.h"
 #include "runtime/modules.h"
+#include "runtime/shm.h"
 #include "runtime/tracer.h"
 #include "shim/heap-table.h"
-#include "shim/patch.h"
 #include "shim/shim.h"
 
 static enum {

@@ -12,10 +12,10 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "runtime/shm.h"
 #include "runtime/clock.h"
+#include "runtime/shm.h"
 #include "shim/hook.h"
-#include "shim/patch.h"
+#include "shim/shim.h"
 #include "unwind/system.h"
 
 extern void *__curbrk;

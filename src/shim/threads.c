@@ -7,9 +7,9 @@
 
 #include "base/seccomp.h"
 #include "runtime/clock.h"
-#include "runtime/image.h"
-#include "runtime/rebind.h"
-#include "runtime/sanitizer.h"
+#include "runtime/dynamic.h"
+#include "runtime/shm.h"
+#include "runtime/tracer.h"
 
 #define MAX_TRACER_THREADS 4
 

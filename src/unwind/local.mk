@@ -4,10 +4,10 @@ UNWINDER_FILES = \
 	%D%/arch.h %D%/arch/arm.h %D%/arch/arm64.h %D%/arch/generic.h %D%/arch/i386.h \
 	%D%/arch/mips.h %D%/arch/ppc64.h %D%/arch/riscv64.h %D%/arch/s390x.h %D%/arch/x86_64.h \
 	%D%/cfi.c %D%/cfi.h %D%/cfi-program.c %D%/exidx.c %D%/expression.c %D%/file.c %D%/mips.h \
-	%D%/mips-decode.c %D%/mips-frame.c %D%/mips-row.c %D%/module.h %D%/row.h \
-	%D%/rules.c %D%/rules.h %D%/sample.h %D%/shortcuts.c %D%/shortcuts.h \
-	%D%/stack.c %D%/stack.h %D%/step.c %D%/system.c %D%/system.h %D%/tables.c %D%/tables.h \
-	%D%/walk.c %D%/walk.h %D%/walk-libgcc.c %D%/walker.h
+	%D%/mips-decode.c %D%/mips-frame.c %D%/mips-row.c %D%/module.h %D%/row.h %D%/rules.c \
+	%D%/sample.h %D%/shortcuts.c %D%/shortcuts.h %D%/stack.c %D%/stack.h %D%/step.c \
+	%D%/system.c %D%/system.h %D%/tables.c %D%/tables.h %D%/walk.c %D%/walk.h \
+	%D%/walk-libgcc.c %D%/walker.h
 
 noinst_LTLIBRARIES += libunwinder.la
 libunwinder_la_SOURCES = $(UNWINDER_FILES)

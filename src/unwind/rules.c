@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "unwind/rules.h"
+#include "unwind/cfi.h"
 
 #include <signal.h>
 #include <ucontext.h>

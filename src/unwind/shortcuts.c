@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "unwind/shortcuts.h"
 
+#include "base/bytes.h"
+
 static void use_table(struct mc_shortcuts *shortcuts, struct mc_shortcut *table, uint32_t size)
 {
 	if (size > shortcuts->largest_size) {
@@ -19,14 +21,6 @@ void mc_shortcuts_clear(struct mc_shortcuts *shortcuts)
 	use_table(shortcuts, shortcuts->places, MC_FEWEST_SHORTCUTS);
 }
 
-static void move(struct mc_shortcut *to, const struct mc_shortcut *from)
-{
-	for (size_t i = 0; i < sizeof(*to); i++) {
-		((char *)to)[i] = ((const char *)from)[i];
-		MC_KEEP_LOOP();
-	}
-}
-
 static void make_room(struct mc_shortcuts *shortcuts)
 {
 	struct mc_shortcut *old = shortcuts->table, *end = old + shortcuts->size;
@@ -39,7 +33,7 @@ static void make_room(struct mc_shortcuts *shortcuts)
 		  4 * shortcuts->size);
 	for (; old < end; old++) {
 		if (old->frame) {
-			move(mc_shortcut_place(shortcuts, old->frame), old);
+			mc_copy_bytes(mc_shortcut_place(shortcuts, old->frame), old, sizeof(*old));
 			shortcuts->used++;
 		}
 	}

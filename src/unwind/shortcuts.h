@@ -8,7 +8,7 @@
 #ifndef MC_UNWIND_SHORTCUTS_H
 #define MC_UNWIND_SHORTCUTS_H
 
-#include "unwind/rules.h"
+#include "unwind/cfi.h"
 
 enum mc_shortcut_kind {
 	MC_FROM_SP,

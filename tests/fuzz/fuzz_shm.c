@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "record/collector/totals.h"
+#include "record/collector/reader.h"
 
 #define CHUNKS 2
 #define IMAGE 7

@@ -8,8 +8,8 @@
 #include <glib/gstdio.h>
 #include <unistd.h>
 
-#include "record/samplers/kernel-class.h"
 #include "common/kallsyms.h"
+#include "record/samplers/private.h"
 #include "report/text/view.h"
 
 struct chain {

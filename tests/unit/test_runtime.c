@@ -8,10 +8,10 @@
 #include <string.h>
 #include <sys/shm.h>
 
-#include "record/collector/totals.h"
+#include "record/collector/reader.h"
 #include "runtime/heap.h"
-#include "runtime/image.h"
-#include "runtime/scope.h"
+#include "runtime/rows.h"
+#include "runtime/shm.h"
 
 #define SHM_BYTES (64 << 20)
 #define MOST_ROWS 32768

@@ -3,7 +3,7 @@
  */
 #include <time.h>
 
-#include "record/samplers/audit.h"
+#include "record/samplers/private.h"
 
 static void tell(struct mc_audit *audit, uint32_t type, uint64_t thread, uint64_t time_ns)
 {

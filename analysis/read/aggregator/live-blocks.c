@@ -27,7 +27,7 @@ struct mc_live_shard {
 /* Small blocks that lie together tend to come and go together, so they share a cache miss. */
 static uint64_t hash_of(uint64_t address)
 {
-	return mc_hash(mc_hash(0, address >> NEIGHBOUR_BITS), 0);
+	return mc_mix(mc_mix(0, address >> NEIGHBOUR_BITS), 0);
 }
 
 static struct mc_live_shard *shard_of(const struct mc_live_table *table, uint64_t address)

@@ -56,8 +56,8 @@ static struct mc_frame describe_raw(const void *source, uint32_t id, bool in_no_
 static struct recent_tags *tags_of(struct publisher *publisher, const struct mc_raw_tags *raw)
 {
 	struct recent_tags *recent =
-		&publisher->recent[mc_hash(raw->op << 8 | raw->kind,
-					   (uint64_t)raw->scope << 32 | (uint32_t)raw->tid) %
+		&publisher->recent[mc_mix(raw->op << 8 | raw->kind,
+					  (uint64_t)raw->scope << 32 | (uint32_t)raw->tid) %
 				   RECENT_TAGS];
 	const char **strings = publisher->image->aggregator->strings.strings;
 	const struct mc_process *process = publisher->image->process;

@@ -81,7 +81,7 @@ struct mc_stack mc_raw_table_stack(struct mc_raw_table *table, const struct mc_a
 	for (unsigned int i = stack->frames.length; i--;) {
 		struct mc_raw_frame frame = { stack->frames.numbers[i], stack->generation,
 					      table->frames->len };
-		uint32_t *hint = &cache[(hash = mc_hash(hash, frame.address)) % MC_CACHED_NODES];
+		uint32_t *hint = &cache[(hash = mc_mix(hash, frame.address)) % MC_CACHED_NODES];
 
 		if (!*hint || *hint >= table->tree.count ||
 		    table->tree.nodes[*hint].parent != node ||

@@ -96,7 +96,7 @@ static struct thread *find_thread(struct mc_decoders *decoders, const struct mc_
 				  int64_t number)
 {
 	struct thread *thread = mc_id_table_get(&state_of(decoders)->threads,
-						mc_hash(~trace->session, number), sizeof(*thread));
+						mc_mix(~trace->session, number), sizeof(*thread));
 
 	thread->trace = *trace;
 	thread->tid = MAX(number, 0);
@@ -107,7 +107,7 @@ static struct cpu *cpu_of(struct mc_decoders *decoders, const struct mc_event *e
 {
 	struct cpu *cpu =
 		mc_id_table_get(&state_of(decoders)->cpus,
-				mc_hash(event->trace->session, event->cpu_id), sizeof(*cpu));
+				mc_mix(event->trace->session, event->cpu_id), sizeof(*cpu));
 
 	if (!cpu->thread)
 		cpu->thread = find_thread(decoders, event->trace, -1 - (int64_t)event->cpu_id);
@@ -135,7 +135,7 @@ static struct thread *leader_of(struct mc_decoders *decoders, struct thread *thr
 static uint64_t image_of(struct mc_decoders *decoders, struct thread *leader)
 {
 	struct memcaller_process process = {
-		.image = mc_hash(~leader->trace.session, leader->tid),
+		.image = mc_mix(~leader->trace.session, leader->tid),
 		.pid = leader->tid,
 		.host = leader->trace.host,
 		.path = leader->name,
@@ -247,7 +247,7 @@ static void take_task(struct mc_decoders *decoders, struct mc_event *event)
 static uint64_t heap_of(struct mc_decoders *decoders, const struct mc_event *event)
 {
 	struct mc_kernel_state *state = state_of(decoders);
-	struct memcaller_process process = { .image = mc_hash(~event->trace->session, INT64_MIN),
+	struct memcaller_process process = { .image = mc_mix(~event->trace->session, INT64_MIN),
 					     .host = event->trace->host,
 					     .path = MC_KERNEL_PATH };
 	struct memcaller_module all = { process.image, .end = UINT64_MAX, .path = MC_KERNEL_PATH };

@@ -59,7 +59,7 @@ static struct wrapped_process *process_of(struct mc_decoders *decoders, struct m
 	if (event->context.pid < 0)
 		event->context.pid = event->trace->pid;
 	return mc_id_table_get(&decoders->libc_processes,
-			       mc_hash(event->trace->session, event->context.pid),
+			       mc_mix(event->trace->session, event->context.pid),
 			       sizeof(struct wrapped_process));
 }
 

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "common/notices.h"
+#include "common/warnings.h"
 #include "symbols/symbols.h"
 
 /* lttng-relayd's deepest, a host's rotated per-user buffers, lie 9 down. */

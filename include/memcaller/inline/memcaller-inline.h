@@ -16,8 +16,7 @@
 #define MEMCALLER_OVERLAYS 1
 #define MEMCALLER_SIZE __SIZE_TYPE__
 
-/* Each points to a word that isn't 0 while its kind is recorded. It is weak for configure's sake.
- */
+/* Each points to a word that isn't 0 while its kind is recorded. It is weak, for configure. */
 __BEGIN_DECLS
 extern const int *memcaller_modes[2] __attribute__((__weak__, __visibility__("default")));
 __END_DECLS

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "record/collector/batches.h"
+#include "record/collector/collector.h"
 
 #include <string.h>
 

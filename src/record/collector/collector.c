@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "common/error.h"
-#include "record/collector/totals.h"
+#include "record/collector/reader.h"
 
 /* An operator's channel may be small and discard what doesn't fit, so give its consumer time. */
 #define BURST_BYTES 65536

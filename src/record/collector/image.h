@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A process as the recorder knows it: one program in one process, which the trace calls an image.
- */
+/* A process as the recorder knows it: one program in one process, or an image. */
 #ifndef MC_RECORD_COLLECTOR_IMAGE_H
 #define MC_RECORD_COLLECTOR_IMAGE_H
 

@@ -3,7 +3,7 @@
  * Sees processes end whose pids mean nothing to us: those of another pid namespace, and those that
  * have no /proc to tell theirs. They are looked for in our own /proc.
  */
-#include "record/collector/execs.h"
+#include "record/collector/collector.h"
 
 #include <unistd.h>
 

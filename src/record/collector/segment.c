@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "record/collector/segment.h"
+#include "record/collector/collector.h"
 
 #include <sys/mman.h>
 #include <sys/shm.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "record/collector/stacks.h"
 
-#include "common/hash.h"
+#include "base/bytes.h"
 
 #define FEWEST_RECENT 256
 #define MOST_RECENT (1 << 16)
@@ -24,7 +24,7 @@ void mc_stacks_clear(struct mc_stacks *stacks)
 /* GHashTable took three times as long, for each of a compiler's two million nodes. */
 static uint32_t *place_of(const struct mc_stacks *stacks, const struct mc_address_frame *frame)
 {
-	for (uint32_t i = mc_hash(frame->generation, frame->address);; i++) {
+	for (uint32_t i = mc_mix(frame->generation, frame->address);; i++) {
 		uint32_t *id = &stacks->frame_ids[i & stacks->frame_mask];
 
 		if (!*id || (mc_stacks_frame(stacks, *id)->address == frame->address &&
@@ -74,9 +74,8 @@ uint32_t mc_stacks_add(struct mc_stacks *stacks, uint32_t parent, uintptr_t addr
 		g_free(stacks->recent);
 		stacks->recent = g_new0(uint32_t, stacks->recent_mask + 1);
 	}
-	recent = &stacks->recent[mc_hash(0, (uint64_t)frame << 32 | parent) & stacks->recent_mask];
-	/* A child comes after its parent, so the newest node has none, and most misses are plain.
-	 */
+	recent = &stacks->recent[mc_mix(0, (uint64_t)frame << 32 | parent) & stacks->recent_mask];
+	/* A child comes after its parent, which settles most misses without a read. */
 	if (parent == tree->count - 1 || *recent <= parent ||
 	    tree->nodes[*recent].parent != parent || tree->nodes[*recent].frame != frame)
 		*recent = mc_stack_tree_append(tree, parent, frame);

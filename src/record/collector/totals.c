@@ -3,7 +3,7 @@
  * A round glances at one cache line of each row, and reads the rest only if that has changed. A
  * list of changed rows would spare the glance, but the program would pay for it on every call.
  */
-#include "record/collector/totals.h"
+#include "record/collector/reader.h"
 
 #include <math.h>
 #include <string.h>
@@ -105,8 +105,7 @@ static struct live_sum sum_live(const struct round *round, const struct mc_count
 		add_live(&sum, epoch, &releases->live);
 	}
 	add_live(&sum, epoch, &record->live);
-	/* Threads are read one after another, so a running process can seem to have freed too much.
-	 */
+	/* Threads are read one after another, so a running process can seem to free too much. */
 	return (struct live_sum){ MAX(sum.bytes, 0), MAX(sum.blocks, 0),
 				  MAX(round->at_peak ? sum.bytes : sum.peak_bytes, 0) };
 }
@@ -296,8 +295,7 @@ static bool read_row(struct round *round, struct mc_counted_row *row, struct mc_
 		round->reader->damaged = row->damaged = true;
 		return false;
 	}
-	/* A small row that doesn't add up is changing, or damaged. A later round will tell which.
-	 */
+	/* A small row that doesn't add up is changing or damaged. A later round tells which. */
 	if (row->small && !row->final && !round->image->ended) {
 		row->fingerprint = 0;
 		return false;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "record/collector/execs.h"
+#include "record/collector/collector.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-#include "record/samplers/audit.h"
+#include "record/samplers/private.h"
 
 #include <inttypes.h>
 #include <sys/time.h>
 #include <time.h>
 
-#include "common/proc.h"
 #include "common/names.h"
+#include "common/proc.h"
 
 #define PAUSE_US 200
 #define MOST_PAUSES 500

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Passes the runtime's history on as block events, by which a perf.data file finds its owners. */
 #include "common/containers.h"
-#include "record/samplers/process.h"
+#include "record/samplers/private.h"
 
 void mc_block_events_add(struct mc_sampled_process *process, const struct mc_history_entry *record,
 			 uint64_t *events_left)

@@ -17,7 +17,6 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "common/proc.h"
-#include "record/samplers/ring.h"
 #include "unwind/sample.h"
 
 #define KIB ((size_t)1024)

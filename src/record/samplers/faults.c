@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "record/samplers/faults.h"
+#include "record/samplers/private.h"
 
 #include <unistd.h>
 
@@ -67,9 +67,9 @@ struct mc_faults {
 static unsigned int hash_place(const void *data)
 {
 	const struct place *place = data;
-	uint64_t hash = mc_hash(mc_hash(place->generation, place->ip), place->caller);
+	uint64_t hash = mc_mix(mc_mix(place->generation, place->ip), place->caller);
 
-	return mc_hash_pointer(mc_hash(hash, (uint64_t)place->owner << 16 | place->sp),
+	return mc_hash_pointer(mc_mix(hash, (uint64_t)place->owner << 16 | place->sp),
 			       place->thread);
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "record/samplers/kernel-class.h"
+#include "record/samplers/private.h"
 
 #include <fnmatch.h>
 #include <glib.h>

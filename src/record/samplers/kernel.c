@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Turns samples of kernel time into rows. */
-#include "record/samplers/process.h"
-
-#include "record/samplers/kernel-class.h"
+#include "record/samplers/private.h"
 
 #ifdef __mips__
 #define IS_MIPS true

@@ -2,11 +2,10 @@
 # Page faults, kernel time and memory accesses, watched through perf_event.
 
 libcollector_la_SOURCES += \
-	%D%/accesses.c %D%/audit.c %D%/audit.h %D%/availability.c %D%/blocks.c \
-	%D%/events.c %D%/events.h %D%/fault-cost.c %D%/faults.c %D%/faults.h %D%/kernel.c \
-	%D%/kernel-class.c %D%/kernel-class.h %D%/modules.c %D%/modules.h \
-	%D%/process.c %D%/process.h %D%/ring.c %D%/ring.h %D%/rows.c %D%/rows.h \
-	%D%/samplers.c %D%/samplers.h
+	%D%/accesses.c %D%/audit.c %D%/availability.c %D%/blocks.c %D%/events.c \
+	%D%/events.h %D%/fault-cost.c %D%/faults.c %D%/kernel.c %D%/kernel-class.c %D%/modules.c \
+	%D%/modules.h %D%/process.c %D%/private.h %D%/ring.c %D%/rows.c %D%/rows.h %D%/samplers.c \
+	%D%/samplers.h
 libcollector_la_LIBADD += libcommon.la libunwinder.la -lm
 
 check_PROGRAMS += tests/unit/test_kernel_class

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "record/samplers/process.h"
+#include "record/samplers/private.h"
 
 #include "common/proc.h"
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "record/samplers/ring.h"
+#include "record/samplers/events.h"
 
 #include <glib.h>
 #include <sys/mman.h>

@@ -21,7 +21,7 @@ struct mc_sampled_row {
 static unsigned int hash_key(const void *data)
 {
 	const struct mc_sampled_key *key = data;
-	uint64_t hash = mc_hash(key->kind, (uint64_t)key->stack << 32 | key->owner);
+	uint64_t hash = mc_mix(key->kind, (uint64_t)key->stack << 32 | key->owner);
 
 	return mc_hash_pointer(mc_hash_pointer(hash, key->thread), key->kernel_stack);
 }

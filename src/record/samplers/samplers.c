@@ -2,10 +2,9 @@
 #include "record/samplers/samplers.h"
 
 #include "common/error.h"
-#include "common/proc.h"
 #include "common/names.h"
-#include "record/samplers/audit.h"
-#include "record/samplers/faults.h"
+#include "common/proc.h"
+#include "record/samplers/private.h"
 
 #define NS_PER_MS UINT64_C(1000000)
 

@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: MIT
 
 librecord_la_SOURCES += \
-	%D%/buffers.c %D%/daemon.c %D%/daemon.h %D%/identity.c %D%/relay.c %D%/relay.h \
-	%D%/services.c %D%/services.h %D%/session.c %D%/session.h \
-	%D%/supervisor.c %D%/supervisor.h %D%/users-sessions.c %D%/wait-pages.c
+	%D%/buffers.c %D%/daemon.c %D%/daemon.h %D%/identity.c %D%/relay.c %D%/services.c \
+	%D%/session.c %D%/session.h %D%/supervisor.c %D%/supervisor.h %D%/users-sessions.c \
+	%D%/wait-pages.c
 
 lib_LTLIBRARIES += libmemcaller-gate.la
 libmemcaller_gate_la_SOURCES = src/record/session/peer-filter.c src/record/session/peer-filter.h

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "record/session/relay.h"
+#include "record/session/daemon.h"
 
 #include <fcntl.h>
 #include <netinet/in.h>
@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "record/session/peer-filter.h"
-#include "record/session/services.h"
+#include "record/session/supervisor.h"
 #include "record/system.h"
 
 #define VIEWER_WAIT_US (2 * G_USEC_PER_SEC)

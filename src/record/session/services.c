@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "record/session/services.h"
+#include "record/session/supervisor.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -10,8 +10,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
-#include "record/session/relay.h"
-#include "record/session/services.h"
+#include "record/session/daemon.h"
 #include "record/system.h"
 
 #define MAX_TRACED_PROCESSES 8192

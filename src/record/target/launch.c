@@ -8,10 +8,8 @@
 #include <unistd.h>
 
 #include "record/session/daemon.h"
-#include "record/session/relay.h"
-#include "record/target/signals.h"
-#include "record/target/trace-folder.h"
 #include "record/system.h"
+#include "record/target/signals.h"
 
 /* LTTng-UST gives up on its daemon after 3 s, which a loaded machine can exceed. */
 #define REGISTER_TIMEOUT_MS "10000"

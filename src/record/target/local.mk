@@ -2,4 +2,4 @@
 
 librecord_la_SOURCES += \
 	%D%/launch.c %D%/launch.h %D%/program.c %D%/program.h %D%/signals.c %D%/signals.h \
-	%D%/trace-folder.c %D%/trace-folder.h %D%/users-preload.c
+	%D%/trace-folder.c %D%/users-preload.c

@@ -11,9 +11,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "record/target/signals.h"
+#include "record/collector/collector.h"
 #include "record/system.h"
-#include "record/collector/execs.h"
+#include "record/target/signals.h"
 
 #define PRELOAD_NAME "libmemcaller-preload.so"
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "record/target/trace-folder.h"
+#include "record/target/launch.h"
 
 #include <errno.h>
 #include <fcntl.h>
