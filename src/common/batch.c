@@ -66,13 +66,13 @@ static uint8_t compress(GByteArray *bytes G_GNUC_UNUSED, const size_t *ends G_GN
 {
 #ifdef HAVE_ZSTD
 	static ZSTD_CCtx *context;
-	g_autofree uint8_t *packed = g_malloc(bytes->len);
-	ZSTD_outBuffer out = { packed, bytes->len, 0 };
+	ZSTD_outBuffer out = { .size = bytes->len };
 	ZSTD_inBuffer in = { bytes->data, 0, 0 };
 	size_t left = !bytes->len;
 
 	if (!context && !(context = ZSTD_createCCtx()))
 		return 0;
+	out.dst = g_malloc(out.size);
 	ZSTD_CCtx_reset(context, ZSTD_reset_session_only);
 	ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, ZSTD_LEVEL);
 	/* One wrong bit among the nodes could otherwise give many rows a plausible, wrong stack. */
@@ -84,12 +84,13 @@ static uint8_t compress(GByteArray *bytes G_GNUC_UNUSED, const size_t *ends G_GN
 		left = ZSTD_compressStream2(context, &out, &in,
 					    ends[1] ? ZSTD_e_flush : ZSTD_e_end);
 	}
-	if (!left) {
-		g_byte_array_append(g_byte_array_set_size(bytes, 0), packed, out.pos);
-		return MEMCALLER_BATCH_ZSTD;
-	}
-#endif
+	if (!left)
+		g_byte_array_append(g_byte_array_set_size(bytes, 0), out.dst, out.pos);
+	g_free(out.dst);
+	return left ? 0 : MEMCALLER_BATCH_ZSTD;
+#else
 	return 0;
+#endif
 }
 
 void mc_batch_pack(struct mc_batch_writer *writer, struct memcaller_batch *batch)
