@@ -8,7 +8,7 @@ AM_CFLAGS = -std=gnu11 -Wall -Wextra $(WERROR) -fvisibility=hidden
 
 # Code that runs inside the traced program must not call what it wraps, and is unwound through.
 IN_PROGRAM_CFLAGS = $(AM_CFLAGS) -fno-builtin -U_FORTIFY_SOURCE -fasynchronous-unwind-tables \
-	$(UNWIND_CFLAGS)
+	-fno-tree-slp-vectorize $(UNWIND_CFLAGS)
 
 # Unit tests are built with these, from the sources that they test.
 SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all -DMC_DEBUG=1

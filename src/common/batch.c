@@ -53,8 +53,9 @@ void mc_batch_add(struct mc_batch_writer *writer, const uint64_t *entry)
 	for (unsigned int i = 0; i < format->column_count; i++) {
 		struct mc_batch_column *column = &writer->columns[i];
 
-		if (entry[i] != column->previous)
-			append(column, writer->count, entry[i] - column->previous);
+		if (entry[i] == column->previous)
+			continue;
+		append(column, writer->count, entry[i] - column->previous);
 		if (format->columns[i][0] == '+')
 			column->previous = entry[i];
 	}

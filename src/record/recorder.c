@@ -16,12 +16,13 @@
 #define BUSY_STEP_MS 2
 /*
  * Totals go out at 1/8, 1/4, 1/2 and 1 s, which gives a short run a timeline, and then each second.
- * In our own session, where nobody is watching, the interval goes on to widen with the run.
+ * In our own session, where nobody watches, the interval widens with the run and the rows.
  */
 #define FIRST_EMIT_NS (125 * NS_PER_MS)
 #define EMIT_NS (1000 * NS_PER_MS)
 #define WIDEST_EMIT_NS (60 * EMIT_NS)
 #define ROUNDS_PER_RUN 60
+#define ROWS_PER_SECOND 50000
 #define REPEAT_NS (5000 * NS_PER_MS)
 /* Lets the stragglers of a command finish exiting. */
 #define GRACE_MS 200
@@ -309,15 +310,19 @@ static void emit_images(struct mc_recorder *recorder, enum round round)
 }
 
 /* The time from a round that is so far into the run to the next. */
-static uint64_t interval_after(const struct mc_collector_options *options, uint64_t elapsed_ns)
+static uint64_t interval_after(const struct mc_collector *collector, uint64_t elapsed_ns)
 {
+	const struct mc_collector_options *options = &collector->options;
+	uint64_t wanted_ns = elapsed_ns / ROUNDS_PER_RUN;
+	struct mc_image *image;
+
 	if (options->interval_ns)
 		return options->interval_ns;
 	if (elapsed_ns < EMIT_NS)
 		return elapsed_ns;
-	return options->private_session
-		       ? CLAMP(elapsed_ns / ROUNDS_PER_RUN, EMIT_NS, WIDEST_EMIT_NS)
-		       : EMIT_NS;
+	mc_for_each_value(image, collector->reader->images)
+		wanted_ns = MAX(wanted_ns, image->counted_rows->len * EMIT_NS / ROWS_PER_SECOND);
+	return options->private_session ? CLAMP(wanted_ns, EMIT_NS, WIDEST_EMIT_NS) : EMIT_NS;
 }
 
 static enum round choose_round(struct mc_recorder *recorder, uint64_t now)
@@ -335,8 +340,8 @@ static enum round choose_round(struct mc_recorder *recorder, uint64_t now)
 	if (now < recorder->next_emit_ns)
 		return ENDED_IMAGES;
 	while (recorder->next_emit_ns <= now)
-		recorder->next_emit_ns += interval_after(
-			&collector->options, recorder->next_emit_ns - collector->start_ns);
+		recorder->next_emit_ns +=
+			interval_after(collector, recorder->next_emit_ns - collector->start_ns);
 	return CHANGED_ROWS;
 }
 

@@ -11,6 +11,7 @@
 #include "runtime/tracer.h"
 
 /* In the long run one small call in this many is timed. The first ones are timed more often. */
+#define STACKS_PER_WIDER_GAP 64
 #define CALLS_PER_SAMPLE 256
 /* A sample that took longer was interrupted or faulted, and the excess speaks for no other call. */
 #define TYPICAL_NS 1000
@@ -38,10 +39,12 @@ void mc_count(enum mc_op op, size_t size, uintptr_t pc, uintptr_t sp, uintptr_t 
 		mc_thread_ctx_leave(ctx);
 }
 
-/* The gap is random, so that no loop keeps in step with it. */
+/* A random gap keeps out of step with loops. Many stacks widen it: each sample takes a full row. */
 static enum mc_timing time_a_sample(struct mc_timer *timer)
 {
-	if (timer->samples < 2 * CALLS_PER_SAMPLE)
+	uint32_t stacks = mc_self.ctx ? mc_self.ctx->rows.count : 0;
+
+	if (timer->samples < 2 * CALLS_PER_SAMPLE + stacks / STACKS_PER_WIDER_GAP)
 		timer->samples++;
 	timer->countdown = 1 + mc_random() % timer->samples;
 	return MC_TIMED_SAMPLE;
