@@ -71,7 +71,10 @@ MC_INLINE struct mc_layout *descend(const struct mc_layout_cache *cache, struct 
 
 static struct mc_layout *follow(struct mc_layout_cache *cache, struct mc_layout *layout)
 {
-	*mc_layout_guess(cache, layout->pc, layout->sp) = layout;
+	uint32_t guess = mc_layout_guess(cache, layout->pc, layout->sp);
+
+	cache->guesses[guess >> 8] = layout;
+	cache->marks[guess >> 8] = guess;
 	return mc_layout_advance(cache, layout);
 }
 
@@ -83,7 +86,7 @@ struct mc_layout *mc_layout_find(struct mc_layout_cache *cache, uintptr_t pc, ui
 
 	/* A search may start anywhere in the site's trie, and a near miss is a head start. */
 	if (!mc_layout_has_key(layout, pc, sp, tag))
-		layout = *mc_layout_guess(cache, pc, sp);
+		layout = cache->guesses[mc_layout_guess(cache, pc, sp) >> 8];
 	if (!layout || !mc_layout_has_key(layout, pc, sp, tag))
 		layout = find_root(cache, pc, sp, tag);
 	if (layout)

@@ -43,6 +43,7 @@ struct mc_layout_cache {
 	struct mc_pool pool;
 	/* By call site and latest layout, for where the program branches. */
 	struct mc_layout *guesses[1 << MC_LAYOUT_GUESS_BITS];
+	uint8_t marks[1 << MC_LAYOUT_GUESS_BITS]; /* so that a wrong guess is seldom read */
 	struct mc_layout nothing;
 };
 
@@ -68,13 +69,12 @@ MC_INLINE const struct mc_slot *mc_first_difference(const struct mc_slot *slot)
 	}
 }
 
-MC_INLINE struct mc_layout **mc_layout_guess(struct mc_layout_cache *cache, uintptr_t pc,
-					     uintptr_t sp)
+/* A guess's place, and in the low byte its mark. */
+MC_INLINE uint32_t mc_layout_guess(struct mc_layout_cache *cache, uintptr_t pc, uintptr_t sp)
 {
 	uint32_t context = pc + sp * 8 + ((uintptr_t)cache->latest >> 4);
 
-	return &cache->guesses[context * (uint32_t)(MC_GOLDEN_RATIO >> 32) >>
-			       (32 - MC_LAYOUT_GUESS_BITS)];
+	return context * (uint32_t)(MC_GOLDEN_RATIO >> 32) >> (24 - MC_LAYOUT_GUESS_BITS);
 }
 
 MC_INLINE bool mc_layout_has_key(const struct mc_layout *layout, uintptr_t pc, uintptr_t sp,
@@ -105,7 +105,11 @@ MC_INLINE struct mc_layout *mc_layout_recall(struct mc_layout_cache *cache, uint
 	struct mc_layout *layout = cache->expected;
 
 	if (unlikely(!mc_layout_has_key(layout, pc, sp, tag))) {
-		layout = *mc_layout_guess(cache, pc, sp);
+		uint32_t guess = mc_layout_guess(cache, pc, sp);
+
+		if (unlikely(cache->marks[guess >> 8] != (uint8_t)guess))
+			return NULL;
+		layout = cache->guesses[guess >> 8];
 		if (unlikely(!layout || !mc_layout_has_key(layout, pc, sp, tag)))
 			return NULL;
 	}
