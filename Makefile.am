@@ -7,6 +7,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(srcdir)/include -I$(srcdir)/tr
 AM_CFLAGS = -std=gnu11 -Wall -Wextra $(WERROR) -fvisibility=hidden
 
 # Code that runs inside the traced program must not call what it wraps, and is unwound through.
+# A vector load of two words that were just stored apart stalls the walk.
 IN_PROGRAM_CFLAGS = $(AM_CFLAGS) -fno-builtin -U_FORTIFY_SOURCE -fasynchronous-unwind-tables \
 	-fno-tree-slp-vectorize $(UNWIND_CFLAGS)
 

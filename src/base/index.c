@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "base/index.h"
+#include "base/hash-table.h"
 
 #include "base/compiler.h"
 

@@ -5,7 +5,7 @@
 
 #include "base/log.h"
 #include "cli/commands.h"
-#include "record/target/signals.h"
+#include "record/target/program.h"
 
 struct command {
 	const char *name;

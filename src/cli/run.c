@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
-#include "record/target/signals.h"
 #include "read/watch.h"
+#include "record/target/program.h"
 #include "report/report.h"
 
 /* As head does, or a pager that was quit. */

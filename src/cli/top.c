@@ -8,10 +8,9 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
-#include "record/target/program.h"
-#include "record/target/signals.h"
-#include "read/load.h"
 #include "explain/explain.h"
+#include "read/load.h"
+#include "record/target/program.h"
 #include "report/report.h"
 #include "report/top/screen.h"
 

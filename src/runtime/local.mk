@@ -4,7 +4,7 @@ noinst_LTLIBRARIES += libruntime.la
 libruntime_la_CFLAGS = $(IN_PROGRAM_CFLAGS) $(URCU_CFLAGS) -include base/own-strings.h
 libruntime_la_LIBADD = libunwinder.la libbase.la
 libruntime_la_SOURCES = \
-	src/base/index.c src/base/index.h src/base/pool.c src/base/pool.h \
+	src/base/index.c src/base/pool.c src/base/pool.h \
 	src/base/hash-table.c src/base/hash-table.h src/unwind/layout.c src/unwind/layout.h \
 	src/unwind/path.c src/unwind/path.h %D%/shm.c %D%/shm.h src/base/shm-layout.h \
 	%D%/backlog.c %D%/blocks.c %D%/blocks.h %D%/call.c %D%/call.h %D%/clock.c %D%/clock.h \

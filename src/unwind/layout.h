@@ -17,7 +17,7 @@
 
 #include "base/bytes.h"
 #include "base/compiler.h"
-#include "base/index.h"
+#include "base/hash-table.h"
 #include "unwind/walk.h"
 
 #define MC_LAYOUT_GUESS_BITS 12

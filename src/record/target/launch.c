@@ -9,7 +9,7 @@
 
 #include "record/session/daemon.h"
 #include "record/system.h"
-#include "record/target/signals.h"
+#include "record/target/program.h"
 
 /* LTTng-UST gives up on its daemon after 3 s, which a loaded machine can exceed. */
 #define REGISTER_TIMEOUT_MS "10000"

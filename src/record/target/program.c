@@ -13,7 +13,6 @@
 
 #include "record/collector/collector.h"
 #include "record/system.h"
-#include "record/target/signals.h"
 
 #define PRELOAD_NAME "libmemcaller-preload.so"
 

@@ -8,7 +8,7 @@
  *
  * Signals are passed on from their handler, which runs even while the collector is busy.
  */
-#include "record/target/signals.h"
+#include "record/target/program.h"
 
 #include <errno.h>
 #include <poll.h>
