@@ -163,6 +163,22 @@ def test_packets_whose_times_overlap(ctf2):
     assert not result["complete"] and any("14 events" in warning for warning in result["warnings"]), result["warnings"]
 
 
+def test_overlapping_packets_without_lttngs_header():
+    """Such packets can't be checked beforehand."""
+    Path("bare").mkdir()
+    Path("bare/metadata").write_text(
+        "/* CTF 1.8 */ trace { major = 1; minor = 8; byte_order = be; };"
+        'env { domain = "ust"; }; clock { name = c; freq = 1000000000; };'
+        "typealias integer { size = 64; } := word; typealias integer { size = 64; map = clock.c.value; } := time;"
+        "stream { event.header := struct { time timestamp; };"
+        "  packet.context := struct { word packet_size; word content_size; time timestamp_begin; time timestamp_end; }; };"
+        'event { name = "lttng_ust_libc:malloc"; fields := struct { word size; word ptr; }; };'
+    )
+    words = [word for now in (10, 20, 30) for word in (7 * 64, 7 * 64, now, now + 15, now + 1, 50, now << 12)]
+    Path("bare/stream_0").write_bytes(b"".join(word.to_bytes(8, "big") for word in words))
+    assert report("bare").sum("bytes", "heap") == 150
+
+
 @pytest.mark.parametrize("name, offset", [("metadata", 0), ("channel_0", 0), ("channel_0", HEADER_SIZE)])
 @pytest.mark.parametrize("bad", [1, 2])
 def test_one_bad_trace_does_not_stop_the_others(bad, name, offset):

@@ -78,6 +78,7 @@ static void keep_stream(struct check *check, const char *name, const GArray *pac
 	GBytes *index = cut ? g_byte_array_free_to_bytes(mc_index_new(packets, size)) : NULL;
 
 	g_hash_table_insert(folder->streams, g_strdup(name), index);
+	folder->overlaps |= check->metadata.layout == MC_PACKETS_UNKNOWN;
 	if (!packets->len)
 		return;
 	folder->needs_stand_in |= cut || !has_harmless_index(folder, name, packets);

@@ -73,7 +73,7 @@ struct mc_folder {
 	int64_t begin_ns;	 /* of its first packet, since the epoch */
 	uint64_t packets;
 	unsigned int cut_streams;
-	bool overlaps;	     /* a packet begins before the last one ended */
+	bool overlaps;	     /* a packet begins before the last one ended, or nobody can tell */
 	bool has_notices;    /* so its recorder has told of any damage */
 	GHashTable *streams; /* by name: the GBytes of an index to use instead, or NULL */
 	bool needs_stand_in;
